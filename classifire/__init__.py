@@ -1,0 +1,1 @@
+"""The ClassiFIRE application: the window and the command line."""

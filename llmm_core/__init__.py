@@ -1,0 +1,1 @@
+"""Log-linear mixture models for images."""

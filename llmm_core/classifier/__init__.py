@@ -1,0 +1,1 @@
+"""The whole way from files to verdicts: settings, fitting, scoring, explaining, saving."""

@@ -1,0 +1,123 @@
+"""What is known about a set of images, without their pixels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from llmm_core.errors import InputError
+
+Task: TypeAlias = Literal["classes", "tags"]
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """An object's place, from the top left, in pixels of the upright original."""
+
+    label: str
+    x: float
+    y: float
+    width: float
+    height: float
+    difficult: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What one look at a file tells: see `survey`."""
+
+    digest: str
+    width: int
+    height: int
+    grey: bool
+    fingerprint: bytes = field(repr=False)
+    #: The brightest value of an image deeper than 8 bits: an int or a float, as its pixels are.
+    peak: int | float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One image: with one label in a task of classes, with any number in a task of tags."""
+
+    file: Path
+    labels: tuple[str, ...]
+    #: Tags that count neither as present nor as absent, such as VOC's difficult objects.
+    undecided: tuple[str, ...] = ()
+    #: Images of one group always stay on one side of a split.
+    group: str | None = None
+    boxes: tuple[Box, ...] = ()
+    facts: Facts | None = None
+
+    @property
+    def label(self) -> str:
+        """The class, or the tags joined with semicolons."""
+        return ";".join(self.labels)
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """A file or row that was left out, and why."""
+
+    file: Path
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labelled image files. Data with boxes is a task of tags: the labels of an image's boxes."""
+
+    samples: tuple[Sample, ...] = field(repr=False)
+    classes: tuple[str, ...]
+    task: Task = "classes"
+    rejected: tuple[Rejected, ...] = ()
+    #: The folder or list that it was read from, for messages.
+    source: Path | None = None
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def files(self) -> list[Path]:
+        return [sample.file for sample in self.samples]
+
+    @property
+    def has_boxes(self) -> bool:
+        return any(sample.boxes for sample in self.samples)
+
+    def subset(self, rows: Iterable[int]) -> "Dataset":
+        return replace(self, samples=tuple(self.samples[row] for row in rows))
+
+    def truth(self, classes: Sequence[str] | None = None) -> np.ndarray:
+        """The right answers as (images, questions), matched to `classes` by name.
+
+        A task of classes asks one question, answered by the class's index. A task of tags asks
+        one a tag, answered by 1, 0, or -1 where it is undecided.
+        """
+        classes = self.classes if classes is None else classes
+        index = {name: at for at, name in enumerate(classes)}
+        unknown = sorted({name for s in self.samples for name in s.labels} - index.keys())
+        if unknown:
+            names = ", ".join(map(repr, unknown[:5])) + (", …" if len(unknown) > 5 else "")
+            raise InputError(f"{self.source or 'the data'}: the model has no class {names}")
+        if self.task == "classes":
+            return np.array([index[s.label] for s in self.samples], np.int64).reshape(-1, 1)
+        answers = np.zeros((len(self), len(classes)), np.int64)
+        answers[:, [name not in self.classes for name in classes]] = -1
+        for row, sample in zip(answers, self.samples, strict=True):
+            row[[index[name] for name in sample.undecided if name in index]] = -1
+            row[[index[name] for name in sample.labels]] = 1
+        return answers
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Data divided by its role. The model learns from `train` alone."""
+
+    train: Dataset
+    validation: Dataset | None = None
+    test: Dataset | None = None

@@ -1,0 +1,36 @@
+"""What every descriptor does."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from llmm_core.features.picture import Picture
+from llmm_core.options import Options
+from llmm_core.progress import Work
+
+
+class BaseDescriptor(Options):
+    """Turns each patch into a vector. `side` is the feature type's usual patch side."""
+
+    #: Raise it when the output changes, so that cached features are not reused.
+    version: ClassVar[int] = 1
+    #: What one step of the stored values is worth, such as 1/255 for bytes in [0, 1].
+    unit: ClassVar[float] = 1.0
+
+    @abstractmethod
+    def length(self, side: int) -> int:
+        """The number of values a patch."""
+
+    @abstractmethod
+    def describe(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
+        """(points, length) in the narrowest type that holds them, for (points, 4) places."""
+
+    def mirror_order(self, side: int) -> np.ndarray:
+        """`values[:, order]` describes the same patches mirrored left to right."""
+        return np.arange(self.length(side))
+
+    def ready(self) -> Work["BaseDescriptor"]:
+        """Fetch what `describe` needs, and return these settings as the model must record them."""
+        yield from ()
+        return self

@@ -1,0 +1,67 @@
+"""One kind of local feature (section 3.7): where patches are cut and how they are described."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from llmm_core.features.descriptors import Descriptor, Patches
+from llmm_core.features.detectors import Detector, WaveletPoints
+from llmm_core.features.picture import Picture
+from llmm_core.options import Options, option
+
+
+class FeatureType(Options):
+    """Each feature type has its own PCA and its own densities."""
+
+    points: tuple[Detector, ...] = option(
+        (WaveletPoints(),),
+        "Where patches are cut. The points of several detectors are pooled.",
+        common=True,
+        min_length=1,
+        max_length=8,
+    )
+    sizes: tuple[Annotated[int, Field(ge=1, le=512)], ...] = option(
+        (11,),
+        "The side of a patch. Several sizes give each point one patch of each.",
+        title="Patch size",
+        unit="px",
+        common=True,
+        min_length=1,
+        max_length=8,
+    )
+    descriptor: Descriptor = option(Patches(), "How a patch becomes a vector.", common=True)
+    dimensions: int | None = option(
+        40,
+        "The principal components that are kept. With none, vectors stay as they are.",
+        title="PCA dimensions",
+        ge=1,
+        le=1024,
+    )
+    whiten: bool = option(False, "Give every principal component the same spread.")
+
+    @property
+    def side(self) -> int:
+        """The middle size: patches of other sizes are rescaled to it."""
+        return sorted(self.sizes)[(len(self.sizes) - 1) // 2]
+
+    @property
+    def length(self) -> int:
+        """The number of values a patch, before PCA."""
+        return self.descriptor.length(self.side)
+
+    def locate(self, picture: Picture) -> np.ndarray:
+        """(patches, 4) places. Detectors and sizes take turns, so the strongest come first."""
+        found = [
+            detector.find(picture, side)
+            for detector in self.points
+            for side in ((self.side,) if detector.finds_sizes else self.sizes)
+        ]
+        if len(found) == 1:
+            return found[0]
+        ranks = np.concatenate([np.arange(len(places)) for places in found])
+        return np.concatenate(found)[np.argsort(ranks, kind="stable")]
+
+    def describe(self, picture: Picture, places: np.ndarray) -> np.ndarray:
+        """(patches, length) stored values: multiply by `descriptor.unit` for the true ones."""
+        return self.descriptor.describe(picture, places, self.side)

@@ -1,0 +1,96 @@
+"""An image at the size at which its patches are cut."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any, Literal, TypeVar
+
+import cv2
+import numpy as np
+
+from llmm_core.data.images import ImageSource, UnreadableImageError, read_image
+from llmm_core.data.white import WhiteLevels
+from llmm_core.options import Options, option
+
+T = TypeVar("T")
+
+MAX_SCALED_PIXELS = 16_000_000
+MAX_SCALED_SIDE = 16_000
+
+
+class ImageSettings(Options):
+    """How images are brought to a common size."""
+
+    scaling: Literal["area", "height", "square", "none"] = option(
+        "height", "Scale every image to one area, to one height, to a square, or not at all."
+    )
+    size: int = option(
+        225,
+        "The height, or the side of a square of that area.",
+        unit="px",
+        ge=16,
+        le=4000,
+        when={"scaling": ("area", "height", "square")},
+    )
+    white: WhiteLevels = WhiteLevels()
+
+    def scaled_size(self, width: int, height: int) -> tuple[int, int]:
+        """(width, height) after scaling."""
+        if self.scaling == "square":
+            return self.size, self.size
+        zoom = {
+            "area": self.size / math.sqrt(width * height),
+            "height": self.size / height,
+            "none": 1,
+        }[self.scaling]
+        scaled = max(1, round(width * zoom)), max(1, round(height * zoom))
+        if math.prod(scaled) > MAX_SCALED_PIXELS or max(scaled) > MAX_SCALED_SIDE:
+            raise UnreadableImageError(
+                f"{width}×{height} would become {scaled[0]}×{scaled[1]} with image.scaling "
+                f"'{self.scaling}'; the limit is {MAX_SCALED_SIDE:,} pixels a side "
+                f"and {MAX_SCALED_PIXELS // 10**6} megapixels"
+            )
+        return scaled
+
+    def open(self, source: ImageSource) -> "Picture":
+        """Read `source` at the common size. Raises `UnreadableImageError`."""
+        image = read_image(source, white=self.white, at_least=self.scaled_size)
+        size = self.scaled_size(image.width, image.height)
+        return Picture(resized(image.pixels, *size), (image.width, image.height))
+
+
+def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Averages when shrinking, so nothing aliases, and interpolates when enlarging."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    shrinks = width * height < pixels.shape[0] * pixels.shape[1]
+    return cv2.resize(
+        pixels, (width, height), None, 0, 0, cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    )
+
+
+class Picture:
+    """uint8 pixels, (height, width) or (height, width, RGB), and what has been derived from them."""
+
+    def __init__(self, pixels: np.ndarray, original_size: tuple[int, int] | None = None) -> None:
+        self.pixels = np.require(pixels, requirements=["C", "W"])
+        self.height, self.width = pixels.shape[:2]
+        self.original_size = original_size or (self.width, self.height)
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Lets detectors and descriptors share a result, such as a scale space."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
+
+    @property
+    def grey(self) -> np.ndarray:
+        if self.pixels.ndim == 2:
+            return self.pixels
+        return self.derived("grey", lambda: cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
+
+    @property
+    def colour(self) -> np.ndarray:
+        if self.pixels.ndim == 3:
+            return self.pixels
+        return self.derived("colour", lambda: cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB))

@@ -1,0 +1,1 @@
+"""Gaussian mixtures, log-linear mixtures and tied models, with their compiled kernels."""

@@ -1,0 +1,37 @@
+"""The base of all settings. Forms, `--set` keys, TOML and the reference are generated from it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Options(BaseModel):
+    """A frozen, hashable group of settings that rejects unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def option(
+    default: Any,
+    description: str,
+    *,
+    unit: str = "",
+    common: bool = False,
+    logarithmic: bool = False,
+    when: Mapping[str, Sequence[object]] | None = None,
+    **constraints: Any,
+) -> Any:
+    """Declare one setting.
+
+    `common` settings show first and the rest fold away. `when` lists the values that other
+    settings must have for this one to apply: a plain key is a sibling, a dotted one starts at
+    the root. `constraints` are pydantic's, such as `ge`, `le` and `title`.
+    """
+    hints: dict[str, Any] = {
+        "unit": unit,
+        "common": common,
+        "logarithmic": logarithmic,
+        "when": dict(when or {}),
+    }
+    return Field(default, description=description, json_schema_extra=hints, **constraints)

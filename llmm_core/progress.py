@@ -1,0 +1,43 @@
+"""Long work is a generator. Each yield is the moment to show progress, pause or cancel."""
+
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` of `total` units of `stage` are finished. A total of 0 is unknown."""
+
+    stage: str
+    done: int
+    total: int
+
+
+Work: TypeAlias = Generator[Progress, None, T]
+Watcher: TypeAlias = Callable[[Progress], object]
+
+
+def finish(work: Work[T], watch: Watcher | None = None) -> T:
+    """Run `work` to its end and return its result, showing each yield to `watch`."""
+    try:
+        while True:
+            try:
+                progress = next(work)
+            except StopIteration as end:
+                return end.value
+            if watch:
+                watch(progress)
+    finally:
+        work.close()
+
+
+def collect(stage: str, results: Iterable[T], total: int) -> Work[list[T]]:
+    """Gather `results` into a list, reporting each one."""
+    gathered = []
+    for result in results:
+        gathered.append(result)
+        yield Progress(stage, len(gathered), total)
+    return gathered

@@ -1,0 +1,107 @@
+"""Spreading work over the cores, with BLAS held to one thread inside.
+
+The work must release the GIL (numba `nogil`, OpenCV, Pillow, large NumPy calls). Results come
+back in order, so they never depend on the number of threads.
+"""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ContextDecorator
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@cache
+def thread_count() -> int:
+    """The cores this process may use, or `CLASSIFIRE_THREADS`."""
+    asked = os.environ.get("CLASSIFIRE_THREADS", "")
+    if asked.isdecimal() and int(asked) > 0:
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@cache
+def _blas(*_loaded: bool) -> ThreadpoolController:
+    """Finding the libraries is slow, so it is repeated only when another may have been loaded."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleBlas(ContextDecorator):
+    """Holds BLAS to one thread until the last user, on any thread, has left."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limits: dict[ThreadpoolController, Any] = {}
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            libraries = _blas("scipy.linalg" in sys.modules)
+            if libraries not in self._limits:
+                self._limits[libraries] = libraries.limit(limits=1)
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            while not self._users and self._limits:
+                self._limits.popitem()[1].restore_original_limits()
+
+
+single_blas = _SingleBlas()
+
+
+@cache
+def _assistants(_process: int) -> ThreadPoolExecutor:
+    """One pool a process: threads do not survive a fork."""
+    return ThreadPoolExecutor(max(1, thread_count() - 1), "llmm")
+
+
+@single_blas
+def map_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`[work(item) for item in items]` on all cores.
+
+    The caller works too and waits only for assistants that have begun, so calls can nest.
+    """
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+
+    def drain() -> None:
+        for index in waiting:
+            results[index] = work(items[index])
+
+    pool = _assistants(os.getpid())
+    assistants = [pool.submit(drain) for _ in range(min(thread_count(), len(items)) - 1)]
+    try:
+        drain()
+    finally:
+        deque(waiting, maxlen=0)
+        for assistant in assistants:
+            if not assistant.cancel():
+                assistant.result()
+    return results
+
+
+def stream_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map(work, items)` on all cores, only a few items ahead, so memory stays constant."""
+    ahead: deque[Future[R]] = deque()
+    pool = ThreadPoolExecutor(thread_count(), "llmm-stream")
+    try:
+        with single_blas:
+            for item in items:
+                ahead.append(pool.submit(work, item))
+                if len(ahead) > 4 * thread_count():
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Criteria, optimisers and schedules."""
