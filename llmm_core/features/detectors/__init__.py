@@ -1,0 +1,27 @@
+"""Where patches are cut (section 2.1). A new kind needs its own file and a place in the union."""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
+
+from llmm_core.features.detectors.dense import DensePoints
+from llmm_core.features.detectors.grid import GridPoints
+from llmm_core.features.detectors.random import RandomPoints
+from llmm_core.features.detectors.tiles import TilePoints
+from llmm_core.features.detectors.wavelet import WaveletPoints
+from llmm_core.features.detectors.whole import WholeImage
+
+Detector: TypeAlias = Annotated[
+    WaveletPoints | DensePoints | GridPoints | RandomPoints | TilePoints | WholeImage,
+    Field(discriminator="kind"),
+]
+
+__all__ = [
+    "DensePoints",
+    "Detector",
+    "GridPoints",
+    "RandomPoints",
+    "TilePoints",
+    "WaveletPoints",
+    "WholeImage",
+]

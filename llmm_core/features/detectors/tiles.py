@@ -1,0 +1,22 @@
+"""Patches laid edge to edge."""
+
+from typing import Literal
+
+import numpy as np
+
+from llmm_core.features.detectors.base import BaseDetector, places
+from llmm_core.features.picture import Picture
+
+
+class TilePoints(BaseDetector):
+    """As many whole patches as fit without overlapping, centred on the image."""
+
+    kind: Literal["tiles"] = "tiles"
+
+    def find(self, picture: Picture, side: int) -> np.ndarray:
+        return places(_centres(picture.width, side), _centres(picture.height, side)[:, None], side)
+
+
+def _centres(length: int, side: int) -> np.ndarray:
+    tiles, spare = divmod(length, side)
+    return spare // 2 + (side - 1) / 2 + side * np.arange(tiles)
