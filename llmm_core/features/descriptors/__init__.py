@@ -1,4 +1,4 @@
-"""How a patch becomes a vector (section 2.2). A new kind needs its own file and a place in the union."""
+"""How a patch becomes a vector (section 2.2)."""
 
 from typing import Annotated, TypeAlias
 

@@ -1,4 +1,4 @@
-"""Where patches are cut (section 2.1). A new kind needs its own file and a place in the union."""
+"""Where patches are cut (section 2.1)."""
 
 from typing import Annotated, TypeAlias
 
