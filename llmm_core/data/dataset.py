@@ -22,6 +22,8 @@ class Box:
     width: float
     height: float
     difficult: bool = False
+    #: Where it was written, such as "boxes.csv, line 7", for messages.
+    origin: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,15 @@ class Sample:
     def label(self) -> str:
         """The class, or the tags joined with semicolons."""
         return ";".join(self.labels)
+
+    def with_boxes(self, boxes: Iterable[Box], doubtful: Iterable[str] = ()) -> "Sample":
+        """Tagged by `boxes`. A label that only difficult boxes or `doubtful` name is undecided."""
+        boxes = tuple(boxes)
+        present = {box.label for box in boxes if not box.difficult}
+        undecided = {*doubtful, *(box.label for box in boxes)} - present
+        return replace(
+            self, boxes=boxes, labels=tuple(sorted(present)), undecided=tuple(sorted(undecided))
+        )
 
 
 @dataclass(frozen=True, slots=True)

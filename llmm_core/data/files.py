@@ -1,0 +1,129 @@
+"""Finding image files: below folders, and by the names that lists give them."""
+
+import gzip
+import os
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from llmm_core.data.limits import MAX_LIST_BYTES
+from llmm_core.errors import InputError
+
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".gif", ".bmp", ".tif", ".tiff"}
+    | {".webp", ".avif", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm"}
+    | {".jp2", ".j2k", ".tga"}
+)
+#: Pictures that we cannot decode. They are found too, so that they are reported and not missed.
+_OTHER_PICTURES = frozenset({".cr2", ".cr3", ".nef", ".arw", ".dng", ".dcm", ".jxl", ".exr"})
+_SYSTEM_FOLDERS = frozenset(
+    {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information"}
+)
+_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
+
+
+def find_images(paths: Iterable[Path | str]) -> Iterator[Path]:
+    """The image files below `paths`, by name within each folder. A named file is always given.
+
+    So is a folder that cannot be listed, which makes reading it report the fact.
+    """
+    for path in map(Path, paths):
+        if os.path.isdir(path):  # noqa: PTH112
+            yield from _below(path)
+        else:
+            yield path
+
+
+def _below(root: Path) -> Iterator[Path]:
+    # Each folder waits with the real places of those above it: a link to one of them is a loop.
+    waiting = [(root, frozenset(root.resolve().parents))]
+    while waiting:
+        folder, above = waiting.pop()
+        place = folder.resolve()
+        if place in above:
+            continue
+        try:
+            with os.scandir(folder) as entries:
+                names = sorted((entry.name, _is_folder(entry)) for entry in entries)
+        except OSError:
+            yield folder
+            continue
+        subfolders = []
+        for name, is_folder in names:
+            if name.startswith(".") or name.lower() in _SYSTEM_FOLDERS:
+                continue
+            path = folder / name
+            if not is_folder:
+                if _is_image(path):
+                    yield path
+            elif not (path.is_symlink() and _leads_back(path, root)):
+                subfolders.append((path, above | {place}))
+        waiting += reversed(subfolders)
+
+
+def _leads_back(link: Path, root: Path) -> bool:
+    """Whether `link` leads to a folder that is searched anyway under its own name."""
+    target, top = link.resolve(), root.resolve()
+    return target.is_relative_to(top) and not any(
+        part.startswith(".") for part in target.relative_to(top).parts
+    )
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
+
+
+def _is_image(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in IMAGE_SUFFIXES or suffix in _OTHER_PICTURES:
+        return True
+    if suffix[1:].isalpha() or not is_file(path):
+        return False
+    try:
+        with path.open("rb") as file:
+            return file.read(4).startswith(_SIGNATURES)
+    except OSError:
+        return False
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, also false for a name that is too long or a closed folder."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def listed_file(folder: Path, name: str) -> tuple[Path, bool]:
+    """The file that a list from any system calls `name`, and whether it exists."""
+    if is_file(path := folder / name):
+        return path, True
+    name = name.replace("\\", "/")
+    # macOS stores accents apart from their letters.
+    for spelling in (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)):
+        if is_file(path := folder / spelling):
+            return path, True
+    return folder / name, False
+
+
+def read_text(path: Path) -> str:
+    """A list or annotation, in UTF-8 and perhaps gzipped, as FIRE's are."""
+    try:
+        with path.open("rb") as file:
+            zipped = file.peek(2)[:2] == b"\x1f\x8b"
+            stream = gzip.GzipFile(fileobj=file) if zipped else file
+            contents = bytearray()
+            while block := stream.read(1 << 20):
+                contents += block
+                if len(contents) > MAX_LIST_BYTES:
+                    raise InputError(f"{path}: is over the limit of {MAX_LIST_BYTES // 10**6} MB")
+        return contents.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')"
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read: {cause}") from None

@@ -1,0 +1,19 @@
+"""The sizes past which input is refused, before any time or memory is spent on it."""
+
+from pathlib import Path
+
+from llmm_core.errors import InputError
+
+MIN_SIDE = 8
+MAX_PIXELS = 250_000_000
+MAX_FILE_BYTES = 2_000_000_000
+MAX_LIST_BYTES = 500_000_000
+MAX_CLASSES = 2_000
+MAX_IMAGES = 500_000
+
+
+def refuse_too_many(source: Path, *, images: int = 0, classes: int = 0) -> None:
+    if images > MAX_IMAGES:
+        raise InputError(f"{source}: has more images than the limit of {MAX_IMAGES:,}")
+    if classes > MAX_CLASSES:
+        raise InputError(f"{source}: has {classes:,} classes; the limit is {MAX_CLASSES:,}")

@@ -1,0 +1,98 @@
+"""Opening labelled images in whichever layout they are. No pixels are read."""
+
+import os
+import re
+from pathlib import Path
+
+from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.files import IMAGE_SUFFIXES, find_images, is_file, read_text
+from llmm_core.data.fire_list import is_fire_list, read_fire_data
+from llmm_core.data.folders import read_folders
+from llmm_core.data.names import Role
+from llmm_core.data.tables import read_table
+from llmm_core.data.voc import image_set_root, read_voc, voc_root
+from llmm_core.errors import InputError
+
+__all__ = ["find_images", "open_data", "open_test_data"]
+
+_TRAIN_IN_NAME = re.compile(r"(?<![a-z])train(ing|val)?(?![a-z])", re.IGNORECASE)
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".7z", ".rar")
+
+
+def open_data(
+    path: Path | str, *, group_by_subfolder: bool = False, find_test: bool = False
+) -> Splits:
+    """Class folders, a CSV, a FIRE list, a VOC folder or one of its image sets.
+
+    `group_by_subfolder` makes a group of each folder below a class folder. `find_test` also opens
+    `X-test.csv` when given `X-train.csv`. Raises `InputError` if no image is left.
+    """
+    path = Path(path)
+    parts = _read(path, group_by_subfolder)
+    if "train" not in parts:
+        raise InputError(f"{path}: has only {' and '.join(parts)} images, and none to train on")
+    if find_test and "test" not in parts and (beside := _test_beside(path)):
+        parts["test"] = open_test_data(beside)
+    return Splits(parts["train"], parts.get("validation"), parts.get("test"))
+
+
+def open_test_data(path: Path | str) -> Dataset:
+    """The test split of the data at `path`, or all of it if it has none."""
+    parts = _read(Path(path), group_by_subfolder=False)
+    if "test" in parts:
+        return parts["test"]
+    first = next(iter(parts.values()))
+    return Dataset(
+        tuple(sample for part in parts.values() for sample in part.samples),
+        tuple(dict.fromkeys(name for part in parts.values() for name in part.classes)),
+        first.task,
+        tuple(entry for part in parts.values() for entry in part.rejected),
+        first.source,
+    )
+
+
+def _read(path: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
+    if os.path.isdir(path):  # noqa: PTH112
+        return _read_folder(path, group_by_subfolder)
+    if not is_file(path):
+        raise InputError(f"{path}: no such file or folder")
+    name = path.name.lower()
+    if name.endswith(tuple(IMAGE_SUFFIXES)):
+        raise InputError(f"{path}: is one image; give a folder of class folders, or a CSV")
+    if name.endswith(_WORKBOOKS):
+        raise InputError(f"{path}: is a workbook; save its sheet as 'CSV UTF-8'")
+    if name.endswith(_ARCHIVES):
+        raise InputError(f"{path}: is an archive; unpack it first")
+    if root := image_set_root(path):
+        return read_voc(root, path)
+    text = read_text(path)
+    return read_fire_data(path) if is_fire_list(text) else read_table(path, text)
+
+
+def _read_folder(folder: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
+    if root := voc_root(folder):
+        return read_voc(root)
+    parts = read_folders(folder, group_by_subfolder)
+    if any(len(part.classes) > 1 for part in parts.values()):
+        return parts
+    # One folder of images beside a table: the table has the labels.
+    tables = sorted(table for table in folder.glob("*.[cC][sS][vV]") if table.name[0] != ".")
+    tables = [table for table in tables if _TRAIN_IN_NAME.search(table.stem)] or [
+        table for table in tables if "label" in table.stem.lower()
+    ]
+    if len(tables) != 1:
+        return parts
+    parts = read_table(tables[0], read_text(tables[0]))
+    if "test" not in parts and (beside := _test_beside(tables[0])):
+        parts["test"] = open_test_data(beside)
+    return parts
+
+
+def _test_beside(path: Path) -> Path | None:
+    matches = list(_TRAIN_IN_NAME.finditer(path.name))
+    if not matches or not is_file(path):
+        return None
+    before, after = path.name[: matches[-1].start()], path.name[matches[-1].end() :]
+    words = ("test", "Test", "TEST", "testing", "Testing")
+    return next(filter(is_file, (path.with_name(before + word + after) for word in words)), None)

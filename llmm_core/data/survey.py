@@ -1,0 +1,83 @@
+"""One cheap look at every file: whether it can be read, its size, and its fingerprint."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.cache import Arrays, Cache, content_digest, stage_key
+from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample
+from llmm_core.data.fingerprint import SIDE, take_fingerprint
+from llmm_core.data.gathering import without_bad_boxes
+from llmm_core.data.images import UnreadableImageError, file_contents, read_image
+from llmm_core.data.white import WhiteLevels, full_scale
+from llmm_core.progress import Work, collect
+from llmm_core.threads import stream_threads
+
+_VERSION = 1
+
+
+def survey(dataset: Dataset, cache: Cache) -> Work[Dataset]:
+    """`dataset` with facts for every sample. Unreadable files and bad boxes become rejected.
+
+    The classes stay as they are, even if one has no readable image left.
+    """
+    files = list(dict.fromkeys(sample.file for sample in dataset.samples if not sample.facts))
+    if not files:
+        return dataset
+    looks = stream_threads(partial(_look, cache=cache), files)
+    seen = dict(zip(files, (yield from collect("Reading images", looks, len(files))), strict=True))
+    samples: list[Sample] = []
+    rejected = list(dataset.rejected)
+    for sample in dataset.samples:
+        facts = sample.facts or seen[sample.file]
+        if isinstance(facts, Rejected):
+            rejected.append(facts)
+            continue
+        sample = replace(sample, facts=facts)
+        if sample.boxes:
+            checked, faults = without_bad_boxes(sample)
+            sample = checked if faults else sample
+            rejected += faults
+        samples.append(sample)
+    return replace(dataset, samples=tuple(samples), rejected=tuple(rejected))
+
+
+def _look(file: Path, cache: Cache) -> Facts | Rejected:
+    try:
+        contents = file_contents(file)
+        digest = content_digest(contents)
+        entry = cache.remember(stage_key(digest, "survey", _VERSION), partial(_examine, contents))
+    except UnreadableImageError as error:
+        return Rejected(file, str(error))
+    width, height, grey = entry["form"].tolist()
+    peak = entry["peak"].item() if "peak" in entry else None
+    return Facts(digest, width, height, bool(grey), entry["fingerprint"].tobytes(), peak)
+
+
+def _examine(contents: bytes) -> Arrays:
+    image = read_image(contents, at_least=lambda _width, _height: (SIDE, SIDE))
+    fingerprint, grey = take_fingerprint(image)
+    entry = {
+        "form": np.array([image.width, image.height, grey]),
+        "fingerprint": np.frombuffer(fingerprint, np.uint8),
+    }
+    return entry if image.peak is None else entry | {"peak": np.array([image.peak])}
+
+
+def facts_of(sample: Sample) -> Facts:
+    if sample.facts is None:
+        raise ValueError(f"{sample.file} has not been surveyed")
+    return sample.facts
+
+
+def white_levels(dataset: Dataset) -> WhiteLevels:
+    """The levels that the brightest deep images of surveyed data call for."""
+    peaks = [facts_of(sample).peak for sample in dataset.samples]
+    integers = [peak for peak in peaks if isinstance(peak, int)]
+    reals = [peak for peak in peaks if isinstance(peak, float)]
+    return WhiteLevels(
+        integer=int(full_scale(max(integers))) if integers else None,
+        real=full_scale(max(reals)) if reals else None,
+    )

@@ -1,0 +1,218 @@
+"""Labels in a CSV: a class a row, a 0/1 column a tag, or a box a row."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from llmm_core.atomic import replacing
+from llmm_core.data.dataset import Box, Dataset, Sample
+from llmm_core.data.files import listed_file
+from llmm_core.data.gathering import Gathering
+from llmm_core.data.limits import refuse_too_many
+from llmm_core.data.names import (
+    Role,
+    cell_text,
+    class_name,
+    folder_names,
+    role_of,
+    spreadsheet_text,
+)
+from llmm_core.data.sheet import HEADINGS, Sheet, plain_heading, read_sheet
+from llmm_core.errors import InputError
+
+__all__ = ["folder_names", "read_table", "spreadsheet_text", "write_table"]
+
+_SIZED = ("x", "y", "width", "height")
+_CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_UNDECIDED = "?"
+_ANSWERS = {
+    **dict.fromkeys(("1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "y", "x"), "1"),
+    **dict.fromkeys(("0", "0.0", "0.00", "0,0", "0,00", "false", "no", "n", ""), "0"),
+    _UNDECIDED: _UNDECIDED,
+}
+_KNOWN_HEADINGS = {heading for headings in HEADINGS.values() for heading in headings}
+
+
+def read_table(path: Path, text: str) -> dict[Role, Dataset]:
+    """The table at `path`, whose contents are `text`. Names start from its own folder."""
+    sheet = read_sheet(path, text)
+    refuse_too_many(path, images=len({cells[sheet.columns["file"]] for _, cells in sheet.rows}))
+    gathering = Gathering(path)
+    if "label" not in sheet.columns:
+        return _read_tags(sheet, gathering)
+    for names in (_CORNERS, _SIZED):
+        missing = [name for name in names if name not in sheet.columns]
+        if not missing:
+            return _read_boxes(sheet, names, gathering)
+        if len(missing) == 1:
+            raise InputError(f"{path}: boxes need the column {missing[0]!r} too")
+    labels = _labels(sheet)
+    for line, cells, sample, role in _existing(sheet, gathering):
+        if label := labels[cells[sheet.columns["label"]]]:
+            gathering.add(Sample(sample.file, (label,), group=sample.group), role)
+        else:
+            gathering.reject(sample.file, f"has no label ({sheet.where(line)})", role)
+    return gathering.datasets("classes")
+
+
+def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[str], Sample, Role]]:
+    """The rows whose file exists: line, cells, a sample without labels, and its role."""
+    folder, columns = sheet.path.parent, sheet.columns
+    # A column such as "set" may hold something else, but "split" is meant.
+    splits = "split" in columns and (
+        plain_heading(sheet.header[columns["split"]]) == "split"
+        or any(role_of(cells[columns["split"]]) for _, cells in sheet.rows)
+    )
+    for line, cells in sheet.rows:
+        name = cell_text(cells[columns["file"]])
+        file, exists = listed_file(folder, name)
+        split = cells[columns["split"]] if splits else "train"
+        role = role_of(split)
+        if not name:
+            gathering.reject(sheet.path, f"line {line} names no file")
+        elif not exists:
+            gathering.reject(file, f"no such file ({sheet.where(line)})", role or "train")
+        elif not split:
+            gathering.reject(file, f"has no split ({sheet.where(line)})")
+        elif not role:
+            raise InputError(
+                f"{sheet.path}, line {line}: the split {split!r} is not train, val or test"
+            )
+        else:
+            group = class_name(cell_text(cells[columns["group"]])) if "group" in columns else ""
+            yield line, cells, Sample(file, (), group=group or None), role
+
+
+def _labels(sheet: Sheet) -> dict[str, str]:
+    """The class for each cell. `Cat` among `cat` is a slip, but `A` and `a` are two letters."""
+    counts = Counter(cells[sheet.columns["label"]] for _, cells in sheet.rows)
+    commonest: dict[str, str] = {}
+    labels = {}
+    for cell, _ in counts.most_common():
+        name = class_name(cell_text(cell))
+        labels[cell] = commonest.setdefault(name.lower() if len(name) > 2 else name, name)
+    return labels
+
+
+def _read_tags(sheet: Sheet, gathering: Gathering) -> dict[Role, Dataset]:
+    tags = _tag_columns(sheet)
+    for _, cells, sample, role in _existing(sheet, gathering):
+        answers = {tag: _ANSWERS[cells[at].lower()] for tag, at in tags.items()}
+        present = tuple(tag for tag, answer in answers.items() if answer == "1")
+        undecided = tuple(tag for tag, answer in answers.items() if answer == _UNDECIDED)
+        gathering.add(replace(sample, labels=present, undecided=undecided), role)
+    return gathering.datasets("tags", list(tags))
+
+
+def _tag_columns(sheet: Sheet) -> dict[str, int]:
+    """The columns of answers. Others, such as notes or row numbers, are passed over."""
+    taken = {sheet.columns.get(column) for column in ("file", "group", "split")}
+    tags: dict[str, int] = {}
+    for at, heading in enumerate(sheet.header):
+        if at in taken or not heading or plain_heading(heading) in ("id", "index", "#"):
+            continue
+        filled = [(line, cells[at]) for line, cells in sheet.rows if cells[at]]
+        odd = [(line, cell) for line, cell in filled if cell.lower() not in _ANSWERS]
+        # Many images have -1 in a column of 1 and -1, which means absent to some and unsure to others.
+        if not filled or (2 * len(odd) > len(filled) and any(cell != "-1" for _, cell in odd)):
+            continue
+        if odd:
+            raise InputError(
+                f"{sheet.path}, line {odd[0][0]}: {odd[0][1]!r} under {heading!r} "
+                f"is not 1, 0, or {_UNDECIDED} for undecided"
+            )
+        if tags.setdefault(class_name(heading.removeprefix("'")), at) != at:
+            raise InputError(f"{sheet.path}: two columns are called {heading!r}")
+    if sheet.rows and not tags:
+        raise InputError(f"{sheet.path}: has no column 'label', and no columns of 0 and 1 for tags")
+    return tags
+
+
+def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> dict[Role, Dataset]:
+    labels, columns = _labels(sheet), sheet.columns
+    images: dict[tuple[Path, Role], tuple[Sample, list[Box], list[str]]] = {}
+    for line, cells, sample, role in _existing(sheet, gathering):
+        label, numbers = labels[cells[columns["label"]]], [cells[columns[n]] for n in names]
+        if any(numbers) and not label:
+            gathering.reject(sample.file, f"the box has no label ({sheet.where(line)})", role)
+            continue
+        _, boxes, doubtful = images.setdefault((sample.file, role), (sample, [], []))
+        difficult = "difficult" in columns and _ANSWERS.get(cells[columns["difficult"]].lower())
+        if any(numbers):
+            x, y, width, height = map(_number, numbers)
+            if names == _CORNERS:
+                width, height = width - x, height - y
+            boxes.append(Box(label, x, y, width, height, difficult == "1", sheet.where(line)))
+        elif label and difficult == "1":
+            doubtful.append(label)
+    for (_, role), (sample, boxes, doubtful) in images.items():
+        gathering.add_boxed(replace(sample, boxes=tuple(boxes), undecided=tuple(doubtful)), role)
+    return gathering.datasets("tags")
+
+
+def _number(cell: str) -> float:
+    """With a decimal point or comma. NaN for anything else, and for the ambiguous 1,234."""
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
+        return math.nan
+    try:
+        return float(cell.removeprefix("'").replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def write_table(dataset: Dataset, path: Path | str) -> None:
+    """Write the CSV that reads back as `dataset`. Files below its folder are named from there."""
+    path = Path(path)
+    folder = path.absolute().parent
+    grouped = any(sample.group for sample in dataset.samples)
+    boxed = dataset.has_boxes
+    if boxed:
+        header = ["label", *_SIZED, "difficult"]
+    elif dataset.task == "tags":
+        header = [_tag_heading(tag) for tag in dataset.classes]
+    else:
+        header = ["label"]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["file", *header, *["group"] * grouped])
+    for sample in dataset.samples:
+        file = sample.file.absolute()
+        name = (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+        group = [spreadsheet_text(sample.group or "")] * grouped
+        rows = _box_rows(sample) if boxed else [_label_cells(sample, dataset)]
+        writer.writerows([spreadsheet_text(name), *cells, *group] for cells in rows)
+    with replacing(path) as output:
+        # Without the byte-order mark, Excel garbles names that are not ASCII.
+        output.write(text.getvalue().encode("utf-8-sig", errors="backslashreplace"))
+
+
+def _tag_heading(tag: str) -> str:
+    """A tag called `group` must not be read as that column."""
+    reserved = plain_heading(tag) in {*_KNOWN_HEADINGS, "id", "index", "#"}
+    return "'" + tag if reserved else spreadsheet_text(tag)
+
+
+def _label_cells(sample: Sample, dataset: Dataset) -> list[str]:
+    if dataset.task == "classes":
+        return [spreadsheet_text(sample.label)]
+    answers = dict.fromkeys(sample.undecided, _UNDECIDED) | dict.fromkeys(sample.labels, "1")
+    return [answers.get(tag, "0") for tag in dataset.classes]
+
+
+def _box_rows(sample: Sample) -> list[list[str]]:
+    rows = [
+        [
+            spreadsheet_text(box.label),
+            *(repr(float(n)).removesuffix(".0") for n in (box.x, box.y, box.width, box.height)),
+            "1" if box.difficult else "0",
+        ]
+        for box in sample.boxes
+    ]
+    unboxed = sorted(set(sample.undecided) - {box.label for box in sample.boxes})
+    rows += [[spreadsheet_text(label), "", "", "", "", "1"] for label in unboxed]
+    return rows or [[""] * 6]

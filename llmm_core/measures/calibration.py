@@ -1,0 +1,51 @@
+"""Whether probabilities mean what they say.
+
+The functions take each answer's `confidence` (n,) and whether it was `correct` (n,).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from llmm_core.measures.roc import accepted
+
+BINS = 10
+
+
+class Reliability(NamedTuple):
+    """For each bin of confidence that has answers: their mean, their accuracy and their number."""
+
+    confidence: np.ndarray
+    accuracy: np.ndarray
+    counts: np.ndarray
+
+
+class Coverage(NamedTuple):
+    """The share of answers at or above each threshold, from the highest down, and their error."""
+
+    coverage: np.ndarray
+    error: np.ndarray
+    thresholds: np.ndarray
+
+
+def reliability(confidence: np.ndarray, correct: np.ndarray, bins: int = BINS) -> Reliability:
+    """In `bins` of equal width between 0 and 1."""
+    which = np.minimum((np.asarray(confidence) * bins).astype(np.intp), bins - 1)
+    counts = np.bincount(which, minlength=bins)
+    used = counts > 0
+    means = [np.bincount(which, v, bins)[used] / counts[used] for v in (confidence, correct)]
+    return Reliability(means[0], means[1], counts[used])
+
+
+def expected_calibration_error(
+    confidence: np.ndarray, correct: np.ndarray, bins: int = BINS
+) -> float | None:
+    """Σ_b (n_b / n) · |accuracy_b − confidence_b|, or None without answers."""
+    stated, reached, counts = reliability(confidence, correct, bins)
+    return float(np.abs(reached - stated) @ counts / counts.sum()) if len(counts) else None
+
+
+def coverage_curve(confidence: np.ndarray, correct: np.ndarray) -> Coverage:
+    """What a threshold for `unsure` trades: fewer answers against fewer mistakes among them."""
+    right, wrong, thresholds = accepted(confidence, correct)
+    return Coverage((right + wrong) / max(1, len(correct)), wrong / (right + wrong), thresholds)
