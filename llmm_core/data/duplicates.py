@@ -4,52 +4,95 @@ Coarse signatures propose a few partners for each image, and the fine detail of 
 fingerprints decides. Large sets are searched in the leaves of random projection trees.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from llmm_core.data.dataset import Sample
 from llmm_core.data.fingerprint import SIDE, unpack
 from llmm_core.data.survey import facts_of
+from llmm_core.threads import single_blas
 
 _COARSE_SIDE = 8
 _COARSE_AGREEMENT = 0.93
-_FINE_AGREEMENT = 0.9
+_FINE_AGREEMENT = 0.925
+_CLEAR_COLOUR = 8
+_COLOUR_AGREEMENT = 0.7
+_CROWD = 10
+_CLOSER_IN_CROWD = 20
 _PARTNERS = 3
-_EXHAUSTIVE = 3000
+_EXHAUSTIVE = 2500
 _LEAF = 400
 _TREES = 8
 _CHUNK = 1024
 
 
+@dataclass(frozen=True)
+class Copies:
+    #: For each sample, the position of the first that shows the same picture.
+    first: np.ndarray
+    #: How many files look alike as a fixed camera's do, and were held to a stricter test.
+    look_alikes: int = 0
+
+    @property
+    def groups(self) -> list[list[int]]:
+        return _groups(self.first)
+
+
 def duplicate_groups(samples: Sequence[Sample]) -> list[list[int]]:
     """The positions of surveyed `samples` that show one picture, for groups of two or more."""
-    groups = defaultdict(list)
-    for position, first in enumerate(first_copies(samples).tolist()):
-        groups[first].append(position)
-    return [group for group in groups.values() if len(group) > 1]
+    return find_copies(samples).groups
 
 
-def first_copies(samples: Sequence[Sample]) -> np.ndarray:
-    """For each sample, the position of the first that shows the same picture."""
+@single_blas
+def find_copies(samples: Sequence[Sample]) -> Copies:
+    """Where most of a class looks alike, that is the scene and not copying.
+
+    Two images of such a crowd are copies only if they are far closer than is usual in it.
+    """
     facts = [facts_of(sample) for sample in samples]
     first: dict[str, int] = {}
     exact = np.array([first.setdefault(f.digest, at) for at, f in enumerate(facts)], np.intp)
     if len(first) < 2:
-        return exact
+        return Copies(exact)
     distinct = np.array(list(first.values()))
     greys, colours = unpack([facts[at].fingerprint for at in distinct])
+    roots = _search(greys, colours, _FINE_AGREEMENT)
+    labels = [samples[at].labels for at in distinct]
+    totals, look_alikes = Counter(labels), 0
+    for group in _groups(roots):
+        shares = Counter(labels[at] for at in group)
+        if len(group) > _CROWD and any(2 * n > totals[label] > 2 for label, n in shares.items()):
+            crowd = np.array(group)
+            pairs = np.random.default_rng(0).choice(crowd, (_CHUNK, 2))
+            usual = 1 - float(np.median(_agreement(greys[pairs], colours[pairs])))
+            least = max(_FINE_AGREEMENT, 1 - usual / _CLOSER_IN_CROWD)
+            roots[crowd] = crowd[_search(greys[crowd], colours[crowd], least)]
+            look_alikes += len(crowd)
+    return Copies(distinct[roots][np.searchsorted(distinct, exact)], look_alikes)
+
+
+def _groups(first: np.ndarray) -> list[list[int]]:
+    groups = defaultdict(list)
+    for position in np.flatnonzero(np.bincount(first)[first] > 1).tolist():
+        groups[first[position]].append(position)
+    return list(groups.values())
+
+
+def _search(greys: np.ndarray, colours: np.ndarray, least: float) -> np.ndarray:
+    """For each fingerprint, the first to which agreements above `least` link it."""
     signatures = np.concatenate([_signatures(greys[part]) for part in _chunks(len(greys))])
-    roots = np.arange(len(distinct))
+    roots = np.arange(len(greys))
     for leaves in _forest(signatures):
         pairs = np.concatenate([leaf[_partners(signatures[leaf])] for leaf in leaves])
         pairs = pairs[roots[pairs[:, 0]] != roots[pairs[:, 1]]]
         same = np.zeros(len(pairs), bool)
         for part in _chunks(len(pairs)):
-            same[part] = _same_picture(greys[pairs[part]], colours[pairs[part]])
+            same[part] = _agreement(greys[pairs[part]], colours[pairs[part]]) > least
         roots = joined(roots, pairs[same])
-    return distinct[roots][np.searchsorted(distinct, exact)]
+    return roots
 
 
 def joined(roots: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -71,7 +114,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _signatures(greys: np.ndarray) -> np.ndarray:
-    """(images, 32, 32) → (images, 112) unit vectors: the steps between 8×8 cells."""
+    """(images, 16, 16) → (images, 112) unit vectors: the steps between 8×8 cells."""
     pool = np.repeat(np.eye(_COARSE_SIDE, dtype=np.float32), SIDE // _COARSE_SIDE, axis=1)
     return _unit(_steps(pool @ greys.astype(np.float32) @ pool.T))
 
@@ -114,7 +157,15 @@ def _partners(signatures: np.ndarray) -> np.ndarray:
     return np.concatenate(pairs)
 
 
-def _same_picture(greys: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """(pairs, 2, 32, 32) and (pairs, 2, 16, RGB) → (pairs,)."""
-    detail = _unit(_steps(greys.astype(np.float32)))
-    return (detail[:, 0] * detail[:, 1]).sum(axis=1) >= _FINE_AGREEMENT
+def _agreement(greys: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """(pairs, 2, 16, 16) and (pairs, 2, 16, RGB) → (pairs,) cosines of the steps' square roots.
+
+    The roots keep a shared outline on a plain background from outweighing the detail within it.
+    One shape in two different colours has no agreement.
+    """
+    steps = _steps(greys.astype(np.float32))
+    detail = _unit(np.copysign(np.sqrt(np.abs(steps)), steps))
+    hues = (colours - colours.mean(axis=-1, keepdims=True)).reshape(len(colours), 2, -1)
+    both_coloured = (np.abs(hues).max(axis=-1) > _CLEAR_COLOUR).all(axis=1)
+    recoloured = both_coloured & (_unit(hues).prod(axis=1).sum(axis=1) < _COLOUR_AGREEMENT)
+    return np.where(recoloured, 0, detail.prod(axis=1).sum(axis=1))

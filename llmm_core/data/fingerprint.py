@@ -7,7 +7,9 @@ from PIL import Image
 
 from llmm_core.data.images import DecodedImage
 
-SIDE = 32
+#: The least size at which a picture is decoded for its fingerprint.
+VIEW = 32
+SIDE = 16
 _COLOUR_SIDE = 4
 _COLOUR_BYTES = _COLOUR_SIDE**2 * 3
 #: JPEG and palettes leave this much colour in a grey picture.
@@ -15,21 +17,22 @@ _GREY_TOLERANCE = 3
 
 
 def take_fingerprint(image: DecodedImage) -> tuple[bytes, bool]:
-    """32×32 grey values and then 4×4 colours, and whether the picture is grey."""
+    """16×16 grey values and then 4×4 colours, and whether the picture is grey."""
     rows, columns = image.pixels.shape[:2]
     # The last row and column of a reduced image stand for fewer pixels than the others.
     step = round(max(image.width, image.height) / max(columns, rows))
     extent = (0, 0, min(columns, image.width / step), min(rows, image.height / step))
-    small = Image.fromarray(image.pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR, extent)
+    small = Image.fromarray(image.pixels).resize((VIEW, VIEW), Image.Resampling.BILINEAR, extent)
     if small.mode == "L":
-        return small.tobytes() + bytes(_COLOUR_BYTES), True
+        return small.reduce(VIEW // SIDE).tobytes() + bytes(_COLOUR_BYTES), True
     colours = np.asarray(small, np.int16)
     grey = bool(np.abs(colours - colours[..., 1:2]).max() <= _GREY_TOLERANCE)
-    return small.convert("L").tobytes() + small.reduce(SIDE // _COLOUR_SIDE).tobytes(), grey
+    greys = small.convert("L").reduce(VIEW // SIDE)
+    return greys.tobytes() + small.reduce(VIEW // _COLOUR_SIDE).tobytes(), grey
 
 
 def unpack(fingerprints: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """uint8 greys (images, 32, 32) and colours (images, 16, RGB)."""
+    """uint8 greys (images, 16, 16) and colours (images, 16, RGB)."""
     rows = np.frombuffer(b"".join(fingerprints), np.uint8).reshape(-1, SIDE**2 + _COLOUR_BYTES)
     greys, colours = rows[:, : SIDE**2], rows[:, SIDE**2 :]
     return greys.reshape(-1, SIDE, SIDE), colours.reshape(-1, _COLOUR_SIDE**2, 3)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.duplicates import first_copies, joined
+from llmm_core.data.duplicates import find_copies, joined
 from llmm_core.errors import InputError
 
 NEVER_HELD_OUT = -1
@@ -21,7 +21,7 @@ def inseparable(dataset: Dataset) -> np.ndarray:
         for at, sample in enumerate(dataset.samples)
         if sample.group is not None
     ]
-    roots = joined(first_copies(dataset.samples), np.array(links, np.intp).reshape(-1, 2))
+    roots = joined(find_copies(dataset.samples).first, np.array(links, np.intp).reshape(-1, 2))
     return np.unique(roots, return_inverse=True)[1]
 
 

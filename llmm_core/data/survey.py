@@ -8,14 +8,14 @@ import numpy as np
 
 from llmm_core.cache import Arrays, Cache, content_digest, stage_key
 from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample
-from llmm_core.data.fingerprint import SIDE, take_fingerprint
+from llmm_core.data.fingerprint import VIEW, take_fingerprint
 from llmm_core.data.gathering import without_bad_boxes
 from llmm_core.data.images import UnreadableImageError, file_contents, read_image
 from llmm_core.data.white import WhiteLevels, full_scale
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-_VERSION = 1
+_VERSION = 2
 
 
 def survey(dataset: Dataset, cache: Cache) -> Work[Dataset]:
@@ -57,7 +57,7 @@ def _look(file: Path, cache: Cache) -> Facts | Rejected:
 
 
 def _examine(contents: bytes) -> Arrays:
-    image = read_image(contents, at_least=lambda _width, _height: (SIDE, SIDE))
+    image = read_image(contents, at_least=lambda _width, _height: (VIEW, VIEW))
     fingerprint, grey = take_fingerprint(image)
     entry = {
         "form": np.array([image.width, image.height, grey]),

@@ -118,7 +118,7 @@ def _tag_columns(sheet: Sheet) -> dict[str, int]:
             continue
         filled = [(line, cells[at]) for line, cells in sheet.rows if cells[at]]
         odd = [(line, cell) for line, cell in filled if cell.lower() not in _ANSWERS]
-        # Many images have -1 in a column of 1 and -1, which means absent to some and unsure to others.
+        # -1 means absent to some and unsure to others, so its column is never passed over.
         if not filled or (2 * len(odd) > len(filled) and any(cell != "-1" for _, cell in odd)):
             continue
         if odd:

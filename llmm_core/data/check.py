@@ -1,0 +1,144 @@
+"""What to know about a data set before trusting a figure that was measured on it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from llmm_core.cache import Cache
+from llmm_core.data.dataset import Dataset, Rejected, Splits
+from llmm_core.data.duplicates import find_copies
+from llmm_core.data.shortcuts import shortcut_warnings
+from llmm_core.data.survey import facts_of, survey
+from llmm_core.progress import Progress, Work
+
+_FEW = 5
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """Files that show one picture, each with its split and its label."""
+
+    files: tuple[Path, ...]
+    splits: tuple[str, ...]
+    labels: tuple[str, ...]
+    #: Whether all are the same byte for byte.
+    exact: bool
+
+    @property
+    def across_splits(self) -> bool:
+        return len(set(self.splits)) > 1
+
+    @property
+    def different_labels(self) -> bool:
+        return len(set(self.labels)) > 1
+
+
+@dataclass(frozen=True)
+class Report:
+    #: Surveyed, and without the files that cannot be read.
+    splits: Splits = field(repr=False)
+    #: Readable images in all splits, duplicates included.
+    images: int
+    #: The images of each class or tag, in all splits and in each.
+    classes: dict[str, int]
+    counts: dict[str, dict[str, int]]
+    rejected: tuple[Rejected, ...]
+    #: Those that cross a split or differ in their labels come first.
+    duplicates: tuple[Duplicates, ...]
+    warnings: tuple[str, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "images": self.images,
+            "task": self.splits.train.task,
+            "classes": self.classes,
+            "splits": self.counts,
+            "rejected": [{"file": str(r.file), "reason": r.reason} for r in self.rejected],
+            "duplicates": [[str(file) for file in group.files] for group in self.duplicates],
+            # Positions in "duplicates".
+            "duplicates_across_splits": [
+                at for at, group in enumerate(self.duplicates) if group.across_splits
+            ],
+            "duplicates_with_different_labels": [
+                at for at, group in enumerate(self.duplicates) if group.different_labels
+            ],
+            "warnings": list(self.warnings),
+        }
+
+
+def check(splits: Splits, cache: Cache) -> Work[Report]:
+    """Survey every split, and look for what would make a result wrong or too good."""
+    parts: dict[str, Dataset] = {}
+    for role in ("train", "validation", "test"):
+        if (dataset := getattr(splits, role)) is not None:
+            parts[role] = yield from survey(dataset, cache)
+    yield Progress("Looking for duplicates", 0, 0)
+    samples = tuple(sample for part in parts.values() for sample in part.samples)
+    roles = [role for role, part in parts.items() for _ in part.samples]
+    copies = find_copies(samples)
+    duplicates = [
+        Duplicates(
+            tuple(samples[at].file for at in group),
+            tuple(roles[at] for at in group),
+            tuple(samples[at].label for at in group),
+            exact=len({facts_of(samples[at]).digest for at in group}) == 1,
+        )
+        for group in copies.groups
+    ]
+    duplicates.sort(key=lambda group: (not group.across_splits, not group.different_labels))
+    names = tuple(dict.fromkeys(name for part in parts.values() for name in part.classes))
+    everything = replace(parts["train"], samples=samples, classes=names)
+    warnings = (
+        *_class_warnings(parts),
+        *_leak_warnings(parts, duplicates, copies.look_alikes),
+        *shortcut_warnings(everything),
+    )
+    return Report(
+        Splits(**parts),
+        len(samples),
+        _class_counts(everything),
+        {role: _class_counts(part) for role, part in parts.items()},
+        tuple(entry for part in parts.values() for entry in part.rejected),
+        tuple(duplicates),
+        warnings,
+    )
+
+
+def _class_counts(dataset: Dataset) -> dict[str, int]:
+    counts = Counter(label for sample in dataset.samples for label in sample.labels)
+    return {name: counts[name] for name in dataset.classes}
+
+
+def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
+    counts = _class_counts(parts["train"])
+    if parts["train"].task == "classes" and sum(map(bool, counts.values())) < 2:
+        yield "Training needs readable images of at least two classes."
+    if few := [name for name, count in counts.items() if count < _FEW]:
+        yield f"Fewer than {_FEW} training images show {_listed(few)}."
+    for role, part in parts.items():
+        if unknown := [name for name in part.classes if name not in counts]:
+            yield f"The {role} data has classes that the training data lacks: {_listed(unknown)}."
+
+
+def _leak_warnings(
+    parts: dict[str, Dataset], duplicates: list[Duplicates], look_alikes: int
+) -> Iterator[str]:
+    if crossing := sum(group.across_splits for group in duplicates):
+        yield f"Pictures with duplicates in more than one split flatter the results: {crossing}."
+    if torn := sum(group.different_labels for group in duplicates):
+        yield f"Pictures whose duplicates have different labels: {torn}."
+    groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
+    if shared := sorted(group for group, count in groups.items() if count > 1):
+        yield f"Groups in more than one split flatter the results: {_listed(shared)}."
+    if look_alikes:
+        yield (
+            f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
+            "as duplicates. If several show the same object, put them in one group."
+        )
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _FEW} more" if len(names) > _FEW else ""
+    return ", ".join(map(repr, names[:_FEW])) + more
