@@ -1,15 +1,24 @@
 """The base of all settings. Forms, `--set` keys, TOML and the reference are generated from it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Options(BaseModel):
     """A frozen, hashable group of settings that rejects unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_none(cls, given: Any) -> Any:
+        """TOML has no null, so "none" stands for it."""
+        if not isinstance(given, dict):
+            return given
+        optional = {n for n, f in cls.model_fields.items() if type(None) in get_args(f.annotation)}
+        return {n: None if n in optional and v == "none" else v for n, v in given.items()}
 
 
 def option(

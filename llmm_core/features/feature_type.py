@@ -50,13 +50,17 @@ class FeatureType(Options):
         """The number of values a patch, before PCA."""
         return self.descriptor.length(self.side)
 
-    def locate(self, picture: Picture) -> np.ndarray:
-        """(patches, 4) places. Detectors and sizes take turns, so the strongest come first."""
-        found = [
-            detector.find(picture, side)
+    def searches(self) -> list[tuple[Detector, int]]:
+        """Each detector with each side that it looks for."""
+        return [
+            (detector, side)
             for detector in self.points
             for side in ((self.side,) if detector.finds_sizes else self.sizes)
         ]
+
+    def locate(self, picture: Picture) -> np.ndarray:
+        """(patches, 4) places. Detectors and sizes take turns, so the strongest come first."""
+        found = [detector.find(picture, side) for detector, side in self.searches()]
         if len(found) == 1:
             return found[0]
         ranks = np.concatenate([np.arange(len(places)) for places in found])

@@ -69,7 +69,7 @@ def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
 
 
 class Picture:
-    """uint8 pixels, (height, width) or (height, width, RGB), and what has been derived from them."""
+    """uint8 pixels, (height, width) or (height, width, RGB), and what was derived from them."""
 
     def __init__(self, pixels: np.ndarray, original_size: tuple[int, int] | None = None) -> None:
         self.pixels = np.require(pixels, requirements=["C", "W"])

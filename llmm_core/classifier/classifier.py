@@ -1,0 +1,140 @@
+"""A trained classifier: all that one needs to score a new image."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.classifier.calibration import Calibration, group_scores
+from llmm_core.classifier.evaluation import Evaluation
+from llmm_core.classifier.explanation import Explanation, Observation
+from llmm_core.classifier.familiarity import Familiarity
+from llmm_core.classifier.pipeline import Pipeline
+from llmm_core.classifier.settings import Settings
+from llmm_core.classifier.verdict import Verdict
+from llmm_core.data.dataset import Dataset, Rejected, Splits, Task
+from llmm_core.data.images import ImageSource, UnreadableImageError
+from llmm_core.errors import InputError
+from llmm_core.models.corpus import Corpus
+from llmm_core.models.model import Model
+from llmm_core.progress import Progress, Work, finish
+from llmm_core.threads import single_blas, stream_threads
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """An image is a path, a file's bytes, a Pillow image, or an array of grey or RGB pixels."""
+
+    classes: tuple[str, ...]
+    task: Task
+    settings: Settings = field(repr=False)
+    pipeline: Pipeline = field(repr=False)
+    model: Model = field(repr=False)
+    calibration: Calibration = field(repr=False)
+    familiarity: Familiarity = field(repr=False)
+    #: The calibrated scores and the truth of the validation images, if there were any.
+    held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
+
+    def predict(self, image: ImageSource | Observation) -> Verdict:
+        """Raises `InputError` if the image cannot be read."""
+        with single_blas:
+            encoded = self.observe(image).encoded
+            scores = self.scores(encoded.corpus())[0]
+            strangeness = self.familiarity.strangeness(encoded.signature)
+        unsure_below = self.settings.validation.unsure_below
+        return Verdict.of(scores, self.classes, self.task, unsure_below, strangeness)
+
+    def predict_files(self, files: Iterable[Path]) -> Iterator[Verdict]:
+        """A verdict for each file, readable or not, in order, on all cores, in constant memory."""
+
+        def judge(file: Path) -> Verdict:
+            try:
+                picture = self.pipeline.image.open(file)
+            except UnreadableImageError as error:
+                return Verdict((), f"unreadable: {error}", file=file)
+            return replace(self.predict(Observation.of(self.pipeline, picture)), file=file)
+
+        return stream_threads(judge, files)
+
+    @single_blas
+    def explain(self, image: ImageSource | Observation) -> Explanation:
+        observation = self.observe(image)
+        shape = len(observation.places), len(self.model.bias)
+        scores, alignment = np.zeros(shape), np.zeros(shape, np.int32)
+        factors = self.calibration.part_factors(self.model)
+        # Backwards, so that the alignment that stays is that of a feature type's first part.
+        for part, factor in reversed(list(zip(self.model.parts, factors, strict=True))):
+            own = observation.features == part.feature
+            shares, alignment[own] = part.patch_scores(observation.encoded.bags[part.feature])
+            scores[own] += factor * shares
+        verdict = self.predict(observation)
+        return Explanation(
+            verdict,
+            self.classes,
+            self.task,
+            observation,
+            np.array(list(verdict.scores.values())),
+            self.by_class(self.calibration.bias(self.model)),
+            self.by_class(scores),
+            alignment[:, self.model_classes],
+        )
+
+    def evaluate(self, data: Dataset | Splits) -> Evaluation:
+        """Score labelled images: of `Splits`, the test images if there are any."""
+        return finish(
+            self.evaluating(data if isinstance(data, Dataset) else data.test or data.train)
+        )
+
+    def evaluating(self, data: Dataset) -> Work[Evaluation]:
+        """`evaluate`, step by step."""
+        data = data.for_task(self.task)
+        data.truth(self.classes)
+        read, rejected, scores = [], list(data.rejected), []
+        for row, verdict in enumerate(self.predict_files(data.files)):
+            if verdict.readable:
+                read.append(row)
+                scores.append(np.array(list(verdict.scores.values())))
+            else:
+                reason = verdict.status.removeprefix("unreadable: ")
+                rejected.append(Rejected(data.samples[row].file, reason))
+            yield Progress("Classifying", row + 1, len(data))
+        if not read:
+            raise InputError(f"{data.source or 'the data'}: none of its images can be read")
+        scored = replace(data.subset(read), rejected=tuple(rejected))
+        return Evaluation(scored, self.classes, np.array(scores))
+
+    def save(self, path: Path | str) -> None:
+        """Write one file, atomically. `load` opens it."""
+        from llmm_core.classifier.storage import save
+
+        save(self, Path(path))
+
+    def observe(self, image: ImageSource | Observation) -> Observation:
+        """The image's patches, which `predict` and `explain` can then share."""
+        if isinstance(image, Observation):
+            same = image.pipeline is self.pipeline
+            return image if same else replace(image, pipeline=self.pipeline)
+        try:
+            return Observation.of(self.pipeline, self.pipeline.image.open(image))
+        except UnreadableImageError as error:
+            name = image if isinstance(image, Path | str) else "the image"
+            raise InputError(f"{name}: {error}") from error
+
+    def scores(self, corpus: Corpus) -> np.ndarray:
+        """(images, classes), calibrated. An image's scores do not depend on the other images."""
+        return self.by_class(self.calibration.apply(group_scores(self.model, corpus)))
+
+    @property
+    def model_classes(self) -> np.ndarray:
+        """For each class, its index in the model: for a tag, that of "present"."""
+        indices = np.arange(len(self.classes))
+        return 2 * indices + 1 if self.task == "tags" else indices
+
+    def by_class(self, scores: np.ndarray) -> np.ndarray:
+        """The model's (…, classes) scores, with a tag's pair reduced to its log odds."""
+        return scores[..., 1::2] - scores[..., ::2] if self.task == "tags" else scores
+
+    def with_unsure_below(self, probability: float) -> "Classifier":
+        validation = self.settings.validation.model_copy(update={"unsure_below": probability})
+        return replace(self, settings=self.settings.model_copy(update={"validation": validation}))

@@ -1,0 +1,34 @@
+"""A classifier's scores on labelled images."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from llmm_core.data.dataset import Dataset
+from llmm_core.measures.summary import Measures, measure
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    #: The images that were scored, and those that were left out.
+    data: Dataset
+    #: The classifier's, which name the columns of `scores`.
+    classes: tuple[str, ...]
+    #: (images, classes), calibrated: see `Verdict.scores`.
+    scores: np.ndarray
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        return self.data.truth(self.classes)
+
+    @cached_property
+    def measures(self) -> Measures:
+        return measure(self.scores, self.truth, self.classes, self.data.task)
+
+    @cached_property
+    def wrong(self) -> np.ndarray:
+        """(images,): whether the class, or any tag, is wrong."""
+        if self.data.task == "tags":
+            return (((self.scores > 0) != self.truth) & (self.truth >= 0)).any(1)
+        return self.scores.argmax(1) != self.truth[:, 0]

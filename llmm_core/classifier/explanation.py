@@ -1,0 +1,128 @@
+"""Which patches decided: an image's scores, divided exactly among its patches."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from llmm_core.classifier.pipeline import Encoded, Pipeline
+from llmm_core.classifier.verdict import Verdict
+from llmm_core.data.dataset import Task
+from llmm_core.features.extraction import Described, describe
+from llmm_core.features.picture import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """An image's patches, of all feature types in order. Any model of its pipeline can score it."""
+
+    pipeline: Pipeline
+    picture: Picture
+    described: tuple[Described, ...]
+
+    @classmethod
+    def of(cls, pipeline: Pipeline, picture: Picture) -> "Observation":
+        return cls(
+            pipeline, picture, tuple(describe(picture, p.feature) for p in pipeline.projections)
+        )
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        return self.pipeline.encode(self.described)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """(patches, 4): x, y, size and angle in `picture`."""
+        return np.concatenate([own.places for own in self.described])
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        """(patches,): the index of each one's feature type."""
+        return np.repeat(np.arange(len(self.described)), [len(d.places) for d in self.described])
+
+    def without(self, erased: np.ndarray) -> "Observation":
+        """The same image less the patches that a (patches,) mask or a list of indices names."""
+        kept = np.ones(len(self.places), bool)
+        kept[erased] = False
+        masks = (kept[self.features == index] for index in range(len(self.described)))
+        described = tuple(
+            own._replace(values=own.values[mask], places=own.places[mask])
+            for own, mask in zip(self.described, masks, strict=True)
+        )
+        return Observation(self.pipeline, self.picture, described)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """`bias` + `patch_scores.sum(0)` = `scores`, for every class. For tags they are log odds."""
+
+    verdict: Verdict
+    classes: tuple[str, ...]
+    task: Task
+    observation: Observation = field(repr=False)
+    #: (classes,)
+    scores: np.ndarray = field(repr=False)
+    bias: np.ndarray = field(repr=False)
+    #: (patches, classes)
+    patch_scores: np.ndarray = field(repr=False)
+    #: (patches, classes): the density, within the patch's feature type, that each class finds best.
+    alignment: np.ndarray = field(repr=False)
+
+    @property
+    def places(self) -> np.ndarray:
+        return self.observation.places
+
+    def rival(self, label: str) -> str | None:
+        """The best of the other classes. A tag has none: it stands against its own absence."""
+        if self.task == "tags":
+            return None
+        return max(
+            (name for name in self.classes if name != label), key=self.verdict.scores.__getitem__
+        )
+
+    def evidence(
+        self, label: str | None = None, rival: str | None = None
+    ) -> tuple[np.ndarray, float]:
+        """The shares of the (patches,) and of the bias in the log odds of `label` against `rival`.
+
+        By default these are the best class and the next.
+        """
+        label = label or self.classes[int(self.scores.argmax())]
+        signs = np.zeros(len(self.classes))
+        signs[self.classes.index(label)] = 1
+        if rival := rival or self.rival(label):
+            signs[self.classes.index(rival)] -= 1
+        return self.patch_scores @ signs, float(self.bias @ signs)
+
+    def as_json(self) -> dict[str, Any]:
+        """Places are the patches' centres and sides, in pixels of the upright original."""
+        picture = self.observation.picture
+        across, down = np.divide(picture.original_size, (picture.width, picture.height)).tolist()
+
+        def by_class(values: list[Any]) -> dict[str, Any]:
+            return dict(zip(self.classes, values, strict=True))
+
+        columns = self.observation.features, self.places, self.patch_scores, self.alignment
+        return {
+            "label": self.verdict.label,
+            "status": self.verdict.status,
+            "probabilities": self.verdict.probabilities,
+            "scores": self.verdict.scores,
+            "bias": by_class(self.bias.tolist()),
+            "patches": [
+                {
+                    "feature": feature,
+                    "x": round((x + 0.5) * across, 2),
+                    "y": round((y + 0.5) * down, 2),
+                    "width": round(size * across, 2),
+                    "height": round(size * down, 2),
+                    "angle": round(angle, 2),
+                    "scores": by_class(scores),
+                    "alignment": by_class(alignment),
+                }
+                for feature, (x, y, size, angle), scores, alignment in zip(
+                    *(column.tolist() for column in columns), strict=True
+                )
+            ],
+        }

@@ -1,0 +1,59 @@
+"""Whether an image's patches are like those of any training image.
+
+An image's signature is the mean and the spread of its patches along each dimension. It is
+unfamiliar if it lies further from the nearest training signature than training images lie from
+each other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from llmm_core.features.bags import Bags
+from llmm_core.threads import single_blas
+
+_MOST_EXEMPLARS = 2000
+_USUAL_SHARE = 0.95
+_MARGIN = 1.15
+
+
+def signature(bags: Sequence[Bags]) -> np.ndarray:
+    """(2 · all appearance dimensions,) for one image's float bags, one a feature type."""
+    pieces = []
+    for own in bags:
+        vectors, appearance = own[0], own.dimensions - own.position_columns
+        shares = np.full(len(vectors), 1 / max(1, len(vectors)), np.float32)
+        mean, square = (shares @ vectors)[:appearance], (shares @ np.square(vectors))[:appearance]
+        pieces += [mean, np.sqrt(np.maximum(square - mean * mean, 0))]
+    return np.concatenate(pieces)
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    #: (exemplars, length): signatures of training images, times `scales`.
+    exemplars: np.ndarray
+    scales: np.ndarray
+    limit: float
+
+    @classmethod
+    @single_blas
+    def fit(cls, signatures: np.ndarray, folds: np.ndarray) -> "Familiarity":
+        """Neighbours are sought in other `folds`, where an image has no duplicates."""
+        kept = np.random.default_rng(0).permutation(len(signatures))[:_MOST_EXEMPLARS]
+        spreads = signatures.std(0, dtype=np.float64)
+        scales = (1 / (spreads + 0.1 * spreads.mean() + 1e-9)).astype(np.float32)
+        exemplars, folds = signatures[kept] * scales, folds[kept]
+        points = exemplars.astype(np.float64)
+        lengths = np.square(points).sum(1)
+        squares = lengths[:, None] + lengths - 2 * points @ points.T
+        squares[(folds[:, None] == folds) & (folds >= 0) | np.eye(len(folds), dtype=bool)] = np.inf
+        nearest = np.sqrt(np.maximum(squares.min(1), 0))
+        usual = np.quantile(nearest[np.isfinite(nearest)], _USUAL_SHARE)
+        # A handful of images shows little of how much the next one may differ.
+        return cls(exemplars, scales, float(usual * _MARGIN * (1 + 2 / len(kept))) + 1e-3)
+
+    def strangeness(self, signature: np.ndarray) -> float:
+        """Above 1, the image is unfamiliar."""
+        gaps = self.exemplars - signature * self.scales
+        return float(np.sqrt(np.einsum("ed,ed->e", gaps, gaps).min())) / self.limit

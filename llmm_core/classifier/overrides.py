@@ -1,0 +1,240 @@
+"""Changing settings by dotted key, as `--set` does, and reading and writing them as TOML.
+
+A key may be cut down to its last words, as long as only one setting ends that way. Without the
+numbers, it changes that setting in every feature type or detector that has it.
+"""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import TypeAdapter, ValidationError
+
+from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS, preset
+from llmm_core.classifier.settings import Settings
+from llmm_core.data.files import read_text
+from llmm_core.errors import InputError
+from llmm_core.features.descriptors import Descriptor
+from llmm_core.features.detectors import Detector
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.training.optimisers import Optimiser
+
+_UNIONS: dict[str, Any] = {"points": Detector, "descriptor": Descriptor, "optimiser": Optimiser}
+#: Naming a value puts an end to choosing it.
+_CHOSEN = {
+    "model.densities": "choose_densities",
+    "training.regularisation": "choose_regularisation",
+}
+
+
+def resolve_settings(
+    preset_name: str | None = None,
+    file: Path | None = None,
+    assignments: Iterable[str] = (),
+    seed: int | None = None,
+) -> Settings:
+    """A preset, changed by a TOML `file`, then by `key=value` texts, then by `seed`."""
+    try:
+        table = tomllib.loads(read_text(file)) if file else {}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file}: not valid TOML: {error}") from error
+    named = table.pop("preset", DEFAULT_PRESET)
+    settings = preset(preset_name or str(named))
+    try:
+        settings = changed(settings, dict(_leaves(table))) if table else settings
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+    changes = dict(map(parse_assignment, assignments)) | ({} if seed is None else {"seed": seed})
+    return changed(settings, changes) if changes else settings
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"{text}: a setting is written key=value")
+    return key.strip(), parse_value(value)
+
+
+def parse_value(text: str) -> Any:
+    """JSON where it is that, a list where there are commas, and otherwise the word itself."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        items = text.strip().removeprefix("[").removesuffix("]").split(",")
+        return [parse_value(item) for item in items] if len(items) > 1 else items[0].strip(" '\"")
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """`settings` with these values. Raises `InputError` with the name of the setting at fault.
+
+    A detector, descriptor or optimiser can be named by its kind alone. The number after the last
+    feature type or detector adds one.
+    """
+    tree = settings.model_dump(mode="json")
+    for key, value in changes.items():
+        for path in _matches(tree, key):
+            _assign(tree, path, value)
+            if (choice := _CHOSEN.get(".".join(path))) and not any(choice in k for k in changes):
+                tree["validation"][choice] = []
+    return validated(tree)
+
+
+def validated(tree: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(tree)
+    except ValidationError as error:
+        raise InputError(_first_fault(error, tree)) from error
+
+
+def flattened(settings: Settings) -> dict[str, Any]:
+    """Every setting by its full key."""
+    nodes = _nodes(settings.model_dump(mode="json"))
+    return {".".join(path): value for path, value in nodes if not _is_branch(value)}
+
+
+def differences(settings: Settings, base: Settings) -> dict[str, Any]:
+    """The changes that turn `base` into `settings`."""
+
+    def walk(new: Any, old: Any, key: str) -> Iterator[tuple[str, Any]]:
+        if new == old:
+            return
+        if isinstance(new, dict) and new.get("kind") != old.get("kind") and key != "model":
+            yield key, new["kind"]
+            yield from walk(new, _filled(key.split("."), new["kind"]), key)
+        elif _is_branch(new) and len(new) == len(old):
+            for name in new if isinstance(new, dict) else range(len(new)):
+                yield from walk(new[name], old[name], f"{key}.{name}".lstrip("."))
+        else:
+            yield key, new
+
+    changes = dict(walk(settings.model_dump(mode="json"), base.model_dump(mode="json"), ""))
+    for key, choice in _CHOSEN.items():
+        if key in changes and (values := getattr(settings.validation, choice)):
+            changes[f"validation.{choice}"] = list(values)
+    return changes
+
+
+def as_assignments(settings: Settings) -> tuple[str, list[str]]:
+    """The nearest preset's name, and the `key=value` texts that lead from it to `settings`."""
+
+    def texts(name: str) -> list[str]:
+        return [
+            f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+            for key, value in differences(settings, preset(name)).items()
+        ]
+
+    return min(((name, texts(name)) for name in PRESETS), key=lambda pair: len("".join(pair[1])))
+
+
+def as_toml(settings: Settings) -> str:
+    def spelled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: spelled(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [spelled(item) for item in value]
+        return "none" if value is None else value
+
+    return tomli_w.dumps(spelled(settings.model_dump(mode="json")))
+
+
+def _is_branch(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_is_branch, value)))
+
+
+def _nodes(tree: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
+        yield (*path, str(name)), value
+        if _is_branch(value):
+            yield from _nodes(value, (*path, str(name)))
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A table's values by dotted key. A kind comes first, as it decides which keys there are."""
+    for name, value in sorted(table.items(), key=lambda item: item[0] != "kind"):
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _unnumbered(path: Iterable[str]) -> tuple[str, ...]:
+    return tuple(word for word in path if not word.isdecimal())
+
+
+def _matches(tree: dict[str, Any], key: str) -> list[tuple[str, ...]]:
+    words = tuple(key.lower().replace("-", "_").split("."))
+    for path, value in list(_nodes(tree)):
+        if path[-1] in ("features", "points") and words[: len(path) + 1] == (
+            *path,
+            str(len(value)),
+        ):
+            value.append(_filled(path, {} if path[-1] == "features" else "wavelet"))
+    paths = [path for path, _ in _nodes(tree)]
+    if words in paths:
+        return [words]
+    named = [path for path in paths if not path[-1].isdecimal()]
+    found = [p for p in named if words in (p[-len(words) :], _unnumbered(p)[-len(words) :])]
+    meanings = sorted({".".join(_unnumbered(path)) for path in found})
+    if len(meanings) > 1:
+        raise InputError(f"{key}: could be {' or '.join(meanings)}")
+    if not found:
+        known = {".".join(path[at:]) for path in named for at in (0, -1)}
+        guess = "".join(f"; did you mean {k}?" for k in difflib.get_close_matches(key, known, 1))
+        raise InputError(f"{key}: there is no such setting{guess}")
+    return found
+
+
+def _assign(tree: Any, path: tuple[str, ...], value: Any) -> None:
+    holder = tree
+    for word in path[:-1]:
+        holder = holder[int(word) if isinstance(holder, list) else word]
+    slot = int(path[-1]) if isinstance(holder, list) else path[-1]
+    if slot == "kind" and path[0] != "model":
+        if value != holder[slot]:
+            holder.clear()
+            holder.update(_filled(path[:-1], value))
+    elif isinstance(holder[slot], list):
+        items = (
+            value if isinstance(value, list | tuple) else [] if value in ("", "none") else [value]
+        )
+        holder[slot] = [_filled(path, item) for item in items]
+    elif not (isinstance(holder[slot], dict) and holder[slot].get("kind") == value):
+        holder[slot] = _filled(path, value)
+
+
+def _filled(path: Iterable[str], value: Any) -> Any:
+    """A feature type or a member of a union with all its defaults, so that keys can reach them."""
+    words = _unnumbered(path)
+    kind = FeatureType if words[-1] == "features" else _UNIONS.get(words[-1])
+    if kind is None:
+        if words == ("model",) and isinstance(value, str):
+            raise InputError(f"model: is a group of settings; write model.kind={value}")
+        return value
+    value = {"kind": value} if isinstance(value, str) else value
+    try:
+        return TypeAdapter(kind).validate_python(value).model_dump(mode="json")
+    except ValidationError as error:
+        raise InputError(_first_fault(error, value, words)) from error
+
+
+def _first_fault(error: ValidationError, tree: Any, prefix: tuple[str, ...] = ()) -> str:
+    fault = error.errors()[0]
+    words = list(prefix)
+    for word in fault["loc"]:
+        # Pydantic names the member of a union as if it were a level.
+        if not (isinstance(tree, dict) and tree.get("kind") == word and word not in tree):
+            words.append(str(word))
+            with suppress(LookupError, TypeError):
+                tree = tree[word]
+    if fault["type"] == "value_error":
+        return ": ".join(filter(None, [".".join(words), str(fault["ctx"]["error"])]))
+    if fault["type"] == "extra_forbidden":
+        return f"{'.'.join(words)}: there is no such setting"
+    if fault["type"] == "union_tag_invalid":
+        return f"{'.'.join(words)}: should be one of {fault['ctx']['expected_tags']}"
+    return f"{'.'.join(words)}: {fault['msg'].removeprefix('Input ')}, not {fault['input']!r}"

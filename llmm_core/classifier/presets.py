@@ -1,0 +1,151 @@
+"""Named settings. Each is meant for any data."""
+
+from llmm_core.classifier.settings import Settings, ValidationSettings
+from llmm_core.errors import InputError
+from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2, Patches, Sift
+from llmm_core.features.detectors import (
+    DensePoints,
+    DogPoints,
+    GridPoints,
+    RandomPoints,
+    SiftPoints,
+    TilePoints,
+    WaveletPoints,
+    WholeImage,
+)
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import ImageSettings
+from llmm_core.models.settings import GmdSettings, ModelSettings
+from llmm_core.training.optimisers import Adam
+from llmm_core.training.settings import TrainingSettings
+
+DEFAULT_PRESET = "accurate"
+
+
+def _accurate() -> Settings:
+    return Settings(
+        image=ImageSettings(scaling="area", size=256),
+        features=(
+            FeatureType(
+                points=(DensePoints(),),
+                sizes=(12, 17, 24, 34, 48),
+                descriptor=DenseSift(),
+                dimensions=61,
+                whiten=True,
+            ),
+            FeatureType(
+                points=(DensePoints(),),
+                sizes=(24,),
+                descriptor=ColourMoments(),
+                dimensions=29,
+                whiten=True,
+            ),
+        ),
+        model=ModelSettings(densities=16, positions="place-and-size", gain=30, fisher_densities=64),
+        gmd=GmdSettings(iterations=3, patches_per_density=150),
+        training=TrainingSettings(
+            optimiser=Adam(),
+            steps=20,
+            start_scale=0.05,
+            patch_share=0.04,
+            smoothing=0.05,
+            mirror=True,
+            balance=True,
+        ),
+    )
+
+
+def _deep() -> Settings:
+    return Settings(
+        image=ImageSettings(scaling="square", size=196),
+        features=(
+            FeatureType(
+                points=(TilePoints(),),
+                sizes=(14,),
+                descriptor=Dinov2(),
+                dimensions=128,
+                whiten=True,
+            ),
+            FeatureType(
+                points=(WholeImage(),),
+                sizes=(14,),
+                descriptor=Dinov2(token="class"),
+                dimensions=128,
+                whiten=True,
+            ),
+        ),
+        model=ModelSettings(densities=4, gain=10),
+        gmd=GmdSettings(iterations=3, patches_per_density=500),
+        training=TrainingSettings(
+            optimiser=Adam(),
+            steps=20,
+            start_scale=0.05,
+            patch_share=0.25,
+            smoothing=0.05,
+            balance=True,
+        ),
+    )
+
+
+def _thesis_baseline() -> Settings:
+    return Settings(validation=ValidationSettings(folds=1))
+
+
+def _thesis_caltech() -> Settings:
+    return Settings(
+        features=(
+            FeatureType(points=(WaveletPoints(),), sizes=(7,)),
+            FeatureType(points=(GridPoints(),), sizes=(7,)),
+            FeatureType(points=(SiftPoints(),), descriptor=Sift()),
+        ),
+        model=ModelSettings(positions="place"),
+        training=TrainingSettings(falsify_every=1, falsify_share=0.5, regularisation=1e-4),
+        validation=ValidationSettings(
+            folds=1, choose_densities=(2, 4, 8), choose_regularisation=(1e-7, 1e-4, 1e-2)
+        ),
+    )
+
+
+def _thesis_pascal_baseline() -> Settings:
+    return Settings(
+        image=ImageSettings(scaling="none"),
+        features=(FeatureType(sizes=(19,), descriptor=Patches(colour=True)),),
+        model=ModelSettings(densities=32),
+        training=TrainingSettings(steps=2500),
+        validation=ValidationSettings(folds=1),
+    )
+
+
+def _thesis_pascal() -> Settings:
+    patches = (
+        FeatureType(points=(detector,), descriptor=Patches(colour=True))
+        for detector in (WaveletPoints(), DogPoints(), RandomPoints())
+    )
+    return _thesis_pascal_baseline().model_copy(
+        update={
+            "features": (*patches, FeatureType(points=(SiftPoints(),), descriptor=Sift())),
+            "validation": ValidationSettings(folds=1, choose_densities=(32, 64, 128)),
+        }
+    )
+
+
+_PRESETS = {
+    "accurate": (_accurate, "For your own photos: dense SIFT and colour. No download, no tuning."),
+    "deep": (_deep, "The most accurate: patches of a pretrained network. Needs the extra 'deep'."),
+    "thesis-baseline": (_thesis_baseline, "Grey patches at wavelet points (section 5.1)."),
+    "thesis-caltech": (_thesis_caltech, "The thesis's tuned set-up for Caltech (table 5.20)."),
+    "thesis-pascal-baseline": (
+        _thesis_pascal_baseline,
+        "Colour patches, 32 densities (table 5.3).",
+    ),
+    "thesis-pascal": (_thesis_pascal, "The thesis's tuned set-up for PASCAL VOC (table 5.20)."),
+}
+
+#: What each preset is for, by name.
+PRESETS = {name: purpose for name, (_, purpose) in _PRESETS.items()}
+
+
+def preset(name: str = DEFAULT_PRESET) -> Settings:
+    if name not in _PRESETS:
+        raise InputError(f"preset: there is no {name!r}; choose from {', '.join(_PRESETS)}")
+    return _PRESETS[name][0]()

@@ -1,0 +1,103 @@
+"""The model file. `docs/formats.md` describes it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from llmm_core.archive import read_archive, write_archive
+from llmm_core.classifier.calibration import Calibration, is_fisher
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.familiarity import Familiarity
+from llmm_core.classifier.pipeline import Pipeline
+from llmm_core.classifier.settings import Settings
+from llmm_core.features.projection import Pca, Projection
+from llmm_core.models.storage import (
+    checked,
+    codebook_from,
+    codebook_tree,
+    model_from,
+    model_tree,
+    own_fields,
+)
+
+FORMAT = 1
+SUFFIX = ".llmm"
+
+
+def save(classifier: Classifier, path: Path) -> None:
+    write_archive(path, "model", FORMAT, classifier_tree(classifier))
+
+
+def load(path: Path | str) -> Classifier:
+    """Open a model file. Raises `InputError` if it is damaged or from a newer release."""
+    return read_archive(Path(path), "model", FORMAT, classifier_from)
+
+
+def classifier_tree(classifier: Classifier) -> dict[str, Any]:
+    pipeline = classifier.pipeline
+    return {
+        "classes": classifier.classes,
+        "task": classifier.task,
+        "settings": classifier.settings.model_dump(mode="json"),
+        "pcas": [each.pca and own_fields(each.pca) for each in pipeline.projections],
+        "codebooks": {str(f): codebook_tree(book) for f, book in pipeline.codebooks.items()},
+        "model": model_tree(classifier.model),
+        "calibration": own_fields(classifier.calibration),
+        "familiarity": own_fields(classifier.familiarity),
+        "held_out": classifier.held_out,
+    }
+
+
+def classifier_from(tree: Mapping[str, Any]) -> Classifier:
+    classes, task = tuple(tree["classes"]), tree["task"]
+    if not all(isinstance(name, str) for name in classes) or len(set(classes)) < len(classes):
+        raise ValueError("its class names are not distinct texts")
+    width = len(classes) * {"classes": 1, "tags": 2}[task]
+    settings = Settings.model_validate(tree["settings"])
+    pipeline = _pipeline_from(tree, settings)
+    columns = [(each.dimensions, each.position_columns) for each in pipeline.projections]
+    model = model_from(tree["model"], width, columns, pipeline.codebooks)
+    factors, shifts = (tree["calibration"][name] for name in ("factors", "shifts"))
+    if len(factors) not in (1, 1 + sum(map(is_fisher, model.parts))):
+        raise ValueError("its calibration does not fit its parts")
+    known, length = tree["familiarity"], 2 * sum(total - placed for total, placed in columns)
+    if not known["limit"] > 0:
+        raise ValueError("its limit of familiarity is not positive")
+    held_out = None
+    if tree["held_out"]:
+        scores, truth = tree["held_out"]
+        questions = len(classes) if task == "tags" else 1
+        held_out = (
+            checked(scores, "f8", None, len(classes)),
+            checked(truth, "i8", len(scores), questions),
+        )
+    return Classifier(
+        classes,
+        task,
+        settings,
+        pipeline,
+        model,
+        Calibration(checked(factors, "f8", None), checked(shifts, "f8", width)),
+        Familiarity(
+            checked(known["exemplars"], "f4", None, length),
+            checked(known["scales"], "f4", length),
+            float(known["limit"]),
+        ),
+        held_out,
+    )
+
+
+def _pipeline_from(tree: Mapping[str, Any], settings: Settings) -> Pipeline:
+    projections = []
+    for feature, stored in zip(settings.features, tree["pcas"], strict=True):
+        pca = stored and Pca(
+            checked(stored["mean"], "f8", feature.length),
+            checked(stored["components"], "f8", feature.dimensions, feature.length),
+            checked(stored["variances"], "f8", len(stored["components"])),
+        )
+        projections.append(Projection(feature, pca, settings.model.positions))
+    codebooks = {
+        int(feature): codebook_from(stored, projections[int(feature)].dimensions)
+        for feature, stored in tree["codebooks"].items()
+    }
+    return Pipeline(settings.image, tuple(projections), codebooks)

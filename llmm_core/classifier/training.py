@@ -1,0 +1,75 @@
+"""Training in one call."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from llmm_core.cache import Cache
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.learning import Outcome, learn
+from llmm_core.classifier.overrides import changed
+from llmm_core.classifier.preparation import Prepared, prepare
+from llmm_core.classifier.presets import DEFAULT_PRESET, preset
+from llmm_core.classifier.settings import Settings
+from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.opening import open_data
+from llmm_core.errors import InputError
+from llmm_core.progress import Watcher, Work, finish
+
+
+def train(
+    data: Splits | Dataset | Path | str,
+    settings: Settings | str | None = None,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    start: Classifier | None = None,
+    cache: Cache | None = None,
+    watch: Watcher | None = None,
+) -> Classifier:
+    """Learn from labelled images, with `settings` or a preset's name, and `changes` by key.
+
+    With a `start`, that classifier is trained further, by default with its own settings. `watch`
+    is shown all progress, and each `Step`.
+    """
+    data = open_data(data) if isinstance(data, Path | str) else data
+    settings = settings or (start.settings if start else DEFAULT_PRESET)
+    settings = changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
+    data = replace(data, test=None) if isinstance(data, Splits) and watch is None else data
+    return finish(fit(data, settings, start=start, cache=cache), watch)[1].classifier
+
+
+def fit(
+    data: Splits | Dataset,
+    settings: Settings,
+    *,
+    start: Classifier | None = None,
+    cache: Cache | None = None,
+) -> Work[tuple[Prepared, Outcome]]:
+    """`prepare`, then `learn`."""
+    data = data if isinstance(data, Splits) else Splits(data)
+    if start is not None:
+        data = _fitting(start, data, settings)
+    pipeline, model = (start.pipeline, start.model) if start else (None, None)
+    prepared = yield from prepare(data, settings, cache=cache, pipeline=pipeline)
+    if start is not None and prepared.data.train.classes != start.classes:
+        missing = next(name for name in start.classes if name not in prepared.data.train.classes)
+        raise InputError(f"{data.train.source}: has no image of the model's class {missing!r}")
+    return prepared, (yield from learn(prepared, settings, model))
+
+
+def _fitting(start: Classifier, data: Splits, settings: Settings) -> Splits:
+    """`data` with the classes in the order of `start`, whose features and shape must stay."""
+    for name in ("image", "features", "model"):
+        old, new = getattr(start.settings, name), getattr(settings, name)
+        if name == "model" and old.kind == "gmd":
+            old = old.model_copy(update={"kind": new.kind})
+        if old != new:
+            raise InputError(
+                f"{name}: these settings cannot change when going on from a saved model"
+            )
+    if start.settings.training.mirror != settings.training.mirror:
+        raise InputError("training.mirror: cannot change when going on from a saved model")
+    train = data.train.for_task(start.task)
+    train.truth(start.classes)
+    return replace(data, train=replace(train, classes=start.classes))

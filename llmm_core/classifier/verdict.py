@@ -1,0 +1,70 @@
+"""What a classifier says of one image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.data.dataset import Task
+
+
+def probabilities(scores: np.ndarray, task: Task) -> np.ndarray:
+    """From (…, classes) calibrated scores: their softmax or, for tags, each one's sigmoid."""
+    rivals = (
+        np.logaddexp(0, scores)
+        if task == "tags"
+        else np.logaddexp.reduce(scores, -1, keepdims=True)
+    )
+    return np.exp(scores - rivals)
+
+
+def confidence(scores: np.ndarray, task: Task) -> np.ndarray:
+    """(…,): the best class's probability or, for tags, that of the least certain yes or no."""
+    p = probabilities(scores, task)
+    return np.maximum(p, 1 - p).min(-1) if task == "tags" else p.max(-1)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An unreadable image has no labels and no scores."""
+
+    #: The best class, or the tags that are likelier present than absent.
+    labels: tuple[str, ...]
+    #: The first that applies of "unreadable: reason", "unfamiliar", "unsure" and "ok".
+    status: str
+    probabilities: dict[str, float] = field(default_factory=dict)
+    #: By class: log probabilities but for a constant or, for tags, log odds.
+    scores: dict[str, float] = field(default_factory=dict, repr=False)
+    confidence: float = 0.0
+    #: How unlike the training images it is. Above 1 it is unfamiliar.
+    strangeness: float = 0.0
+    file: Path | None = None
+
+    @property
+    def label(self) -> str:
+        return ";".join(self.labels)
+
+    @property
+    def readable(self) -> bool:
+        return bool(self.scores)
+
+    @classmethod
+    def of(
+        cls,
+        scores: np.ndarray,
+        classes: Sequence[str],
+        task: Task,
+        unsure_below: float,
+        strangeness: float = 0.0,
+    ) -> "Verdict":
+        chosen = np.flatnonzero(scores > 0).tolist() if task == "tags" else [int(scores.argmax())]
+        sure = float(confidence(scores, task))
+        return cls(
+            tuple(classes[index] for index in chosen),
+            "unfamiliar" if strangeness > 1 else "unsure" if sure < unsure_below else "ok",
+            dict(zip(classes, probabilities(scores, task).tolist(), strict=True)),
+            dict(zip(classes, scores.tolist(), strict=True)),
+            sure,
+            strangeness,
+        )

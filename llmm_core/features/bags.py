@@ -1,0 +1,123 @@
+"""The vectors of one feature type for many images."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from llmm_core.features.spool import Spool
+
+
+@dataclass(frozen=True, eq=False)
+class Bags:
+    """Image n owns the rows `spans[n, 0]:spans[n, 1]` of `values`, strongest first, or none."""
+
+    #: (patches, dimensions): floats, or integers that count steps of `unit`. Mapped when large.
+    values: np.ndarray
+    #: (images, 2) int64.
+    spans: np.ndarray
+    #: How many of the last columns say where the patch lies (3.29), not what it looks like.
+    position_columns: int = 0
+    unit: float = 1.0
+    #: (dimensions,) of ±1: what mirroring a patch does to its vector, where that is known.
+    mirror: np.ndarray | None = None
+    #: The share of each image's patches that a sample holds.
+    share: float = 1.0
+
+    @classmethod
+    def of(cls, matrices: Iterable[np.ndarray], dimensions: int, dtype: DTypeLike = "f4") -> "Bags":
+        """From one (patches, dimensions) matrix an image."""
+        spool = Spool(dimensions, dtype)
+        for matrix in matrices:
+            spool.append(matrix)
+        return cls(*spool.finish())
+
+    @classmethod
+    def single(cls, vectors: np.ndarray) -> "Bags":
+        """One image's (patches, dimensions) vectors."""
+        return cls(vectors, np.array([[0, len(vectors)]]))
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, image: int) -> np.ndarray:
+        """One image's (patches, dimensions) vectors, as floats."""
+        start, stop = self.spans[image]
+        return self._as_floats(self.values[start:stop])
+
+    @property
+    def dimensions(self) -> int:
+        return self.values.shape[1]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """(images + 1,): where each image begins in an array that has one entry a patch."""
+        return np.concatenate([[0], np.cumsum(self.counts)])
+
+    def subset(self, images: np.ndarray | slice) -> "Bags":
+        """These images, sharing the values."""
+        return replace(self, spans=np.ascontiguousarray(self.spans[images]))
+
+    def floats(self) -> "Bags":
+        """The same vectors as the kernels take them."""
+        if self.values.dtype.kind == "f":
+            return self
+        return self._packed()
+
+    def sample(self, share: float, random: np.random.Generator, mirror: bool = False) -> "Bags":
+        """About `share` of each image's patches, with half of the images mirrored if asked."""
+        if share == 1 and not mirror:
+            return self
+        counts = np.ceil(self.counts * share).astype(np.int64)
+        rows = self._rows(counts, random.random(counts.sum()))
+        taken = self._holding(self.values.take(rows, 0), counts)
+        if mirror and self.mirror is not None:
+            for start, stop in taken.spans[random.random(len(self)) < 0.5].tolist():
+                taken.values[start:stop] *= self.mirror
+        return replace(taken, share=self.share * share)
+
+    def with_mirrors(self) -> "Bags":
+        """All images, and then all their mirror images."""
+        own = self._packed()
+        mirrored = own.values if self.mirror is None else own.values * self.mirror
+        spans = np.concatenate([own.spans, own.spans + len(mirrored)])
+        return replace(own, values=np.concatenate([own.values, mirrored]), spans=spans)
+
+    def pooled(self, most: int | None, random: np.random.Generator) -> np.ndarray:
+        """(patches, dimensions): all images' vectors together, or a seeded choice of `most`."""
+        total = int(self.offsets[-1])
+        if most is None or total <= most:
+            return self._packed().values
+        picks = ((np.arange(most) + random.random(most)) * (total / most)).astype(np.int64)
+        images = np.searchsorted(self.offsets, picks, "right") - 1
+        return self._as_floats(
+            self.values.take(self.spans[images, 0] + picks - self.offsets[images], 0)
+        )
+
+    def _rows(self, counts: np.ndarray, jitter: np.ndarray) -> np.ndarray:
+        """One row from each of `counts[n]` equal stretches of image n's patches."""
+        stretch = np.repeat(self.counts / np.maximum(counts, 1), counts)
+        rank = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        return np.repeat(self.spans[:, 0], counts) + ((rank + jitter) * stretch).astype(np.int64)
+
+    def _packed(self) -> "Bags":
+        """A copy of these images' vectors alone, as floats."""
+        pieces = [self.values[start:stop] for start, stop in self.spans.tolist()]
+        return self._holding(np.concatenate(pieces or [self.values[:0]]), self.counts)
+
+    def _holding(self, values: np.ndarray, counts: np.ndarray) -> "Bags":
+        stops, values = np.cumsum(counts), self._as_floats(values)
+        return replace(self, values=values, spans=np.stack([stops - counts, stops], 1), unit=1.0)
+
+    def _as_floats(self, values: np.ndarray) -> np.ndarray:
+        if values.dtype.kind == "f":
+            return values
+        floats = values.astype(np.float32)
+        floats *= np.float32(self.unit)
+        return floats

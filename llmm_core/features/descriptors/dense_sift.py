@@ -1,0 +1,31 @@
+"""RootSIFT from eight smoothed orientation planes."""
+
+from typing import ClassVar, Literal
+
+import cv2
+import numpy as np
+
+from llmm_core.features.descriptors.cells import CellDescriptor
+from llmm_core.features.picture import Picture, resized
+
+_BLUR = 0.7
+
+
+class DenseSift(CellDescriptor):
+    """Upright gradient histograms, made for thousands of patches a picture."""
+
+    kind: Literal["dense-sift"] = "dense-sift"
+    # Plane k holds the gradients that point 45k degrees clockwise from the right.
+    mirrored_planes: ClassVar[tuple[int, ...]] = (4, 3, 2, 1, 0, 7, 6, 5)
+
+    def pool(self, picture: Picture, columns: int, rows: int) -> np.ndarray:
+        from llmm_core.features.descriptors.dense_sift_kernels import orientation_planes
+
+        grey = resized(picture.grey, 2 * columns, 2 * rows).astype(np.float32)
+        smooth = cv2.GaussianBlur(grey, (5, 5), _BLUR, borderType=cv2.BORDER_REPLICATE)
+        return orientation_planes(cv2.copyMakeBorder(smooth, 4, 4, 4, 4, cv2.BORDER_REPLICATE))
+
+    def read(self, pooled: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        from llmm_core.features.descriptors.dense_sift_kernels import root_histograms
+
+        return root_histograms(pooled, columns, rows)

@@ -1,0 +1,89 @@
+"""From image files to descriptors, through the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache as once
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from llmm_core.cache import Arrays, Cache, content_digest, stage_key
+from llmm_core.data.dataset import Sample
+from llmm_core.data.images import UnreadableImageError
+from llmm_core.errors import InputError
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import ImageSettings, Picture
+from llmm_core.threads import stream_threads
+
+T = TypeVar("T")
+
+#: Raise it when reading or scaling an image gives other pixels.
+_VERSION = 1
+
+
+class Described(NamedTuple):
+    """The patches of one feature type in one picture of `width` by `height`."""
+
+    #: (patches, length): see `FeatureType.describe`.
+    values: np.ndarray
+    #: (patches, 4): x, y, size and angle.
+    places: np.ndarray
+    width: int
+    height: int
+
+
+def describe(picture: Picture, feature: FeatureType) -> Described:
+    places = feature.locate(picture)
+    return Described(feature.describe(picture, places), places, picture.width, picture.height)
+
+
+class Extractor:
+    """Describes surveyed images. One is decoded only if a feature type of it is not cached."""
+
+    def __init__(self, image: ImageSettings, features: Sequence[FeatureType], cache: Cache) -> None:
+        self._image, self._features, self._cache = image, features, cache
+        self._keys = [
+            stage_key(
+                _VERSION,
+                image.model_dump_json(exclude={"white"}),
+                feature.model_dump_json(exclude={"dimensions", "whiten"}),
+                [each.version for each in (*feature.points, feature.descriptor)],
+            )
+            for feature in features
+        ]
+
+    def __call__(self, sample: Sample) -> list[Described]:
+        """One entry for each feature type."""
+        assert sample.facts is not None, "the data must be surveyed first"
+        picture = once(partial(self._open, sample))
+
+        def compute(feature: FeatureType) -> Arrays:
+            values, places, *size = describe(picture(), feature)
+            return {"values": values, "places": places, "size": np.array(size)}
+
+        white = None if sample.facts.peak is None else self._image.white.model_dump_json()
+        described = []
+        for feature, key in zip(self._features, self._keys, strict=True):
+            full_key = stage_key(sample.facts.digest, key, white)
+            entry = self._cache.remember(full_key, partial(compute, feature))
+            described.append(Described(entry["values"], entry["places"], *entry["size"].tolist()))
+        return described
+
+    def stream(
+        self, samples: Sequence[Sample], then: Callable[[list[Described]], T]
+    ) -> Iterator[T]:
+        """Describe images on all cores, and apply `then` while each is fresh in the processor."""
+        return stream_threads(lambda sample: then(self(sample)), samples)
+
+    def _open(self, sample: Sample) -> Picture:
+        assert sample.facts is not None
+        try:
+            contents = sample.file.read_bytes()
+            # Otherwise the new picture's features would be cached under the old one's name.
+            if content_digest(contents) != sample.facts.digest:
+                raise UnreadableImageError(
+                    "it has changed since the data was opened: open it again"
+                )
+            return self._image.open(contents)
+        except (OSError, UnreadableImageError) as error:
+            raise InputError(f"{sample.file}: {getattr(error, 'strerror', error)}") from error

@@ -1,0 +1,119 @@
+"""From descriptors to the vectors that a model sees: PCA (2.2.4), then the position (3.6)."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from llmm_core.features.bags import Bags
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.threads import single_blas
+
+Positions: TypeAlias = Literal["none", "place", "place-and-size"]
+
+POSITION_COLUMNS = {"none": 0, "place": 2, "place-and-size": 3}
+#: Whitened values are kept as bytes that count this step: to ±5.3 standard deviations.
+WHITE_UNIT = 1 / 24
+#: Gives a position the spread of a whitened component.
+WHITE_POSITION_GAIN = math.sqrt(12)
+#: Whitening does not blow up components weaker than this share of the strongest.
+_WEAKEST = 1e-4
+_ROWS_A_BLOCK = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Pca:
+    """y = components · (x − mean), for true descriptor values x."""
+
+    #: (length,)
+    mean: np.ndarray
+    #: (dimensions, length): orthonormal rows by falling variance.
+    components: np.ndarray
+    #: (dimensions,)
+    variances: np.ndarray
+
+    @classmethod
+    @single_blas
+    def fit(cls, values: np.ndarray, unit: float, mirror_order: np.ndarray | None = None) -> "Pca":
+        """All components of (patches, length) `values` · `unit`.
+
+        With a `mirror_order` the mirrored patches count too. Each component is then even or odd,
+        and mirroring a patch only changes signs in its projection.
+        """
+        length = values.shape[1]
+        mean = values.sum(0, dtype=np.float64) / max(1, len(values))
+        if mirror_order is not None:
+            mean = (mean + mean[mirror_order]) / 2
+        scatter = np.zeros((length, length))
+        for start in range(0, len(values), _ROWS_A_BLOCK):
+            block = values[start : start + _ROWS_A_BLOCK] - mean.astype(np.float32)
+            scatter += block.T @ block
+        if mirror_order is not None:
+            scatter = (scatter + scatter[mirror_order][:, mirror_order]) / 2
+        variances, columns = np.linalg.eigh(scatter * unit**2 / max(1, len(values)))
+        rows = columns.T[::-1]
+        # A ramp decides the signs: the largest entry would tie with its mirror image.
+        rows = rows * np.where(rows @ np.sqrt(np.arange(1, length + 1)) < 0, -1, 1)[:, None]
+        return cls(mean * unit, rows, np.maximum(variances[::-1], 0))
+
+    def truncated(self, dimensions: int) -> "Pca":
+        return Pca(self.mean, self.components[:dimensions], self.variances[:dimensions])
+
+
+class Projection:
+    """Makes the vectors of one feature type. With no `pca` the descriptors stay as they are."""
+
+    def __init__(self, feature: FeatureType, pca: Pca | None, positions: Positions) -> None:
+        self.feature, self.pca = feature, pca
+        self.position_columns = POSITION_COLUMNS[positions]
+        self._appearance = feature.length if pca is None else len(pca.components)
+        self.dimensions = self._appearance + self.position_columns
+        self._white = feature.whiten and pca is not None
+        self.dtype, self.unit = ("i1", WHITE_UNIT) if self._white else ("f4", 1.0)
+        self.mirror = None
+        if pca is not None:
+            floored = pca.variances + _WEAKEST * pca.variances[0] + 1e-12
+            self._spreads = np.sqrt(floored) if self._white else np.ones(len(floored))
+            basis = pca.components.T / (self._spreads * self.unit)
+            self._basis = np.ascontiguousarray(basis * feature.descriptor.unit, np.float32)
+            self._shift = (pca.mean @ basis).astype(np.float32)
+            mirrored = pca.components[:, feature.descriptor.mirror_order(feature.side)]
+            parity = np.where((pca.components * mirrored).sum(1) < 0, -1, 1)
+            self.mirror = np.array([*parity, -1, 1, 1][: self.dimensions], np.float32)
+
+    def apply(self, values: np.ndarray, places: np.ndarray, width: int, height: int) -> np.ndarray:
+        """(patches, dimensions) in steps of `unit`, for patches of a picture of this size."""
+        vectors = np.empty((len(values), self.dimensions), np.float32)
+        if self.pca is None:
+            vectors[:, : self._appearance] = values * np.float32(self.feature.descriptor.unit)
+        else:
+            projected = values.astype(np.float32) @ self._basis
+            np.subtract(projected, self._shift, out=vectors[:, : self._appearance])
+        if self.position_columns:
+            vectors[:, self._appearance :] = self.positions(places, width, height) / self.unit
+        if self._white:
+            return np.rint(vectors, out=vectors).clip(-127, 127, out=vectors).astype(np.int8)
+        return vectors
+
+    def positions(self, places: np.ndarray, width: float, height: float) -> np.ndarray:
+        """u of 3.29: (x / width − ½, y / height − ½, log of the size over the usual one).
+
+        Pixels would give away the image's size, which often predicts its class.
+        """
+        u = np.empty((len(places), 3), np.float32)
+        u[:, 0], u[:, 1] = (places[:, 0] + 0.5) / width - 0.5, (places[:, 1] + 0.5) / height - 0.5
+        u[:, 2] = np.log(np.maximum(places[:, 2], 1) / self.feature.side) / 2
+        return u[:, : self.position_columns] * (WHITE_POSITION_GAIN if self._white else 1)
+
+    def back_project(self, vectors: np.ndarray) -> np.ndarray:
+        """(…, length): the true descriptor values that (…, dimensions) float vectors stand for."""
+        appearance = vectors[..., : self._appearance]
+        if self.pca is None:
+            return appearance
+        return (appearance * self._spreads) @ self.pca.components + self.pca.mean
+
+    def bags(self, values: np.ndarray, spans: np.ndarray | None = None) -> Bags:
+        """Rows from `apply` as bags: with no `spans`, as one."""
+        spans = np.array([[0, len(values)]]) if spans is None else spans
+        return Bags(values, spans, self.position_columns, self.unit, self.mirror)

@@ -1,0 +1,132 @@
+"""The stages that fit Gaussians (section 3.2) and convert them (section 3.3)."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from llmm_core.errors import InputError
+from llmm_core.models.codebook import Codebook
+from llmm_core.models.em import GrowingMixtures
+from llmm_core.models.gaussians import shares_variances, to_mixture
+from llmm_core.models.mixture import Mixture
+from llmm_core.models.model import Model
+from llmm_core.models.settings import GmdSettings, Order
+from llmm_core.models.sum_rule import SumRule
+from llmm_core.training.stage import Learner, Move, Stage
+
+
+def gaussian_model(learner: Learner, gain: float | None = None) -> Model:
+    """The learner's GMDs as a classifier (3.12), in log-linear form (3.20)."""
+    parts = (
+        replace(
+            to_mixture(classes, feature, learner.corpus.bags[feature].position_columns), gain=gain
+        )
+        for feature, classes in sorted(learner.gmds.items())
+    )
+    return Model(learner.log_priors(), tuple(parts))
+
+
+@dataclass(frozen=True)
+class FitGmd(Stage):
+    """Grow a mixture for each class and feature type. A move is one Gaussian, then each round."""
+
+    name: ClassVar[str] = "Fitting Gaussians"
+    starts: ClassVar[bool] = True
+
+    settings: GmdSettings
+    densities: int
+    #: With none, all feature types.
+    features: tuple[int, ...] | None = None
+    gain: float | None = None
+
+    @property
+    def moves(self) -> int:
+        return 1 + self.settings.rounds(self.densities)
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        corpus, most = learner.corpus, self.settings.sample_size(self.densities)
+        growing = {}
+        for feature in self.features or range(len(corpus.bags)):
+            bags = corpus.bags[feature]
+            vectors = [bags.subset(own).pooled(most, learner.random) for own in corpus.members().T]
+            growing[feature] = GrowingMixtures(vectors, self.settings, bags.position_columns)
+            yield None
+        for done in range(self.moves):
+            for mixtures in growing.values() if done else ():
+                mixtures.split(self.densities)
+                for _ in range(self.settings.iterations):
+                    mixtures.reestimate()
+                    yield None
+            learner.gmds |= {feature: mixtures.classes for feature, mixtures in growing.items()}
+            learner.model = gaussian_model(learner, self.gain)
+            yield Move("split" if done else "one Gaussian")
+
+
+@dataclass(frozen=True)
+class WeighTiedDensities(Stage):
+    """p(x | c) = Σ_i p(i | c) p(x | i) (section 2.3): the classes differ in their weights alone."""
+
+    name: ClassVar[str] = "Weighing tied densities"
+    starts: ClassVar[bool] = True
+
+    codebooks: Mapping[int, Codebook]
+    gain: float | None = None
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        corpus = learner.corpus
+        for feature, codebook in self.codebooks.items():
+            rows = corpus.statistics[feature]
+            words = rows.values[rows.spans[:, 0]] * corpus.bags[feature].counts[:, None]
+            # Half a patch keeps a density that a class has not met possible.
+            counts = corpus.members().T @ words + 0.5
+            learner.gmds[feature] = [replace(codebook.gaussians, counts=own) for own in counts]
+        learner.model = gaussian_model(learner, self.gain)
+        yield Move("tied")
+
+
+@dataclass(frozen=True)
+class UseSumRule(Stage):
+    name: ClassVar[str] = "Changing to the sum rule"
+    starts: ClassVar[bool] = True
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        model = learner.current
+
+        def voting(mixture: Mixture) -> SumRule:
+            alphas = mixture.alphas + model.bias[:, None].astype(np.float32)
+            return SumRule(replace(mixture, alphas=alphas, gain=None), learner.corpus.choices)
+
+        learner.model = replace(model.with_mixtures(voting), bias=np.zeros_like(model.bias))
+        yield Move("sum rule")
+
+
+@dataclass(frozen=True)
+class Convert(Stage):
+    """The GMDs become an LLMM (3.19), whose parameters are multiplied by `scale`."""
+
+    name: ClassVar[str] = "Converting to log-linear form"
+    starts: ClassVar[bool] = True
+
+    order: Order = "first"
+    soft: bool = False
+    gain: float | None = None
+    scale: float = 1
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        parts = []
+        for feature, bags in enumerate(learner.corpus.bags):
+            if feature not in learner.gmds:
+                raise InputError(f"feature type {feature} has no GMD to convert")
+            classes, first = learner.gmds[feature], self.order == "first"
+            if first and not shares_variances(classes):
+                raise InputError(
+                    f"the GMD of feature type {feature} does not share its variances among all "
+                    "classes, as a first-order model needs: pool by class, or use second order"
+                )
+            mixture = to_mixture(classes, feature, bags.position_columns, first_order=first)
+            parts.append(replace(mixture.raised(self.order, bags), soft=self.soft, gain=self.gain))
+        model = Model(learner.log_priors(), tuple(parts))
+        learner.model = model.with_parameters(model.parameters() * self.scale)
+        yield Move("LLMM")

@@ -1,0 +1,65 @@
+"""Mini-batch Adam (Kingma and Ba, 2015)."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from llmm_core.options import option
+from llmm_core.training.optimisers.base import BaseOptimiser
+
+if TYPE_CHECKING:
+    from llmm_core.training.objective import Objective, Point
+
+MEAN_DECAY, SQUARE_DECAY, DAMPING = 0.9, 0.999, 1e-8
+_WARM_UP = 0.1
+_LEAST_BATCHES = 4
+
+
+class Adam(BaseOptimiser):
+    """Learns from a few images at a time. A step is one pass over all of them."""
+
+    kind: Literal["adam"] = "adam"
+    rate: float = option(
+        0.005,
+        "The highest learning rate. It rises for a tenth of the time, then falls to 0.",
+        logarithmic=True,
+        gt=0,
+        le=10,
+    )
+    batch: int = option(32, "The most images that one update learns from.", ge=1, le=100_000)
+
+    @property
+    def draws_batches(self) -> bool:
+        return True
+
+    def climb(
+        self, objective: "Objective", theta: np.ndarray, steps: int, random: np.random.Generator
+    ) -> Iterator["Point | None"]:
+        images = len(objective.corpus)
+        batches = min(images, max(_LEAST_BATCHES, math.ceil(images / self.batch)))
+        mean, square = np.zeros((2, len(theta)), np.float32)
+        updates = 0
+        for _ in range(steps):
+            seen = []
+            for rows in np.array_split(random.permutation(images), batches):
+                batch = objective.batch(rows, random)
+                point = batch.at(theta)
+                gradient = batch.gradient(point).astype(np.float32)
+                updates += 1
+                mean += (1 - MEAN_DECAY) * (gradient - mean)
+                square += (1 - SQUARE_DECAY) * (gradient * gradient - square)
+                rate = self.rate * _envelope((updates - 0.5) / (steps * batches))
+                rate *= math.sqrt(1 - SQUARE_DECAY**updates) / (1 - MEAN_DECAY**updates)
+                theta = point.theta + rate * mean / (np.sqrt(square) + DAMPING)
+                seen.append((rows, point.scores, point.denominator))
+                yield None
+            yield objective.as_seen(theta, *map(np.concatenate, zip(*seen, strict=True)))
+
+
+def _envelope(time: float) -> float:
+    """A ramp up, then half a cosine down, for `time` in (0, 1)."""
+    if time < _WARM_UP:
+        return time / _WARM_UP
+    return (1 + math.cos(math.pi * (time - _WARM_UP) / (1 - _WARM_UP))) / 2

@@ -1,0 +1,49 @@
+"""How a log-linear model is started and trained."""
+
+from typing import Literal
+
+from llmm_core.options import option
+from llmm_core.training.objective_settings import ObjectiveSettings
+from llmm_core.training.optimisers import Optimiser, RProp
+
+
+class TrainingSettings(ObjectiveSettings):
+    """Discriminative training (sections 3.8 to 3.11)."""
+
+    optimiser: Optimiser = option(RProp(), "How the parameters are improved.", common=True)
+    steps: int = option(
+        1500, "Passes over the training images.", common=True, logarithmic=True, ge=0, le=10**6
+    )
+    start: Literal["gmd", "splitting", "zero", "random"] = option(
+        "gmd",
+        "Start from the Gaussian mixture, from one density that is trained and split in turns "
+        "(3.10), from zero or at random.",
+    )
+    start_scale: float = option(
+        1,
+        "Multiply the converted Gaussians' parameters by this. Less makes a less confident start.",
+        logarithmic=True,
+        gt=0,
+        le=100,
+        when={"start": ("gmd",)},
+    )
+    steps_between_splits: int = option(
+        10, "Steps before each split.", ge=1, le=10**6, when={"start": ("splitting",)}
+    )
+    split_epsilon: float = option(
+        0.01,
+        "How far the halves of a split move apart.",
+        logarithmic=True,
+        ge=0,
+        le=100,
+        when={"start": ("splitting",)},
+    )
+    falsify_every: int | None = option(
+        None,
+        "Falsifying training (3.11): choose the worst images anew after this many steps.",
+        ge=1,
+        le=10**6,
+    )
+    falsify_share: float = option(
+        0.5, "The share of the images that falsifying training chooses.", gt=0, le=1
+    )
