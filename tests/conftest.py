@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -26,3 +28,49 @@ def public_data():
     if not folder:
         pytest.skip("set CLASSIFIRE_DATA to the folder of public image sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def draw_shape():
+    """A function that draws a noisy RGB picture of "crosses", "rings" or "stripes"."""
+
+    def draw(kind, random, side=64):
+        picture = np.full((side, side, 3), random.integers(40, 110, 3), np.uint8)
+        for _ in range(5):
+            x, y = random.integers(10, side - 10, 2).tolist()
+            r, ink = int(random.integers(5, 10)), random.integers(170, 256, 3).tolist()
+            if kind == "rings":
+                cv2.circle(picture, (x, y), r, ink, 2, cv2.LINE_AA)
+            elif kind == "crosses":
+                for sign in (1, -1):
+                    cv2.line(
+                        picture, (x - r, y - sign * r), (x + r, y + sign * r), ink, 2, cv2.LINE_AA
+                    )
+            else:
+                cv2.line(picture, (x - 2 * r, y), (x + 2 * r, y), ink, 2)
+        return (picture + random.normal(0, 6, picture.shape)).clip(0, 255).astype(np.uint8)
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory, draw_shape):
+    """A folder of three easy classes, with 15 images each in train/ and 5 in test/. Only read it."""
+    root, random = tmp_path_factory.mktemp("shapes"), np.random.default_rng(0)
+    for split, count in (("train", 15), ("test", 5)):
+        for kind in ("crosses", "rings", "stripes"):
+            (root / split / kind).mkdir(parents=True)
+            for number in range(count):
+                cv2.imwrite(str(root / split / kind / f"{number}.png"), draw_shape(kind, random))
+    return root
+
+
+@pytest.fixture(scope="session")
+def quick():
+    """The default preset, cut down to learn `shapes` in a moment."""
+    from llmm_core.classifier.overrides import changed
+    from llmm_core.classifier.presets import preset
+
+    smaller = {"image.size": 64, "features.0.sizes": [12, 20], "features.dimensions": 12}
+    briefer = {"densities": 2, "fisher_densities": 4, "steps": 8, "patch_share": 0.5, "folds": 1}
+    return changed(preset("accurate"), smaller | briefer)
