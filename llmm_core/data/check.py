@@ -12,6 +12,7 @@ from llmm_core.data.duplicates import find_copies
 from llmm_core.data.shortcuts import shortcut_warnings
 from llmm_core.data.survey import facts_of, survey
 from llmm_core.progress import Progress, Work
+from llmm_core.wording import listed
 
 _FEW = 5
 
@@ -116,10 +117,10 @@ def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
     if parts["train"].task == "classes" and sum(map(bool, counts.values())) < 2:
         yield "Training needs readable images of at least two classes."
     if few := [name for name, count in counts.items() if count < _FEW]:
-        yield f"Fewer than {_FEW} training images show {_listed(few)}."
+        yield f"Fewer than {_FEW} training images show {listed(few)}."
     for role, part in parts.items():
         if unknown := [name for name in part.classes if name not in counts]:
-            yield f"The {role} data has classes that the training data lacks: {_listed(unknown)}."
+            yield f"The {role} data has classes that the training data lacks: {listed(unknown)}."
 
 
 def _leak_warnings(
@@ -131,14 +132,9 @@ def _leak_warnings(
         yield f"Pictures whose duplicates have different labels: {torn}."
     groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
     if shared := sorted(group for group, count in groups.items() if count > 1):
-        yield f"Groups in more than one split flatter the results: {_listed(shared)}."
+        yield f"Groups in more than one split flatter the results: {listed(shared)}."
     if look_alikes:
         yield (
             f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
             "as duplicates. If several show the same object, put them in one group."
         )
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _FEW} more" if len(names) > _FEW else ""
-    return ", ".join(map(repr, names[:_FEW])) + more

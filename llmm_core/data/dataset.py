@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from llmm_core.errors import InputError
+from llmm_core.wording import listed
 
 Task: TypeAlias = Literal["classes", "tags"]
 
@@ -103,6 +104,14 @@ class Dataset:
     def subset(self, rows: Iterable[int]) -> "Dataset":
         return replace(self, samples=tuple(self.samples[row] for row in rows))
 
+    def for_task(self, task: Task) -> "Dataset":
+        """This data as a model of `task` is measured on it. A class can stand as the only tag."""
+        if self.task == "tags" and task == "classes":
+            raise InputError(
+                f"{self.source or 'the data'}: has tags or boxes, but the model gives one class"
+            )
+        return replace(self, task=task)
+
     def truth(self, classes: Sequence[str] | None = None) -> np.ndarray:
         """The right answers as (images, questions), matched to `classes` by name.
 
@@ -113,8 +122,9 @@ class Dataset:
         index = {name: at for at, name in enumerate(classes)}
         unknown = sorted({name for s in self.samples for name in s.labels} - index.keys())
         if unknown:
-            names = ", ".join(map(repr, unknown[:5])) + (", …" if len(unknown) > 5 else "")
-            raise InputError(f"{self.source or 'the data'}: the model has no class {names}")
+            raise InputError(
+                f"{self.source or 'the data'}: the model has no class {listed(unknown)}"
+            )
         if self.task == "classes":
             return np.array([index[s.label] for s in self.samples], np.int64).reshape(-1, 1)
         answers = np.zeros((len(self), len(classes)), np.int64)

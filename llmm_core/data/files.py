@@ -36,8 +36,10 @@ def find_images(paths: Iterable[Path | str]) -> Iterator[Path]:
 
 
 def _below(root: Path) -> Iterator[Path]:
+    top = root.resolve()
+    followed: set[Path] = set()
     # Each folder waits with the real places of those above it: a link to one of them is a loop.
-    waiting = [(root, frozenset(root.resolve().parents))]
+    waiting = [(root, frozenset(top.parents))]
     while waiting:
         folder, above = waiting.pop()
         place = folder.resolve()
@@ -45,29 +47,26 @@ def _below(root: Path) -> Iterator[Path]:
             continue
         try:
             with os.scandir(folder) as entries:
-                names = sorted((entry.name, _is_folder(entry)) for entry in entries)
+                names = sorted((e.name, _is_folder(e)) for e in entries if not _is_clutter(e.name))
         except OSError:
             yield folder
             continue
-        subfolders = []
-        for name, is_folder in names:
-            if name.startswith(".") or name.lower() in _SYSTEM_FOLDERS:
-                continue
-            path = folder / name
-            if not is_folder:
-                if _is_image(path):
-                    yield path
-            elif not (path.is_symlink() and _leads_back(path, root)):
-                subfolders.append((path, above | {place}))
-        waiting += reversed(subfolders)
+        has_images = False
+        for file in filter(_is_image, (folder / name for name, inner in names if not inner)):
+            has_images = True
+            yield file
+        for subfolder in (folder / name for name, inner in reversed(names) if inner):
+            if subfolder.is_symlink():
+                # Among images, a link to elsewhere in the data would lend its images a wrong class.
+                stray = has_images and subfolder.resolve().is_relative_to(top)
+                if stray or place / subfolder.name in followed:
+                    continue
+                followed.add(place / subfolder.name)
+            waiting.append((subfolder, above | {place}))
 
 
-def _leads_back(link: Path, root: Path) -> bool:
-    """Whether `link` leads to a folder that is searched anyway under its own name."""
-    target, top = link.resolve(), root.resolve()
-    return target.is_relative_to(top) and not any(
-        part.startswith(".") for part in target.relative_to(top).parts
-    )
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

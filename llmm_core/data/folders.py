@@ -32,7 +32,9 @@ def read_folders(root: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
     gathering = Gathering(root)
     for file, trail in zip(files, trails, strict=True):
         role, folders = places[trail[wrappers:]]
-        if role is None:
+        if not (role and folders) and file.is_dir():
+            gathering.reject(file, "a folder that cannot be opened")
+        elif role is None:
             gathering.reject(file, "lies outside the train, validation and test folders")
         elif not folders:
             gathering.reject(file, "lies in no class folder", role)
@@ -50,21 +52,22 @@ def _role(trail: Trail, level: int | None) -> Role | None:
 
 
 def _wrappers(trails: set[Trail], group_by_subfolder: bool) -> int:
-    """How many folders only wrap the data, as after unpacking an archive."""
-    count = 0
-    while len(tops := {trail[:1] for trail in trails}) == 1 and all(len(t) > 1 for t in trails):
-        # One class of several groups looks just like a wrapper around several classes.
-        if role_of(tops.pop()[0]) or (group_by_subfolder and all(len(t) == 2 for t in trails)):
-            break
-        trails = {trail[1:] for trail in trails}
-        count += 1
-    return count
+    """How many folders only wrap the classes or splits, as after unpacking an archive."""
+    deepest = max(map(len, trails), default=0)
+    for level in range(deepest):
+        names = {trail[level] for trail in trails if len(trail) > level}
+        if len(names) > 1 or role_of(names.pop()):
+            # One class of several groups looks just like a wrapper around several classes.
+            return max(0, level - 1) if group_by_subfolder and deepest == level + 1 else level
+    return 0
 
 
 def _split_level(trails: set[Trail]) -> int | None:
     """0 for train/cat, 1 for cat/train, or None. A class may be called `train` too."""
     roles = {role_of(trail[0]) for trail in trails if trail}
     with_classes = {role_of(trail[0]) for trail in trails if len(trail) > 1} - {None}
+    if roles >= {"train", "test"} and None not in roles:
+        return 0
     if with_classes and (None not in roles or len(roles - {None}) > 1):
         return 0
     below = {role_of(trail[1]) if len(trail) > 1 else None for trail in trails if trail}

@@ -60,6 +60,8 @@ def file_contents(path: Path | str) -> bytes:
     """The bytes of an image file. Raises `UnreadableImageError`."""
     try:
         status = os.stat(path)  # noqa: PTH116
+        if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK):
+            raise UnreadableImageError("a folder that cannot be opened")
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableImageError("not a file")
         if status.st_size > MAX_FILE_BYTES:

@@ -73,20 +73,27 @@ def _read(path: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
 def _read_folder(folder: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
     if root := voc_root(folder):
         return read_voc(root)
-    parts = read_folders(folder, group_by_subfolder)
-    if any(len(part.classes) > 1 for part in parts.values()):
-        return parts
-    # One folder of images beside a table: the table has the labels.
-    tables = sorted(table for table in folder.glob("*.[cC][sS][vV]") if table.name[0] != ".")
-    tables = [table for table in tables if _TRAIN_IN_NAME.search(table.stem)] or [
-        table for table in tables if "label" in table.stem.lower()
-    ]
-    if len(tables) != 1:
-        return parts
-    parts = read_table(tables[0], read_text(tables[0]))
-    if "test" not in parts and (beside := _test_beside(tables[0])):
+    table = _table_in(folder)
+    try:
+        parts = read_folders(folder, group_by_subfolder)
+        if not table or any(len(part.classes) > 1 for part in parts.values()):
+            return parts
+    except InputError:
+        if not table:
+            raise
+    parts = read_table(table, read_text(table))
+    if "test" not in parts and (beside := _test_beside(table)):
         parts["test"] = open_test_data(beside)
     return parts
+
+
+def _table_in(folder: Path) -> Path | None:
+    """The table that has the labels, if the folders turn out not to be classes."""
+    tables = [table for table in folder.glob("*.[cC][sS][vV]") if table.name[0] != "."]
+    for telling in (_TRAIN_IN_NAME, re.compile("label|box|tag", re.IGNORECASE)):
+        if len(named := [table for table in tables if telling.search(table.stem)]) == 1:
+            return named[0]
+    return None
 
 
 def _test_beside(path: Path) -> Path | None:

@@ -31,6 +31,7 @@ HEADINGS = {
 }
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
+_INVISIBLE = "\0\x1a\u200b\u200e\u200f\ufeff"
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,18 @@ def read_sheet(path: Path, text: str) -> Sheet:
                 f"{path}, line {line}: has more cells than the header; "
                 f"put quotes around a name that contains {delimiter!r}"
             )
-        rows.append((line, cells + [""] * (len(header) - len(cells))))
+        cells += [""] * (len(header) - len(cells))
+        if any("\n" in cells[at] for at in columns.values()):
+            raise InputError(f"{path}, line {line}: a quote runs on into the next line")
+        rows.append((line, cells))
     return Sheet(path, header, columns, rows)
 
 
 def _find_header(path: Path, text: str) -> tuple[str, Row]:
     """The delimiter and the header: the first row of several cells that names a file column."""
     opening = text[:1_000_000]
+    if "\0" in opening[:4]:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')")
     tops = {d: list(islice(_rows(path, opening, d), _TITLE_ROWS)) for d in _DELIMITERS}
     headers = []
     for delimiter, rows in tops.items():
@@ -97,17 +103,16 @@ def _find_header(path: Path, text: str) -> tuple[str, Row]:
             return delimiter, (0, ["file", "label"])
     if not any(tops.values()):
         raise InputError(f"{path}: is empty")
-    if "\0" in opening:
-        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')")
     raise InputError(f"{path}: has no header that names the columns, such as 'file,label'")
 
 
 def _rows(path: Path, text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = io.StringIO(text + "\n", newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
+            cells = [cell.strip().strip(_INVISIBLE) for cell in raw]
             # An open quote would silently swallow the rows below it.
             if strict and reader.line_num > line and raw[-1].endswith(("\n", "\r")):
                 raise csv.Error("a quote is never closed")

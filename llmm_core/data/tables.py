@@ -62,7 +62,7 @@ def read_table(path: Path, text: str) -> dict[Role, Dataset]:
 
 def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[str], Sample, Role]]:
     """The rows whose file exists: line, cells, a sample without labels, and its role."""
-    folder, columns = sheet.path.parent, sheet.columns
+    folder, columns = _image_folder(sheet), sheet.columns
     # A column such as "set" may hold something else, but "split" is meant.
     splits = "split" in columns and (
         plain_heading(sheet.header[columns["split"]]) == "split"
@@ -86,6 +86,15 @@ def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[st
         else:
             group = class_name(cell_text(cells[columns["group"]])) if "group" in columns else ""
             yield line, cells, Sample(file, (), group=group or None), role
+
+
+def _image_folder(sheet: Sheet) -> Path:
+    """The table's own folder, unless the images are in `images`, or in `train` for train.csv."""
+    own = sheet.path.parent
+    rows = sheet.rows[:: len(sheet.rows) // 20 + 1]
+    names = [cell_text(cells[sheet.columns["file"]]) for _, cells in rows]
+    folders = (own, own / "images", own / sheet.path.stem)
+    return next((f for f in folders if any(listed_file(f, name)[1] for name in names)), own)
 
 
 def _labels(sheet: Sheet) -> dict[str, str]:

@@ -23,7 +23,7 @@ _NO_OBJECT = "null_annotated"
 
 def _children(folder: Path | None) -> list[Path]:
     try:
-        return sorted(p for p in folder.iterdir() if p.name[0] != ".") if folder else []
+        return sorted((p for p in folder.iterdir() if p.name[0] != "."), key=str) if folder else []
     except OSError as error:
         raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
 

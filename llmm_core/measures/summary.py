@@ -10,6 +10,7 @@ import numpy as np
 from llmm_core.errors import InputError
 from llmm_core.measures import roc
 from llmm_core.measures.calibration import expected_calibration_error
+from llmm_core.wording import listed
 
 _Z_95 = 1.959963984540054
 _FEW_IMAGES = 30
@@ -90,12 +91,10 @@ class Measures:
             )
         elif few := [e.name for e in self.per_class if 0 < e.images < _FEW_IN_CLASS]:
             notes.append(
-                f"Fewer than {_FEW_IN_CLASS} images show {_listed(few)}: their figures are rough."
+                f"Fewer than {_FEW_IN_CLASS} images show {listed(few)}: their figures are rough."
             )
         if untested := [entry.name for entry in self.per_class if not entry.images]:
-            notes.append(
-                f"No image shows {_listed(untested)}, so nothing is known of their recall."
-            )
+            notes.append(f"No image shows {listed(untested)}, so nothing is known of their recall.")
         if self.imbalanced:
             largest = max(self.per_class, key=lambda entry: entry.images)
             notes.append(
@@ -104,7 +103,7 @@ class Measures:
                 "Go by the balanced error."
             )
         if missed := [e.name for e in self.per_class if e.images and not e.correct]:
-            notes.append(f"No image of {_listed(missed)} was recognised.")
+            notes.append(f"No image of {listed(missed)} was recognised.")
         return tuple(notes)
 
     def as_json(self) -> dict[str, Any]:
@@ -253,8 +252,3 @@ def _percent(fraction: float) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-    return ", ".join(map(repr, names[:5])) + more
