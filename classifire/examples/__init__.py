@@ -1,0 +1,1 @@
+"""Image sets to try the program on."""
