@@ -31,10 +31,11 @@ _SIZED = ("x", "y", "width", "height")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _UNDECIDED = "?"
 _ANSWERS = {
-    **dict.fromkeys(("1", "1.0", "1.00", "1,0", "1,00", "true", "yes", "y", "x"), "1"),
-    **dict.fromkeys(("0", "0.0", "0.00", "0,0", "0,00", "false", "no", "n", ""), "0"),
+    **dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔"), "1"),
+    **dict.fromkeys(("0", "false", "no", "n", ""), "0"),
     _UNDECIDED: _UNDECIDED,
 }
+_ROW_NUMBERS = ("id", "index", "#")
 _KNOWN_HEADINGS = {heading for headings in HEADINGS.values() for heading in headings}
 
 
@@ -102,20 +103,26 @@ def _labels(sheet: Sheet) -> dict[str, str]:
     counts = Counter(cells[sheet.columns["label"]] for _, cells in sheet.rows)
     commonest: dict[str, str] = {}
     labels = {}
-    for cell, _ in counts.most_common():
+    for cell in sorted(counts, key=lambda cell: (counts[cell], cell), reverse=True):
         name = class_name(cell_text(cell))
         labels[cell] = commonest.setdefault(name.lower() if len(name) > 2 else name, name)
     return labels
 
 
 def _read_tags(sheet: Sheet, gathering: Gathering) -> dict[Role, Dataset]:
-    tags = _tag_columns(sheet)
-    for _, cells, sample, role in _existing(sheet, gathering):
-        answers = {tag: _ANSWERS[cells[at].lower()] for tag, at in tags.items()}
+    rows = list(_existing(sheet, gathering))
+    tags = _tag_columns(replace(sheet, rows=[(line, cells) for line, cells, _, _ in rows]))
+    for _, cells, sample, role in rows:
+        answers = {tag: _answer(cells[at]) for tag, at in tags.items()}
         present = tuple(tag for tag, answer in answers.items() if answer == "1")
         undecided = tuple(tag for tag, answer in answers.items() if answer == _UNDECIDED)
         gathering.add(replace(sample, labels=present, undecided=undecided), role)
     return gathering.datasets("tags", list(tags))
+
+
+def _answer(cell: str) -> str | None:
+    """1, 0 or ?, however it is spelt, or None."""
+    return _ANSWERS.get(cell.lower()) or _ANSWERS.get(f"{_number(cell):g}")
 
 
 def _tag_columns(sheet: Sheet) -> dict[str, int]:
@@ -123,10 +130,10 @@ def _tag_columns(sheet: Sheet) -> dict[str, int]:
     taken = {sheet.columns.get(column) for column in ("file", "group", "split")}
     tags: dict[str, int] = {}
     for at, heading in enumerate(sheet.header):
-        if at in taken or not heading or plain_heading(heading) in ("id", "index", "#"):
+        if at in taken or not heading or plain_heading(heading) in _ROW_NUMBERS:
             continue
         filled = [(line, cells[at]) for line, cells in sheet.rows if cells[at]]
-        odd = [(line, cell) for line, cell in filled if cell.lower() not in _ANSWERS]
+        odd = [(line, cell) for line, cell in filled if not _answer(cell)]
         # -1 means absent to some and unsure to others, so its column is never passed over.
         if not filled or (2 * len(odd) > len(filled) and any(cell != "-1" for _, cell in odd)):
             continue
@@ -144,6 +151,7 @@ def _tag_columns(sheet: Sheet) -> dict[str, int]:
 
 def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> dict[Role, Dataset]:
     labels, columns = _labels(sheet), sheet.columns
+    decimal_commas = any("," in cells[columns[n]] for _, cells in sheet.rows for n in names)
     images: dict[tuple[Path, Role], tuple[Sample, list[Box], list[str]]] = {}
     for line, cells, sample, role in _existing(sheet, gathering):
         label, numbers = labels[cells[columns["label"]]], [cells[columns[n]] for n in names]
@@ -151,9 +159,9 @@ def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> d
             gathering.reject(sample.file, f"the box has no label ({sheet.where(line)})", role)
             continue
         _, boxes, doubtful = images.setdefault((sample.file, role), (sample, [], []))
-        difficult = "difficult" in columns and _ANSWERS.get(cells[columns["difficult"]].lower())
+        difficult = "difficult" in columns and _answer(cells[columns["difficult"]])
         if any(numbers):
-            x, y, width, height = map(_number, numbers)
+            x, y, width, height = (_number(cell, decimal_commas) for cell in numbers)
             if names == _CORNERS:
                 width, height = width - x, height - y
             boxes.append(Box(label, x, y, width, height, difficult == "1", sheet.where(line)))
@@ -164,9 +172,9 @@ def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> d
     return gathering.datasets("tags")
 
 
-def _number(cell: str) -> float:
-    """With a decimal point or comma. NaN for anything else, and for the ambiguous 1,234."""
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
+def _number(cell: str, decimal_commas: bool = False) -> float:
+    """With a decimal point or comma. NaN for anything else, and for what may be thousands."""
+    if ("," in cell or decimal_commas) and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell):
         return math.nan
     try:
         return float(cell.removeprefix("'").replace(",", ".").replace("−", "-"))
@@ -202,7 +210,7 @@ def write_table(dataset: Dataset, path: Path | str) -> None:
 
 def _tag_heading(tag: str) -> str:
     """A tag called `group` must not be read as that column."""
-    reserved = plain_heading(tag) in {*_KNOWN_HEADINGS, "id", "index", "#"}
+    reserved = plain_heading(tag) in {*_KNOWN_HEADINGS, *_ROW_NUMBERS}
     return "'" + tag if reserved else spreadsheet_text(tag)
 
 

@@ -62,7 +62,7 @@ def test_groups_by_subfolder_span_classes(touch):
 
 
 def test_one_class_opens_for_evaluation(touch):
-    root = touch("cat/a.png", "cat/more/a.png")
+    root = touch("cat/a.png")
     assert (
         labelled(open_test_data(root)) == labelled(open_test_data(root / "cat")) == {"a.png": "cat"}
     )

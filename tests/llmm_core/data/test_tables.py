@@ -96,7 +96,7 @@ def test_the_test_table_is_found_when_asked(table, name):
 
 
 def test_tags(table):
-    rows = ["1,in/a.png,1,TRUE,nice", "2,in/c.png,0,?,", "3,in/é.png,,0.0,dark"]
+    rows = ["1,in/a.png,1,TRUE,nice", "2,in/c.png,0,?,", "3,in/é.png,,0.0E+00,dark", ",Total,7,7,"]
     data = open_data(table("\n".join(["id,file,sky,sea,notes", *rows]))).train
     assert (data.task, data.classes) == ("tags", ("sky", "sea"))
     assert data.truth().tolist() == [[1, 1], [0, -1], [0, 0]]
@@ -114,6 +114,11 @@ def test_boxes(table):
         "the box of 'car' lies outside the image (list.csv, line 5)",
         "the box of 'car' needs four plain numbers (list.csv, line 6)",
     ]
+
+
+def test_a_point_among_decimal_commas_is_not_guessed(table):
+    text = "file;label;x;y;width;height\nin/a.png;car;1;2,5;1.200;9"
+    assert "plain numbers" in open_data(table(text)).train.rejected[0].reason
 
 
 def test_boxes_by_their_corners(table):
