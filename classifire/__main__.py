@@ -1,0 +1,59 @@
+"""The entry point: a command, or else the window."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from llmm_core.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line and return the exit code."""
+    from classifire.cli.commands import COMMANDS, run_command
+    from classifire.cli.errors import guarded
+
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or (len(words) == 1 and words[0] not in COMMANDS and _names_a_path(words[0])):
+        return guarded(lambda: _window_on_existing(words))
+    _hold_opencv_to_one_thread()
+    if arguments is None:
+        # Imports make a few hundred thousand objects that live to the end. Searching them for
+        # cycles, on the way and again at exit, would take longer than classifying an image.
+        gc.set_threshold(200_000)
+    code = guarded(lambda: run_command(words))
+    if arguments is None:
+        gc.freeze()
+    return code
+
+
+def window(arguments: Sequence[str] | None = None) -> int:
+    """Open the window on a project, a folder of images or a model, or else on the example."""
+    words = sys.argv[1:] if arguments is None else arguments
+    _hold_opencv_to_one_thread()
+    from classifire.views.app import run
+
+    return run(Path(words[0]) if words else None) or 0
+
+
+def _window_on_existing(words: Sequence[str]) -> int:
+    if words and not os.path.lexists(words[0]):
+        raise InputError(f"{words[0]}: no such file or folder")
+    return window(words)
+
+
+def _names_a_path(word: str) -> bool:
+    """Any other word is a mistyped command."""
+    return os.path.lexists(word) or (
+        not word.startswith("-") and any(sign in word for sign in "./\\")
+    )
+
+
+def _hold_opencv_to_one_thread() -> None:
+    """Each thread works on an image of its own. The variable spares importing OpenCV here."""
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,83 @@
+"""The arguments and options that commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.settings import Settings
+    from llmm_core.data.dataset import Splits
+    from llmm_core.experiments.workers import Workers
+
+Data = Annotated[
+    Path, Parameter(help="A folder of class folders, a CSV, a FIRE list or a VOC folder.")
+]
+ModelFile = Annotated[Path, Parameter(help="A model that 'train' has saved.")]
+Paths = Annotated[Path, Parameter(help="Image files, or folders to search with their subfolders.")]
+TestData = Annotated[
+    Path | None, Parameter(help="Images to measure on. By default, the test split of DATA.")
+]
+Json = Annotated[bool, Parameter(help="Print one JSON object.")]
+Force = Annotated[bool, Parameter(help="Replace existing output files.")]
+Report = Annotated[Path | None, Parameter(help="Write the results as one HTML file.")]
+GroupBySubfolder = Annotated[
+    bool, Parameter(help="Keep each folder below a class folder on one side of every split.")
+]
+
+
+@Parameter(name="*", group="Settings")
+@dataclass(frozen=True)
+class SettingsOptions:
+    preset: Annotated[
+        str | None, Parameter(help="The settings to begin from. See 'classifire settings --list'.")
+    ] = None
+    settings: Annotated[Path | None, Parameter(help="A TOML file of changes to the preset.")] = None
+    set: Annotated[
+        tuple[str, ...], Parameter(help="Change one setting, as key=value. May be repeated.")
+    ] = ()
+    seed: Annotated[int | None, Parameter(help="Decides every random choice.")] = None
+
+    def resolve(self, base: "Settings | None" = None) -> "Settings":
+        """The settings that these options ask for. `base` stands in for a preset and a file."""
+        from llmm_core.classifier.overrides import changed, parse_assignment, resolve_settings
+
+        if base is None or self.preset or self.settings:
+            return resolve_settings(self.preset, self.settings, self.set, self.seed)
+        seed = {} if self.seed is None else {"seed": self.seed}
+        return changed(base, dict(map(parse_assignment, self.set)) | seed)
+
+
+@Parameter(name="*", group="Workers")
+@dataclass(frozen=True)
+class WorkerOptions:
+    jobs: Annotated[
+        int,
+        Parameter(
+            help="Train this many models at once, each in its own process.",
+            validator=validators.Number(gte=1, lte=1024),
+        ),
+    ] = 1
+    scheduler: Annotated[
+        str | None, Parameter(help="Run on the Dask scheduler at this address.")
+    ] = None
+
+    def resolve(self) -> "Workers":
+        from llmm_core.experiments.workers import Workers
+
+        return Workers(self.jobs, self.scheduler)
+
+
+#: The defaults of a command's parameter of either type.
+DEFAULT_SETTINGS, DEFAULT_WORKERS = SettingsOptions(), WorkerOptions()
+
+
+def open_splits(data: Path, test: Path | None, group_by_subfolder: bool) -> "Splits":
+    """DATA, with `--test` in the place of its own test split."""
+    from dataclasses import replace
+
+    from llmm_core.data.opening import open_data, open_test_data
+
+    splits = open_data(data, group_by_subfolder=group_by_subfolder)
+    return splits if test is None else replace(splits, test=open_test_data(test))

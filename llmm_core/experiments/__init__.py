@@ -1,0 +1,1 @@
+"""Measuring honestly: runs, cross-validation, sweeps, tuning and reports."""

@@ -1,0 +1,103 @@
+"""One training, with the test images looked at only when it is over."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from llmm_core.cache import Cache
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.evaluation import Evaluation
+from llmm_core.classifier.learning import Outcome, classifier_at, evaluate_split, learn
+from llmm_core.classifier.preparation import Prepared, prepare
+from llmm_core.classifier.settings import Settings
+from llmm_core.classifier.training import fit
+from llmm_core.data import splits
+from llmm_core.data.dataset import Rejected, Splits
+from llmm_core.data.duplicates import find_copies
+from llmm_core.data.survey import survey
+from llmm_core.progress import Work
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    data: Splits
+    classifier: Classifier
+    #: Under "test" and "validation", where there are such images.
+    evaluations: dict[str, Evaluation]
+    #: The Gaussian start on the test images.
+    gmd: Evaluation | None
+    warnings: tuple[str, ...]
+
+    @property
+    def rejected(self) -> list[Rejected]:
+        return rejected_in(self.data)
+
+
+def train_and_test(
+    data: Splits,
+    settings: Settings,
+    *,
+    hold_out: bool = False,
+    start: Classifier | None = None,
+    cache: Cache | None = None,
+) -> Work[Trial]:
+    """With `hold_out`, data that has no test images gives up a seeded fifth."""
+    cache, warnings = cache or Cache(), []
+    if hold_out and not data.test and (surveyed := (yield from survey(data.train, cache))):
+        train, test = splits.hold_out(surveyed, settings.seed)
+        data = replace(data, train=train, test=test or None)
+        if not test:
+            warnings.append("No class can spare an image, so none was held out.")
+        elif start:
+            warnings.append("The starting model may have learned from the held-out images.")
+    if start:
+        prepared, outcome = yield from fit(data, settings, start=start, cache=cache)
+    else:
+        prepared = yield from prepare(data, settings, cache=cache)
+        outcome = yield from learn_then_test(prepared, settings)
+    gmd = None
+    if outcome.gmd and prepared.data.test:
+        gmd = yield from evaluate_split(
+            prepared, classifier_at(prepared, settings, outcome.gmd), "test"
+        )
+    warnings += leak_warnings(prepared.data)
+    return Trial(prepared.data, outcome.classifier, outcome.evaluations, gmd, tuple(warnings))
+
+
+def learn_then_test(prepared: Prepared, settings: Settings) -> Work[Outcome]:
+    """`learn`, without the cost of scoring the test images at every step."""
+    corpora = {name: corpus for name, corpus in prepared.corpora.items() if name != "test"}
+    blind = replace(prepared, data=replace(prepared.data, test=None), corpora=corpora)
+    outcome = yield from learn(blind, settings)
+    if not prepared.data.test:
+        return outcome
+    test = yield from evaluate_split(prepared, outcome.classifier, "test")
+    return replace(outcome, evaluations={"test": test, **outcome.evaluations})
+
+
+def rejected_in(data: Splits) -> list[Rejected]:
+    parts = (part for part in (data.train, data.validation, data.test) if part is not None)
+    return list(dict.fromkeys(entry for part in parts for entry in part.rejected))
+
+
+def leak_warnings(data: Splits) -> list[str]:
+    """What the surveyed validation and test images share with the training images."""
+    warnings = []
+    groups = {sample.group for sample in data.train.samples} - {None}
+    for name, part in (("validation", data.validation), ("test", data.test)):
+        if not part:
+            continue
+        known = len(data.train)
+        first = find_copies(data.train.samples + part.samples).first[known:]
+        if len(copies := np.flatnonzero(first < known)):
+            warnings.append(
+                f"{len(copies):,} of the {len(part):,} {name} images duplicate training images, "
+                f"which flatters the result: {part.samples[copies[0]].file} shows the same "
+                f"picture as {data.train.samples[first[copies[0]]].file}."
+            )
+        if shared := sum(sample.group in groups for sample in part.samples):
+            warnings.append(
+                f"{shared:,} of the {len(part):,} {name} images share a group with training "
+                "images, which flatters the result."
+            )
+    return warnings
