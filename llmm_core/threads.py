@@ -14,6 +14,7 @@ from contextlib import ContextDecorator
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -35,6 +36,15 @@ def _blas(*_loaded: bool) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc returns freed blocks to the system until it has seen one this large freed.
+
+    Without this, the page faults of each image's scratch arrays cost a third of the time.
+    """
+    np.empty(30 * 2**20, np.uint8)
+
+
 class _SingleBlas(ContextDecorator):
     """Holds BLAS to one thread until the last user, on any thread, has left."""
 
@@ -45,6 +55,7 @@ class _SingleBlas(ContextDecorator):
 
     def __enter__(self) -> None:
         with self._lock:
+            _keep_freed_memory()
             self._users += 1
             libraries = _blas("scipy.linalg" in sys.modules)
             if libraries not in self._limits:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import cv2
@@ -94,3 +95,14 @@ class Picture:
         if self.pixels.ndim == 3:
             return self.pixels
         return self.derived("colour", lambda: cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB))
+
+    def zoomed(self, width: int, height: int, *, colour: bool = False) -> np.ndarray:
+        """Resized quickly, for those who need many sizes: from a shared pyramid of √2 steps."""
+        level, steps = self.pixels if colour else self.grey, 0
+        while level.shape[1] > 1.5 * width and level.shape[0] > 1.5 * height:
+            smaller = [max(1, round(side / math.sqrt(2))) for side in level.shape[1::-1]]
+            steps += 1
+            level = self.derived(
+                ("pyramid", level.ndim, steps), partial(cv2.resize, level, smaller)
+            )
+        return cv2.resize(level, (width, height))

@@ -3,7 +3,7 @@
 Each takes a block of one image's patches, multiplies it with the parameters in one BLAS call,
 and reduces the product while it is still in the cache. Shapes throughout:
 
-    values (patches, D)    spans (N, 2)    weights (C·I, F)    alphas (C, I)    live (C,)
+    values (patches, D)    spans (N, 2)    weights (C·I, F) and transposed    alphas (C, I)    live (C,)
 
 F is the length of f(x) = [x, second-order terms], and class c uses its first `live[c]` densities.
 Arrays with one entry a patch and class are (C, patches), and image n begins at `offsets[n]`.
@@ -15,7 +15,8 @@ import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, before its 
 
 from llmm_core.models.simd import add_row, decay
 
-BLOCK = 256
+BLOCK = 112
+_FEW_DENSITIES = 8
 FIRST, DIAGONAL, FULL = range(3)
 _ROOT_TWO = np.sqrt(2)
 
@@ -51,10 +52,19 @@ def expand(x: np.ndarray, order: int, squared: int, scratch: np.ndarray) -> np.n
 
 
 @kernel
-def product(weights: np.ndarray, features: np.ndarray, scratch: np.ndarray) -> np.ndarray:
-    """(C·I, patches): λ·f(x), without α."""
+def product(
+    weights: np.ndarray, transposed: np.ndarray, features: np.ndarray, scratch: np.ndarray
+) -> np.ndarray:
+    """(C·I, patches): λ·f(x), without α.
+
+    OpenBLAS multiplies small matrices without copying them first, which is up to twice as fast.
+    Which layout of the weights gets there depends on their number.
+    """
     scores = scratch[: len(weights) * len(features)].reshape(len(weights), len(features))
-    np.dot(weights, features.T, scores)
+    if len(weights) <= _FEW_DENSITIES:
+        np.dot(weights, features.T, scores)
+    else:
+        np.dot(transposed.T, features.T, scores)
     return scores
 
 
@@ -117,6 +127,7 @@ def forward(
     spans: np.ndarray,
     offsets: np.ndarray,
     weights: np.ndarray,
+    transposed: np.ndarray,
     alphas: np.ndarray,
     live: np.ndarray,
     order: int,
@@ -141,7 +152,7 @@ def forward(
             count = min(BLOCK, spans[n, 1] - start)
             at = np.uintp(offsets[n] + start - spans[n, 0])
             features = expand(values[start : start + count], order, squared, expanded)
-            scores = product(weights, features, products)
+            scores = product(weights, transposed, features, products)
             for c in range(classes):
                 own = alphas[c, : live[c]]
                 maximum(scores, c * densities, own, top, best)
@@ -164,6 +175,7 @@ def aligned_totals(
     spans: np.ndarray,
     offsets: np.ndarray,
     weights: np.ndarray,
+    transposed: np.ndarray,
     alphas: np.ndarray,
     order: int,
     squared: int,
@@ -178,7 +190,7 @@ def aligned_totals(
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             stop, at = min(start + BLOCK, spans[n, 1]), offsets[n] + start - spans[n, 0]
             scores = product(
-                weights, expand(values[start:stop], order, squared, expanded), products
+                weights, transposed, expand(values[start:stop], order, squared, expanded), products
             )
             for c in range(classes):
                 total = 0.0
@@ -227,6 +239,7 @@ def soft_gradient(
     values: np.ndarray,
     spans: np.ndarray,
     weights: np.ndarray,
+    transposed: np.ndarray,
     alphas: np.ndarray,
     live: np.ndarray,
     order: int,
@@ -247,7 +260,7 @@ def soft_gradient(
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             count = min(BLOCK, spans[n, 1] - start)
             features = expand(values[start : start + count], order, squared, expanded)
-            shares = product(weights, features, products)
+            shares = product(weights, transposed, features, products)
             for c in range(classes):
                 first, own = c * densities, alphas[c, : live[c]]
                 maximum(shares, first, own, top, best)

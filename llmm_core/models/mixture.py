@@ -10,6 +10,7 @@ product with a longer vector f(x): see `kernels.expand`.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -116,7 +117,7 @@ class Mixture:
         scratch = np.empty((len(vectors), self.weights.shape[2]), vectors.dtype)
         squared = vectors.shape[1] - position_columns
         features = kernels.expand(vectors, _ORDERS[self.order], squared, scratch)
-        scores = (features @ self._matrix.T).reshape(-1, *self.alphas.shape) + self.alphas
+        scores = (features @ self._matrices[1]).reshape(-1, *self.alphas.shape) + self.alphas
         return np.where(np.arange(self.alphas.shape[1]) < self.live[:, None], scores, np.nan)
 
     def totals(self, bags: Bags, *, soft: bool = False, align: bool = False) -> Totals:
@@ -131,7 +132,7 @@ class Mixture:
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> None:
             kernels.aligned_totals(
-                values, spans, bags.offsets[images], self._matrix, self.alphas,
+                values, spans, bags.offsets[images], *self._matrices, self.alphas,
                 _ORDERS[self.order], _squared(bags), alignment, totals[images],
             )  # fmt: skip
 
@@ -151,11 +152,11 @@ class Mixture:
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> np.ndarray:
             flat = np.zeros(self.size, self.weights.dtype)
-            weights = flat[: self.weights.size].reshape(self._matrix.shape)
+            weights = flat[: self.weights.size].reshape(-1, self.weights.shape[2])
             alphas = flat[self.weights.size :].reshape(self.alphas.shape)
             if alignment is None:
                 kernels.soft_gradient(
-                    values, spans, self._matrix, self.alphas, self.live,
+                    values, spans, *self._matrices, self.alphas, self.live,
                     order, squared, pulls[images], weights, alphas,
                 )  # fmt: skip
             else:
@@ -167,9 +168,10 @@ class Mixture:
 
         return largest * sum(self._in_chunks(bags, run), np.zeros(self.size))
 
-    @property
-    def _matrix(self) -> np.ndarray:
-        return self.weights.reshape(-1, self.weights.shape[2])
+    @cached_property
+    def _matrices(self) -> tuple[np.ndarray, np.ndarray]:
+        matrix = self.weights.reshape(-1, self.weights.shape[2])
+        return matrix, np.ascontiguousarray(matrix.T)
 
     def _factors(self, bags: Bags) -> np.ndarray:
         """(images, 1): what one patch counts for."""
@@ -184,7 +186,7 @@ class Mixture:
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> None:
             kernels.forward(
-                values, spans, bags.offsets[images], self._matrix, self.alphas, self.live,
+                values, spans, bags.offsets[images], *self._matrices, self.alphas, self.live,
                 _ORDERS[self.order], _squared(bags), soft,
                 hard[images], summed[images], alignment, patch_scores,
             )  # fmt: skip

@@ -19,7 +19,9 @@ from llmm_core.training.criterion import error_rate, image_weights, mmi
 from llmm_core.training.stage import Learner, Move, Stage
 
 _SECONDS_BETWEEN_YIELDS = 0.1
-_MOST_WATCHED = 1000
+_MOST_WATCHED = 400
+#: Error rates are estimated from this many times the patches that training samples.
+_WATCHED_PATCHES = 3
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ def _watched(corpus: Corpus, patch_share: float) -> Corpus:
         return corpus
     random = np.random.default_rng(0)
     images = np.sort(random.permutation(len(corpus))[:_MOST_WATCHED])
-    return corpus.subset(images).sample(patch_share, random)
+    return corpus.subset(images).sample(min(1, _WATCHED_PATCHES * patch_share), random)
 
 
 def _move_all(runs: dict[int, Iterator[Move | None]], waiting: Progress) -> Work[dict[int, Move]]:

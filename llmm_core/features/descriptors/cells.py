@@ -21,6 +21,7 @@ _DISTINCT_SIZES = 8
 class CellDescriptor(BaseDescriptor):
     """Values are ordered by cell row, cell column and plane."""
 
+    version: ClassVar[int] = 2
     unit: ClassVar[float] = 1 / 255
     #: For each plane, the one that takes its place in a mirror image.
     mirrored_planes: ClassVar[tuple[int, ...]]
@@ -30,8 +31,10 @@ class CellDescriptor(BaseDescriptor):
         """(rows, columns, planes): each sample pooled over a cell, which is two samples wide."""
 
     @abstractmethod
-    def read(self, pooled: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """(patches, length) uint8, given the (patches, 4) samples of each patch's cells."""
+    def read(
+        self, pooled: np.ndarray, centres: np.ndarray, chosen: np.ndarray, values: np.ndarray
+    ) -> None:
+        """Fill the `chosen` rows of `values`, given each patch's sample in (patches, 2) `centres`."""
 
     def length(self, side: int) -> int:
         return CELLS * CELLS * len(self.mirrored_planes)
@@ -43,22 +46,14 @@ class CellDescriptor(BaseDescriptor):
     def describe(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
         values = np.empty((len(places), self.length(side)), np.uint8)
         sizes = np.maximum(places[:, 2], _SMALLEST_SIDE)
-        if len(np.unique(sizes)) > _DISTINCT_SIZES:
+        if len(distinct := np.unique(sizes)) > _DISTINCT_SIZES:
             sizes = 2 ** (np.round(3 * np.log2(sizes)) / 3)
-        for size in np.unique(sizes).tolist():
-            chosen = np.flatnonzero(sizes == size)
-            columns = max(1, round(picture.width * 2 * CELLS / size))
-            rows = max(1, round(picture.height * 2 * CELLS / size))
-            values[chosen] = self.read(
-                self.pool(picture, columns, rows),
-                _cell_samples(places[chosen, 0], picture.width, columns),
-                _cell_samples(places[chosen, 1], picture.height, rows),
-            )
+            distinct = np.unique(sizes)
+        extent = np.array([picture.width, picture.height], np.float32)
+        samples = np.maximum(1, np.rint(extent * (2 * CELLS) / distinct[:, None])).astype(np.int32)
+        levels = np.searchsorted(distinct, sizes)
+        nearest = ((places[:, :2] + 0.5) * (samples / extent).take(levels, 0)).astype(np.int32)
+        for level, (columns, rows) in enumerate(samples.tolist()):
+            chosen = np.flatnonzero(levels == level)
+            self.read(self.pool(picture, columns, rows), nearest, chosen, values)
         return values
-
-
-def _cell_samples(centres: np.ndarray, pixels: int, samples: int) -> np.ndarray:
-    """(patches, 4) sample indices along one axis."""
-    nearest = ((centres + 0.5) * (samples / pixels)).astype(np.int32)
-    offsets = np.arange(1 - CELLS, CELLS, 2, dtype=np.int32)
-    return np.minimum(np.maximum(nearest[:, None] + offsets, 0), samples - 1)

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from llmm_core.features.descriptors.cells import CellDescriptor
-from llmm_core.features.picture import Picture, resized
+from llmm_core.features.picture import Picture
 
 _TENT = np.array([1, 2, 1], np.float32) / 4
-#: Spreads are small beside means; this gives them a like share of the principal components.
-_SPREAD_GAIN = 12
+#: Colours and spreads vary less than brightness; these give them a like share of the PCA.
+_MEAN_GAINS, _SPREAD_GAIN = np.array([1, 3, 3], np.float32), 12
+_COLOURLESS = np.array([0, 128, 128, 0, 0, 0], np.uint8)
 
 
 class ColourMoments(CellDescriptor):
@@ -21,17 +22,23 @@ class ColourMoments(CellDescriptor):
     mirrored_planes: ClassVar[tuple[int, ...]] = (0, 1, 2, 3, 4, 5)
 
     def pool(self, picture: Picture, columns: int, rows: int) -> np.ndarray:
-        channels = picture.derived("ycc", lambda: cv2.cvtColor(picture.colour, cv2.COLOR_RGB2YCrCb))
-        fine = resized(channels, 2 * columns, 2 * rows).astype(np.float32) - 128
+        fine = picture.zoomed(2 * columns, 2 * rows, colour=True)
+        fine = fine if fine.ndim == 2 else cv2.cvtColor(fine, cv2.COLOR_RGB2YCrCb)
+        centred = fine - np.float32(128)
         mean, square = (
-            cv2.sepFilter2D(resized(moment, columns, rows), -1, _TENT, _TENT)
-            for moment in (fine, fine * fine)
+            cv2.sepFilter2D(cv2.resize(moment, (columns, rows)), -1, _TENT, _TENT)
+            for moment in (centred, centred * centred)
         )
-        spread = np.sqrt(np.sqrt(np.maximum(square - mean * mean, 0)))
-        mean[..., 1:] *= 3
-        planes = np.concatenate([mean + 128.5, _SPREAD_GAIN * spread + 0.5], -1)
-        return planes.clip(0, 255).astype(np.uint8)
+        spread = _SPREAD_GAIN * np.sqrt(np.sqrt(np.maximum(square - mean * mean, 0)))
+        planes = np.tile(_COLOURLESS, (rows, columns, 1))
+        channels = 1 if fine.ndim == 2 else 3
+        means = (np.atleast_3d(mean) * _MEAN_GAINS[:channels] + 128.5).clip(0, 255)
+        planes[..., :channels], planes[..., 3 : 3 + channels] = means, np.atleast_3d(spread + 0.5)
+        return planes
 
-    def read(self, pooled: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        samples = rows[:, :, None] * pooled.shape[1] + columns[:, None, :]
-        return pooled.reshape(-1, pooled.shape[2]).take(samples, 0).reshape(len(rows), -1)
+    def read(
+        self, pooled: np.ndarray, centres: np.ndarray, chosen: np.ndarray, values: np.ndarray
+    ) -> None:
+        from llmm_core.features.descriptors.cell_kernels import plain_cells
+
+        plain_cells(pooled, centres, chosen, values)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from llmm_core.features.descriptors.cells import CellDescriptor
-from llmm_core.features.picture import Picture, resized
+from llmm_core.features.picture import Picture
 
 _BLUR = 0.7
 
@@ -19,13 +19,15 @@ class DenseSift(CellDescriptor):
     mirrored_planes: ClassVar[tuple[int, ...]] = (4, 3, 2, 1, 0, 7, 6, 5)
 
     def pool(self, picture: Picture, columns: int, rows: int) -> np.ndarray:
-        from llmm_core.features.descriptors.dense_sift_kernels import orientation_planes
+        from llmm_core.features.descriptors.cell_kernels import orientation_planes
 
-        grey = resized(picture.grey, 2 * columns, 2 * rows).astype(np.float32)
+        grey = picture.zoomed(2 * columns, 2 * rows).astype(np.float32)
         smooth = cv2.GaussianBlur(grey, (5, 5), _BLUR, borderType=cv2.BORDER_REPLICATE)
         return orientation_planes(cv2.copyMakeBorder(smooth, 4, 4, 4, 4, cv2.BORDER_REPLICATE))
 
-    def read(self, pooled: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        from llmm_core.features.descriptors.dense_sift_kernels import root_histograms
+    def read(
+        self, pooled: np.ndarray, centres: np.ndarray, chosen: np.ndarray, values: np.ndarray
+    ) -> None:
+        from llmm_core.features.descriptors.cell_kernels import root_histograms
 
-        return root_histograms(pooled, columns, rows)
+        root_histograms(pooled, centres, chosen, values)
