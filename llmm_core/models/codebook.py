@@ -51,10 +51,7 @@ class Codebook:
 
     def shares(self, bags: Bags, image: int, weights: np.ndarray) -> np.ndarray:
         """(patches, C): each patch's part in `weights` (C, length) times the statistics."""
-        if self.statistic == "words":
-            return weights.T[self.align(bags[image])] / max(1, bags.counts[image])
-        views = self._views(bags, image)
-        return np.mean([self._fisher_shares(vectors, weights) for vectors in views], 0)
+        return np.mean([self._shares(vectors, weights) for vectors in self._views(bags, image)], 0)
 
     def align(self, vectors: np.ndarray) -> np.ndarray:
         """(patches,): the best density of each."""
@@ -96,7 +93,9 @@ class Codebook:
         lengths = np.sqrt(squares + _TINY)
         return factors / np.sqrt(lengths * ((squares / lengths).sum() + _TINY))
 
-    def _fisher_shares(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _shares(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if self.statistic == "words":
+            return weights.T[self.align(vectors)] / max(1, len(vectors))
         means, sharpness, divisors = self._standards
         factors = self._factors(self._raw(vectors)) / (divisors * max(1, len(vectors)))
         posteriors = np.exp(log_softmax(self._mixture.density_scores(vectors)[:, 0]))

@@ -1,0 +1,53 @@
+"""What all benchmarks share: the data, the clock and the table."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+
+def data_folder() -> Path:
+    if not os.environ.get("CLASSIFIRE_DATA"):
+        sys.exit("Set CLASSIFIRE_DATA to the folder of public image sets: see docs/performance.md")
+    return Path(os.environ["CLASSIFIRE_DATA"]).resolve()
+
+
+def best_seconds(call: Callable[[], object], repeats: int = 7) -> float:
+    """The least wall time of `repeats` calls, after one to warm up."""
+    call()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run_timed(
+    arguments: Sequence[object], environment: Mapping[str, str] | None = None
+) -> tuple[float, str]:
+    """The wall time and the output of a whole Python process."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env={**os.environ, **(environment or {})},
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return time.perf_counter() - start, done.stdout
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, ready for the manual."""
+    table = Table(*header, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(width=200, markup=False, highlight=False).print(table)

@@ -1,0 +1,226 @@
+import csv
+import shutil
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from llmm_core import Cache, InputError, load, open_data, train
+from llmm_core.classifier import feasibility
+from llmm_core.classifier.learning import classifier_at, conclude, learn
+from llmm_core.classifier.overrides import changed
+from llmm_core.classifier.preparation import prepare
+from llmm_core.classifier.presets import PRESETS, preset
+from llmm_core.classifier.training import fit
+from llmm_core.data.dataset import Splits
+from llmm_core.features import picture
+from llmm_core.progress import finish
+from llmm_core.training.trainer import Step
+
+VARIANTS = [
+    {},
+    {"model.kind": "gmd", "pooling": "none"},
+    {"model.kind": "sum-rule", "pooling": "cluster"},
+    {"model.kind": "tied", "densities": 16},
+    {"model.kind": "words", "densities": 16, "mirror": True},
+    {"model.order": "diagonal", "criterion": "sum", "positions": "place"},
+    {"model.order": "full", "pooling": "none", "regularisation": 0.01},
+    {"criterion": "max-numerator", "optimiser": "lbfgs"},
+    {"optimiser": "ascent", "norm": 3},
+    {"start": "splitting", "densities": 3, "falsify_every": 1},
+    {"start": "random", "mirror": True, "patch_share": 0.7},
+    {"start": "zero", "densities": 1, "model.order": "diagonal", "patience": 20},
+    {"optimiser": "adam", "fisher_densities": 3, "gain": 10},
+    {"points": ["wavelet", "grid", "dog"], "columns": 4, "rows": 4, "count": 40, "sizes": [7, 9]},
+    {"features.1.descriptor": "sift", "features.1.points": "sift", "features.2.dimensions": "none",
+     "features.2.descriptor": "histogram"},
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("changes", VARIANTS, ids=str)
+def test_every_variant_learns_explains_and_survives_saving(
+    shapes, small_baseline, changes, tmp_path
+):
+    _, outcome = finish(fit(open_data(shapes), changed(small_baseline, changes)))
+    tested = outcome.evaluations["test"]
+    assert tested.measures.error_rate <= 0.2
+    outcome.classifier.save(tmp_path / "model.llmm")
+    reopened = load(tmp_path / "model.llmm")
+    assert reopened.settings == outcome.classifier.settings
+    assert (reopened.evaluate(tested.data).scores == tested.scores).all()
+    explanation = reopened.explain(tested.data.files[0])
+    assert (explanation.scores == tested.scores[0]).all()
+    np.testing.assert_allclose(
+        explanation.bias + explanation.patch_scores.sum(0), explanation.scores, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in PRESETS if name not in ("deep", "detector")])
+def test_every_preset_runs_and_takes_a_flat_image(shapes, name):
+    classifier = train(shapes, name, {"steps": 2, "densities": 2, "folds": 1})
+    explanation = classifier.explain(np.zeros((50, 70), np.uint8))
+    assert sum(explanation.verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_test_data_changes_nothing_in_the_model(shapes, quick, tmp_path):
+    data = open_data(shapes)
+    labels = np.random.default_rng(0).permutation([s.label for s in data.test.samples]).tolist()
+    samples = tuple(
+        replace(s, labels=(label,)) for s, label in zip(data.test.samples, labels, strict=True)
+    )
+    for name, test in (("none", None), ("shuffled", replace(data.test, samples=samples))):
+        settings = changed(quick, {"patience": 2, "choose_densities": [1, 2]})
+        finish(fit(Splits(data.train, test=test), settings))[1].classifier.save(tmp_path / name)
+    assert (tmp_path / "none").read_bytes() == (tmp_path / "shuffled").read_bytes()
+
+
+def test_a_choice_is_recorded_as_made(shapes, small_baseline):
+    choices = {"choose_densities": [1, 3], "choose_regularisation": [0.999999, 0.001]}
+    settings = train(shapes, small_baseline, choices).settings
+    assert settings.model.densities in (1, 3)
+    assert settings.training.regularisation in (0.999999, 0.001)
+    assert settings.validation.choose_densities == settings.validation.choose_regularisation == ()
+
+
+def test_given_validation_images_are_scored_but_not_learned(shapes, quick):
+    data = open_data(shapes)
+    _, outcome = finish(fit(Splits(data.train, validation=data.test), quick))
+    assert (outcome.classifier.model.parameters() == train(data, quick).model.parameters()).all()
+    assert (
+        outcome.evaluations["validation"].scores == outcome.classifier.evaluate(data.test).scores
+    ).all()
+
+
+def test_any_step_can_be_replayed_kept_and_trained_further(shapes, small_baseline):
+    prepared, steps = finish(prepare(open_data(shapes), small_baseline)), []
+    finish(learn(prepared), steps.append)
+    step = [each for each in steps if isinstance(each, Step)][10]
+    kept = finish(conclude(prepared, small_baseline, step))
+    image = prepared.data.test.files[0]
+    replayed = classifier_at(prepared, small_baseline, step).predict(image)
+    assert replayed.probabilities == pytest.approx(kept.classifier.predict(image).probabilities)
+    later = []
+    finish(learn(prepared, start=kept.step), later.append)
+    numbers = [each.number for each in later if isinstance(each, Step)]
+    assert numbers == list(range(12, 12 + 61))
+    assert later[-1].criterion > step.criterion
+
+
+def test_going_on_from_a_saved_model_starts_where_it_ended(shapes, classifier):
+    again = train(shapes, changes={"steps": 0}, start=classifier)
+    assert (again.model.parameters() == classifier.model.parameters()).all()
+    with pytest.raises(InputError, match="model: these settings cannot change"):
+        train(shapes, changes={"densities": 5}, start=classifier)
+
+
+def test_tags_get_a_model_and_a_threshold_each(tmp_path, draw_shape, quick):
+    random, kinds = np.random.default_rng(0), ["crosses", "rings", "stripes"]
+    rows = [["file", *kinds]]
+    for number in range(60):
+        pair = random.choice(kinds, 2).tolist()
+        cv2.imwrite(
+            str(tmp_path / f"{number}.png"), np.hstack([draw_shape(k, random) for k in pair])
+        )
+        rows.append([f"{number}.png", *(int(kind in pair) for kind in kinds)])
+    with (tmp_path / "tags.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    tagger = train(tmp_path / "tags.csv", quick, {"image.size": 90, "folds": 3})
+    explanation = tagger.explain(np.hstack([draw_shape(kind, random) for kind in kinds[1:]]))
+    assert explanation.verdict.label == "rings;stripes"
+    evidence, bias = explanation.evidence("rings")
+    assert evidence.sum() + bias == pytest.approx(explanation.verdict.scores["rings"], abs=1e-4)
+    left = explanation.places[:, 0] < explanation.observation.picture.width / 2
+    assert evidence[left].sum() > evidence[~left].sum()
+
+
+def test_only_what_changed_is_computed_again(shapes, quick, tmp_path, monkeypatch):
+    cache, decoded = Cache(tmp_path), []
+    first = train(shapes, quick, cache=cache)
+    read = picture.read_image
+    monkeypatch.setattr(picture, "read_image", lambda *a, **k: decoded.append(1) or read(*a, **k))
+    monkeypatch.setattr("llmm_core.data.survey.read_image", None)
+    assert (train(shapes, quick, cache=cache).model.parameters() == first.model.parameters()).all()
+    train(shapes, quick, {"positions": "none", "dimensions": 5, "seed": 3}, cache=cache)
+    assert not decoded
+    entries = len(list(tmp_path.glob("*/*")))
+    train(shapes, quick, {"features.1.sizes": 16}, cache=cache)
+    assert len(decoded) == len(list(tmp_path.glob("*/*"))) - entries == 45
+
+
+@pytest.mark.parametrize("harm", ["flipped", "cut", "swapped", "off", "not a folder"])
+def test_a_harmed_cache_changes_no_result(shapes, quick, classifier, tmp_path, harm):
+    folder = tmp_path / "cache"
+    train(shapes, quick, cache=Cache(folder))
+    entries = sorted(folder.glob("*/*"))
+    contents = [entry.read_bytes() for entry in entries]
+    for index, (entry, own) in enumerate(zip(entries, contents, strict=True)):
+        damaged = {"flipped": own[:-1] + bytes([own[-1] ^ 1]), "cut": own[: index * 7]}
+        entry.write_bytes(damaged.get(harm, contents[index - 1]))
+    cache = Cache(entries[0] if harm == "not a folder" else folder, 0 if harm == "off" else None)
+    assert (
+        train(shapes, quick, cache=cache).model.parameters() == classifier.model.parameters()
+    ).all()
+
+
+def test_unusable_images_are_named_and_the_rest_go_on(shapes, small_baseline, tmp_path):
+    folder = shutil.copytree(shapes / "train", tmp_path / "data")
+    (folder / "rings" / "broken.jpg").write_bytes(b"no picture")
+    cv2.imwrite(str(folder / "rings" / "strip.png"), np.zeros((20, 10_000), np.uint8))
+    train_data = finish(prepare(open_data(folder), small_baseline)).data.train
+    reasons = {entry.file.name: entry.reason for entry in train_data.rejected}
+    assert len(train_data) == 45
+    assert reasons.keys() == {"broken.jpg", "strip.png"}
+    assert "32000×64" in reasons["strip.png"]
+
+
+@pytest.mark.parametrize("each", [1, 2])
+def test_a_handful_of_images_trains_and_promises_little(shapes, quick, each):
+    data = open_data(shapes)
+    few = data.train.subset([15 * c + n for c in range(3) for n in range(each)])
+    verdicts = train(few, quick, {"folds": "none"}).predict_files(data.test.files)
+    assert max(verdict.confidence for verdict in verdicts) < 0.97
+
+
+def test_one_class_and_unknown_test_classes_get_one_clear_line(shapes, quick):
+    data = open_data(shapes)
+    with pytest.raises(InputError, match="only the class 'crosses'"):
+        train(data.train.subset(range(15)), quick)
+    with pytest.raises(InputError, match="no class 'stripes'"):
+        finish(fit(Splits(data.train.subset(range(30)), test=data.test), quick))
+
+
+def test_impossible_jobs_are_refused_before_any_extraction(shapes, small_baseline, monkeypatch):
+    monkeypatch.setattr(picture, "read_image", None)
+    with pytest.raises(InputError, match=r"model\.densities: 4000 is more than the 900 patches"):
+        train(shapes, small_baseline, {"densities": 4000})
+    monkeypatch.setattr(feasibility, "memory_limit", lambda: 2 * 10**9)
+    with pytest.raises(InputError, match=r"GB of memory.*model\.order"):
+        train(
+            shapes,
+            small_baseline,
+            {"sizes": 31, "dimensions": 900, "order": "full", "densities": 64},
+        )
+
+
+def test_a_dark_deep_image_stays_darker_than_a_bright_one(tmp_path, quick):
+    random = np.random.default_rng(0)
+    for label, peak in (("dark", 1000), ("bright", 4000)):
+        (tmp_path / label).mkdir()
+        for number in range(8):
+            cv2.imwrite(
+                str(tmp_path / label / f"{number}.png"), random.integers(0, peak, (40, 40), "u2")
+            )
+    classifier = train(tmp_path, quick)
+    assert classifier.settings.image.white.integer == 4095
+    assert classifier.predict(random.integers(0, 1000, (40, 40), "u2")).label == "dark"
+
+
+@pytest.mark.parametrize(
+    ("task", "thesis"), [("airplanes", 2.75), ("faces", 4.61), ("motorbikes", 2.75)]
+)
+def test_the_baseline_comes_near_the_thesis_on_caltech(public_data, task, thesis):
+    data = open_data(public_data / "caltech" / f"{task}-train.csv", find_test=True)
+    _, outcome = finish(fit(data, changed(preset("thesis-baseline"), {"folds": 0})))
+    assert outcome.step.errors["test"] < outcome.gmd.errors["test"]
+    assert 100 * outcome.evaluations["test"].measures.eer <= thesis + 2.5

@@ -1,0 +1,30 @@
+import itertools
+
+import pytest
+from threadpoolctl import threadpool_info
+
+from llmm_core.threads import map_threads, stream_threads, thread_count
+
+
+def blas_threads(_=None):
+    return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+
+
+def test_nested_maps_keep_their_order():
+    table = map_threads(lambda a: map_threads(lambda b: a * b, range(7)), range(9))
+    assert table == [[a * b for b in range(7)] for a in range(9)]
+
+
+@pytest.mark.parametrize("mapper", [map_threads, stream_threads])
+def test_errors_reach_the_caller_and_blas_is_limited_only_inside(mapper):
+    before = blas_threads()
+    assert {count for counts in mapper(blas_threads, range(3)) for count in counts} == {1}
+    with pytest.raises(ZeroDivisionError):
+        list(mapper(lambda n: 1 / (n - 5), range(50)))
+    assert blas_threads() == before
+
+
+def test_a_stream_reads_only_a_little_ahead():
+    source = itertools.count()
+    assert list(itertools.islice(stream_threads(abs, source), 3)) == [0, 1, 2]
+    assert next(source) <= 4 + 4 * thread_count()

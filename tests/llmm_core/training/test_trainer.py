@@ -1,0 +1,114 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from llmm_core.models.settings import GmdSettings
+from llmm_core.progress import finish
+from llmm_core.training.criterion import error_rate
+from llmm_core.training.discriminative import Initialise, Optimise, Split
+from llmm_core.training.generative import Convert, FitGmd
+from llmm_core.training.objective import Objective
+from llmm_core.training.optimisers import Lbfgs, RProp
+from llmm_core.training.settings import TrainingSettings
+from llmm_core.training.splitting import split_densities
+from llmm_core.training.stage import Learner
+from llmm_core.training.trainer import Step, Trainer, Twin
+
+START = [FitGmd(GmdSettings(), 2), Convert()]
+
+
+def learner_of(corpus):
+    return Learner(corpus, np.random.default_rng(0))
+
+
+def steps_of(trainer, schedule):
+    return [step for step in trainer.run(schedule) if isinstance(step, Step)]
+
+
+def test_steps_are_numbered_marked_and_improve_on_the_gaussians(reference):
+    corpus, test = (reference.clusters(60, 4, seed=seed) for seed in (0, 1))
+    twin = Twin(learner_of(corpus.subset(slice(40))), corpus.subset(slice(40, None)))
+    steps = steps_of(
+        Trainer(learner_of(corpus), [twin], test), [*START, Optimise(TrainingSettings(steps=30))]
+    )
+    assert [step.number for step in steps] == list(range(33))
+    assert [step.event for step in steps[:4]] == ["one Gaussian", "split", "LLMM", ""]
+    assert steps[-1].criterion > steps[2].criterion
+    for step in steps[::8]:
+        assert step.errors == {
+            "train": error_rate(step.model.scores(corpus), corpus.truth),
+            "validation": error_rate(step.twins[0].scores(twin.held_out), twin.held_out.truth),
+            "test": error_rate(step.model.scores(test), test.truth),
+        }
+
+
+def test_twins_and_test_images_do_not_change_the_model(reference):
+    corpus, schedule = reference.clusters(), [*START, Optimise(TrainingSettings(steps=10))]
+    twin = Twin(learner_of(corpus.subset(slice(20))), corpus.subset(slice(20, None)))
+    alone = finish(Trainer(learner_of(corpus)).run(schedule))
+    watched = finish(Trainer(learner_of(corpus), [twin], reference.clusters(seed=1)).run(schedule))
+    assert (alone.model.parameters() == watched.model.parameters()).all()
+
+
+def test_early_stopping_returns_to_the_best_validation_step(reference):
+    learner = learner_of(reference.clusters(20, 3))
+    trainer = Trainer(learner, [Twin(learner, reference.clusters(200, 3, seed=1))], patience=15)
+    training = TrainingSettings(steps=500, optimiser=RProp(largest_step=1))
+    *steps, last = steps_of(trainer, [Initialise(1), Optimise(training)])
+    best = min(steps[1:], key=lambda step: step.errors["validation"])
+    assert len(steps) == best.number + 16
+    assert last.model is best.model is learner.model
+
+
+@pytest.mark.parametrize("optimiser", [RProp(), Lbfgs()])
+def test_falsifying_reports_the_criterion_on_all_images(reference, optimiser):
+    corpus = reference.clusters(60, 4)
+    training = TrainingSettings(optimiser=optimiser, steps=12, falsify_every=2, falsify_share=0.2)
+    last = finish(Trainer(learner_of(corpus)).run([*START, Optimise(training)]))
+    fresh = Objective(last.model, corpus, training)
+    assert last.criterion == pytest.approx(fresh.value(fresh.at(last.model.parameters())))
+
+
+def test_falsifying_all_images_is_plain_training(reference):
+    def trained(**falsifying):
+        schedule = [*START, Optimise(TrainingSettings(steps=12, **falsifying))]
+        return finish(
+            Trainer(learner_of(reference.clusters(60, 4))).run(schedule)
+        ).model.parameters()
+
+    assert (trained(falsify_every=1, falsify_share=1) == trained()).all()
+    assert (trained(falsify_every=1, falsify_share=0.1) != trained()).any()
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_a_split_by_zero_changes_no_score(reference, soft):
+    model, corpus = reference.problem("diagonal", soft)
+    random = np.random.default_rng(0)
+    split = model.with_mixtures(lambda part: split_densities(part, corpus, 0, 7, random))
+    assert split.parts[0].live.tolist() == [6, 7, 7]
+    np.testing.assert_allclose(split.scores(corpus), model.scores(corpus))
+
+
+def test_after_three_splits_without_training_all_densities_have_patches(reference):
+    corpus = reference.clusters(100)
+    last = finish(Trainer(learner_of(corpus)).run([Initialise(1), Split(), Split(), Split()]))
+    alignment = last.model.parts[0].totals(corpus.bags[0], align=True).alignment
+    assert [len(np.unique(own)) for own in alignment] == [8, 8]
+
+
+def test_a_random_start_is_not_saturated_and_trains(reference):
+    corpus = reference.clusters(patches=400)
+    steps = steps_of(
+        Trainer(learner_of(corpus)), [Initialise(4, True), Optimise(TrainingSettings(steps=30))]
+    )
+    assert steps[0].criterion > -3 * len(corpus)
+    assert steps[-1].errors["train"] == 0
+
+
+def test_classes_with_unequal_densities_train_and_leave_the_padding_alone(reference):
+    model, corpus = reference.problem()
+    learner = replace(learner_of(corpus), model=model)
+    last = finish(Trainer(learner).run([Optimise(TrainingSettings(steps=20, regularisation=0.1))]))
+    assert np.isfinite(last.model.parameters()).all()
+    assert not last.model.parts[0].weights[0, 3].any()
