@@ -1,5 +1,6 @@
 """Named settings. Each is meant for any data."""
 
+from llmm_core.classifier.detector_preset import detector
 from llmm_core.classifier.settings import Settings, ValidationSettings
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2, Patches, Sift
@@ -132,6 +133,7 @@ def _thesis_pascal() -> Settings:
 _PRESETS = {
     "accurate": (_accurate, "For your own photos: dense SIFT and colour. No download, no tuning."),
     "deep": (_deep, "The most accurate: patches of a pretrained network. Needs the extra 'deep'."),
+    "detector": (detector, "Finds objects and boxes them. Learns from boxes, or from crops."),
     "thesis-baseline": (_thesis_baseline, "Grey patches at wavelet points (section 5.1)."),
     "thesis-caltech": (_thesis_caltech, "The thesis's tuned set-up for Caltech (table 5.20)."),
     "thesis-pascal-baseline": (

@@ -1,0 +1,1 @@
+"""Finding objects with a classifier of windows (section 3.6)."""

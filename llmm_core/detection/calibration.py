@@ -1,0 +1,82 @@
+"""Making a box's score the log odds that it is right, and choosing the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from llmm_core.classifier.calibration import Calibration
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.detection.evaluation import IGNORED, BoxEvaluation, object_classes
+from llmm_core.detection.findings import Detection, search_canvas
+from llmm_core.detection.scenes import Scene
+from llmm_core.detection.search import Search
+from llmm_core.models.model import Model
+from llmm_core.progress import Work, collect
+from llmm_core.threads import stream_threads
+
+#: Held-out scenes are searched until this many windows have been seen.
+_MOST_SEARCHED = 4_000_000
+
+
+def calibrate(
+    classifier: Classifier, twins: Sequence[tuple[Model, Sequence[Scene]]]
+) -> Work[tuple[Classifier, BoxEvaluation | None]]:
+    """Search the scenes that each twin has not seen. Returns their calibrated boxes too."""
+    jobs, nodes = [], 0
+    for model, scenes in twins:
+        search = Search(replace(classifier, model=model))
+        for scene in scenes:
+            if nodes < _MOST_SEARCHED:
+                jobs.append((search, scene))
+                nodes += sum(t.columns * t.rows for t in search.lattice.tiles(scene.size))
+
+    def look(job: tuple[Search, Scene]) -> tuple[Detection, ...]:
+        return search_canvas(job[0], job[1].open(job[0].lattice.finest)).boxes
+
+    found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
+    classes = object_classes(classifier.classes)
+    raw = BoxEvaluation(classes, 0.0, found, [scene.objects for _, scene in jobs])
+    if not raw.ranking()[1].any():
+        return _with_threshold(classifier, 0.0), None
+    factor, shifts = _platt(raw)
+    shift = dict(zip(classes, shifts.tolist(), strict=True))
+    rescored = [[replace(b, score=factor * b.score + shift[b.label]) for b in own] for own in found]
+    held_out = replace(raw, found=[sorted(own, key=lambda b: -b.score) for own in rescored])
+    old = classifier.calibration
+    calibration = Calibration(factor * old.factors, factor * old.shifts + np.append(shifts, 0))
+    classifier = replace(classifier, calibration=calibration, held_out=None)
+    classifier = _with_threshold(classifier, _best_threshold(held_out))
+    return classifier, replace(held_out, threshold=classifier.settings.detection.threshold or 0.0)
+
+
+def _platt(boxes: BoxEvaluation) -> tuple[float, np.ndarray]:
+    """One factor, and a shift for each class. "Is this box right?" is asked as a tag would be."""
+    found, verdicts = [box for own in boxes.found for box in own], np.concatenate(boxes.verdicts)
+    own = np.array([box.label for box in found])[:, None] == boxes.classes
+    scores = np.zeros((*own.shape, 2))
+    scores[..., 1] = np.array([box.score for box in found])[:, None]
+    truth = np.where(own, verdicts[:, None], IGNORED)
+    directions = np.tile([0.0, 1.0], (len(boxes.classes), 1))
+    fitted = Calibration.fit(scores.reshape(len(found), -1, 1), truth, directions, False)
+    return float(fitted.factors[0]), fitted.shifts[1::2]
+
+
+def _best_threshold(boxes: BoxEvaluation) -> float:
+    """A box raises F1 if its probability exceeds half the best F1.
+
+    That is steadier than the score at which a few held-out boxes happen to reach it.
+    """
+    curve = boxes.curve()
+    assert curve is not None
+    half = (curve.precision * curve.recall / np.maximum(curve.precision + curve.recall, 1e-9)).max()
+    return round(float(np.log(half / (1 - half))), 2) + 0.0
+
+
+def _with_threshold(classifier: Classifier, chosen: float) -> Classifier:
+    """A threshold that was asked for stays."""
+    settings = classifier.settings
+    if settings.detection.threshold is not None:
+        return classifier
+    detection = settings.detection.model_copy(update={"threshold": chosen})
+    return replace(classifier, settings=settings.model_copy(update={"detection": detection}))

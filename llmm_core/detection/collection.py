@@ -1,0 +1,117 @@
+"""Windows as the prepared images that an ordinary classifier learns from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.classifier.familiarity import Familiarity, signature
+from llmm_core.classifier.pipeline import Pipeline
+from llmm_core.classifier.preparation import Prepared
+from llmm_core.classifier.settings import FOLDS, Settings
+from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.examples import Labelled
+from llmm_core.detection.lattice import Lattice
+from llmm_core.detection.scenes import Scene
+from llmm_core.features.projection import Pca, Projection
+from llmm_core.models.corpus import Corpus
+from llmm_core.progress import Work, collect
+from llmm_core.threads import stream_threads
+
+#: The fold of scenes that were given as validation data.
+VALIDATION = FOLDS
+_SAMPLED_SCENES, _SAMPLED_WINDOWS = 40, 600
+_FAMILIAR_WINDOWS = 300
+
+
+def fit_pipeline(
+    examples: Sequence[tuple[Scene, Labelled]], lattice: Lattice, random: np.random.Generator
+) -> Work[Pipeline]:
+    """Fit the PCAs to the patches of a sample of the training windows."""
+    settings = lattice.settings
+    drawn = [examples[at] for at in random.permutation(len(examples))[:_SAMPLED_SCENES]]
+    most = -(-_SAMPLED_WINDOWS // len(drawn))
+    jobs = [(s, own.windows.subset(random.permutation(len(own.labels))[:most])) for s, own in drawn]
+    cuts = stream_threads(lambda job: lattice.cut(job[0].open(lattice.finest), job[1]), jobs)
+    groups = yield from collect("Sampling patches", cuts, len(jobs))
+    projections = []
+    for index, feature in enumerate(settings.features):
+        pca, descriptor = None, feature.descriptor
+        if feature.dimensions is not None:
+            values = np.concatenate([own[index].values for group in groups for _, own in group])
+            order = descriptor.mirror_order(feature.side) if settings.training.mirror else None
+            pca = Pca.fit(values, descriptor.unit, order).truncated(feature.dimensions)
+        projections.append(Projection(feature, pca, settings.model.positions))
+    return Pipeline(settings.image, tuple(projections))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Encoded windows of one shape and scene."""
+
+    #: For each feature type, (windows, patches, dimensions).
+    vectors: tuple[np.ndarray, ...]
+    labels: np.ndarray
+    fold: int
+
+
+@dataclass(eq=False)
+class Collection:
+    """All the windows so far."""
+
+    classes: tuple[str, ...]
+    lattice: Lattice
+    pipeline: Pipeline
+    #: The data that they come from.
+    source: Path
+    batches: list[Batch] = field(default_factory=list)
+
+    def encode(self, scene: Scene, canvas: Canvas, chosen: Labelled) -> list[Batch]:
+        batches = []
+        for rows, described in self.lattice.cut(canvas, chosen.windows):
+            vectors = tuple(
+                projection.apply(*own).reshape(len(rows), -1, projection.dimensions)
+                for projection, own in zip(self.pipeline.projections, described, strict=True)
+            )
+            batches.append(Batch(vectors, chosen.labels[rows], scene.fold))
+        return batches
+
+    def add(self, stage: str, encoded: Iterator[list[Batch]], total: int) -> Work[int]:
+        """Take in the batches of `total` scenes. Returns the number of new windows."""
+        new = [batch for own in (yield from collect(stage, encoded, total)) for batch in own]
+        self.batches += new
+        return sum(len(batch.labels) for batch in new)
+
+    def prepared(self, settings: Settings) -> Prepared:
+        splits = {
+            "train": [batch for batch in self.batches if batch.fold != VALIDATION],
+            "validation": [batch for batch in self.batches if batch.fold == VALIDATION],
+        }
+        corpora = {name: self._corpus(batches) for name, batches in splits.items() if batches}
+        data = Splits(**{name: self._dataset(own.truth[:, 0]) for name, own in corpora.items()})
+        folds = np.concatenate([np.full(len(b.labels), b.fold) for b in splits["train"]])
+        train = corpora["train"]
+        rows = np.unique(np.linspace(0, len(train) - 1, _FAMILIAR_WINDOWS).astype(int))
+        looks = [
+            signature([bags.subset(row).floats() for bags in train.bags]) for row in rows[:, None]
+        ]
+        familiarity = Familiarity.fit(np.array(looks), np.full(len(rows), -1))
+        return Prepared(data, settings, self.pipeline, corpora, folds, familiarity)
+
+    def _corpus(self, batches: Sequence[Batch]) -> Corpus:
+        bags = []
+        for index, projection in enumerate(self.pipeline.projections):
+            own = [batch.vectors[index] for batch in batches]
+            counts = np.concatenate([np.full(*vectors.shape[:2]) for vectors in own])
+            values = np.concatenate([vectors.reshape(-1, projection.dimensions) for vectors in own])
+            stops = np.cumsum(counts)
+            bags.append(projection.bags(values, np.stack([stops - counts, stops], 1)))
+        truth = np.concatenate([batch.labels for batch in batches])[:, None]
+        return Corpus(tuple(bags), truth, len(self.classes))
+
+    def _dataset(self, labels: Iterable[int]) -> Dataset:
+        """Windows have no files of their own."""
+        samples = [Sample(self.source, (name,)) for name in self.classes]
+        return Dataset(tuple(samples[at] for at in labels), self.classes, source=self.source)

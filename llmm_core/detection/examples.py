@@ -1,0 +1,132 @@
+"""The windows that a detector learns from: its objects, other places, and its own false alarms."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from llmm_core.detection.boxes import as_array, centres, is_background, overlaps, sizes
+from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.kernels import suppress
+from llmm_core.detection.lattice import Lattice, Tile, Windows
+from llmm_core.detection.scenes import Scene
+from llmm_core.detection.search import Candidates, Search
+from llmm_core.threads import map_threads
+
+#: Intersections over union: a window shows an object above the first, and none below the second.
+_HIT, _MISS = 0.55, 0.35
+#: About this many windows show objects. Few objects are each shown many times, a little moved.
+_OBJECT_WINDOWS, _MOST_COPIES = 4500, 40
+_LEAST_A_CLASS = 400
+_MOST_A_CLASS = 3000
+#: The windows that are searched for false alarms in one round, and the most images.
+_SEARCHED_A_ROUND, _SCENES_A_ROUND = 4_000_000, 300
+#: The log odds from which a window without an object is worth learning from.
+_ALARMING = -3.0
+_ALIKE = 0.6
+
+
+class Labelled(NamedTuple):
+    windows: Windows
+    #: Indices into the classes, of which the background is the last.
+    labels: np.ndarray
+
+
+def first_windows(
+    scenes: Sequence[Scene], classes: Sequence[str], lattice: Lattice, random: np.random.Generator
+) -> list[Labelled]:
+    """For each scene: its objects, and about as many windows that miss them or lie anywhere."""
+    counts = Counter(box.label for scene in scenes for box in scene.objects if not box.difficult)
+    wanted = max(_LEAST_A_CLASS, _OBJECT_WINDOWS / max(1, len(counts)))
+    copies = {
+        name: min(max(wanted / count, 1), _MOST_COPIES, max(wanted, _MOST_A_CLASS) / count)
+        for name, count in counts.items()
+        if name in classes
+    }
+    total = sum(copies[name] * counts[name] for name in copies)
+    spare = max(total, _LEAST_A_CLASS) / 2 / len(scenes)
+    chosen = []
+    for scene in scenes:
+        objects = [box for box in scene.objects if box.label in copies and not box.difficult]
+        repeats = _rounded(np.array([copies[box.label] for box in objects]), random)
+        true = as_array(objects).repeat(repeats, 0)
+        labels = np.array([classes.index(box.label) for box in objects], np.int64).repeat(repeats)
+        hits = _near(true, lattice, random)
+        fits = overlaps(lattice.boxes(hits), true) >= _HIT
+        named = as_array(box for box in scene.boxes if is_background(box.label))
+        others = Windows.joined(
+            [
+                _near(named, lattice, random),
+                _near(true[::2], lattice, random, astray=True),
+                _anywhere(scene, int(_rounded(np.array(spare), random)), lattice, random),
+            ]
+        )
+        misses = others.subset(_empty(lattice.boxes(others), scene))
+        labels = np.append(labels[fits], np.full(len(misses.scales), len(classes) - 1))
+        chosen.append(Labelled(Windows.joined([hits.subset(fits), misses]), labels))
+    return chosen
+
+
+def tiles_to_search(
+    scenes: Sequence[Scene], lattice: Lattice, random: np.random.Generator
+) -> list[tuple[Scene, list[Tile]]]:
+    """A random part of the scenes, so that a round takes no longer for more or larger ones."""
+    drawn = [scenes[at] for at in random.permutation(len(scenes))[:_SCENES_A_ROUND]]
+    tiles = [lattice.tiles(scene.size) for scene in drawn]
+    nodes = sum(tile.columns * tile.rows for own in tiles for tile in own)
+    share = _SEARCHED_A_ROUND / max(1, nodes)
+    kept = ([tile for tile in own if random.random() < share] for own in tiles)
+    return [(scene, own) for scene, own in zip(drawn, kept, strict=True) if own]
+
+
+def false_alarms(
+    search: Search, scene: Scene, canvas: Canvas, tiles: Sequence[Tile], most: int
+) -> Labelled:
+    """The strongest windows of these tiles that hold no object, without near repeats."""
+    found = Candidates.joined(map_threads(lambda t: search.peaks(canvas, t, 0, _ALARMING), tiles))
+    found = found.subset(np.argsort(-found.scores, kind="stable"))
+    found = found.subset(_empty(search.lattice.boxes(found.windows), scene))
+    boxes = search.lattice.boxes(found.windows)[: 10 * most]
+    kept = suppress(boxes, found.labels, _ALIKE, 2.0, _ALIKE)[:most]
+    background = len(search.classifier.classes) - 1
+    return Labelled(found.windows.subset(kept), np.full(len(kept), background))
+
+
+def _near(
+    boxes: np.ndarray, lattice: Lattice, random: np.random.Generator, astray: bool = False
+) -> Windows:
+    """A window on each box, as far off as the search's nearest may be or, if `astray`, further."""
+    ratios = np.log(lattice.box_sides[:, 0] / lattice.box_sides[:, 1])
+    shapes = np.abs(np.log(boxes[:, 2] / boxes[:, 3])[:, None] - ratios).argmin(1)
+    octaves = 1.2 if astray else 0.5 / lattice.settings.detection.sizes_per_octave
+    scales = sizes(boxes) / lattice.box_size * 2 ** random.uniform(-octaves, octaves, len(boxes))
+    furthest = 0.6 * boxes[:, 2:] if astray else lattice.stride / 2 * scales[:, None]
+    moves = random.uniform(-1, 1, (len(boxes), 2)) * furthest
+    return Windows(centres(boxes) + moves, scales, shapes)
+
+
+def _anywhere(scene: Scene, count: int, lattice: Lattice, random: np.random.Generator) -> Windows:
+    """Small windows are the likelier, as they are the more in a search."""
+    scales = np.append(lattice.scales(scene.size), lattice.finest)
+    scales = random.choice(scales, count, p=1 / scales / (1 / scales).sum())
+    shapes = random.integers(len(lattice.shapes), size=count)
+    inset = (0.5 - lattice.settings.detection.overhang) * lattice.box_sides[shapes]
+    room = np.maximum(np.divide(scene.size, 2) - inset * scales[:, None], 0)
+    middles = np.divide(scene.size, 2) + random.uniform(-1, 1, (count, 2)) * room
+    return Windows(middles, scales, shapes)
+
+
+def _empty(boxes: np.ndarray, scene: Scene) -> np.ndarray:
+    """Which boxes miss every object, difficult ones too."""
+    objects = as_array(scene.objects)
+    blocks = np.array_split(boxes, max(1, math.ceil(len(boxes) * len(objects) / 1e6)))
+    return np.concatenate(
+        [overlaps(own[:, None], objects).max(1, initial=0) < _MISS for own in blocks]
+    )
+
+
+def _rounded(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Up or down at random, so that the sum stays about the same."""
+    return np.floor(values + random.random(values.shape)).astype(np.int64)

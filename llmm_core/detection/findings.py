@@ -1,0 +1,178 @@
+"""The objects in one image, and why each was boxed."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.explanation import Explanation, Observation
+from llmm_core.data.dataset import Rejected
+from llmm_core.data.images import ImageSource, UnreadableImageError
+from llmm_core.detection.boxes import is_background
+from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.lattice import Tile
+from llmm_core.detection.search import Candidates, Search
+from llmm_core.errors import InputError
+from llmm_core.features.picture import Picture
+from llmm_core.progress import Work, collect, finish
+from llmm_core.threads import map_threads, single_blas, stream_threads
+
+#: The log odds, one in 400, below which not even a weak box is kept.
+WEAKEST = -6.0
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """A box from the top left, in pixels of the upright original. It may overhang the edge."""
+
+    label: str
+    #: The calibrated log odds that it is right.
+    score: float
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def probability(self) -> float:
+        return float(np.exp(-np.logaddexp(0, -self.score)))
+
+
+@dataclass(frozen=True, eq=False)
+class BoxExplanation:
+    detection: Detection
+    #: Of the window as a picture of its own, which any view of an image's explanation can show.
+    explanation: Explanation
+    #: Where that picture lies in the original: x, y, width and height. It includes the margin.
+    window: tuple[float, float, float, float]
+
+    @property
+    def evidence(self) -> tuple[np.ndarray, float]:
+        """The shares of the (patches,) and of the bias. They sum to the box's score."""
+        return self.explanation.evidence(self.detection.label)
+
+    @property
+    def places(self) -> np.ndarray:
+        """(patches, 3): each one's centre and side in the original, measured as boxes are."""
+        scale = self.window[2] / self.explanation.observation.picture.width
+        return (self.explanation.places[:, :3] + (0.5, 0.5, 0)) * scale + (*self.window[:2], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What a search found in one image. A threshold only selects from it."""
+
+    #: Strongest first, with the weak ones.
+    boxes: tuple[Detection, ...]
+    _search: Search = field(repr=False)
+    _canvas: Canvas = field(repr=False)
+    _tiles: list[Tile] = field(repr=False)
+    _found: Candidates = field(repr=False)
+
+    @classmethod
+    def of(
+        cls, search: Search, canvas: Canvas, tiles: list[Tile], peaks: list[Candidates]
+    ) -> "Findings":
+        found, classes = search.distinct(Candidates.joined(peaks)), search.classifier.classes
+        columns = found.labels, found.scores, search.lattice.boxes(found.windows)
+        boxes = tuple(
+            Detection(classes[label], score, *box)
+            for label, score, box in zip(*(column.tolist() for column in columns), strict=True)
+        )
+        return cls(boxes, search, canvas, tiles, found)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The upright original's width and height."""
+        return self._canvas.size
+
+    @property
+    def threshold(self) -> float:
+        """The model's own."""
+        return threshold_of(self._search.classifier)
+
+    def above(self, threshold: float | None = None) -> list[Detection]:
+        """The boxes that reach `threshold`, or the model's own."""
+        threshold = self.threshold if threshold is None else threshold
+        return [box for box in self.boxes if box.score >= threshold]
+
+    def counts(self, threshold: float | None = None) -> dict[str, int]:
+        """How many boxes of each class reach `threshold`."""
+        counts = Counter(box.label for box in self.above(threshold))
+        return {n: counts[n] for n in self._search.classifier.classes if not is_background(n)}
+
+    @single_blas
+    def explain(self, detection: Detection) -> BoxExplanation:
+        """One of `boxes`, as the classifier sees it from the very patches that the search used."""
+        index, lattice = self.boxes.index(detection), self._search.lattice
+        classifier, nodes = self._search.classifier, self._found.nodes[index]
+        tile, shape = self._tiles[nodes[0]], lattice.shapes[self._found.windows.shapes[index]]
+        surroundings = Picture(lattice.pixels(self._canvas, tile))
+        described = lattice.describe(surroundings, shape, nodes[None, 1:])
+        width, height = shape.width * tile.scale, shape.height * tile.scale
+        left, top = (self._found.windows.centres[index] - (width / 2, height / 2)).tolist()
+        pixels = self._canvas.view(left, top, tile.scale, shape.width, shape.height)
+        picture = Picture(pixels, (round(width), round(height)))
+        explanation = classifier.explain(Observation(classifier.pipeline, picture, (*described,)))
+        return BoxExplanation(detection, explanation, (left, top, width, height))
+
+
+def threshold_of(classifier: Classifier) -> float:
+    return classifier.settings.detection.threshold or 0.0
+
+
+def detect(
+    classifier: Classifier, image: ImageSource, threshold: float | None = None
+) -> list[Detection]:
+    """The objects in `image`, strongest first, whose score reaches `threshold` or the model's."""
+    threshold = threshold_of(classifier) if threshold is None else threshold
+    return list(finish(searching(classifier, image, threshold)).boxes)
+
+
+def find(classifier: Classifier, image: ImageSource) -> Findings:
+    """All boxes in `image`, weak ones too, ready to be counted and explained."""
+    return finish(searching(classifier, image))
+
+
+def searching(
+    classifier: Classifier, image: ImageSource, floor: float | None = None
+) -> Work[Findings]:
+    """`find`, step by step, down to a score of `floor`. Raises `InputError` for a bad image."""
+    search = Search(classifier)
+    try:
+        canvas = Canvas.open(image, classifier.pipeline.image.white, search.lattice.finest)
+    except UnreadableImageError as error:
+        name = image if isinstance(image, Path | str) else "the image"
+        raise InputError(f"{name}: {error}") from error
+    tiles, least = search.lattice.tiles(canvas.size), _floor(classifier, floor)
+    peaks = stream_threads(lambda n: search.peaks(canvas, tiles[n], n, least), range(len(tiles)))
+    return Findings.of(search, canvas, tiles, (yield from collect("Searching", peaks, len(tiles))))
+
+
+def search_canvas(search: Search, canvas: Canvas, floor: float | None = None) -> Findings:
+    tiles, least = search.lattice.tiles(canvas.size), _floor(search.classifier, floor)
+    peaks = map_threads(lambda n: search.peaks(canvas, tiles[n], n, least), range(len(tiles)))
+    return Findings.of(search, canvas, tiles, peaks)
+
+
+def detect_files(
+    classifier: Classifier, files: Iterable[Path], floor: float | None = None
+) -> Iterator[tuple[Detection, ...] | Rejected]:
+    """Each file's boxes down to `floor`, or why it cannot be read: in order, on all cores."""
+    search = Search(classifier)
+
+    def look(file: Path) -> tuple[Detection, ...] | Rejected:
+        try:
+            canvas = Canvas.open(file, classifier.pipeline.image.white, search.lattice.finest)
+        except UnreadableImageError as error:
+            return Rejected(file, str(error))
+        return search_canvas(search, canvas, floor).boxes
+
+    return stream_threads(look, files)
+
+
+def _floor(classifier: Classifier, asked: float | None) -> float:
+    return min(WEAKEST, threshold_of(classifier)) if asked is None else asked

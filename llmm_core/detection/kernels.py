@@ -1,0 +1,72 @@
+"""The hot loops of the search."""
+
+import numpy as np
+
+from llmm_core.models.kernels import kernel
+
+_WINDOWS_A_BLOCK = 512
+#: Below any score, yet finite, as fast mathematics demands.
+_LOWEST = np.float32(-1e30)
+
+
+@kernel
+def add_window_scores(
+    appearance: np.ndarray,
+    starts: np.ndarray,
+    placed: np.ndarray,
+    live: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """totals[c, w] += Σ_l max_i (appearance[c, i, starts[l] + w] + placed[l, c, i]).
+
+    That is 3.29 for a run of windows. `appearance` (C, I, nodes) holds λ·x, which the windows
+    share, and `placed` (patches, C, I) holds α + β·u, which is the same for all of them.
+    """
+    top = np.empty(_WINDOWS_A_BLOCK, np.float32)
+    for c in range(len(live)):
+        own, last = appearance[c], live[c] - 1
+        for first in range(0, totals.shape[1], _WINDOWS_A_BLOCK):
+            sums = totals[c, first : first + _WINDOWS_A_BLOCK]
+            for patch in range(len(starts)):
+                at, terms = starts[patch] + first, placed[patch, c]
+                top[:] = _LOWEST
+                # Four densities at a time spare most loads and stores of `top`.
+                for i in range(0, live[c], 4):
+                    j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+                    xi, xj, xk, xm = own[i, at:], own[j, at:], own[k, at:], own[m, at:]
+                    ti, tj, tk, tm = terms[i], terms[j], terms[k], terms[m]
+                    for w in range(len(sums)):
+                        pairs = max(max(xi[w] + ti, xj[w] + tj), max(xk[w] + tk, xm[w] + tm))
+                        top[w] = max(top[w], pairs)
+                for w in range(len(sums)):
+                    sums[w] += top[w]
+
+
+@kernel
+def suppress(
+    boxes: np.ndarray, labels: np.ndarray, overlap: float, inside: float, across: float
+) -> np.ndarray:
+    """The indices of the (n, 4) boxes, strongest first, that no kept stronger one rules out.
+
+    Within a class, that takes an intersection over union above `overlap`, or a share of the
+    smaller box above `inside`. Between classes it takes an intersection over union above `across`.
+    """
+    kept, count = np.empty(len(boxes), np.int64), 0
+    for index in range(len(boxes)):
+        x, y, width, height = boxes[index]
+        for other in kept[:count]:
+            wide = min(x + width, boxes[other, 0] + boxes[other, 2]) - max(x, boxes[other, 0])
+            high = min(y + height, boxes[other, 1] + boxes[other, 3]) - max(y, boxes[other, 1])
+            if wide <= 0 or high <= 0:
+                continue
+            shared, own, theirs = wide * high, width * height, boxes[other, 2] * boxes[other, 3]
+            union = own + theirs - shared
+            if labels[index] != labels[other]:
+                if shared > across * union:
+                    break
+            elif shared > overlap * union or shared > inside * min(own, theirs):
+                break
+        else:
+            kept[count] = index
+            count += 1
+    return kept[:count]

@@ -1,0 +1,174 @@
+"""Where windows and their patches lie.
+
+At each scale the image is covered by a square lattice of nodes, one stride apart. A window is
+centred on a node, and its patches are those that the classifier would cut from a picture of its
+size, each moved to the nearest node. So neighbouring windows share nearly all their patches.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from llmm_core.classifier.settings import Settings
+from llmm_core.detection.boxes import around
+from llmm_core.detection.canvas import Canvas
+from llmm_core.features.detectors.base import places
+from llmm_core.features.extraction import Described
+from llmm_core.features.picture import Picture
+
+#: Descriptors look this far from a patch's centre, in sides, and their filters a few pixels more.
+_SUPPORT, _FILTERS = 0.625, 2
+_NODES_A_TILE = 128
+#: The largest box is a little larger than the image, so that an object that fills it is found.
+_LARGEST = 1.15
+_WINDOWS_A_SHEET = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A window at the size at which the model sees it."""
+
+    width: int
+    height: int
+    #: For each feature type, (patches, 2): the nodes from the window's centre to each patch.
+    offsets: tuple[np.ndarray, ...]
+    #: For each feature type, (patches, 4) places in the window.
+    places: tuple[np.ndarray, ...]
+
+    @classmethod
+    def of(cls, ratio: float, settings: Settings) -> "Shape":
+        side, stride = settings.image.size, settings.detection.stride
+        width, height = round(side * math.sqrt(ratio)), round(side / math.sqrt(ratio))
+        blank, middle = Picture(np.zeros((height, width), np.uint8)), np.array([width, height]) / 2
+        offsets, moved = [], []
+        for feature in settings.features:
+            own = feature.locate(blank)
+            offsets.append(np.rint((own[:, :2] + 0.5 - middle) / stride).astype(np.int64))
+            moved.append(places(*(offsets[-1] * stride + middle - 0.5).T, own[:, 2]))
+        return cls(width, height, tuple(offsets), tuple(moved))
+
+
+class Tile(NamedTuple):
+    """A block of the nodes of one scale."""
+
+    #: The pixels of the original to one pixel of a window.
+    scale: float
+    #: The top left node, in the original.
+    x: float
+    y: float
+    columns: int = 1
+    rows: int = 1
+
+
+class Windows(NamedTuple):
+    """Any windows of one image."""
+
+    #: (n, 2), in the original.
+    centres: np.ndarray
+    scales: np.ndarray
+    #: Indices into `Lattice.shapes`.
+    shapes: np.ndarray
+
+    def subset(self, rows: np.ndarray) -> "Windows":
+        return Windows(self.centres[rows], self.scales[rows], self.shapes[rows])
+
+    @classmethod
+    def joined(cls, groups: Sequence["Windows"]) -> "Windows":
+        none = cls(np.empty((0, 2)), np.empty(0), np.empty(0, np.int64))
+        return cls(*map(np.concatenate, zip(none, *groups, strict=True)))
+
+
+class Lattice:
+    """The geometry of settings whose shapes, margin and least sizes are filled in."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.stride = settings, settings.detection.stride
+        self.shapes = [Shape.of(ratio, settings) for ratio in settings.detection.shapes]
+        grown = 1 + 2 * (settings.detection.margin or 0)
+        #: (shapes, 2): the width and height of each one's box, and its size, at a scale of 1.
+        self.box_sides = np.array([(s.width, s.height) for s in self.shapes]) / grown
+        self.box_size = settings.image.size / grown
+        self.finest = min(settings.detection.smallest) / self.box_size
+        #: (2,): the most nodes from a window's centre to a patch, across and down.
+        self.reach = np.abs(np.concatenate([o for s in self.shapes for o in s.offsets])).max(0)
+        patches = [size for feature in settings.features for size in feature.sizes]
+        self._rim = self.reach + math.ceil((_SUPPORT * max(patches) + _FILTERS) / self.stride)
+        # Cell descriptors are sampled every eighth of a patch. Nodes lie in the samples' middles.
+        self._first = self._rim * self.stride + min(patches) / 16
+
+    def boxes(self, windows: Windows) -> np.ndarray:
+        return around(windows.centres, self.box_sides[windows.shapes] * windows.scales[:, None])
+
+    def scales(self, size: tuple[float, float]) -> np.ndarray:
+        """Those that are searched in an image of this (width, height)."""
+        detection = self.settings.detection
+        coarsest = _LARGEST * (size / self.box_sides).min(1).max()
+        coarsest = min(coarsest, (detection.largest or math.inf) / self.box_size)
+        count = math.floor(math.log2(coarsest / self.finest) * detection.sizes_per_octave + 1e-9)
+        return self.finest * 2 ** (np.arange(count + 1) / detection.sizes_per_octave)
+
+    def tiles(self, size: tuple[float, float]) -> list[Tile]:
+        """The centres of all windows, in blocks whose patch scores stay in the processor's cache."""
+        inset = (0.5 - self.settings.detection.overhang) * self.box_sides.min(0)
+        tiles = []
+        for scale in self.scales(size).tolist():
+            across, down = (
+                _runs(pixels, margin * scale, self.stride * scale)
+                for pixels, margin in zip(size, inset.tolist(), strict=True)
+            )
+            tiles += [Tile(scale, x, y, columns, rows) for y, rows in down for x, columns in across]
+        return tiles
+
+    def pixels(self, canvas: Canvas, tile: Tile) -> np.ndarray:
+        """All that the patches of a tile's windows see."""
+        (x, y), (across, down) = self._first.tolist(), self._rim.tolist()
+        return canvas.view(
+            tile.x - x * tile.scale,
+            tile.y - y * tile.scale,
+            tile.scale,
+            (tile.columns + 2 * across) * self.stride,
+            (tile.rows + 2 * down) * self.stride,
+        )
+
+    def places(self, columns: np.ndarray, rows: np.ndarray, sizes: np.ndarray | int) -> np.ndarray:
+        """Patches at these nodes of a tile, as places in its `pixels`."""
+        x, y = self._first - 0.5
+        return places(x + columns * self.stride, y + rows * self.stride, sizes)
+
+    def describe(self, picture: Picture, shape: Shape, nodes: np.ndarray) -> list[Described]:
+        """The patches of the windows at (n, 2) `nodes` of a tile's picture, window by window."""
+        described = []
+        for feature, offsets, own in zip(
+            self.settings.features, shape.offsets, shape.places, strict=True
+        ):
+            at = nodes[:, None] + offsets
+            values = feature.describe(picture, self.places(at[..., 0], at[..., 1], own[:, 2]))
+            repeated = np.tile(own, (len(nodes), 1))
+            described.append(Described(values, repeated, shape.width, shape.height))
+        return described
+
+    def cut(self, canvas: Canvas, windows: Windows) -> list[tuple[np.ndarray, list[Described]]]:
+        """Describe windows that lie anywhere. Returns groups of one shape, each with its indices.
+
+        A group's windows are laid below each other, so that one call describes them all.
+        """
+        groups = []
+        for index, shape in enumerate(self.shapes):
+            own = np.flatnonzero(windows.shapes == index)
+            for start in range(0, len(own), _WINDOWS_A_SHEET):
+                rows = own[start : start + _WINDOWS_A_SHEET]
+                tiles = np.column_stack([windows.scales[rows], windows.centres[rows]]).tolist()
+                sheet = np.concatenate([self.pixels(canvas, Tile(*tile)) for tile in tiles])
+                nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self._rim[1]]
+                groups.append((rows, self.describe(Picture(sheet), shape, nodes)))
+        return groups
+
+
+def _runs(pixels: float, inset: float, spacing: float) -> list[tuple[float, int]]:
+    """Nodes about the middle of an axis, in even runs: each one's first place and its count."""
+    half = max(0, math.floor((pixels / 2 - inset) / spacing))
+    runs = np.array_split(np.arange(-half, half + 1), math.ceil((2 * half + 1) / _NODES_A_TILE))
+    return [(pixels / 2 + int(run[0]) * spacing, len(run)) for run in runs]

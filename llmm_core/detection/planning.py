@@ -1,0 +1,104 @@
+"""Settings for a detector: refusing those that cannot slide, and filling in the rest."""
+
+import numpy as np
+
+from llmm_core.classifier.settings import Settings
+from llmm_core.data.dataset import Dataset
+from llmm_core.data.survey import white_levels
+from llmm_core.data.white import WhiteLevels
+from llmm_core.detection.boxes import BACKGROUND, as_array, is_background, sizes
+from llmm_core.detection.scenes import A_LITTLE_UNDER, objects_of
+from llmm_core.errors import InputError
+
+_MARGIN = 0.125
+#: The share of a class's objects that may be smaller than the size from which the search is set.
+_SMALL_SHARE = 0.05
+#: An image is never enlarged more than this for the smallest size: there would be nothing to see.
+_MOST_ZOOM = 4
+#: Shapes are added until this share of each class has one within this factor of its own.
+_COVERED, _NEAR = 0.9, 1.25
+_MOST_SHAPES = 6
+_LARGEST_WINDOW = 256
+
+
+def check_slides(settings: Settings) -> None:
+    """Raises `InputError` unless the patches' scores can be shared among windows."""
+    needs = {
+        "image.scaling": (settings.image.scaling, ("area",)),
+        "model.kind": (settings.model.kind, ("llmm",)),
+        "model.fisher_densities": (settings.model.fisher_densities, (0,)),
+        "training.criterion": (settings.training.criterion, ("max", "max-numerator")),
+    }
+    for index, feature in enumerate(settings.features):
+        descriptors = "dense-sift", "colour-moments", "patches", "histogram"
+        needs[f"features.{index}.descriptor"] = feature.descriptor.kind, descriptors
+        for number, points in enumerate(feature.points):
+            needs[f"features.{index}.points.{number}"] = points.kind, ("dense",)
+    for key, (value, allowed) in needs.items():
+        if value not in allowed:
+            raise InputError(
+                f"{key}: a detector needs {' or '.join(map(repr, allowed))}, not {value!r}; "
+                "start from the preset 'detector'"
+            )
+    if settings.image.size > _LARGEST_WINDOW:
+        raise InputError(f"image.size: a detector's window can be {_LARGEST_WINDOW} at most")
+
+
+def window_classes(data: Dataset) -> tuple[str, ...]:
+    """The classes that have objects, and then the background as the data spells it."""
+    source, present = data.source or "the data", {box.label for box in objects_of(data)}
+    if data.task == "tags" and not data.has_boxes:
+        raise InputError(f"{source}: has tags but no boxes; a detector needs boxes or crops")
+    spellings = [s.label for s in data.samples if is_background(s.label)]
+    if not data.has_boxes and not spellings:
+        raise InputError(
+            f"{source}: has neither boxes nor a class '{BACKGROUND}'; "
+            "a detector needs to see what is not an object"
+        )
+    if not present:
+        raise InputError(f"{source}: has no object to learn from")
+    return *(name for name in data.classes if name in present), [*spellings, BACKGROUND][0]
+
+
+def filled_in(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Settings:
+    """With the white levels, margin, shapes and least sizes that surveyed `data` calls for."""
+    asked, objects = settings.detection, objects_of(data)
+    boxes = [as_array(box for box in objects if box.label == name) for name in classes[:-1]]
+    if len(asked.smallest) not in (0, 1, len(boxes)):
+        raise InputError(
+            f"detection.smallest: give one size, or one for each of {len(boxes)} classes"
+        )
+    margin = _MARGIN * data.has_boxes if asked.margin is None else asked.margin
+    least = max(4, settings.image.size / (1 + 2 * margin) / _MOST_ZOOM)
+    if min(asked.smallest, default=least) < least:
+        raise InputError(
+            f"detection.smallest: cannot be under {least:.1f} pixels, unless image.size is lowered"
+        )
+    smallest = asked.smallest or tuple(
+        max(least, round(A_LITTLE_UNDER * float(np.quantile(sizes(own), _SMALL_SHARE)), 1))
+        for own in boxes
+    )
+    if asked.largest is not None and asked.largest < max(smallest):
+        raise InputError(f"detection.largest: is under the least size, {max(smallest):g} pixels")
+    found = {"margin": margin, "smallest": smallest, "shapes": asked.shapes or _shapes(boxes)}
+    given, seen = settings.image.white, white_levels(data)
+    white = WhiteLevels(integer=given.integer or seen.integer, real=given.real or seen.real)
+    image = settings.image.model_copy(update={"white": white})
+    return settings.model_copy(update={"image": image, "detection": asked.model_copy(update=found)})
+
+
+def _shapes(boxes: list[np.ndarray]) -> tuple[float, ...]:
+    """The fewest widths over heights that suit most of each class's boxes: k-means on the logs."""
+    logs = np.concatenate([np.log(own[:, 2] / own[:, 3]) for own in boxes]).clip(-2.3, 2.3)
+    owners = np.repeat(np.arange(len(boxes)), [len(own) for own in boxes])
+    weights = 1 / np.bincount(owners)[owners]
+    for count in range(1, _MOST_SHAPES + 1):
+        shares = (np.arange(count) + 0.5) / count
+        means = np.quantile(logs, shares, weights=weights, method="inverted_cdf")
+        for _ in range(20):
+            nearest = np.unique(np.abs(logs[:, None] - means).argmin(1), return_inverse=True)[1]
+            means = np.bincount(nearest, weights * logs) / np.bincount(nearest, weights)
+        suited = np.abs(logs - means[nearest]) <= np.log(_NEAR)
+        if np.bincount(owners, weights * suited).min() >= _COVERED:
+            break
+    return tuple(np.exp(means).round(2).tolist())

@@ -1,0 +1,149 @@
+"""Training data as pictures with boxes. Crops are laid side by side to make such pictures.
+
+A window that is slid over a sheet of crops meets objects off centre, too large and too small, as
+it will in a photograph. So crops and whole images are learned from in the same way.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from llmm_core.classifier.settings import Settings
+from llmm_core.data.dataset import Box, Dataset, Sample
+from llmm_core.data.images import UnreadableImageError, read_image
+from llmm_core.data.survey import facts_of
+from llmm_core.data.white import WhiteLevels
+from llmm_core.detection.boxes import as_array, is_background, sizes
+from llmm_core.detection.canvas import Canvas
+from llmm_core.errors import InputError
+from llmm_core.features.picture import resized
+
+#: The search begins at this share of the size of the smaller training objects.
+A_LITTLE_UNDER = 0.8
+#: A crop is drawn at most this many times as large as a window.
+_MOST_DETAIL = 1.5
+#: A crop is continued by its reflection for this share of its size, which keeps seams off it.
+_BORDER = 0.12
+_ROWS_A_SHEET, _SIZES_A_ROW = 5, 8
+#: A background crop this many times the objects' size is a scene by itself.
+_WHOLE_SCENE = 2.5
+
+#: Files, and where on a sheet each is drawn.
+_Page: TypeAlias = list[tuple[Path, Box]]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    size: tuple[float, float]
+    #: Every object, and any places that are named as background.
+    boxes: tuple[Box, ...]
+    #: In which it is held out, or −1 for none.
+    fold: int
+    #: Reads it for views down to a given scale.
+    open: Callable[[float], Canvas] = field(repr=False)
+
+    @property
+    def objects(self) -> list[Box]:
+        return [box for box in self.boxes if not is_background(box.label)]
+
+
+def objects_of(data: Dataset) -> list[Box]:
+    """The objects to learn from in surveyed data. A crop is its own box."""
+    boxes = (box for s in data.samples for box in (s.boxes if data.has_boxes else [_whole(s)]))
+    return [box for box in boxes if not box.difficult and not is_background(box.label)]
+
+
+def scenes_of(
+    data: Dataset, folds: np.ndarray, settings: Settings, random: np.random.Generator
+) -> list[Scene]:
+    """From surveyed data, for settings that are filled in. A sheet has crops of only one fold."""
+    white = settings.image.white
+    if data.has_boxes:
+        return [
+            Scene(_size(sample), sample.boxes, fold, partial(_open, sample.file, white))
+            for sample, fold in zip(data.samples, folds.tolist(), strict=True)
+        ]
+    # A sheet is measured so that its crops have a size that the search covers.
+    size = max(settings.detection.smallest) / A_LITTLE_UNDER
+    usual = float(np.median(sizes(as_array(objects_of(data))))) if objects_of(data) else size
+    drawn = min(max(usual, settings.image.size), _MOST_DETAIL * settings.image.size)
+    scenes = []
+    for fold in np.unique(folds).tolist():
+        crops, pages = [], []
+        for sample in data.subset(random.permutation(np.flatnonzero(folds == fold))).samples:
+            large = math.prod(_size(sample)) > (_WHOLE_SCENE * usual) ** 2
+            if large and is_background(sample.label):
+                pages.append([(sample.file, _scaled(_whole(sample), min(1, drawn / usual)))])
+            else:
+                crops.append(sample)
+        scenes += [_sheet(page, fold, white, drawn, size) for page in pages + _pages(crops, drawn)]
+    return scenes
+
+
+def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
+    """Crops at one `size`, in rows. Those of a like shape go together, to leave few gaps."""
+    gap = 2 * round(_BORDER * size)
+    pages: list[_Page] = []
+    x, y, bottom = math.inf, 0.0, math.inf
+    for sample in sorted(crops, key=lambda s: round(math.log2(_size(s)[0] / _size(s)[1]))):
+        box = _scaled(_whole(sample), size / math.sqrt(math.prod(_size(sample))))
+        if x > _SIZES_A_ROW * size:
+            x, y = 0, bottom
+            if y > _ROWS_A_SHEET * size:
+                y = bottom = 0
+                pages.append([])
+        pages[-1].append((sample.file, replace(box, x=x, y=y)))
+        x, bottom = x + math.ceil(box.width) + gap, max(bottom, y + math.ceil(box.height) + gap)
+    return pages
+
+
+def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float) -> Scene:
+    """A scene in whose measure `drawn` pixels of the `page` are `size` long."""
+    border, zoom = round(_BORDER * drawn), size / drawn
+    places = np.ceil(as_array(box for _, box in page)).astype(int)
+    width, height = ((places[:, :2] + places[:, 2:]).max(0) + 2 * border).tolist()
+
+    def draw(_finest: float) -> Canvas:
+        sheet = np.full((height, width, 3), 128, np.uint8)
+        for (file, _), (x, y, *sides) in zip(page, places.tolist(), strict=True):
+            crop = _read(file, white, *sides)
+            crop = cv2.copyMakeBorder(crop, border, border, border, border, cv2.BORDER_REFLECT)
+            sheet[y : y + crop.shape[0], x : x + crop.shape[1]] = np.atleast_3d(crop)
+        return Canvas(sheet, (width * zoom, height * zoom))
+
+    measured = ((places + (border, border, 0, 0)) * zoom).tolist()
+    boxes = tuple(Box(box.label, *place) for (_, box), place in zip(page, measured, strict=True))
+    return Scene((width * zoom, height * zoom), boxes, fold, draw)
+
+
+def _scaled(box: Box, zoom: float) -> Box:
+    return replace(box, width=box.width * zoom, height=box.height * zoom)
+
+
+def _read(file: Path, white: WhiteLevels, width: int, height: int) -> np.ndarray:
+    try:
+        image = read_image(file, white=white, at_least=lambda *_: (width, height))
+    except UnreadableImageError as error:
+        raise InputError(f"{file}: {error}") from error
+    return resized(image.pixels, width, height)
+
+
+def _open(file: Path, white: WhiteLevels, finest: float) -> Canvas:
+    try:
+        return Canvas.open(file, white, finest)
+    except UnreadableImageError as error:
+        raise InputError(f"{file}: {error}") from error
+
+
+def _size(sample: Sample) -> tuple[int, int]:
+    return facts_of(sample).width, facts_of(sample).height
+
+
+def _whole(sample: Sample) -> Box:
+    return Box(sample.label, 0, 0, *_size(sample))

@@ -1,0 +1,172 @@
+"""Scoring every window of an image, with each patch described and multiplied only once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+import cv2
+import numpy as np
+
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.detection.boxes import is_background
+from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.kernels import add_window_scores, suppress
+from llmm_core.detection.lattice import Lattice, Tile, Windows
+from llmm_core.errors import InputError
+from llmm_core.features.picture import Picture
+from llmm_core.features.projection import Projection
+from llmm_core.models.kernels import expand
+from llmm_core.models.mixture import Mixture
+from llmm_core.models.settings import Order
+
+#: A box that shares this much of itself, or of a smaller one, with a stronger box is a part of it.
+_INSIDE = 0.7
+#: Boxes of two classes with this intersection over union are one object.
+_SAME_OBJECT = 0.6
+_MOST_CANDIDATES = 100_000
+_PATCHES_A_BLOCK = 2048
+
+
+class Candidates(NamedTuple):
+    """Windows that may hold an object."""
+
+    windows: Windows
+    #: Indices into the classifier's classes.
+    labels: np.ndarray
+    #: The calibrated log odds of each label against the best other class.
+    scores: np.ndarray
+    #: (n, 3): the index of the tile in which each was found, and its column and row there.
+    nodes: np.ndarray
+
+    def subset(self, rows: np.ndarray) -> "Candidates":
+        return Candidates(
+            self.windows.subset(rows), self.labels[rows], self.scores[rows], self.nodes[rows]
+        )
+
+    @classmethod
+    def joined(cls, groups: Sequence["Candidates"]) -> "Candidates":
+        none = np.empty(0, np.int64), np.empty(0), np.empty((0, 3), np.int64)
+        columns = zip(none, *(group[1:] for group in groups), strict=True)
+        return cls(Windows.joined([g.windows for g in groups]), *map(np.concatenate, columns))
+
+
+class _SharedPart:
+    """A mixture, divided into what depends on a patch's looks and what on its place in a window."""
+
+    def __init__(
+        self, part: Mixture, projection: Projection, factor: float, lattice: Lattice
+    ) -> None:
+        self._part, self._lattice = part, lattice
+        self._feature = feature = projection.feature
+        self._looks = Projection(feature, projection.pca, "none")
+        self._sizes = sorted(set(feature.sizes))
+        position = slice(self._looks.dimensions, projection.dimensions)
+        self._weights = np.delete(part.weights, position, 2).reshape(part.alphas.size, -1)
+        self._placed, self._factors = [], []
+        for shape in lattice.shapes:
+            own = shape.places[part.feature]
+            blank = np.zeros((len(own), feature.length))
+            u = projection.bags(projection.apply(blank, own, shape.width, shape.height))[0]
+            placed = part.alphas + np.einsum(
+                "lp,cip->lci", u[:, position], part.weights[..., position]
+            )
+            self._placed.append(np.ascontiguousarray(placed, np.float32))
+            self._factors.append(factor * (1 if part.gain is None else part.gain / len(own)))
+
+    def scores(self, picture: Picture, tile: Tile) -> np.ndarray:
+        """(shapes, classes, rows, columns): this part's share of each window's scores."""
+        lattice, part = self._lattice, self._part
+        across, down = lattice.reach.tolist()
+        columns = np.arange(-across, tile.columns + across)
+        rows = np.arange(-down, tile.rows + down)
+        places = [lattice.places(columns[None], rows[:, None], size) for size in self._sizes]
+        appearance = self._appearance(picture, np.concatenate(places))
+        # Windows are taken as one run through the rows. Those that wrap around are dropped.
+        run = (tile.rows - 1) * len(columns) + tile.columns
+        scores = np.zeros((len(lattice.shapes), len(part.live), tile.rows * len(columns)), "f4")
+        for index, shape in enumerate(lattice.shapes):
+            planes = np.searchsorted(self._sizes, shape.places[part.feature][:, 2])
+            x, y = (shape.offsets[part.feature] + lattice.reach).T
+            totals = np.zeros((len(part.live), run), np.float32)
+            starts = (planes * len(rows) + y) * len(columns) + x
+            add_window_scores(appearance, starts, self._placed[index], part.live, totals)
+            scores[index, :, :run] = totals * np.float32(self._factors[index])
+        return scores.reshape(*scores.shape[:2], tile.rows, -1)[..., : tile.columns]
+
+    def _appearance(self, picture: Picture, places: np.ndarray) -> np.ndarray:
+        """(C, I, patches): λ·x, with the second-order terms if there are any."""
+        values, looks = self._feature.describe(picture, places), self._looks
+        order = get_args(Order).index(self._part.order)
+        scores = np.empty((len(self._weights), len(places)), np.float32)
+        scratch = np.empty((_PATCHES_A_BLOCK, self._weights.shape[1]), np.float32)
+        for start in range(0, len(places), _PATCHES_A_BLOCK):
+            block = slice(start, start + _PATCHES_A_BLOCK)
+            vectors = looks.bags(looks.apply(values[block], places[block], 1, 1))[0]
+            expanded = expand(vectors, order, looks.dimensions, scratch)
+            np.matmul(self._weights, expanded.T, out=scores[:, block])
+        return scores.reshape(*self._part.alphas.shape, -1)
+
+
+class Search:
+    """A detector made ready to score windows. It can be used from several threads."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        check_detector(classifier)
+        self.classifier, self.lattice = classifier, Lattice(classifier.settings)
+        model, calibration = classifier.model, classifier.calibration
+        self._bias = calibration.bias(model).astype(np.float32)[:, None, None]
+        self._parts = [
+            _SharedPart(part, classifier.pipeline.projections[part.feature], factor, self.lattice)
+            for part, factor in zip(model.mixtures, calibration.part_factors(model), strict=True)
+        ]
+        objects = [at for at, name in enumerate(classifier.classes) if not is_background(name)]
+        least = np.broadcast_to(classifier.settings.detection.smallest, len(objects))
+        half_step = 2 ** (0.5 / classifier.settings.detection.sizes_per_octave)
+        self._finest = dict(zip(objects, least / self.lattice.box_size / half_step, strict=True))
+
+    def scores(self, canvas: Canvas, tile: Tile) -> np.ndarray:
+        """(shapes, classes, rows, columns): the classifier's scores for each window of a tile."""
+        picture = Picture(self.lattice.pixels(canvas, tile))
+        return sum((part.scores(picture, tile) for part in self._parts), self._bias)
+
+    def peaks(self, canvas: Canvas, tile: Tile, number: int, floor: float) -> Candidates:
+        """The windows of tile `number` that reach `floor` and that no neighbour beats."""
+        found = []
+        for shape, scores in enumerate(self.scores(canvas, tile)):
+            best, second = _best_two(scores)
+            for label in (label for label, finest in self._finest.items() if tile.scale >= finest):
+                odds = scores[label] - np.where(scores[label] == best, second, best)
+                rows, columns = np.nonzero((odds >= floor) & (odds >= cv2.dilate(odds, None)))
+                nodes, each = np.column_stack([columns, rows]), np.ones(len(rows), np.int64)
+                centres = (tile.x, tile.y) + nodes * self.lattice.stride * tile.scale
+                windows = Windows(centres, tile.scale * each, shape * each)
+                origins = np.column_stack([number * each, nodes])
+                found.append(Candidates(windows, label * each, odds[rows, columns], origins))
+        return Candidates.joined(found)
+
+    def distinct(self, found: Candidates) -> Candidates:
+        """One candidate for each object, strongest first."""
+        found = found.subset(np.argsort(-found.scores, kind="stable")[:_MOST_CANDIDATES])
+        boxes, overlap = (
+            self.lattice.boxes(found.windows),
+            self.classifier.settings.detection.overlap,
+        )
+        inside = max(_INSIDE, 2 * overlap / (1 + overlap))
+        return found.subset(suppress(boxes, found.labels, overlap, inside, _SAME_OBJECT))
+
+
+def check_detector(classifier: Classifier, name: object = "the model") -> None:
+    """Raises `InputError` unless `classifier` was trained to find objects."""
+    detection = classifier.settings.detection
+    if not (detection.enabled and detection.shapes and detection.smallest):
+        raise InputError(
+            f"{name}: labels whole images and cannot find objects; "
+            "train it with the preset 'detector'"
+        )
+
+
+def _best_two(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The highest and the next along the first axis."""
+    best, second = scores[0], np.full_like(scores[0], -np.inf)
+    for own in scores[1:]:
+        best, second = np.maximum(best, own), np.maximum(second, np.minimum(best, own))
+    return best, second

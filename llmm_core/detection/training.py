@@ -1,0 +1,150 @@
+"""Training a detector: an ordinary classifier of windows, which then learns from its mistakes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.cache import Cache
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.learning import Outcome, learn
+from llmm_core.classifier.preparation import held_out_folds
+from llmm_core.classifier.settings import FOLDS, Settings
+from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.splits import assign_folds
+from llmm_core.data.survey import survey
+from llmm_core.detection.calibration import calibrate
+from llmm_core.detection.collection import VALIDATION, Batch, Collection, fit_pipeline
+from llmm_core.detection.evaluation import BoxEvaluation, check_boxes, evaluating
+from llmm_core.detection.examples import Labelled, false_alarms, first_windows, tiles_to_search
+from llmm_core.detection.lattice import Lattice, Tile
+from llmm_core.detection.planning import check_slides, filled_in, window_classes
+from llmm_core.detection.scenes import Scene, objects_of, scenes_of
+from llmm_core.detection.search import Search
+from llmm_core.errors import InputError
+from llmm_core.progress import Work
+from llmm_core.threads import stream_threads
+from llmm_core.training.trainer import Step
+
+#: Calibration wants about this many held-out objects.
+_HELD_OUT = 60
+_ALARMS_A_ROUND = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class DetectorOutcome:
+    """A detector and how it fares."""
+
+    classifier: Classifier
+    #: Surveyed, with the files and boxes that were left out.
+    data: Splits = field(repr=False)
+    #: Under "validation" if objects could be held out, and under "test" if those images have boxes.
+    evaluations: dict[str, BoxEvaluation]
+    #: The last step. Its error rates are those of windows.
+    step: Step = field(repr=False)
+
+
+def fit(
+    data: Splits | Dataset, settings: Settings, *, cache: Cache | None = None
+) -> Work[DetectorOutcome]:
+    """Learn from crops or from images with boxes, yielding a `Step` for every move."""
+    check_slides(settings)
+    cache = cache or Cache()
+    data = yield from _surveyed(data if isinstance(data, Splits) else Splits(data), cache)
+    classes = window_classes(data.train)
+    for other in (data.validation, data.test):
+        if other and other.has_boxes:
+            check_boxes(other, classes)
+    settings = _with_folds(filled_in(settings, data.train, classes), data.train)
+    random = np.random.default_rng([settings.seed, 4])
+    folds = assign_folds(data.train, FOLDS, settings.seed)
+    scenes = scenes_of(data.train, folds, settings, random)
+    spared = []
+    if data.validation:
+        spared = scenes_of(
+            data.validation, np.full(len(data.validation), VALIDATION), settings, random
+        )
+    windows = yield from _first_collection(data.train, scenes, spared, classes, settings, random)
+    prepared = windows.prepared(settings)
+    outcome = yield from learn(prepared, settings)
+    for _ in range(settings.detection.rounds):
+        # Crops meet new neighbours in every round.
+        shuffled = scenes_of(data.train, folds, settings, random)
+        if (yield from _add_false_alarms(windows, shuffled, outcome, random)):
+            prepared = windows.prepared(settings)
+            outcome = yield from learn(prepared, outcome.classifier.settings, outcome.step)
+    held = [int(prepared.folds[mask][0]) for mask in held_out_folds(prepared.folds, settings)]
+    unseen = [spared] if spared else [[s for s in scenes if s.fold == fold] for fold in held]
+    twins = list(zip(outcome.step.twins, unseen, strict=True))
+    classifier, validation = yield from calibrate(outcome.classifier, twins)
+    evaluations = {} if validation is None else {"validation": validation}
+    if data.test and data.test.has_boxes:
+        evaluations["test"] = yield from evaluating(classifier, data.test, cache)
+    return DetectorOutcome(classifier, data, evaluations, outcome.step)
+
+
+def _surveyed(data: Splits, cache: Cache) -> Work[Splits]:
+    sets = {}
+    for name in ("train", "validation", "test"):
+        if given := getattr(data, name):
+            own = sets[name] = yield from survey(given, cache)
+            if not own.samples:
+                source = own.source or "the data"
+                raise InputError(f"{source}: none of its images can be used ({own.rejected[0]})")
+    return Splits(**sets)
+
+
+def _with_folds(settings: Settings, train: Dataset) -> Settings:
+    """Windows are plenty, so it is the number of objects that decides how many twins there are."""
+    if settings.validation.folds is not None:
+        return settings
+    folds = min(FOLDS, math.ceil(_HELD_OUT * FOLDS / len(objects_of(train))))
+    validation = settings.validation.model_copy(update={"folds": folds})
+    return settings.model_copy(update={"validation": validation})
+
+
+def _first_collection(
+    train: Dataset,
+    scenes: Sequence[Scene],
+    spared: Sequence[Scene],
+    classes: tuple[str, ...],
+    settings: Settings,
+    random: np.random.Generator,
+) -> Work[Collection]:
+    lattice = Lattice(settings)
+
+    def examples_of(own: Sequence[Scene]) -> list[tuple[Scene, Labelled]]:
+        chosen = first_windows(own, classes, lattice, random) if own else []
+        return [pair for pair in zip(own, chosen, strict=True) if len(pair[1].labels)]
+
+    examples = examples_of(scenes)
+    shown = {label for _, own in examples for label in own.labels.tolist()}
+    for name in (name for at, name in enumerate(classes) if at not in shown):
+        cause = (
+            "leave no room for background" if name == classes[-1] else f"of {name!r} fit no window"
+        )
+        raise InputError(f"{train.source or 'the data'}: the boxes {cause}")
+    pipeline = yield from fit_pipeline(examples, lattice, random)
+    windows = Collection(classes, lattice, pipeline, train.source or Path())
+    examples += examples_of(spared)
+    encoded = stream_threads(
+        lambda pair: windows.encode(pair[0], pair[0].open(lattice.finest), pair[1]), examples
+    )
+    yield from windows.add("Cutting windows", encoded, len(examples))
+    return windows
+
+
+def _add_false_alarms(
+    windows: Collection, scenes: Sequence[Scene], outcome: Outcome, random: np.random.Generator
+) -> Work[int]:
+    search = Search(outcome.classifier)
+    jobs = tiles_to_search(scenes, search.lattice, random)
+    most = math.ceil(_ALARMS_A_ROUND / max(1, len(jobs)))
+
+    def mine(job: tuple[Scene, list[Tile]]) -> list[Batch]:
+        scene, canvas = job[0], job[0].open(search.lattice.finest)
+        return windows.encode(scene, canvas, false_alarms(search, scene, canvas, job[1], most))
+
+    return (yield from windows.add("Seeking false alarms", stream_threads(mine, jobs), len(jobs)))
