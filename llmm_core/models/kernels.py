@@ -3,7 +3,8 @@
 Each takes a block of one image's patches, multiplies it with the parameters in one BLAS call,
 and reduces the product while it is still in the cache. Shapes throughout:
 
-    values (patches, D)    spans (N, 2)    weights (C·I, F) and transposed    alphas (C, I)    live (C,)
+    values (patches, D)    weights (C·I, F)       alphas (C, I)
+    spans (N, 2)           transposed (F, C·I)    live (C,)
 
 F is the length of f(x) = [x, second-order terms], and class c uses its first `live[c]` densities.
 Arrays with one entry a patch and class are (C, patches), and image n begins at `offsets[n]`.

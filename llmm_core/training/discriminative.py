@@ -154,8 +154,8 @@ class AddFisher(Stage):
     """Add a Fisher part for each feature type. Each learns alone: their mistakes then differ."""
 
     name: ClassVar[str] = "Adding Fisher vectors"
-    #: The log odds that the distance between a right and a wrong class's target stands for.
-    target: ClassVar[float] = 8
+    #: The score by which the true class should lead. Calibration starts from this weighting.
+    lead: ClassVar[float] = 28
 
     codebooks: Mapping[int, Codebook]
     ridge: float
@@ -163,7 +163,8 @@ class AddFisher(Stage):
 
     def run(self, learner: Learner) -> Iterator[Move | None]:
         corpus, model = learner.corpus, learner.current
-        targets = self.target * (corpus.members() - 1 / corpus.choices)
+        targets = self.lead * (corpus.members() - 1 / corpus.choices)
+        patches = [max(1, bags.counts.mean()) for bags in corpus.bags]
         weights = image_weights(corpus.truth, corpus.choices, self.balance)
         weights = np.repeat(weights, corpus.choices, 1)
         # Of two classes, each is the negative of the other.
@@ -171,6 +172,8 @@ class AddFisher(Stage):
         for feature, codebook in self.codebooks.items():
             rows = corpus.statistics[feature]
             found = yield from fit_ridge(rows, targets[:, solved], weights[:, solved], self.ridge)
+            # Statistics of fewer patches are noisier.
+            found *= math.sqrt(patches[feature] / max(patches))
             if corpus.choices == 2:
                 found = np.stack([-found, found], 1).reshape(learner.classes, -1)
             model = replace(model, parts=(*model.parts, Tied(feature, codebook, found)))

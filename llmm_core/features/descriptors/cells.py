@@ -34,7 +34,7 @@ class CellDescriptor(BaseDescriptor):
     def read(
         self, pooled: np.ndarray, centres: np.ndarray, chosen: np.ndarray, values: np.ndarray
     ) -> None:
-        """Fill the `chosen` rows of `values`, given each patch's sample in (patches, 2) `centres`."""
+        """Fill the `chosen` rows of `values`, given the (patches, 2) samples at `centres`."""
 
     def length(self, side: int) -> int:
         return CELLS * CELLS * len(self.mirrored_planes)

@@ -95,7 +95,7 @@ def test_calibration_recovers_the_temperature_and_mutes_a_useless_part():
 def test_calibration_finds_each_tags_threshold():
     random = np.random.default_rng(0)
     logits = random.normal(0, 2, (4000, 3, 2))
-    truth = drawn_from(logits + [[0, -2], [0, 0], [0, 1]], random)
+    truth = drawn_from(logits + np.array([[0, -2], [0, 0], [0, 1]]), random)
     calibration = Calibration.fit(logits.reshape(-1, 6, 1), truth, np.tile([0.0, 1], (3, 1)), False)
     np.testing.assert_allclose(calibration.shifts[1::2], [-2, 0, 1], atol=0.2)
 

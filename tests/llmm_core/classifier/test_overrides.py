@@ -65,7 +65,7 @@ def test_faults_name_the_setting(assignment, message):
 
 
 @given(
-    st.sampled_from(sorted(flattened(Settings())) + ["features", "training", "points"]),
+    st.sampled_from([*flattened(Settings()), "features", "training", "points"]),
     st.text('a1-.,[]{}"', max_size=4),
 )
 def test_any_value_is_taken_or_refused_in_one_line(key, text):
