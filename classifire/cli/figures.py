@@ -1,12 +1,13 @@
 """Measures, as people and as programs read them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from classifire.cli.console import print_table, say
 
 if TYPE_CHECKING:
     from llmm_core.data.dataset import Rejected
+    from llmm_core.experiments.rows import Row
     from llmm_core.measures.summary import Measures
 
 
@@ -27,3 +28,25 @@ def print_measures(title: str, measures: "Measures", *, by_class: bool = True) -
 
 def rejected_json(rejected: Iterable["Rejected"]) -> list[dict[str, str]]:
     return [{"file": str(entry.file), "reason": entry.reason} for entry in rejected]
+
+
+def row_json(row: "Row") -> dict[str, Any]:
+    return {"changes": row.changes, **row.figures, "status": row.status}
+
+
+def row_text(row: "Row") -> str:
+    """The changes, and the validation figures that rank them."""
+    from llmm_core.experiments.sweep_table import value_text
+    from llmm_core.experiments.wording import decimal, percent
+
+    name = " ".join(f"{key}={value_text(value)}" for key, value in row.changes.items())
+    if row.status != "ok":
+        return f"{name}: {row.status}"
+    merit = f"balanced error {percent(row.figures['validation_balanced_error'])}"
+    if "validation_mean_auc" in row.figures:
+        merit = f"mean AUC {decimal(row.figures['validation_mean_auc'])}"
+    return (
+        f"{name or 'The given settings'}: {merit}, log loss "
+        f"{decimal(row.figures['validation_log_loss'])} on "
+        f"{row.figures['validation_images']:,.0f} validation images."
+    )

@@ -1,0 +1,63 @@
+"""classifire crossval"""
+
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from classifire.cli.console import print_json, say, warn, warn_rejected
+from classifire.cli.figures import print_measures, rejected_json
+from classifire.cli.options import (
+    DEFAULT_SETTINGS,
+    DEFAULT_WORKERS,
+    Data,
+    Force,
+    GroupBySubfolder,
+    Json,
+    Report,
+    SettingsOptions,
+    WorkerOptions,
+    open_splits,
+)
+from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
+
+
+def crossval(
+    data: Data,
+    /,
+    *,
+    folds: Annotated[
+        int,
+        Parameter(
+            help="How many parts are held out in turn.",
+            show_default=True,
+            validator=validators.Number(gte=2),
+        ),
+    ] = 5,
+    group_by_subfolder: GroupBySubfolder = False,
+    report: Report = None,
+    json: Json = False,
+    force: Force = False,
+    options: SettingsOptions = DEFAULT_SETTINGS,
+    workers: WorkerOptions = DEFAULT_WORKERS,
+) -> None:
+    """Measure settings by cross-validation. A test split is left alone."""
+    check_outputs(report, force=force, inputs=(data, options.settings))
+    from llmm_core.experiments.crossval import cross_validate
+    from llmm_core.experiments.wording import percent
+
+    settings, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
+    result = run(cross_validate(splits, settings, folds, workers=workers.resolve()))
+    if report:
+        from llmm_core.experiments.report import write_report
+
+        run(write_report(report, {"cross-validation": result.pooled}, settings, result.warnings))
+    rejected = result.pooled.data.rejected
+    warn_rejected(rejected)
+    for warning in result.warnings:
+        warn(f"Warning: {warning}")
+    if json:
+        print_json(result.as_json() | {"rejected": rejected_json(rejected)})
+    else:
+        print_measures(f"{len(result.folds)} folds", result.pooled.measures)
+        say(f"Error by fold: {', '.join(percent(f.measures.error_rate) for f in result.folds)}.")

@@ -1,0 +1,42 @@
+"""classifire evaluate"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from classifire.cli.console import print_json, warn_rejected
+from classifire.cli.figures import print_measures, rejected_json
+from classifire.cli.options import Force, Json, ModelFile, Report
+from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
+
+
+def evaluate(
+    model: ModelFile,
+    data: Annotated[
+        Path, Parameter(help="Labelled images. If they have a test split, only that is used.")
+    ],
+    /,
+    *,
+    report: Report = None,
+    json: Json = False,
+    force: Force = False,
+) -> None:
+    """Measure a model on labelled images."""
+    check_outputs(report, force=force, inputs=(model, data))
+    from llmm_core.classifier.storage import load
+    from llmm_core.data.opening import open_test_data
+
+    classifier = load(model)
+    evaluation = run(classifier.evaluating(open_test_data(data)))
+    if report:
+        from llmm_core.experiments.report import write_report
+
+        run(write_report(report, {"evaluation": evaluation}, classifier))
+    warn_rejected(evaluation.data.rejected)
+    if json:
+        rejected = rejected_json(evaluation.data.rejected)
+        print_json(evaluation.measures.as_json() | {"task": classifier.task, "rejected": rejected})
+    else:
+        print_measures(str(data), evaluation.measures)

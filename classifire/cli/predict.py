@@ -1,0 +1,76 @@
+"""classifire predict"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from classifire.cli.console import table_output, warn
+from classifire.cli.errors import UsageError
+from classifire.cli.options import Force, ModelFile, Paths
+from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
+from llmm_core.errors import InputError
+from llmm_core.progress import Progress
+
+
+def predict(
+    model: ModelFile,
+    /,
+    *paths: Paths,
+    out: Annotated[
+        Path | None, Parameter(help="The CSV file. By default, standard output.")
+    ] = None,
+    sort_into: Annotated[
+        Path | None,
+        Parameter(help="Copy the images into this folder's class, unsure and unfamiliar folders."),
+    ] = None,
+    resume: Annotated[bool, Parameter(help="Go on with the table in --out.")] = False,
+    unsure_below: Annotated[
+        float | None,
+        Parameter(
+            help="Mark verdicts with a lower probability as unsure. By default, the model's value.",
+            validator=validators.Number(gte=0, lte=1),
+        ),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Classify image files into a table, or sort copies into folders."""
+    if not paths:
+        raise UsageError("predict needs an image or a folder after the model.")
+    if resume and not out:
+        raise UsageError("--resume needs the table to go on with, in --out.")
+    check_outputs(out, force=force or resume, inputs=(model, *paths))
+    from llmm_core.classifier.batch import Classified, classify_batch
+    from llmm_core.classifier.storage import load
+
+    classifier = load(model)
+    if unsure_below is not None:
+        classifier = classifier.with_unsure_below(unsure_below)
+    # The first failures wait, so that a batch with nothing readable ends in a single line.
+    failures: list[str] = []
+
+    def name_unreadable(progress: Progress) -> None:
+        if isinstance(progress, Classified):
+            verdict = progress.verdict
+            if verdict.readable or len(failures) > 100:
+                while failures:
+                    warn(failures.pop(0))
+            if not verdict.readable:
+                failures.append(f"{verdict.file}: {verdict.status}")
+
+    work = classify_batch(
+        classifier, paths, out or table_output(), sort_into=sort_into, resume=resume
+    )
+    # On a terminal, the rows themselves show the progress.
+    counts = run(work, name_unreadable, quiet=not out and sys.stdout.isatty())
+    if (total := counts.total()) == counts["unreadable"]:
+        more = f"; none of the {total:,} images can be read" if total > 1 else ""
+        raise InputError(failures[0] + more)
+    for failure in failures:
+        warn(failure)
+    if out or sort_into:
+        kinds = ("ok", "unsure", "unfamiliar", "unreadable", "earlier")
+        parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])
+        warn(f"{total:,} image{'s' * (total != 1)}: {parts.replace('earlier', 'done earlier')}.")

@@ -1,0 +1,43 @@
+"""classifire settings"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from classifire.cli.console import print_json, say
+from classifire.cli.errors import UsageError
+from classifire.cli.options import DEFAULT_SETTINGS, Json, SettingsOptions
+
+
+def settings(
+    model: Annotated[Path | None, Parameter(help="Begin from this model's settings.")] = None,
+    /,
+    *,
+    list_presets: Annotated[bool, Parameter("--list", help="List the presets.")] = False,
+    json: Json = False,
+    options: SettingsOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Print the settings that the options lead to, as TOML for --settings."""
+    if model and (options.preset or options.settings):
+        raise UsageError("Give a model, or --preset and --settings, but not both.")
+    from llmm_core.classifier.overrides import as_toml
+    from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS
+
+    if list_presets and json:
+        print_json({"presets": PRESETS, "default": DEFAULT_PRESET})
+    elif list_presets:
+        for name, purpose in PRESETS.items():
+            default = " (default)" if name == DEFAULT_PRESET else ""
+            say(f"{name:{max(map(len, PRESETS))}}  {purpose}{default}")
+    else:
+        base = None
+        if model:
+            from llmm_core.classifier.storage import load
+
+            base = load(model).settings
+        resolved = options.resolve(base)
+        if json:
+            print_json(resolved.model_dump(mode="json"))
+        else:
+            print(as_toml(resolved), end="")

@@ -1,0 +1,78 @@
+"""classifire sweep"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from classifire.cli.console import print_json, table_output, warn, warn_rejected
+from classifire.cli.errors import UsageError
+from classifire.cli.figures import row_json, row_text
+from classifire.cli.options import (
+    DEFAULT_SETTINGS,
+    DEFAULT_WORKERS,
+    Data,
+    Force,
+    GroupBySubfolder,
+    Json,
+    SettingsOptions,
+    TestData,
+    WorkerOptions,
+    open_splits,
+)
+from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
+
+
+def sweep(
+    data: Data,
+    /,
+    *,
+    vary: Annotated[
+        list[str],
+        Parameter(
+            help="A setting and its values, as key=a,b,c. Several give every combination.",
+            consume_multiple=True,
+        ),
+    ],
+    out: Annotated[
+        Path | None, Parameter(help="The CSV file. By default, standard output.")
+    ] = None,
+    resume: Annotated[bool, Parameter(help="Keep the rows that --out has already.")] = False,
+    test: TestData = None,
+    group_by_subfolder: GroupBySubfolder = False,
+    json: Json = False,
+    force: Force = False,
+    options: SettingsOptions = DEFAULT_SETTINGS,
+    workers: WorkerOptions = DEFAULT_WORKERS,
+) -> None:
+    """Train with every combination of some settings, and rank them by validation figures."""
+    if resume and not out:
+        raise UsageError("--resume needs the table to go on with, in --out.")
+    if not vary:
+        raise UsageError("--vary needs a setting and its values, as key=a,b,c.")
+    check_outputs(out, force=force or resume, inputs=(data, test, options.settings))
+    from llmm_core.experiments.sweep import parse_variations
+    from llmm_core.experiments.sweep import sweep as sweep_settings
+    from llmm_core.experiments.sweep_table import as_csv
+    from llmm_core.experiments.trial import leak_warnings, rejected_in
+
+    base, variations = options.resolve(), parse_variations(vary)
+    splits = open_splits(data, test, group_by_subfolder)
+    result = run(
+        sweep_settings(
+            splits, base, variations, table=out, resume=resume, workers=workers.resolve()
+        )
+    )
+    warn_rejected(rejected_in(result.data))
+    for warning in leak_warnings(result.data):
+        warn(f"Warning: {warning}")
+    for row in result.rows:
+        if row.status != "ok":
+            warn(row_text(row))
+    best = result.best
+    if json:
+        print_json({"rows": list(map(row_json, result.rows)), "best": best and row_json(best)})
+    elif not out:
+        table_output().write(as_csv(result.rows))
+    warn(f"Best: {row_text(best)}" if best else "No image was held out, so nothing is ranked.")

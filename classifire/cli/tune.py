@@ -1,0 +1,74 @@
+"""classifire tune"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from classifire.cli.console import print_json, warn, warn_rejected
+from classifire.cli.figures import row_json, row_text
+from classifire.cli.options import (
+    DEFAULT_SETTINGS,
+    Data,
+    Force,
+    GroupBySubfolder,
+    Json,
+    SettingsOptions,
+    open_splits,
+)
+from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
+from llmm_core.progress import Progress
+
+
+def tune(
+    data: Data,
+    /,
+    *,
+    seconds: Annotated[
+        float,
+        Parameter(help="The time budget.", show_default=True, validator=validators.Number(gte=0)),
+    ] = 120,
+    out: Annotated[
+        Path | None, Parameter(help="The best settings, as TOML. By default, standard output.")
+    ] = None,
+    model: Annotated[Path | None, Parameter(help="Also save the best model here.")] = None,
+    group_by_subfolder: GroupBySubfolder = False,
+    json: Json = False,
+    force: Force = False,
+    options: SettingsOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Search for better settings within a time budget, on validation images alone."""
+    check_outputs(out, model, force=force, inputs=(data,))
+    check_outputs(model, force=force, inputs=(options.settings,))
+    from llmm_core.atomic import replacing
+    from llmm_core.classifier.overrides import as_toml
+    from llmm_core.experiments.bench import Tried
+    from llmm_core.experiments.trial import rejected_in
+    from llmm_core.experiments.tune import tune as tune_settings
+
+    def tell(progress: Progress) -> None:
+        if isinstance(progress, Tried):
+            warn(row_text(progress.row))
+
+    base, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
+    result = run(tune_settings(splits, base, seconds), tell)
+    text = as_toml(result.best.settings)
+    if out:
+        with replacing(out) as file:
+            file.write(text.encode())
+    if model:
+        result.outcome.classifier.save(model)
+    warn_rejected(rejected_in(result.data))
+    if json:
+        print_json(
+            {
+                "rows": list(map(row_json, result.rows)),
+                "best": row_json(result.best),
+                "settings": result.best.settings.model_dump(mode="json"),
+            }
+        )
+    elif not out:
+        print(text, end="")
+    warn(f"Best: {row_text(result.best)}")
+    warn("The best of several validation figures flatters. Measure the model on test images.")

@@ -1,0 +1,136 @@
+"""Training with every combination of some settings."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from llmm_core.cache import Cache
+from llmm_core.classifier.overrides import changed, parse_value
+from llmm_core.classifier.preparation import Prepared
+from llmm_core.classifier.settings import Settings
+from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.errors import InputError
+from llmm_core.experiments.bench import Bench, Tried, surveyed
+from llmm_core.experiments.rows import Row, best_row
+from llmm_core.experiments.sweep_table import read_rows, save_rows
+from llmm_core.experiments.titles import titled
+from llmm_core.experiments.workers import HERE, Workers, portable
+from llmm_core.progress import Progress, Work
+
+MOST_COMBINATIONS = 10_000
+#: A worker's task is up to this many rows, which share what they can.
+_ROWS_A_TASK = 4
+_LEAST_TASKS = 4
+
+
+@dataclass(frozen=True)
+class Sweep:
+    #: Surveyed.
+    data: Splits = field(repr=False)
+    #: In the order of the combinations, with the last key changing fastest.
+    rows: tuple[Row, ...]
+
+    @property
+    def best(self) -> Row | None:
+        """By validation figures. Test figures choose nothing."""
+        return best_row(self.rows)
+
+
+def parse_variations(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """From `key=a,b,c`. A value that is a list stands in brackets: `sizes=[7],[7,11]`."""
+    variations: dict[str, list[Any]] = {}
+    for text in texts:
+        key, _, listed = (part.strip() for part in text.partition("="))
+        items = [item for item in re.split(r",(?![^\[{]*[\]}])", listed) if item.strip()]
+        if not key or not items:
+            raise InputError(f"{text}: write the values to try as key=a,b,c")
+        variations.setdefault(key, []).extend(map(parse_value, items))
+    return variations
+
+
+def combinations(
+    base: Settings, vary: Mapping[str, Sequence[Any]]
+) -> dict[Settings, dict[str, Any]]:
+    """All distinct settings, each with its changes. Raises `InputError` if any is invalid."""
+    if not 0 < (count := math.prod(map(len, vary.values()))) <= MOST_COMBINATIONS:
+        raise InputError(f"a sweep takes 1 to {MOST_COMBINATIONS:,} combinations, not {count:,}")
+    distinct: dict[Settings, dict[str, Any]] = {}
+    for values in itertools.product(*vary.values()):
+        changes = dict(zip(vary, values, strict=True))
+        distinct.setdefault(changed(base, changes), changes)
+    return distinct
+
+
+def sweep(
+    data: Splits | Dataset,
+    base: Settings,
+    vary: Mapping[str, Sequence[Any]],
+    *,
+    table: Path | None = None,
+    resume: bool = False,
+    done: Iterable[Row] = (),
+    prepared: Prepared | None = None,
+    cache: Cache | None = None,
+    workers: Workers = HERE,
+) -> Work[Sweep]:
+    """Try every combination of the values in `vary`, yielding `Tried` for each.
+
+    The CSV `table` is saved after every row. Rows that are `done` or, with `resume`, in the table
+    are not trained again. Features already `prepared` from `data` are used where they serve.
+    """
+    planned = combinations(base, vary)
+    data = yield from surveyed(data if isinstance(data, Splits) else Splits(data), cache or Cache())
+    bench = Bench(data, cache, prepared)
+    rows = [bench.row(changes, settings) for settings, changes in planned.items()]
+    earlier = [*done, *(read_rows(table, rows) if table and resume else ())]
+    known = {row.key: row for row in earlier if row.status == "ok"}
+    finished = {
+        row.key: replace(known[row.key], changes=row.changes) for row in rows if row.key in known
+    }
+
+    def in_order() -> tuple[Row, ...]:
+        return tuple(finished[row.key] for row in rows if row.key in finished)
+
+    for count, row in enumerate(in_order(), 1):
+        yield Tried("Sweeping", count, len(rows), row)
+    waiting = [row for row in rows if row.key not in finished]
+    for progress in _here(bench, waiting) if workers.here else _away(data, waiting, cache, workers):
+        if isinstance(progress, Tried):
+            finished[progress.row.key] = progress.row
+            if table and any(row.status == "ok" for row in finished.values()):
+                save_rows(table, in_order())
+            progress = replace(progress, done=len(finished), total=len(rows))
+        yield progress
+    if all(row.status != "ok" for row in finished.values()):
+        raise InputError(in_order()[0].status.removeprefix("failed: "))
+    return Sweep(data, in_order())
+
+
+def _here(bench: Bench, rows: Sequence[Row]) -> Work[list[Row]]:
+    """All rows that the features at hand serve come before any that needs others."""
+    waiting, finished = list(rows), []
+    while waiting:
+        row = waiting.pop(next((at for at, row in enumerate(waiting) if bench.serves(row)), 0))
+        title = f"Setting {len(finished) + 1} of {len(rows)}"
+        row, outcome = yield from titled(title, bench.attempt(row))
+        finished.append(row)
+        yield Tried("Sweeping", len(finished), len(rows), row, outcome)
+    return finished
+
+
+def _away(data: Splits, rows: Sequence[Row], cache: Cache | None, workers: Workers) -> Work[None]:
+    if not rows:
+        return
+    data = Splits(**{name: part and portable(part) for name, part in vars(data).items()})
+    size = min(_ROWS_A_TASK, math.ceil(len(rows) / max(workers.jobs, _LEAST_TASKS)))
+    bench = Bench(data, cache)
+    tasks = [partial(_here, bench, rows[at : at + size]) for at in range(0, len(rows), size)]
+    yield Progress("Sweeping", 0, len(rows))
+    results = itertools.chain.from_iterable(result for _, result in workers.map(tasks))
+    for count, row in enumerate(results, 1):
+        yield Tried("Sweeping", count, len(rows), row)

@@ -1,0 +1,79 @@
+"""A sweep as CSV: the varied settings, the figures, the rank by validation, status and key."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from llmm_core.atomic import replacing
+from llmm_core.data.files import read_text
+from llmm_core.data.names import spreadsheet_text
+from llmm_core.errors import InputError
+from llmm_core.experiments.rows import FIGURES, SPLITS, Row
+
+_COLUMNS = [f"{split}_{figure}" for split in SPLITS for figure in FIGURES]
+
+
+def value_text(value: Any) -> str:
+    """A setting's value as `--set` takes it."""
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    keys = list(dict.fromkeys(key for row in rows for key in row.changes))
+    columns = [name for name in _COLUMNS if any(name in row.figures for row in rows)]
+    ranked = sorted((row for row in rows if math.isfinite(row.badness[0])), key=lambda r: r.badness)
+    ranks = {row.key: rank for rank, row in enumerate(ranked, 1)}
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*map(spreadsheet_text, keys), *columns, "rank", "status", "key"])
+    for row in rows:
+        values = (row.changes.get(key, "") for key in keys)
+        writer.writerow(
+            [
+                *(spreadsheet_text(v) if isinstance(v, str) else value_text(v) for v in values),
+                *(f"{row.figures[n]:.10g}" if n in row.figures else "" for n in columns),
+                ranks.get(row.key, ""),
+                row.status,
+                # The letter keeps a spreadsheet from taking it for a number.
+                f"k{row.key}",
+            ]
+        )
+    return text.getvalue()
+
+
+def save_rows(path: Path, rows: Sequence[Row]) -> None:
+    with replacing(path) as file:
+        file.write(as_csv(rows).encode(errors="backslashreplace"))
+
+
+def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:
+    """Those of the `planned` rows that the table has finished. It must hold no others."""
+    if not path.exists():
+        return []
+    by_key, rows = {f"k{row.key}": row for row in planned}, []
+    reader = csv.reader(io.StringIO(read_text(path), newline=""))
+    try:
+        names = next(reader, None)
+        if names and not ({"status", "key"} <= {*names} and {*_COLUMNS} & {*names}):
+            raise InputError(f"{path}: cannot be resumed: it does not begin with a sweep's columns")
+        for line in filter(any, reader):
+            cells = dict(zip(names or (), line, strict=True))
+            if cells["key"] not in by_key:
+                raise InputError(
+                    f"{path}, line {reader.line_num}: cannot be resumed: this row is of other "
+                    "data or other settings"
+                )
+            figures = {name: float(cells[name]) for name in _COLUMNS if cells.get(name)}
+            rows.append(replace(by_key[cells["key"]], figures=figures, status=cells["status"]))
+    except InputError:
+        raise
+    except (ValueError, csv.Error):
+        raise InputError(
+            f"{path}, line {reader.line_num}: cannot be resumed: it is not as the sweep wrote it"
+        ) from None
+    return rows
