@@ -7,10 +7,6 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 
 def data_folder() -> Path:
     if not os.environ.get("CLASSIFIRE_DATA"):
@@ -45,9 +41,11 @@ def run_timed(
     return time.perf_counter() - start, done.stdout
 
 
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Ready for the manual."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, ready for the manual."""
-    table = Table(*header, box=box.MARKDOWN)
-    for row in rows:
-        table.add_row(*map(str, row))
-    Console(width=200, markup=False, highlight=False).print(table)
+    print(markdown_table(header, rows), flush=True)

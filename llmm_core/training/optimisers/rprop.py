@@ -22,7 +22,7 @@ class RProp(BaseOptimiser):
         0.001, "How far every parameter moves at first.", logarithmic=True, ge=LEAST_STEP, le=50
     )
     largest_step: float = option(
-        0.01, "The furthest that a parameter moves at once.", logarithmic=True, ge=LEAST_STEP, le=50
+        0.05, "The furthest that a parameter moves at once.", logarithmic=True, ge=LEAST_STEP, le=50
     )
 
     def climb(
