@@ -65,16 +65,9 @@ def explain(
 def _print(explanation: "Explanation", label: str) -> None:
     verdict = explanation.verdict
     likeliest = sorted(verdict.scores, key=lambda name: -verdict.scores[name])[:_CLASSES_SHOWN]
+    rows = [[n, f"{verdict.probabilities[n]:.3f}", f"{verdict.scores[n]:.2f}"] for n in likeliest]
     say()
-    print_table(
-        [
-            ["Class", "Probability", "Score"],
-            *(
-                [n, f"{verdict.probabilities[n]:.3f}", f"{verdict.scores[n]:.2f}"]
-                for n in likeliest
-            ),
-        ]
-    )
+    print_table([["Class", "Probability", "Score"], *rows])
     evidence, bias = explanation.evidence(label)
     rival = explanation.rival(label)
     say()

@@ -21,6 +21,8 @@ TestData = Annotated[
 ]
 Json = Annotated[bool, Parameter(help="Print one JSON object.")]
 Force = Annotated[bool, Parameter(help="Replace existing output files.")]
+Table = Annotated[Path | None, Parameter(help="The CSV file. By default, standard output.")]
+Resume = Annotated[bool, Parameter(help="Keep the rows that --out has, and add the rest.")]
 Report = Annotated[Path | None, Parameter(help="Write the results as one HTML file.")]
 GroupBySubfolder = Annotated[
     bool, Parameter(help="Keep each folder below a class folder on one side of every split.")

@@ -8,7 +8,7 @@ from cyclopts import Parameter, validators
 
 from classifire.cli.console import table_output, warn
 from classifire.cli.errors import UsageError
-from classifire.cli.options import Force, ModelFile, Paths
+from classifire.cli.options import Force, ModelFile, Paths, Resume, Table
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 from llmm_core.errors import InputError
@@ -19,14 +19,12 @@ def predict(
     model: ModelFile,
     /,
     *paths: Paths,
-    out: Annotated[
-        Path | None, Parameter(help="The CSV file. By default, standard output.")
-    ] = None,
+    out: Table = None,
     sort_into: Annotated[
         Path | None,
         Parameter(help="Copy the images into this folder's class, unsure and unfamiliar folders."),
     ] = None,
-    resume: Annotated[bool, Parameter(help="Go on with the table in --out.")] = False,
+    resume: Resume = False,
     unsure_below: Annotated[
         float | None,
         Parameter(

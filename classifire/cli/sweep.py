@@ -1,6 +1,5 @@
 """classifire sweep"""
 
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -15,7 +14,9 @@ from classifire.cli.options import (
     Force,
     GroupBySubfolder,
     Json,
+    Resume,
     SettingsOptions,
+    Table,
     TestData,
     WorkerOptions,
     open_splits,
@@ -35,10 +36,8 @@ def sweep(
             consume_multiple=True,
         ),
     ],
-    out: Annotated[
-        Path | None, Parameter(help="The CSV file. By default, standard output.")
-    ] = None,
-    resume: Annotated[bool, Parameter(help="Keep the rows that --out has already.")] = False,
+    out: Table = None,
+    resume: Resume = False,
     test: TestData = None,
     group_by_subfolder: GroupBySubfolder = False,
     json: Json = False,

@@ -25,6 +25,8 @@ class Piles:
         shown = {c: f"{c} (class)" if c.casefold() in _SPECIAL else c for c in classes}
         names = folder_names(shown.values())
         self._folder, self._begun = folder, 0
+        #: This run's copies that a coarse clock cannot tell from older files.
+        self._earliest: set[Path] = set()
         self._of_class = {name: folder / names[shown[name]] for name in classes}
         piles = {p.resolve() for p in (*self._of_class.values(), *map(folder.joinpath, _SPECIAL))}
         self._is_pile = lru_cache(8)(lambda parent: parent.resolve() in piles)
@@ -75,14 +77,19 @@ class Piles:
                     # This claims the name, so that the replace can hit nothing else.
                     target.touch(exist_ok=False)
                 except FileExistsError:
-                    old = target.is_file() and target.stat().st_ctime_ns < self._begun
+                    old = target not in self._earliest and self._predates_run(target)
                     if old and filecmp.cmp(file, target, shallow=False):
                         return
                 else:
                     draft.replace(target)
+                    if self._predates_run(target):
+                        self._earliest.add(target)
                     return
         finally:
             draft.unlink(missing_ok=True)
+
+    def _predates_run(self, copy: Path) -> bool:
+        return copy.is_file() and copy.stat().st_ctime_ns <= self._begun
 
 
 def _name(file: Path, attempt: int) -> str:

@@ -49,9 +49,8 @@ def tune(
     data = yield from surveyed(data, cache or Cache())
     if base.validation.folds == 0 and not data.validation:
         raise InputError("validation.folds: tuning needs validation images, so it cannot be 0")
-    bench = Bench(
-        data, cache, prepared and replace(prepared, data=replace(prepared.data, test=None))
-    )
+    blind = prepared and replace(prepared, data=replace(prepared.data, test=None))
+    bench = Bench(data, cache, blind)
     best, outcome = yield from titled("As given", bench.attempt(bench.row({}, base)))
     if outcome is None:
         raise InputError(best.status.removeprefix("failed: "))
@@ -87,10 +86,8 @@ def _is_better(row: Row, best: Row) -> bool:
 def _neighbours(settings: Settings) -> Iterator[tuple[int, Settings]]:
     """The valid ones, each with its number. Those that need no new features come first."""
     model, training = settings.model, settings.training
-    trained, fisher = (
-        model.kind in ("llmm", "words"),
-        model.kind == "llmm" and model.fisher_densities,
-    )
+    trained = model.kind in ("llmm", "words")
+    fisher = model.kind == "llmm" and model.fisher_densities
     moves: list[tuple[str, Any, object]] = [
         ("model.densities", model.densities * 2, True),
         ("training.steps", training.steps * 2, trained),

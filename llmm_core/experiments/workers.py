@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -48,6 +49,8 @@ class Workers:
             try:
                 for result in results:  # noqa: UP028
                     yield result
+            except BrokenExecutor as error:
+                raise InputError("a worker ended, perhaps out of memory: use fewer jobs") from error
             finally:
                 with warnings.catch_warnings(action="ignore"):  # about the cancelled tasks
                     results.close()
@@ -71,7 +74,7 @@ def _finished(position: int, task: Callable[[], Work[T]]) -> tuple[int, T]:
 @contextmanager
 def _dask(address: str) -> Iterator[Any]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("a scheduler needs Dask: install ClassiFIRE's extra 'cluster'") from None
     from joblib import parallel_config
@@ -88,4 +91,7 @@ def _dask(address: str) -> Iterator[Any]:
             raise InputError(f"{address}: the Dask scheduler has no workers") from None
         with parallel_config("dask", client=client):
             backend = get_active_backend()[0]
-        yield backend
+        try:
+            yield backend
+        except (KilledWorker, CancelledError) as error:
+            raise InputError(f"{address}: the cluster gave up the work: {error}") from error

@@ -1,0 +1,163 @@
+import csv
+import io
+import shutil
+import tracemalloc
+from pathlib import Path
+
+import pytest
+
+from llmm_core import InputError, train
+from llmm_core.classifier.batch import Classified, classify_batch
+from llmm_core.classifier.verdict import Verdict
+from llmm_core.progress import finish
+
+
+@pytest.fixture(scope="module")
+def model(shapes, quick):
+    return train(shapes, quick).with_unsure_below(0)
+
+
+@pytest.fixture
+def photos(shapes, tmp_path):
+    """Equal names in two folders, names that CSV must quote, and a file that is no image."""
+    folder = tmp_path / "photos"
+    for place, source in {
+        "a/1.png": "rings/0.png",
+        "b/1.png": "rings/1.png",
+        "c/1.png": "rings/1.png",
+        "é, ü.png": "stripes/0.png",
+        "=SUM(A1).png": "crosses/0.png",
+    }.items():
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(shapes / "test" / source, folder / place)
+    (folder / "broken.jpg").write_bytes(b"nothing")
+    return folder
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_every_file_has_a_row_with_the_librarys_verdict(model, photos, tmp_path):
+    seen = []
+    counts = finish(classify_batch(model, [photos], tmp_path / "t.csv"), seen.append)
+    rows = rows_of(tmp_path / "t.csv")
+    assert list(rows[0]) == ["file", "label", "status", "p_crosses", "p_rings", "p_stripes"]
+    assert (counts.total(), counts["unreadable"], len(rows)) == (6, 1, 6)
+    assert [(p.done, p.total) for p in seen if isinstance(p, Classified)][-1] == (6, 6)
+    for row in rows:
+        if row["file"].endswith("broken.jpg"):
+            assert row["status"].startswith("unreadable: ") and row["label"] == row["p_rings"] == ""
+        else:
+            verdict = model.predict(row["file"])
+            assert row["label"] == verdict.label
+            assert float(row["p_rings"]) == pytest.approx(verdict.probabilities["rings"])
+
+
+def test_names_stay_text_in_the_table_and_as_folders(model, photos, tmp_path, monkeypatch):
+    from dataclasses import replace
+
+    monkeypatch.chdir(photos)
+    odd, table = replace(model, classes=("=1+1", "../x", "Unsure")), io.StringIO()
+    finish(classify_batch(odd, [Path()], table, sort_into=tmp_path / "out"))
+    cells = [cell for row in csv.reader(io.StringIO(table.getvalue())) for cell in row]
+    assert {"'=SUM(A1).png", "'=1+1"} <= {*cells} and not any(c.startswith("=") for c in cells)
+    assert {p.name for p in tmp_path.iterdir()} == {"photos", "out"}
+    assert "Unsure (class)" in {p.name for p in (tmp_path / "out").iterdir()}
+    assert all(len(place.parts) == 2 for place in contents(tmp_path / "out"))
+
+
+def test_a_table_cut_at_any_byte_resumes_to_the_whole(model, photos, tmp_path):
+    try:
+        shutil.copy(photos / "a/1.png", photos / 'line\nbreak "x".png')
+    except OSError:
+        pytest.skip("this system has no such names")
+    table = tmp_path / "t.csv"
+    finish(classify_batch(model, [photos], table))
+    whole = table.read_bytes()
+    ends = {at + by for at, byte in enumerate(whole) if byte in b'\n"\xc3' for by in (0, 1)}
+    for cut in sorted(ends | {*range(0, len(whole), 61)}):
+        table.write_bytes(whole[:cut])
+        counts = finish(classify_batch(model, [photos], table, resume=True))
+        assert table.read_bytes() == whole, cut
+    assert counts == {"earlier": 7}
+
+
+def test_resuming_knows_files_however_they_are_named(model, photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    finish(classify_batch(model, [Path("photos/b")], Path("t.csv")))
+    assert finish(classify_batch(model, [photos], Path("t.csv"), resume=True))["earlier"] == 1
+    assert len(rows_of(Path("t.csv"))) == 6
+
+
+@pytest.mark.parametrize("foreign", [None, b"my,own\r\n1,2\r\n", b"notes", b"\xff\xfe\n"])
+def test_resuming_refuses_and_keeps_another_table(model, shapes, quick, photos, tmp_path, foreign):
+    table = tmp_path / "t.csv"
+    if foreign:
+        table.write_bytes(foreign)
+    else:
+        finish(classify_batch(train(shapes, quick, {"seed": 1}), [photos / "a"], table))
+    before = table.read_bytes()
+    with pytest.raises(InputError, match=r"t\.csv: cannot be resumed"):
+        finish(classify_batch(model, [photos], table, resume=True))
+    assert table.read_bytes() == before
+
+
+def test_sorting_copies_and_overwrites_nothing(model, photos):
+    out = photos / "sorted"
+    (out / "rings").mkdir(parents=True)
+    (out / "rings/1.png").write_bytes(b"mine")
+    before = contents(photos)
+    assert finish(classify_batch(model, [photos], sort_into=out)).total() == 6
+    after = contents(photos)
+    assert before.items() <= after.items()
+    images = [data for p, data in before.items() if p.suffix == ".png" and data != b"mine"]
+    assert sorted(after[place] for place in after.keys() - before.keys()) == sorted(images)
+    assert finish(classify_batch(model, [photos], sort_into=out)).total() == 6
+    assert contents(photos) == after
+
+
+def test_doubtful_images_get_their_own_piles(model, photos, tmp_path):
+    from dataclasses import replace
+
+    for pile, limit in (("unsure", 1e9), ("unfamiliar", 1e-9)):
+        wary = replace(
+            model.with_unsure_below(1), familiarity=replace(model.familiarity, limit=limit)
+        )
+        finish(classify_batch(wary, [photos], sort_into=tmp_path / pile))
+        assert [place.parts[0] for place in contents(tmp_path / pile)] == [pile] * 5
+
+
+def test_outputs_never_mix_with_the_originals(model, photos, shapes):
+    before = contents(photos)
+    with pytest.raises(InputError, match="would mix"):
+        finish(classify_batch(model, [photos], sort_into=photos))
+    with pytest.raises(InputError, match="would mix"):
+        finish(classify_batch(model, [shapes / "test/rings"], sort_into=shapes / "test"))
+    with pytest.raises(InputError, match="one of the images"):
+        finish(classify_batch(model, [photos], photos / "a/1.png"))
+    assert contents(photos) == before
+
+
+def test_memory_does_not_grow_with_the_files(tmp_path):
+    class Instant:
+        classes = ("a", "b")
+
+        def predict_files(self, files):
+            return (Verdict(("a",), "ok", {"a": 1, "b": 0}, {"a": 0}, file=f) for f in files)
+
+    (tmp_path / "in").mkdir()
+    for number in range(50):
+        (tmp_path / "in" / f"{number}.png").touch()
+    peaks = []
+    for repeats in (2, 2, 60):
+        tracemalloc.start()
+        finish(classify_batch(Instant(), [tmp_path / "in"] * repeats, tmp_path / "t.csv"))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert len(rows_of(tmp_path / "t.csv")) == 3000 and peaks[2] < peaks[1] + 100_000
