@@ -28,8 +28,8 @@ def face(sprite: Sprite, random: Generator) -> None:
         rounded([(-0.19, 0.3), (0.19, 0.3), (0.23, 0.8), (0, 0.9), (-0.23, 0.8)]), skin * 0.74
     )
     for side in (-1, 1):
-        sprite.fill(oval(side * wide, -0.03, 0.085, 0.135), skin * 0.85)
-        sprite.fill(oval(side * (wide + 0.015), -0.03, 0.035, 0.075), skin * 0.68)
+        sprite.fill(oval((side * wide, -0.03), 0.085, 0.135), skin * 0.85)
+        sprite.fill(oval((side * (wide + 0.015), -0.03), 0.035, 0.075), skin * 0.68)
     half = [(wide, -0.8), (wide + 0.02, 0), (jaw, 0.48), (0.14, 0.68)]
     sprite.body(rounded(half + [(-x, y) for x, y in half[::-1]]), skin, 0.2)
     for side in (-1, 1):
@@ -43,16 +43,16 @@ def face(sprite: Sprite, random: Generator) -> None:
     glasses = random.random() < 0.2
     for side in (-1, 1):
         x = side * apart
-        eye = oval(x, -0.1, 0.12, opening)
+        eye = oval((x, -0.1), 0.12, opening)
         sprite.fill(eye, _WHITE)
-        sprite.fill(oval(x + gaze, -0.1, 0.058), iris)
-        sprite.fill(oval(x + gaze, -0.1, 0.032), _INK)
-        sprite.fill(oval(x + gaze - 0.02, -0.122, 0.01), _WHITE)
+        sprite.fill(oval((x + gaze, -0.1), 0.058), iris)
+        sprite.fill(oval((x + gaze, -0.1), 0.032), _INK)
+        sprite.fill(oval((x + gaze - 0.02, -0.122), 0.01), _WHITE)
         sprite.stroke(eye[len(eye) // 2 :], _INK, 0.02)
         arch = [(x - side * 0.12, -0.27 + brow), (x + side * 0.03, -0.34), (x + side * 0.15, -0.26)]
         sprite.stroke(rounded(arch, closed=False), hair * 0.55, 0.04)
         if glasses:
-            sprite.stroke(oval(x, -0.08, apart - 0.04, 0.15), _INK, 0.018, closed=True)
+            sprite.stroke(oval((x, -0.08), apart - 0.04, 0.15), _INK, 0.018, closed=True)
             sprite.stroke([(0, -0.12), (side * 0.04, -0.11)], _INK, 0.018)
     nose = [(-0.085, 0.13), (-0.05, 0.17), (0, 0.2), (0.05, 0.17), (0.085, 0.13)]
     sprite.stroke(rounded(nose, closed=False), skin * 0.55, 0.025)
@@ -71,9 +71,9 @@ def bicycle(sprite: Sprite, random: Generator) -> None:
     rear, front, crank = np.array([(-0.6, 0.25), (0.6, 0.25), (-0.08, 0.29)])
     seat, head = np.array([(-0.27, -seat_height), (0.39, -0.37)])
     for hub in (rear, front):
-        rim = oval(*hub, radius - 0.04)
+        rim = oval(hub, radius - 0.04)
         sprite.stroke(np.stack([rim[:20:3], rim[20::3]], 1), _STEEL, 0.006)
-        sprite.stroke(oval(*hub, radius), _INK, 0.065, closed=True)
+        sprite.stroke(oval(hub, radius), _INK, 0.065, closed=True)
         sprite.stroke(rim, _STEEL, 0.018, closed=True)
     chain = [
         rear - (0, 0.04),
@@ -92,13 +92,13 @@ def bicycle(sprite: Sprite, random: Generator) -> None:
     racing = [(0, 0), (0.22, -0.04), (0.24, 0.16), (0.08, 0.17)]
     bar = racing if drop < 0.11 else [(0, 0), (0.1, -0.07), (-0.04, -0.12), (-0.17, -0.09)]
     sprite.tube(rounded(stem + np.array(bar), closed=False), (60, 60, 66), 0.042)
-    sprite.fill(oval(*crank, 0.1), _STEEL)
-    sprite.fill(oval(*crank, 0.065), (70, 72, 80))
-    pedal = random.choice(oval(*crank, 0.19))
+    sprite.fill(oval(crank, 0.1), _STEEL)
+    sprite.fill(oval(crank, 0.065), (70, 72, 80))
+    pedal = random.choice(oval(crank, 0.19))
     sprite.tube([crank, pedal], _STEEL, 0.03)
     sprite.stroke(pedal + np.array([(-0.05, 0), (0.05, 0)]), _INK, 0.035)
     for hub in (rear, front):
-        sprite.fill(oval(*hub, 0.035), _STEEL)
+        sprite.fill(oval(hub, 0.035), _STEEL)
 
 
 def aeroplane(sprite: Sprite, random: Generator) -> None:
@@ -113,14 +113,14 @@ def aeroplane(sprite: Sprite, random: Generator) -> None:
 
     sprite.body(wing(-0.12, 0.38, -0.05, sweep * 0.5, -span * 0.8), hull * 0.78, 0.06)
     sprite.body(wing(-0.88, 0.4, -0.06, 0.12, -fin), paint, 0.07)
-    sprite.fill(oval(-0.82, -0.06 - fin * 0.42, 0.055), _WHITE)
+    sprite.fill(oval((-0.82, -0.06 - fin * 0.42), 0.055), _WHITE)
     top = [(-1, -0.11), (-1, -0.11), (-0.6, -girth), (0.5, -girth), (0.78, -girth), (0.9, -0.04)]
     belly = [(1.04, 0.03), (0.92, girth), (0.5, girth), (-0.4, girth), (-0.7, 0.06), (-1, -0.05)]
     sprite.body(rounded(top + belly), hull, 0.11)
     stripe = [(-0.7, 0.0), (-0.4, 0.05), (0.5, 0.05), (0.93, 0.06)]
     sprite.stroke(rounded(stripe, closed=False), paint, 0.03)
     for x in np.arange(0.6, -0.56, -random.uniform(0.085, 0.11)):
-        sprite.fill(oval(x, -0.04, 0.022, 0.03), (28, 44, 74))
+        sprite.fill(oval((x, -0.04), 0.022, 0.03), (28, 44, 74))
     sprite.fill([(0.72, -0.085), (0.82, -0.08), (0.89, -0.025), (0.72, -0.025)], (28, 44, 74))
     sprite.body(wing(-0.9, 0.22, -0.05, 0.12, 0.2), hull * 0.9, 0.04)
     for along in (0.3, 0.62)[: random.integers(1, 3)]:
@@ -132,7 +132,7 @@ def aeroplane(sprite: Sprite, random: Generator) -> None:
             (x - 0.14, y + 0.05),
         ]
         sprite.body(rounded(np.repeat(pod, 2, 0)), paint, 0.05)
-        sprite.fill(oval(x + 0.16, y, 0.022, 0.058), _INK)
+        sprite.fill(oval((x + 0.16, y), 0.022, 0.058), _INK)
     sprite.body(wing(-0.18, 0.46, 0.09, sweep, span), hull * 0.92, 0.06)
 
 

@@ -14,9 +14,11 @@ _BITS = 4
 _TURN = np.linspace(0, 2 * math.pi, 40, endpoint=False)
 
 
-def oval(x: float, y: float, across: float, down: float | None = None) -> np.ndarray:
+def oval(centre: ArrayLike, across: float, down: float | None = None) -> np.ndarray:
     """The outline of an ellipse with these half axes, or of a circle."""
-    return np.stack([x + across * np.cos(_TURN), y + (down or across) * np.sin(_TURN)], 1)
+    return np.stack([across * np.cos(_TURN), (down or across) * np.sin(_TURN)], 1) + np.asarray(
+        centre
+    )
 
 
 def rounded(corners: ArrayLike, *, closed: bool = True) -> np.ndarray:

@@ -1,0 +1,113 @@
+"""Against a server on the loopback address. The real one is never contacted."""
+
+import hashlib
+import io
+import tarfile
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import platformdirs
+import pytest
+
+from classifire.examples import caltech
+from llmm_core.errors import InputError
+from llmm_core.progress import finish
+
+TOP = "101_ObjectCategories"
+WANTED = [f"{name}/image_000{n}.jpg" for name in caltech.CLASSES for n in (1, 2)]
+UNWANTED = ["ant/image_0001.jpg", "Faces_easy/image_0001.jpg", "BACKGROUND_Google/tmp"]
+
+
+def archive():
+    inner, outer = io.BytesIO(), io.BytesIO()
+    with tarfile.open(fileobj=inner, mode="w:gz") as tar:
+        for name in [*WANTED, *UNWANTED, "Faces/../../stray.jpg"]:
+            member = tarfile.TarInfo(f"{TOP}/{name}")
+            member.size = len(name)
+            tar.addfile(member, io.BytesIO(name.encode()))
+        link = tarfile.TarInfo(f"{TOP}/Faces/link.jpg")
+        link.type, link.linkname = tarfile.SYMTYPE, "image_0001.jpg"
+        tar.addfile(link)
+    with zipfile.ZipFile(outer, "w") as zipped:
+        zipped.writestr(f"__MACOSX/caltech-101/._{TOP}.tar.gz", b"resource fork")
+        zipped.writestr(f"caltech-101/{TOP}.tar.gz", inner.getvalue())
+    return outer.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests += 1
+        self.send_response(server.status)
+        self.send_header("Content-Length", str(len(server.body) + server.missing))
+        self.end_headers()
+        server.may_answer.wait(10)
+        self.wfile.write(server.body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def server(tmp_path, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.body, server.status, server.missing, server.requests = archive(), 200, 0, 0
+        server.may_answer = threading.Event()
+        server.may_answer.set()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: tmp_path)
+        monkeypatch.setattr(caltech, "URL", f"http://127.0.0.1:{server.server_port}/caltech.zip")
+        monkeypatch.setattr(caltech, "SHA256", hashlib.sha256(server.body).hexdigest())
+        yield server
+        server.may_answer.set()
+        server.shutdown()
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_only_the_four_classes_are_unpacked_and_only_once(server, tmp_path):
+    seen = []
+    folder = finish(caltech.download_caltech(), seen.append)
+    assert files_in(tmp_path) == {f"examples/caltech-101/{n}" for n in [*WANTED, "README.txt"]}
+    assert all((folder / name).read_text() == name for name in WANTED)
+    assert {each.stage.split()[0] for each in seen} == {"Downloading", "Unpacking"}
+    assert finish(caltech.download_caltech()) == folder
+    assert server.requests == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("status", 503, "the server answered 503"),
+        ("body", b"<html>Please log in</html>", "what arrived is not Caltech-101"),
+        ("missing", 1000, "check the internet connection"),
+    ],
+)
+def test_a_failed_download_says_why_and_leaves_nothing(server, tmp_path, name, value, message):
+    setattr(server, name, value)
+    with pytest.raises(InputError, match=message):
+        finish(caltech.download_caltech())
+    assert not files_in(tmp_path)
+
+
+def test_offline(server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(InputError, match="check the internet connection"):
+        finish(caltech.download_caltech())
+
+
+def test_cancelling_does_not_wait_for_a_silent_server(server, tmp_path):
+    server.may_answer.clear()
+    work = caltech.download_caltech()
+    assert next(each for each in work if each.total).total == len(server.body)
+    work.close()
+    (download,) = (thread for thread in threading.enumerate() if thread.name == "download")
+    assert list((tmp_path / "examples").iterdir()) == []
+    server.may_answer.set()
+    download.join(10)
+    assert not download.is_alive() and not files_in(tmp_path)
