@@ -1,0 +1,1 @@
+"""What `classifire extract` writes, and where."""
