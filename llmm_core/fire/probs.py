@@ -21,8 +21,10 @@ def write_probs(path: Path, scores: np.ndarray, classes: np.ndarray) -> None:
 def read_probs(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """(images, 1 or classes) values and the (images,) true class numbers."""
     lines, rows = Lines(path), list[list[float]]()
-    while lines.left or not rows:
-        row = [lines.number(word) for word in lines.words("")] if lines.left else []
+    if not lines.left:
+        raise lines.fault("the file is empty")
+    while lines.left:
+        row = [lines.number(word) for word in lines.words("")]
         if len(row) != (wanted := len(rows[0]) if rows else max(2, len(row))):
             raise lines.fault(f"has {len(row)} numbers, not {wanted}")
         if row[-1] % 1 or not 0 <= row[-1] < 2**31:
