@@ -1,4 +1,4 @@
-"""Whether the evidence is faithful, whether strange images are noticed, and how well tags are found.
+"""Whether the evidence is faithful, strange images are noticed and tags are found.
 
 python benchmarks/trust.py [PRESET]
 """

@@ -57,32 +57,20 @@ def _accurate() -> Settings:
 
 
 def _deep() -> Settings:
+    # The network's own measure of distance is the best one: whitening would spoil it.
+    patches = FeatureType(points=(TilePoints(),), sizes=(14,), descriptor=Dinov2(), dimensions=128)
+    whole = FeatureType(points=(WholeImage(),), descriptor=Dinov2(token="class"), dimensions=None)
     return Settings(
-        image=ImageSettings(scaling="square", size=196),
-        features=(
-            FeatureType(
-                points=(TilePoints(),),
-                sizes=(14,),
-                descriptor=Dinov2(),
-                dimensions=128,
-                whiten=True,
-            ),
-            FeatureType(
-                points=(WholeImage(),),
-                sizes=(14,),
-                descriptor=Dinov2(token="class"),
-                dimensions=128,
-                whiten=True,
-            ),
-        ),
-        model=ModelSettings(densities=4, gain=10),
-        gmd=GmdSettings(iterations=3, patches_per_density=500),
+        image=ImageSettings(scaling="square", size=224),
+        features=(patches, whole),
+        model=ModelSettings(densities=4, gain=1, fisher_densities=8, fisher_ridge=0.5),
+        gmd=GmdSettings(iterations=3, patches_per_density=200),
         training=TrainingSettings(
-            optimiser=Adam(),
-            steps=20,
-            start_scale=0.05,
-            patch_share=0.25,
-            smoothing=0.05,
+            optimiser=Adam(rate=0.0004),
+            steps=16,
+            start_scale=0.005,
+            patch_share=0.15,
+            smoothing=0.02,
             balance=True,
         ),
     )
