@@ -80,17 +80,17 @@ def prepare(
     cache = cache or Cache()
     data = data if isinstance(data, Splits) else Splits(data)
     try:
-        sets = {"train": _trainable((yield from _usable(data.train, settings, cache)))}
+        sets = {"train": _trainable((yield from usable_images(data.train, settings, cache)))}
         train = sets["train"]
         for name, other in (("validation", data.validation), ("test", data.test)):
             if other:
-                sets[name] = yield from _usable(other.for_task(train.task), settings, cache)
+                sets[name] = yield from usable_images(other.for_task(train.task), settings, cache)
         truths = {name: each.truth(train.classes) for name, each in sets.items()}
         folds = assign_folds(train, FOLDS, settings.seed)
         twins = 0 if "validation" in sets else len(held_out_folds(folds, settings))
         check_feasible(settings, train, sum(map(len, sets.values())), 1 + twins)
         if pipeline is None:
-            filled = yield from _filled_in(settings, train)
+            filled = yield from filled_in(settings, train)
             pipeline = yield from fit_pipeline(train.samples, filled, cache)
         choices = 2 if train.task == "tags" else len(train.classes)
         corpora, signatures = {}, {}
@@ -103,7 +103,7 @@ def prepare(
     return Prepared(Splits(**sets), settings, pipeline, corpora, folds, familiarity)
 
 
-def _usable(data: Dataset, settings: Settings, cache: Cache) -> Work[Dataset]:
+def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Dataset]:
     """Surveyed, without the images that cannot be read or scaled."""
     data = yield from survey(data, cache)
     kept, rejected = [], list(data.rejected)
@@ -135,7 +135,8 @@ def _trainable(data: Dataset) -> Dataset:
     return replace(data, classes=tuple(name for name in data.classes if name in present))
 
 
-def _filled_in(settings: Settings, train: Dataset) -> Work[Settings]:
+def filled_in(settings: Settings, train: Dataset) -> Work[Settings]:
+    """With the white levels of surveyed data, and with whatever the descriptors need fetched."""
     asked, found = settings.image.white, white_levels(train)
     white = WhiteLevels(integer=asked.integer or found.integer, real=asked.real or found.real)
     features = []

@@ -16,7 +16,7 @@ from llmm_core.atomic import replacing
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import as_toml
 from llmm_core.classifier.pipeline import Pipeline, fit_pipeline
-from llmm_core.classifier.preparation import _filled_in, _usable
+from llmm_core.classifier.preparation import filled_in, usable_images
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.fire_list import write_fire_list
@@ -52,14 +52,14 @@ def export(
     sets = {"test": splits.train} if pcas and len(sets) == 1 else sets
     cache, parts = Cache(), {}
     for role, data in sets.items():
-        data = yield from _usable(data.for_task(splits.train.task), settings, cache)
+        data = yield from usable_images(data.for_task(splits.train.task), settings, cache)
         parts[role] = Part.in_place(data) if beside else Part.copied(data, out / role)
     first = next(iter(parts.values())).data
     numbers = _numbers([part.data for part in parts.values()], pca_files)
     layout = Layout(out, parts, suffixes, numbers)
     _check(layout, settings, fitting=not pcas, beside=beside, force=force)
     try:
-        settings = yield from _filled_in(settings, first)
+        settings = yield from filled_in(settings, first)
         if not pcas:
             pcas = yield from _fitted(first, settings, cache)
             _write_recipe(layout, settings, pcas)
