@@ -21,6 +21,7 @@ from llmm_core.errors import InputError
 
 #: This many of the first rows, and of the last, are classified again to recognise the model.
 _ROWS_CHECKED = 4
+_STATUSES = ("ok", "unsure", "unfamiliar", "unreadable: ")
 
 
 def header(classes: Sequence[str]) -> list[str]:
@@ -90,8 +91,8 @@ def finished_rows(path: Path, classifier: Classifier) -> Finished:
             for cells, line, end in _whole_rows(file):
                 if not length and cells != columns:
                     break
-                if length and any(cells):
-                    if len(cells) != len(columns):
+                if length and "".join(cells).strip():
+                    if len(cells) != len(columns) or not cells[2].startswith(_STATUSES):
                         raise InputError(f"{path}, line {line}: is not a row that predict wrote")
                     keys.append(_key(cell_text(cells[0])))
                     if cells[-1]:
@@ -104,7 +105,8 @@ def finished_rows(path: Path, classifier: Classifier) -> Finished:
         raise InputError(f"{path}: cannot be resumed: {cause}") from error
     if not length:
         raise InputError(
-            f"{path}: cannot be resumed: it does not begin with this model's columns, "
+            f"{path}: cannot be resumed: another model wrote it, or it was saved in another form; "
+            "its first line should be "
             f"{','.join(columns[:5])}{',…' if len(columns) > 5 else ''}"
         )
     _check_author(path, [*first, *last], classifier)
