@@ -6,7 +6,7 @@ written is computed again.
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -24,6 +24,7 @@ Arrays: TypeAlias = dict[str, np.ndarray]
 DEFAULT_GIGABYTES = 20.0
 _SUFFIX = ".llmm-cache"
 _SEAL_BYTES = 8
+_SURE_MARGIN = 1e9
 
 
 def content_digest(contents: bytes) -> str:
@@ -91,15 +92,23 @@ class Cache:
         if not self._written:
             return
         self._written, self._room = 0, None
-        entries = []
-        for path in self.folder.glob(f"??/*{_SUFFIX}"):
-            with suppress(OSError):
-                status = path.stat()
-                entries.append((status.st_mtime, status.st_size, path))
-        used = sum(size for _, size, _ in entries)
         with suppress(OSError):
-            excess = used - min(self._cap, (shutil.disk_usage(self.folder).free + used) / 2)
-            for _, size, path in sorted(entries) if excess > 0 else ():
+            free = shutil.disk_usage(self.folder).free
+            # Keys are spread evenly, so a sixteenth of the cache tells if it is far from full.
+            estimate = 16 * sum(size for _, size, _ in self._entries("0?"))
+            if 1.2 * estimate + _SURE_MARGIN < min(self._cap, free / 2):
+                return
+            entries = sorted(self._entries("??"))
+            used = sum(size for _, size, _ in entries)
+            excess = used - min(self._cap, (free + used) / 2)
+            for _, size, path in entries:
                 if excess > 0:
                     path.unlink(missing_ok=True)
                     excess -= size
+
+    def _entries(self, folders: str) -> Iterator[tuple[float, int, Path]]:
+        """When each was last used, its size and its path."""
+        for path in self.folder.glob(f"{folders}/*{_SUFFIX}"):
+            with suppress(OSError):
+                status = path.stat()
+                yield status.st_mtime, status.st_size, path

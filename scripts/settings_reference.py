@@ -54,7 +54,7 @@ def row(name, field):
     words = [group.model_fields["kind"].default for group in groups_in(field)]
     words += [w for t in within(field.annotation) if get_origin(t) is Literal for w in get_args(t)]
     limits = [
-        f"{sign} {getattr(bound, key):g}"
+        f"{sign} {getattr(bound, key):,}"
         for bound in field.metadata
         for key, sign in LIMITS.items()
         if hasattr(bound, key)
