@@ -1,6 +1,5 @@
 """The entry point: a command, or else the window."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -18,14 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not words or (len(words) == 1 and words[0] not in COMMANDS and _names_a_path(words[0])):
         return guarded(lambda: _window_on_existing(words))
     _hold_opencv_to_one_thread()
-    if arguments is None:
-        # Imports make a few hundred thousand objects that live to the end. Searching them for
-        # cycles, on the way and again at exit, would take longer than classifying an image.
-        gc.set_threshold(200_000)
-    code = guarded(lambda: run_command(words))
-    if arguments is None:
-        gc.freeze()
-    return code
+    return guarded(lambda: run_command(words, own_process=arguments is None))
 
 
 def window(arguments: Sequence[str] | None = None) -> int:

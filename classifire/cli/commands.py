@@ -5,10 +5,12 @@ help and mistakes in usage are answered at once.
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from cyclopts import App, CycloptsError, Parameter
 
 from classifire.cli.errors import UsageError
+from classifire.cli.startup import lean_process
 
 COMMANDS = {
     "train": "Learn from labelled images and save a model.",
@@ -25,8 +27,8 @@ COMMANDS = {
 }
 
 
-def run_command(words: Sequence[str]) -> int | None:
-    """Raises `UsageError` if `words` are no command."""
+def run_command(words: Sequence[str], *, own_process: bool = False) -> int | None:
+    """Raises `UsageError` if `words` are no command. An `own_process` ends with it."""
     if words[0] not in COMMANDS and words[0] not in ("--help", "-h", "--version"):
         from difflib import get_close_matches
 
@@ -51,7 +53,9 @@ def run_command(words: Sequence[str]) -> int | None:
         error.verbose = False
         cause = " ".join(str(error).split())
         raise UsageError(f"{cause} See 'classifire {words[0]} --help'.") from None
-    return command(*bound.args, **bound.kwargs)
+    works = words[0] in COMMANDS and command.__name__ == words[0]  # and is not its help
+    with lean_process(words[0]) if own_process and works else nullcontext():
+        return command(*bound.args, **bound.kwargs)
 
 
 def _version() -> str:

@@ -46,7 +46,7 @@ def mistake_cards(evaluation: Evaluation, classifier: Classifier | None) -> Work
     key = " Orange speaks for the class or tag in bold, blue against it." if classifier else ""
     return (
         f'<h3>The worst mistakes</h3><p class="quiet">{len(shown)} of {len(mistakes):,}, the '
-        f'surest first.{key}</p><div class="cards">{"".join(cards)}</div>'
+        f'furthest from the truth first.{key}</p><div class="cards">{"".join(cards)}</div>'
     )
 
 

@@ -86,9 +86,9 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 def _tiles(measures: Measures) -> str:
     tiles = {
-        "Error": percent(measures.error_rate),
-        "95 % interval": " to ".join(map(percent, measures.error_interval)),
         "Balanced error": percent(measures.balanced_error),
+        "Error of all tags" if measures.task == "tags" else "Error": percent(measures.error_rate),
+        "Its 95 % interval": " to ".join(map(percent, measures.error_interval)),
         "EER": percent(measures.eer),
         "AUC": decimal(measures.auc),
         "Mean AUC": decimal(measures.mean_auc),

@@ -51,9 +51,10 @@ def best_row(rows: Iterable[Row]) -> Row | None:
 
 def figures_of(evaluations: Mapping[str, Evaluation]) -> dict[str, float]:
     """Rounded as a table holds them, so that a resumed sweep ranks as an unbroken one does."""
-    figures = {}
+    figures: dict[str, float] = {}
     for split, evaluation in evaluations.items():
-        known = evaluation.measures.as_json() | {"log_loss": log_loss(evaluation)}
+        known = evaluation.measures.as_json()
+        known["log_loss"] = log_loss(evaluation)
         known["error_low"], known["error_high"] = known["error_interval"]
         figures |= {f"{split}_{n}": round(known[n], 6) for n in FIGURES if known.get(n) is not None}
     return figures

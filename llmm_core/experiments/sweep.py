@@ -96,6 +96,8 @@ def sweep(
     def in_order() -> tuple[Row, ...]:
         return tuple(finished[row.key] for row in rows if row.key in finished)
 
+    if table and finished:
+        save_rows(table, in_order())
     for count, row in enumerate(in_order(), 1):
         yield Tried("Sweeping", count, len(rows), row)
     waiting = [row for row in rows if row.key not in finished]
@@ -113,7 +115,8 @@ def sweep(
 
 def _here(bench: Bench, rows: Sequence[Row]) -> Work[list[Row]]:
     """All rows that the features at hand serve come before any that needs others."""
-    waiting, finished = list(rows), []
+    waiting = list(rows)
+    finished: list[Row] = []
     while waiting:
         row = waiting.pop(next((at for at, row in enumerate(waiting) if bench.serves(row)), 0))
         title = f"Setting {len(finished) + 1} of {len(rows)}"

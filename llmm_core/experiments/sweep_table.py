@@ -58,18 +58,27 @@ def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:
     by_key, rows = {f"k{row.key}": row for row in planned}, []
     reader = csv.reader(io.StringIO(read_text(path), newline=""))
     try:
-        names = next(reader, None)
-        if names and not ({"status", "key"} <= {*names} and {*_COLUMNS} & {*names}):
-            raise InputError(f"{path}: cannot be resumed: it does not begin with a sweep's columns")
-        for line in filter(any, reader):
-            cells = dict(zip(names or (), line, strict=True))
+        lines = (line for line in reader if "".join(line).strip())
+        names = next(lines, [])
+        if names and not {"status", "key"} <= {*names}:
+            raise InputError(
+                f"{path}: cannot be resumed: its first line does not name a sweep's columns, "
+                "with commas between them"
+            )
+        known = {"", "rank", "status", "key", *_COLUMNS, *map(spreadsheet_text, planned[0].changes)}
+        if foreign := [name for name in names if name not in known]:
+            raise InputError(f"{path}: cannot be resumed: this sweep has no column {foreign[0]!r}")
+        for line in lines:
+            cells = dict(zip(names, line, strict=True))
             if cells["key"] not in by_key:
                 raise InputError(
                     f"{path}, line {reader.line_num}: cannot be resumed: this row is of other "
                     "data or other settings"
                 )
-            figures = {name: float(cells[name]) for name in _COLUMNS if cells.get(name)}
-            rows.append(replace(by_key[cells["key"]], figures=figures, status=cells["status"]))
+            figures = {name: float(cells[name] or "nan") for name in _COLUMNS if name in cells}
+            # A row that lacks a figure is trained again.
+            if figures and all(map(math.isfinite, figures.values())):
+                rows.append(replace(by_key[cells["key"]], figures=figures, status=cells["status"]))
     except InputError:
         raise
     except (ValueError, csv.Error):

@@ -220,7 +220,7 @@ def test_a_terminal_gets_a_bar_that_reads_no_markup(monkeypatch):
     ("line", "unwanted"),
     [
         ("--help", {"PySide6", "numba", "sklearn", "numpy"}),
-        ("predict model.llmm shapes/test/rings/0.png", {"PySide6", "sklearn", "rich", "joblib"}),
+        ("predict model.llmm shapes/test/rings/0.png", {"PySide6", "sklearn", "rich", "unittest"}),
         ("train shapes --out m --settings quick.toml", {"PySide6", "sklearn", "rich", "joblib"}),
     ],
 )

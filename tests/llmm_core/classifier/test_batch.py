@@ -95,7 +95,16 @@ def test_resuming_knows_files_however_they_are_named(model, photos, tmp_path, mo
     assert len(rows_of(Path("t.csv"))) == 6
 
 
-@pytest.mark.parametrize("foreign", [None, b"my,own\r\n1,2\r\n", b"notes", b"\xff\xfe\n"])
+@pytest.mark.parametrize(
+    "foreign",
+    [
+        None,
+        b"my,own\r\n1,2\r\n",
+        b"notes",
+        b"\xff\xfe\n",
+        b"file,label,status,p_crosses,p_rings,p_stripes\nTotal,,,1,2,3\n",
+    ],
+)
 def test_resuming_refuses_and_keeps_another_table(model, shapes, quick, photos, tmp_path, foreign):
     table = tmp_path / "t.csv"
     if foreign:
@@ -103,7 +112,7 @@ def test_resuming_refuses_and_keeps_another_table(model, shapes, quick, photos, 
     else:
         finish(classify_batch(train(shapes, quick, {"seed": 1}), [photos / "a"], table))
     before = table.read_bytes()
-    with pytest.raises(InputError, match=r"t\.csv: cannot be resumed"):
+    with pytest.raises(InputError, match=r"t\.csv.*: (cannot be resumed|is not a row)"):
         finish(classify_batch(model, [photos], table, resume=True))
     assert table.read_bytes() == before
 

@@ -70,6 +70,23 @@ def test_a_stopped_sweep_resumes_to_the_same_table(shapes, quick, tmp_path):
     assert part.read_bytes() == whole.read_bytes()
 
 
+def test_an_edited_table_loses_nothing_and_misleads_nobody(shapes, quick, tmp_path):
+    data, table = open_data(shapes), tmp_path / "t.csv"
+
+    def resumed(contents):
+        table.write_bytes(contents)
+        finish(sweep(data, quick, {"steps": [1]}, table=table, resume=True))
+        return table.read_bytes()
+
+    whole = resumed(b"")
+    assert resumed(b"\xef\xbb\xbf" + whole.replace(b"\r\n", b"\n \n")) == whole
+    assert resumed(whole.replace(b",9,", b",,")) == whole
+    for edited in (whole.replace(b"\r\n", b",my note\r\n"), whole.replace(b",", b";")):
+        with pytest.raises(InputError, match="cannot be resumed"):
+            resumed(edited)
+        assert table.read_bytes() == edited
+
+
 def test_an_impossible_row_fails_alone(shapes, quick, tmp_path, drawn):
     data = open_data(shapes)
     finish(sweep(data, quick, {"densities": [1, 4096]}, table=tmp_path / "t.csv"))
