@@ -6,11 +6,13 @@ from pydantic import Field
 
 from llmm_core.features.descriptors.colour_moments import ColourMoments
 from llmm_core.features.descriptors.dense_sift import DenseSift
+from llmm_core.features.descriptors.dinov2 import Dinov2
 from llmm_core.features.descriptors.histogram import Histogram
 from llmm_core.features.descriptors.patches import Patches
+from llmm_core.features.descriptors.sift import Sift
 
 Descriptor: TypeAlias = Annotated[
-    Patches | Histogram | DenseSift | ColourMoments, Field(discriminator="kind")
+    Patches | Histogram | Sift | DenseSift | ColourMoments | Dinov2, Field(discriminator="kind")
 ]
 
-__all__ = ["ColourMoments", "DenseSift", "Descriptor", "Histogram", "Patches"]
+__all__ = ["ColourMoments", "DenseSift", "Descriptor", "Dinov2", "Histogram", "Patches", "Sift"]

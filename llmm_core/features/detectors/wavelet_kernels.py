@@ -12,7 +12,7 @@ BORDER = 15
 #: A path starts at each coefficient above this, for grey values divided by the longer side.
 SEED_THRESHOLD = 0.1
 
-_H0, _H1, _H2, _H3 = np.float32([0.48296291, 0.83651630, 0.22414387, -0.12940952]).flat
+_H0, _H1, _H2, _H3 = np.array([0.48296291, 0.83651630, 0.22414387, -0.12940952], np.float32)
 #: FIRE reads a 4×4 block in 2×2 groups, which decides what happens on a tie.
 _CORNERS = ((0, 0), (1, 1), (0, 1), (1, 0))
 _SCAN = np.array([(2 * r + i, 2 * c + j) for r, c in _CORNERS for i, j in _CORNERS])

@@ -1,0 +1,1 @@
+"""DINOv2 on onnxruntime, for the optional extra `deep`. Importing this loads neither."""

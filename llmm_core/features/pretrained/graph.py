@@ -1,0 +1,120 @@
+"""DINOv2 as an ONNX graph of onnxruntime's fused operators, with 8-bit weights.
+
+The graph takes one image: `tiles`, (1, tokens, 14·14·3) bytes whose first row is zero and stands
+for the class token, and `offsets`, (1, tokens, 384), which are added to the embedded tiles.
+Activations are quantised over that image alone.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from llmm_core.cache import Arrays
+from llmm_core.features.pretrained.shape import HEADS, LAYERS, TOKEN_UNIT, TRAINED_GRID, WIDTH
+
+_FUSED = "com.microsoft"
+_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+
+
+def prepare(weights: Mapping[str, np.ndarray]) -> Arrays:
+    """The graph's bytes, and the offsets of the class token and of the trained grid's tiles."""
+    weights = {name: np.asarray(array, np.float32) for name, array in weights.items()}
+    # (x/255 − mean)/spread is linear, so it moves into the projection and the offsets.
+    projection = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
+    projection = projection / _SPREAD[:, None]
+    bias = weights["embeddings.patch_embeddings.projection.bias"] - _MEAN @ projection.sum((0, 1))
+    positions = weights["embeddings.position_embeddings"][0]
+
+    graph = _Graph(weights)
+    tiles = graph.add("Cast", "tiles", to=TensorProto.FLOAT)
+    x = graph.add("Add", graph.add("MatMul", tiles, projection.reshape(-1, WIDTH) / 255), "offsets")
+    for layer in range(LAYERS):
+        x = graph.block(x, f"encoder.layer.{layer}")
+    tokens = graph.add(
+        "QuantizeLinear", graph.norm(x, "layernorm"), np.float32(TOKEN_UNIT), np.int8(0)
+    )
+    return {
+        "graph": np.frombuffer(graph.serialised(tokens), np.uint8),
+        "class_offset": positions[0] + weights["embeddings.cls_token"].reshape(WIDTH),
+        "tile_offsets": (positions[1:] + bias).reshape(TRAINED_GRID, TRAINED_GRID, WIDTH),
+    }
+
+
+def quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(inputs, outputs) int8 and a scale for each output, for an (outputs, inputs) `weight`.
+
+    An x86 processor without VNNI adds the products of two neighbouring inputs in 16 bits, which
+    can saturate. onnxruntime's remedies are 7-bit weights or a slower kernel. It is enough that
+    each pair of weights sums to at most 128, as 255·128 < 2¹⁵, and that costs far less than a bit.
+    """
+    pairs = weight[:, ::2] + weight[:, 1::2]
+    largest = np.maximum(np.abs(weight).max(1), np.abs(pairs).max(1))
+    scale = np.maximum(largest / 127, np.finfo(np.float32).tiny)
+    return np.rint(weight.T / scale).astype(np.int8), scale
+
+
+class _Graph:
+    """Collects nodes. A value is known by its name, and an array becomes a constant."""
+
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+        self._weights = weights
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        return self.add_many(1, operator, *inputs, **attributes)[0]
+
+    def add_many(self, count: int, operator: str, *inputs: Any, **attributes: Any) -> list[str]:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        outputs = [f"value{len(self._nodes)}.{index}" for index in range(count)]
+        self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
+        return outputs
+
+    def _constant(self, value: np.ndarray) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def _parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+
+    def norm(self, x: str, name: str) -> str:
+        return self.add("LayerNormalization", x, *self._parameters(name), epsilon=1e-6)
+
+    def linear(self, x: str, name: str, gain: np.ndarray | float = 1) -> str:
+        """gain · (W x + b)"""
+        weight, bias = self._parameters(name)
+        weight, scale = quantised(weight)
+        inputs = x, weight, scale * gain, "", bias * gain
+        return self.add("DynamicQuantizeMatMul", *inputs, domain=_FUSED)
+
+    def attention(self, x: str, name: str) -> str:
+        parts = [self._parameters(f"{name}.{part}") for part in ("query", "key", "value")]
+        weight, bias = map(np.concatenate, zip(*parts, strict=True))
+        weight, scale = quantised(weight)
+        x, x_scale, x_zero = self.add_many(3, "DynamicQuantizeLinear", x)
+        inputs = x, weight, bias, x_scale, scale, "", x_zero
+        return self.add("QAttention", *inputs, num_heads=HEADS, domain=_FUSED)
+
+    def block(self, x: str, name: str) -> str:
+        """x += λ₁ · attention(norm(x)); x += λ₂ · perceptron(norm(x))"""
+        first, second = (self._weights[f"{name}.layer_scale{n}.lambda1"] for n in (1, 2))
+        mixed = self.attention(self.norm(x, f"{name}.norm1"), f"{name}.attention.attention")
+        x = self.add("Add", x, self.linear(mixed, f"{name}.attention.output.dense", first))
+        hidden = self.linear(self.norm(x, f"{name}.norm2"), f"{name}.mlp.fc1")
+        hidden = self.add("Gelu", hidden, domain=_FUSED)
+        return self.add("Add", x, self.linear(hidden, f"{name}.mlp.fc2", second))
+
+    def serialised(self, output: str) -> bytes:
+        declare = helper.make_tensor_value_info
+        inputs = [
+            declare("tiles", TensorProto.UINT8, [1, "tokens", "values"]),
+            declare("offsets", TensorProto.FLOAT, [1, "tokens", WIDTH]),
+        ]
+        outputs = [declare(output, TensorProto.INT8, [1, "tokens", WIDTH])]
+        graph = helper.make_graph(self._nodes, "dinov2", inputs, outputs, self._constants)
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+        return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()

@@ -1,0 +1,112 @@
+import hashlib
+
+import cv2
+import numpy as np
+import pytest
+from sklearn.datasets import load_sample_images
+
+from llmm_core.errors import InputError
+from llmm_core.features.descriptors import Dinov2
+from llmm_core.features.detectors import TilePoints, WholeImage
+from llmm_core.features.picture import Picture
+from llmm_core.features.pretrained import network, weights
+from llmm_core.progress import finish
+from llmm_core.threads import map_threads
+
+pytestmark = pytest.mark.skipif(not weights.is_installed(), reason="needs the extra 'deep'")
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    path, cache = weights.weights_path(), tmp_path_factory.mktemp("graphs")
+    if not path.exists():
+        pytest.skip("needs DINOv2's weights: train with them once, or set CLASSIFIRE_WEIGHTS")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLASSIFIRE_WEIGHTS", str(path.parent))
+        patch.setattr(weights, "cache_folder", lambda: cache)
+        yield path
+
+
+@pytest.fixture(scope="module")
+def reference(published):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    config = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
+    model = transformers.Dinov2Model.from_pretrained(
+        published.parent, config=config, local_files_only=True
+    )
+
+    @torch.inference_mode()
+    def run(pixels):
+        values = (pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+        return model(torch.tensor(values).float().permute(2, 0, 1)[None])[0][0].numpy()
+
+    return run
+
+
+def photos(size):
+    return [cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in load_sample_images().images]
+
+
+def tokens(pixels):
+    picture = Picture(pixels)
+    whole = Dinov2(token="class").describe(picture, WholeImage().find(picture, 14), 14)
+    return np.vstack([whole, Dinov2().describe(picture, TilePoints().find(picture, 14), 14)])
+
+
+@pytest.mark.parametrize("size", [(224, 224), (182, 182), (252, 140)])
+def test_tokens_agree_with_transformers(reference, size):
+    for pixels in photos(size):
+        ours, theirs = tokens(pixels) * Dinov2.unit, reference(pixels)
+        lengths = np.linalg.norm([ours, theirs], axis=2)
+        cosines = (ours * theirs).sum(1) / lengths.prod(0)
+        assert cosines[0] > 0.98
+        assert cosines[1:].mean() > 0.98
+        np.testing.assert_allclose(*lengths.mean(1), rtol=0.01)
+
+
+def test_tokens_do_not_depend_on_other_images_or_threads(published):
+    images = photos((98, 98))
+    alone = [tokens(pixels) for pixels in images]
+    np.testing.assert_array_equal(map_threads(tokens, images[::-1] * 3), alone[::-1] * 3)
+
+
+def test_one_pass_serves_both_tokens(published, monkeypatch):
+    passes, run = [], network.Network.tokens
+    monkeypatch.setattr(network.Network, "tokens", lambda *given: passes.append(1) or run(*given))
+    tokens(photos((28, 28))[0])
+    assert passes == [1]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (5, 200), (45, 31)])
+def test_grey_pictures_of_any_size_are_described(published, shape):
+    assert tokens(np.zeros(shape, np.uint8)).shape == (1 + (shape[0] // 14) * (shape[1] // 14), 384)
+
+
+@pytest.mark.parametrize("shape", [(4000, 4000), (16_000, 1000), (1, 16_000), (16_000, 18)])
+def test_large_pictures_get_a_bounded_number_of_tiles(shape):
+    assert 1000 < np.prod(network.token_grid(*shape)) <= 37**2
+
+
+def test_the_hash_is_recorded_and_other_weights_are_refused(published):
+    ready = finish(Dinov2(token="class").ready())
+    assert ready == Dinov2(token="class", sha256=hashlib.sha256(published.read_bytes()).hexdigest())
+    with pytest.raises(InputError, match="not the weights"):
+        finish(Dinov2(sha256="0" * 64).ready())
+
+
+def test_a_file_of_something_else_is_named(monkeypatch, tmp_path):
+    (tmp_path / "model.safetensors").write_text("<html>")
+    monkeypatch.setenv("CLASSIFIRE_WEIGHTS", str(tmp_path))
+    with pytest.raises(InputError, match=r"model\.safetensors: does not hold"):
+        finish(Dinov2().ready())
+
+
+def test_weights_cannot_saturate_sixteen_bits():
+    from llmm_core.features.pretrained.graph import quantised
+
+    weight = np.random.default_rng(0).normal(size=(500, 64)).astype(np.float32)
+    weight[0], weight[1] = 0, 1
+    steps, scale = quantised(weight)
+    for extreme in (np.maximum(steps, 0), np.minimum(steps, 0)):
+        assert 255 * abs(extreme.astype(int).reshape(32, 2, -1).sum(1)).max() < 2**15
+    assert (abs(steps * scale - weight.T) <= 0.501 * scale).all()
