@@ -2,7 +2,8 @@
 
     python benchmarks/sweep.py [DATA]
 
-Each side begins with an empty feature cache, and counts the images that it describes.
+Each side begins with an empty feature cache, measures its models and counts the images that it
+describes.
 """
 
 import sys
@@ -15,6 +16,7 @@ from timing import data_folder, print_table
 
 from llmm_core import Cache, open_data, preset
 from llmm_core.classifier.preparation import prepare
+from llmm_core.experiments.rows import figures_of
 from llmm_core.experiments.sweep import combinations, sweep
 from llmm_core.experiments.trial import learn_then_test
 from llmm_core.features import extraction
@@ -27,7 +29,7 @@ REPEATS = 3
 def floor(data, cache, vary):
     prepared = finish(prepare(data, preset(), cache=cache))
     for settings in combinations(preset(), vary):
-        finish(learn_then_test(prepared, settings))
+        figures_of(finish(learn_then_test(prepared, settings)).evaluations)
 
 
 def swept(data, cache, vary):

@@ -170,8 +170,8 @@ class BagClassifier(_Estimator):
 
 def _images(items: Any) -> list[Any]:
     """A table with one column, as scikit-learn's transformers pass on, is that column."""
-    if len(shape := getattr(items, "shape", ())) == 2:
-        if shape[1] != 1:
+    if getattr(items, "ndim", 1) == 2:
+        if items.shape[1] != 1:
             raise InputError("X: its rows are flat; give paths, or (height, width[, 3]) arrays")
         items = np.asarray(items)[:, 0]
     return [Path(item) if isinstance(item, str | os.PathLike) else item for item in items]
@@ -188,13 +188,13 @@ def _as_file(image: Any, spare: Path) -> Path:
         decoded = read_image(image)
     except UnreadableImageError as error:
         raise InputError(f"image {spare.stem}: {error}") from error
-    pixels: np.ndarray = decoded.pixels
+    pixels = decoded.pixels
     if decoded.peak is not None:
         pixels = np.atleast_3d(image)
         narrow = isinstance(decoded.peak, int) and decoded.peak < 2**16
         pixels = pixels.clip(0).astype(np.uint16 if narrow else np.float32)
     if pixels.ndim == 3:
-        channels = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[np.size(pixels, 2)]
+        channels = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[pixels.shape[2]]
         pixels = pixels[..., channels]
     uncompressed = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
     spare.write_bytes(cv2.imencode(".tif", pixels, uncompressed)[1].tobytes())
