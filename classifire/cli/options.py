@@ -42,13 +42,10 @@ class SettingsOptions:
     seed: Annotated[int | None, Parameter(help="Decides every random choice.")] = None
 
     def resolve(self, base: "Settings | None" = None) -> "Settings":
-        """The settings that these options ask for. `base` stands in for a preset and a file."""
-        from llmm_core.classifier.overrides import changed, parse_assignment, resolve_settings
+        """The settings that these options ask for. `base` stands in for the default preset."""
+        from llmm_core.classifier.overrides import resolve_settings
 
-        if base is None or self.preset or self.settings:
-            return resolve_settings(self.preset, self.settings, self.set, self.seed)
-        seed = {} if self.seed is None else {"seed": self.seed}
-        return changed(base, dict(map(parse_assignment, self.set)) | seed)
+        return resolve_settings(self.preset, self.settings, self.set, self.seed, base)
 
 
 @Parameter(name="*", group="Workers")

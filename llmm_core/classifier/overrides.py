@@ -15,7 +15,7 @@ from typing import Any
 import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
-from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS, preset
+from llmm_core.classifier.presets import PRESETS, preset
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.files import read_text
 from llmm_core.errors import InputError
@@ -37,14 +37,19 @@ def resolve_settings(
     file: Path | None = None,
     assignments: Iterable[str] = (),
     seed: int | None = None,
+    base: Settings | None = None,
 ) -> Settings:
-    """A preset, changed by a TOML `file`, then by `key=value` texts, then by `seed`."""
+    """A preset, changed by a TOML `file`, then by `key=value` texts, then by `seed`.
+
+    Where no preset is named, `base` takes the default one's place.
+    """
     try:
         table = tomllib.loads(read_text(file)) if file else {}
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file}: not valid TOML: {error}") from error
-    named = table.pop("preset", DEFAULT_PRESET)
-    settings = preset(preset_name or str(named))
+    named = table.pop("preset", None)
+    named = preset_name or named
+    settings = preset(str(named)) if named else base or preset()
     try:
         settings = changed(settings, dict(_leaves(table))) if table else settings
     except InputError as error:

@@ -20,9 +20,17 @@ def probabilities(scores: np.ndarray, task: Task) -> np.ndarray:
 
 
 def confidence(scores: np.ndarray, task: Task) -> np.ndarray:
-    """(…,): the best class's probability or, for tags, that of the least certain yes or no."""
+    """(…,): the best class's probability.
+
+    Among many tags one is always in doubt, so theirs is the expected F1 score of those that are
+    given or, if none is, the probability that there is none.
+    """
     p = probabilities(scores, task)
-    return np.maximum(p, 1 - p).min(-1) if task == "tags" else p.max(-1)
+    if task == "classes":
+        return p.max(-1)
+    given = scores > 0
+    f1 = 2 * p.sum(-1, where=given) / np.maximum(given.sum(-1) + p.sum(-1), 1)
+    return np.where(given.any(-1), f1, (1 - p).prod(-1))
 
 
 @dataclass(frozen=True)

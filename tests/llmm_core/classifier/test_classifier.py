@@ -8,6 +8,7 @@ from scipy.special import softmax
 from llmm_core import InputError, open_data
 from llmm_core.classifier.calibration import Calibration
 from llmm_core.classifier.overlay import FOR, evidence_map, overlay
+from llmm_core.classifier.verdict import confidence
 from llmm_core.measures.calibration import expected_calibration_error
 
 
@@ -75,6 +76,12 @@ def test_the_overlay_has_the_shape_of_the_original_and_shows_evidence(classifier
     )
     assert drawn.shape == (100, 200, 3)
     assert (drawn[..., 0].astype(int) - drawn[..., 2]).max() > (FOR[0] - FOR[2]) / 2
+
+
+def test_the_confidence_of_tags_is_their_expected_f1():
+    odds = np.log([[9, 1.5, 0.25], [0.25, 0.25, 1 / 9]])
+    expected = [2 * (0.9 + 0.6) / (2 + 0.9 + 0.6 + 0.2), 0.8 * 0.8 * 0.9]
+    np.testing.assert_allclose(confidence(odds, "tags"), expected)
 
 
 def drawn_from(logits, random):
