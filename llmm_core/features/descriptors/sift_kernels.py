@@ -14,7 +14,7 @@ _SAMPLES = _GRADIENTS + 2
 _CLIP = np.float32(0.2)
 #: Below this length, a histogram holds only the rounding errors of a flat patch.
 _FLAT = np.float32(0.05)
-_ZERO, _ONE, _EIGHT = np.array([0, 1, 8], np.float32)
+_ZERO, _EIGHT, _BYTE = np.array([0, 8, 255], np.float32)
 
 #: The samples' offsets from the centre, in sides of the patch.
 _OFFSETS = ((np.arange(_SAMPLES) - (_SAMPLES - 1) / 2) / 16).astype(np.float32)
@@ -127,5 +127,5 @@ def gradient_histograms(
             histogram[at] = min(histogram[at], _CLIP * norm)
         scale = np.float32(length / _length(histogram))
         for at in range(128):
-            values[point, at] = min(255, np.int32(histogram[at] * scale + np.float32(0.5)))
+            values[point, at] = np.int32(min(histogram[at] * scale + np.float32(0.5), _BYTE))
     return values

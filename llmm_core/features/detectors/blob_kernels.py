@@ -36,7 +36,9 @@ def _is_extremum(levels: np.ndarray, level: int, y: int, x: int) -> bool:
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _flag_row(a: np.ndarray, b: np.ndarray, c: np.ndarray, least: float, flags: np.ndarray) -> None:
+def _flag_row(
+    a: np.ndarray, b: np.ndarray, c: np.ndarray, least: np.float32, flags: np.ndarray
+) -> None:
     """flags[x]: whether b[x + 1] is strong, and extreme among its 8 neighbours in rows a, b, c."""
     for x in range(len(b) - 2):
         ring = a[x], a[x + 1], a[x + 2], b[x], b[x + 2], c[x], c[x + 1], c[x + 2]
@@ -104,7 +106,7 @@ def refined(levels: np.ndarray, blobs: np.ndarray, least: float, edge_limit: flo
     count, height, width = levels.shape
     kept = np.empty_like(blobs)
     around = np.empty((3, 3, 3))
-    settled = set()
+    settled: set[int] = set()
     for blob in blobs:
         x, y, level = int(blob[0]), int(blob[1]), int(blob[2])
         for _ in range(_MOVES):

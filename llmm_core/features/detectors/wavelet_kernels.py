@@ -61,7 +61,7 @@ def wavelet_level(image: np.ndarray) -> np.ndarray:
 
 
 @njit(nogil=True, cache=True)
-def _extend_paths(band: np.ndarray, sums: np.ndarray, threshold: float) -> None:
+def _extend_paths(band: np.ndarray, sums: np.ndarray, threshold: np.float32) -> None:
     """Add each coefficient to the path that has reached it, or start one if it is a seed."""
     for r in range(band.shape[0]):
         values, paths = band[r], sums[r]
