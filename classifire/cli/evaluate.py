@@ -28,8 +28,14 @@ def evaluate(
     from llmm_core.classifier.storage import load
     from llmm_core.data.opening import open_test_data
 
-    classifier = load(model)
-    evaluation = run(classifier.evaluating(open_test_data(data)))
+    classifier, images = load(model), open_test_data(data)
+    if classifier.settings.detection.enabled and images.has_boxes:
+        from classifire.cli.detectors import evaluate_detector, refuse_report
+
+        refuse_report(report)
+        evaluate_detector(classifier, images, str(data), json=json)
+        return
+    evaluation = run(classifier.evaluating(images))
     if report:
         from llmm_core.experiments.report import write_report
 

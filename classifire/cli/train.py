@@ -52,6 +52,14 @@ def train(
     earlier = load(start) if start else None
     settings = options.resolve(earlier.settings if earlier else None)
     splits = open_splits(data, test, group_by_subfolder)
+    if settings.detection.enabled:
+        from classifire.cli.detectors import refuse_report, train_detector
+        from llmm_core.detection.training import refuse_start
+
+        refuse_start(earlier)
+        refuse_report(report)
+        train_detector(splits, settings, out, hold_out=hold_out, json=json)
+        return
     trial = run(train_and_test(splits, settings, hold_out=hold_out, start=earlier))
     trial.classifier.save(out)
     if report:

@@ -68,6 +68,11 @@ class DetectionSettings(Options):
         le=1,
         when=_ON,
     )
+    regions: bool = option(
+        True,
+        "Start with each density in charge of one region of the window, not by training.start.",
+        when=_ON,
+    )
     rounds: int = option(
         2, "How often the model is trained further on its own false alarms.", ge=0, le=20, when=_ON
     )

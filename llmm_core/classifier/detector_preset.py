@@ -12,34 +12,34 @@ from llmm_core.training.settings import TrainingSettings
 
 
 def detector() -> Settings:
-    """Patches of 16 pixels are pooled every second pixel, so they fall on the stride exactly."""
+    """Patches of 12 pixels are pooled every 1.5, so they fall on a stride of 3 exactly."""
     return Settings(
         image=ImageSettings(scaling="area", size=48),
         features=(
             FeatureType(
-                points=(DensePoints(spacing=4),),
-                sizes=(16,),
+                points=(DensePoints(spacing=3.5),),
+                sizes=(12,),
                 descriptor=DenseSift(),
-                dimensions=46,
+                dimensions=30,
                 whiten=True,
             ),
             FeatureType(
-                points=(DensePoints(spacing=8),),
-                sizes=(16,),
+                points=(DensePoints(spacing=7),),
+                sizes=(12,),
                 descriptor=ColourMoments(),
-                dimensions=22,
+                dimensions=14,
                 whiten=True,
             ),
         ),
-        model=ModelSettings(densities=16, positions="place", gain=30),
+        model=ModelSettings(densities=24, positions="place", gain=100),
         gmd=GmdSettings(iterations=3, patches_per_density=150),
         training=TrainingSettings(
-            optimiser=Adam(rate=0.02, batch=128),
+            optimiser=Adam(rate=0.01, batch=128),
             steps=8,
-            start_scale=0.05,
-            patch_share=0.5,
+            start_scale=0.015,
+            patch_share=0.25,
             smoothing=0.01,
             mirror=True,
         ),
-        detection=DetectionSettings(enabled=True),
+        detection=DetectionSettings(enabled=True, stride=3),
     )

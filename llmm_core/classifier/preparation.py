@@ -77,6 +77,7 @@ def prepare(
     pipeline: Pipeline | None = None,
 ) -> Work[Prepared]:
     """Check and extract. The PCA is fitted to the training images, unless a `pipeline` is given."""
+    refuse_detector(settings)
     cache = cache or Cache()
     data = data if isinstance(data, Splits) else Splits(data)
     try:
@@ -101,6 +102,15 @@ def prepare(
         cache.trim()
     familiarity = Familiarity.fit(signatures["train"], folds)
     return Prepared(Splits(**sets), settings, pipeline, corpora, folds, familiarity)
+
+
+def refuse_detector(settings: Settings) -> None:
+    """A detector learns from windows, which `detection.training` prepares."""
+    if settings.detection.enabled:
+        raise InputError(
+            "detection.enabled: this works only with models that label whole images; "
+            "measure a detector with 'train --test' or 'evaluate'"
+        )
 
 
 def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Dataset]:

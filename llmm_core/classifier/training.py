@@ -1,42 +1,15 @@
-"""Training in one call."""
+"""Both halves of training, from the start or from a saved classifier."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.learning import Outcome, learn
-from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import Prepared, prepare
-from llmm_core.classifier.presets import DEFAULT_PRESET, preset
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.opening import open_data
 from llmm_core.errors import InputError
-from llmm_core.progress import Watcher, Work, finish
-
-
-def train(
-    data: Splits | Dataset | Path | str,
-    settings: Settings | str | None = None,
-    changes: Mapping[str, Any] | None = None,
-    *,
-    start: Classifier | None = None,
-    cache: Cache | None = None,
-    watch: Watcher | None = None,
-) -> Classifier:
-    """Learn from labelled images, with `settings` or a preset's name, and `changes` by key.
-
-    With a `start`, that classifier is trained further, by default with its own settings. `watch`
-    is shown all progress, and each `Step`.
-    """
-    data = open_data(data) if isinstance(data, Path | str) else data
-    settings = settings or (start.settings if start else DEFAULT_PRESET)
-    settings = changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
-    data = replace(data, test=None) if isinstance(data, Splits) and watch is None else data
-    return finish(fit(data, settings, start=start, cache=cache), watch)[1].classifier
+from llmm_core.progress import Work
 
 
 def fit(

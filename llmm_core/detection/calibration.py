@@ -16,7 +16,7 @@ from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
 #: Held-out scenes are searched until this many windows have been seen.
-_MOST_SEARCHED = 4_000_000
+_MOST_SEARCHED = 3_000_000
 
 
 def calibrate(

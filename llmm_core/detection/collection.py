@@ -13,7 +13,7 @@ from llmm_core.classifier.settings import FOLDS, Settings
 from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.examples import Labelled
-from llmm_core.detection.lattice import Lattice
+from llmm_core.detection.lattice import Alteration, Lattice
 from llmm_core.detection.scenes import Scene
 from llmm_core.features.projection import Pca, Projection
 from llmm_core.models.corpus import Corpus
@@ -68,9 +68,11 @@ class Collection:
     source: Path
     batches: list[Batch] = field(default_factory=list)
 
-    def encode(self, scene: Scene, canvas: Canvas, chosen: Labelled) -> list[Batch]:
+    def encode(
+        self, scene: Scene, canvas: Canvas, chosen: Labelled, alter: Alteration | None = None
+    ) -> list[Batch]:
         batches = []
-        for rows, described in self.lattice.cut(canvas, chosen.windows):
+        for rows, described in self.lattice.cut(canvas, chosen.windows, alter):
             vectors = tuple(
                 projection.apply(*own).reshape(len(rows), -1, projection.dimensions)
                 for projection, own in zip(self.pipeline.projections, described, strict=True)

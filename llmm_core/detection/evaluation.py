@@ -9,13 +9,13 @@ import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.data.dataset import Box, Dataset, Rejected
+from llmm_core.data.dataset import Box, Dataset, Rejected, Splits
 from llmm_core.data.survey import survey
 from llmm_core.detection.boxes import as_array, is_background, overlaps
 from llmm_core.detection.findings import Detection, detect_files, threshold_of
 from llmm_core.errors import InputError
 from llmm_core.measures.roc import PrecisionRecall, average_precision, precision_recall
-from llmm_core.progress import Work, collect
+from llmm_core.progress import Work, collect, finish
 
 #: From (found, 4) and (true, 4) boxes to (found, true): 0 or more where they match, best highest.
 Rule: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -91,6 +91,13 @@ class BoxEvaluation:
     def curve(self, label: str | None = None) -> PrecisionRecall | None:
         return precision_recall(*self.ranking(label))
 
+    def precision_at(self, recall: float, label: str | None = None) -> float | None:
+        """The best precision of any threshold that reaches `recall`."""
+        curve = self.curve(label)
+        if curve is None or not (curve.recall >= recall).any():
+            return None
+        return float(curve.precision[curve.recall >= recall].max())
+
     def measures(self, label: str | None = None) -> BoxMeasures:
         """Of one class, or of all boxes together."""
         scores, right, objects = self.ranking(label)
@@ -148,10 +155,17 @@ def check_boxes(data: Dataset, classes: Sequence[str]) -> None:
         raise InputError(f"{source}: the model has no class {unknown[0]!r}")
 
 
+def evaluate_boxes(classifier: Classifier, data: Dataset | Splits) -> BoxEvaluation:
+    """Search images that have boxes: of `Splits`, the test images if there are any."""
+    return finish(
+        evaluating(classifier, data if isinstance(data, Dataset) else data.test or data.train)
+    )
+
+
 def evaluating(
     classifier: Classifier, data: Dataset, cache: Cache | None = None
 ) -> Work[BoxEvaluation]:
-    """Search images that have boxes."""
+    """`evaluate_boxes`, step by step."""
     check_boxes(data, classifier.classes)
     data = yield from survey(data, cache or Cache())
     results = yield from collect("Searching", detect_files(classifier, data.files), len(data))

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from llmm_core.detection.boxes import as_array, centres, is_background, overlaps, sizes
+from llmm_core.detection.boxes import around, as_array, centres, is_background, overlaps, sizes
 from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows
@@ -16,16 +17,18 @@ from llmm_core.detection.search import Candidates, Search
 from llmm_core.threads import map_threads
 
 #: Intersections over union: a window shows an object above the first, and none below the second.
-_HIT, _MISS = 0.55, 0.35
+_HIT, _MISS = 0.55, 0.5
 #: About this many windows show objects. Few objects are each shown many times, a little moved.
 _OBJECT_WINDOWS, _MOST_COPIES = 4500, 40
 _LEAST_A_CLASS = 400
 _MOST_A_CLASS = 3000
 #: The windows that are searched for false alarms in one round, and the most images.
-_SEARCHED_A_ROUND, _SCENES_A_ROUND = 4_000_000, 300
+_SEARCHED_A_ROUND, _SCENES_A_ROUND = 3_000_000, 300
 #: The log odds from which a window without an object is worth learning from.
 _ALARMING = -3.0
 _ALIKE = 0.6
+#: The most octaves by which contrast is lowered, the spread of brightness, and the share hidden.
+_CONTRAST, _LIFT, _HIDDEN = 0.8, 8.0, 0.4
 
 
 class Labelled(NamedTuple):
@@ -59,7 +62,7 @@ def first_windows(
         others = Windows.joined(
             [
                 _near(named, lattice, random),
-                _near(true[::2], lattice, random, astray=True),
+                _near(_astray(true, random), lattice, random),
                 _anywhere(scene, int(_rounded(np.array(spare), random)), lattice, random),
             ]
         )
@@ -67,6 +70,21 @@ def first_windows(
         labels = np.append(labels[fits], np.full(len(misses.scales), len(classes) - 1))
         chosen.append(Labelled(Windows.joined([hits.subset(fits), misses]), labels))
     return chosen
+
+
+def weathered(pictures: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """(n, height, width, …) bytes, in other light, and some partly hidden by a piece of another."""
+    changed, (height, width) = np.empty_like(pictures), pictures.shape[1:3]
+    for index, picture in enumerate(pictures):
+        contrast, lift = 2 ** random.uniform(-_CONTRAST, _CONTRAST / 3), random.normal(0, _LIFT)
+        shift = (1 - contrast) * cv2.mean(picture)[0] + lift
+        changed[index] = cv2.addWeighted(picture, contrast, picture, 0, shift)
+        if random.random() < _HIDDEN:
+            high, wide = (random.uniform(0.15, 0.6, 2) * (height, width)).astype(int).tolist()
+            y, x = random.integers((height - high, width - wide)).tolist()
+            other = pictures[random.integers(len(pictures)), ::-1]
+            changed[index, y : y + high, x : x + wide] = other[:high, :wide]
+    return changed
 
 
 def tiles_to_search(
@@ -89,22 +107,27 @@ def false_alarms(
     found = found.subset(np.argsort(-found.scores, kind="stable"))
     found = found.subset(_empty(search.lattice.boxes(found.windows), scene))
     boxes = search.lattice.boxes(found.windows)[: 10 * most]
-    kept = suppress(boxes, found.labels, _ALIKE, 2.0, _ALIKE)[:most]
+    kept = np.unique(suppress(boxes, found.labels, _ALIKE, 2.0, _ALIKE))[:most]
     background = len(search.classifier.classes) - 1
     return Labelled(found.windows.subset(kept), np.full(len(kept), background))
 
 
-def _near(
-    boxes: np.ndarray, lattice: Lattice, random: np.random.Generator, astray: bool = False
-) -> Windows:
-    """A window on each box, as far off as the search's nearest may be or, if `astray`, further."""
+def _near(boxes: np.ndarray, lattice: Lattice, random: np.random.Generator) -> Windows:
+    """A window on each box, as far off as the search's nearest may be."""
     ratios = np.log(lattice.box_sides[:, 0] / lattice.box_sides[:, 1])
     shapes = np.abs(np.log(boxes[:, 2] / boxes[:, 3])[:, None] - ratios).argmin(1)
-    octaves = 1.2 if astray else 0.5 / lattice.settings.detection.sizes_per_octave
-    scales = sizes(boxes) / lattice.box_size * 2 ** random.uniform(-octaves, octaves, len(boxes))
-    furthest = 0.6 * boxes[:, 2:] if astray else lattice.stride / 2 * scales[:, None]
-    moves = random.uniform(-1, 1, (len(boxes), 2)) * furthest
+    octaves = random.uniform(-0.5, 0.5, len(boxes)) / lattice.settings.detection.sizes_per_octave
+    scales = sizes(boxes) / lattice.box_size * 2**octaves
+    moves = random.uniform(-0.5, 0.5, (len(boxes), 2)) * lattice.stride * scales[:, None]
     return Windows(centres(boxes) + moves, scales, shapes)
+
+
+def _astray(boxes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Near misses, which teach where a box ends: too small, too large, or to one side."""
+    kinds = random.integers(-1, 2, (len(boxes), 1))
+    zooms = 2 ** (kinds * random.uniform(0.5, 0.8, kinds.shape))
+    moves = random.uniform(-1, 1, (len(boxes), 2)) * np.where(kinds, 0.1, 0.5)
+    return around(centres(boxes) + moves * boxes[:, 2:], boxes[:, 2:] * zooms)
 
 
 def _anywhere(scene: Scene, count: int, lattice: Lattice, random: np.random.Generator) -> Windows:

@@ -76,8 +76,8 @@ class Findings:
     def of(
         cls, search: Search, canvas: Canvas, tiles: list[Tile], peaks: list[Candidates]
     ) -> "Findings":
-        found, classes = search.distinct(Candidates.joined(peaks)), search.classifier.classes
-        columns = found.labels, found.scores, search.lattice.boxes(found.windows)
+        found, places = search.distinct(Candidates.joined(peaks))
+        columns, classes = (found.labels, found.scores, places), search.classifier.classes
         boxes = tuple(
             Detection(classes[label], score, *box)
             for label, score, box in zip(*(column.tolist() for column in columns), strict=True)
@@ -129,7 +129,7 @@ def detect(
 ) -> list[Detection]:
     """The objects in `image`, strongest first, whose score reaches `threshold` or the model's."""
     threshold = threshold_of(classifier) if threshold is None else threshold
-    return list(finish(searching(classifier, image, threshold)).boxes)
+    return finish(searching(classifier, image, threshold)).above(threshold)
 
 
 def find(classifier: Classifier, image: ImageSource) -> Findings:
@@ -140,7 +140,7 @@ def find(classifier: Classifier, image: ImageSource) -> Findings:
 def searching(
     classifier: Classifier, image: ImageSource, floor: float | None = None
 ) -> Work[Findings]:
-    """`find`, step by step, down to a score of `floor`. Raises `InputError` for a bad image."""
+    """`find`, step by step, perhaps to a lower `floor`. Raises `InputError` for a bad image."""
     search = Search(classifier)
     try:
         canvas = Canvas.open(image, classifier.pipeline.image.white, search.lattice.finest)
@@ -159,9 +159,9 @@ def search_canvas(search: Search, canvas: Canvas, floor: float | None = None) ->
 
 
 def detect_files(
-    classifier: Classifier, files: Iterable[Path], floor: float | None = None
+    classifier: Classifier, files: Iterable[Path], threshold: float | None = None
 ) -> Iterator[tuple[Detection, ...] | Rejected]:
-    """Each file's boxes down to `floor`, or why it cannot be read: in order, on all cores."""
+    """Each file's boxes that reach `threshold`, or all, or why it is unreadable. On all cores."""
     search = Search(classifier)
 
     def look(file: Path) -> tuple[Detection, ...] | Rejected:
@@ -169,10 +169,12 @@ def detect_files(
             canvas = Canvas.open(file, classifier.pipeline.image.white, search.lattice.finest)
         except UnreadableImageError as error:
             return Rejected(file, str(error))
-        return search_canvas(search, canvas, floor).boxes
+        findings = search_canvas(search, canvas, threshold)
+        return findings.boxes if threshold is None else (*findings.above(threshold),)
 
     return stream_threads(look, files)
 
 
 def _floor(classifier: Classifier, asked: float | None) -> float:
-    return min(WEAKEST, threshold_of(classifier)) if asked is None else asked
+    """A higher threshold spares nothing, as weak windows still help to place strong boxes."""
+    return min(WEAKEST, threshold_of(classifier), WEAKEST if asked is None else asked)

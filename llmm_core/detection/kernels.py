@@ -14,25 +14,28 @@ def add_window_scores(
     appearance: np.ndarray,
     starts: np.ndarray,
     placed: np.ndarray,
-    live: np.ndarray,
+    contending: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     """totals[c, w] += Σ_l max_i (appearance[c, i, starts[l] + w] + placed[l, c, i]).
 
     That is 3.29 for a run of windows. `appearance` (C, I, nodes) holds λ·x, which the windows
-    share, and `placed` (patches, C, I) holds α + β·u, which is the same for all of them.
+    share, and `placed` (patches, C, I) holds α + β·u, which is the same for all of them. The
+    maximum is over the densities that `contending` (patches, C, I) marks.
     """
     top = np.empty(_WINDOWS_A_BLOCK, np.float32)
-    for c in range(len(live)):
-        own, last = appearance[c], live[c] - 1
+    for c in range(len(totals)):
+        own = appearance[c]
         for first in range(0, totals.shape[1], _WINDOWS_A_BLOCK):
             sums = totals[c, first : first + _WINDOWS_A_BLOCK]
             for patch in range(len(starts)):
                 at, terms = starts[patch] + first, placed[patch, c]
-                top[:] = _LOWEST
+                chosen = np.flatnonzero(contending[patch, c])
+                top[:], last = _LOWEST, len(chosen) - 1
                 # Four densities at a time spare most loads and stores of `top`.
-                for i in range(0, live[c], 4):
-                    j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+                for n in range(0, len(chosen), 4):
+                    i, j = chosen[n], chosen[min(n + 1, last)]
+                    k, m = chosen[min(n + 2, last)], chosen[min(n + 3, last)]
                     xi, xj, xk, xm = own[i, at:], own[j, at:], own[k, at:], own[m, at:]
                     ti, tj, tk, tm = terms[i], terms[j], terms[k], terms[m]
                     for w in range(len(sums)):
@@ -46,12 +49,12 @@ def add_window_scores(
 def suppress(
     boxes: np.ndarray, labels: np.ndarray, overlap: float, inside: float, across: float
 ) -> np.ndarray:
-    """The indices of the (n, 4) boxes, strongest first, that no kept stronger one rules out.
+    """For each of (n, 4) boxes, strongest first, the kept one that rules it out, or itself.
 
     Within a class, that takes an intersection over union above `overlap`, or a share of the
     smaller box above `inside`. Between classes it takes an intersection over union above `across`.
     """
-    kept, count = np.empty(len(boxes), np.int64), 0
+    winners, kept, count = np.arange(len(boxes)), np.empty(len(boxes), np.int64), 0
     for index in range(len(boxes)):
         x, y, width, height = boxes[index]
         for other in kept[:count]:
@@ -61,12 +64,12 @@ def suppress(
                 continue
             shared, own, theirs = wide * high, width * height, boxes[other, 2] * boxes[other, 3]
             union = own + theirs - shared
-            if labels[index] != labels[other]:
-                if shared > across * union:
-                    break
-            elif shared > overlap * union or shared > inside * min(own, theirs):
+            alike = labels[index] == labels[other]
+            limit = min(overlap * union, inside * min(own, theirs)) if alike else across * union
+            if shared > limit:
+                winners[index] = other
                 break
         else:
             kept[count] = index
             count += 1
-    return kept[:count]
+    return winners

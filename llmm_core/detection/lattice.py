@@ -6,9 +6,9 @@ size, each moved to the nearest node. So neighbouring windows share nearly all t
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,9 @@ _NODES_A_TILE = 128
 #: The largest box is a little larger than the image, so that an object that fills it is found.
 _LARGEST = 1.15
 _WINDOWS_A_SHEET = 128
+
+#: Changes the (windows, height, width, …) pixels of windows with their surroundings.
+Alteration: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +114,7 @@ class Lattice:
         return self.finest * 2 ** (np.arange(count + 1) / detection.sizes_per_octave)
 
     def tiles(self, size: tuple[float, float]) -> list[Tile]:
-        """The centres of all windows, in blocks whose patch scores stay in the processor's cache."""
+        """The centres of all windows, in blocks whose patch scores stay in the cache."""
         inset = (0.5 - self.settings.detection.overhang) * self.box_sides.min(0)
         tiles = []
         for scale in self.scales(size).tolist():
@@ -150,7 +153,9 @@ class Lattice:
             described.append(Described(values, repeated, shape.width, shape.height))
         return described
 
-    def cut(self, canvas: Canvas, windows: Windows) -> list[tuple[np.ndarray, list[Described]]]:
+    def cut(
+        self, canvas: Canvas, windows: Windows, alter: Alteration | None = None
+    ) -> list[tuple[np.ndarray, list[Described]]]:
         """Describe windows that lie anywhere. Returns groups of one shape, each with its indices.
 
         A group's windows are laid below each other, so that one call describes them all.
@@ -161,7 +166,8 @@ class Lattice:
             for start in range(0, len(own), _WINDOWS_A_SHEET):
                 rows = own[start : start + _WINDOWS_A_SHEET]
                 tiles = np.column_stack([windows.scales[rows], windows.centres[rows]]).tolist()
-                sheet = np.concatenate([self.pixels(canvas, Tile(*tile)) for tile in tiles])
+                sheet = np.stack([self.pixels(canvas, Tile(*tile)) for tile in tiles])
+                sheet = np.concatenate(alter(sheet) if alter else sheet)
                 nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self._rim[1]]
                 groups.append((rows, self.describe(Picture(sheet), shape, nodes)))
         return groups

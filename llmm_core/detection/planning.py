@@ -1,11 +1,14 @@
 """Settings for a detector: refusing those that cannot slide, and filling in the rest."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.survey import white_levels
-from llmm_core.data.white import WhiteLevels
 from llmm_core.detection.boxes import BACKGROUND, as_array, is_background, sizes
 from llmm_core.detection.scenes import A_LITTLE_UNDER, objects_of
 from llmm_core.errors import InputError
@@ -40,6 +43,9 @@ def check_slides(settings: Settings) -> None:
                 f"{key}: a detector needs {' or '.join(map(repr, allowed))}, not {value!r}; "
                 "start from the preset 'detector'"
             )
+    chooses = settings.validation.choose_densities or settings.validation.choose_regularisation
+    if chooses and settings.detection.regions:
+        raise InputError("validation: settings can be chosen only with detection.regions off")
     if settings.image.size > _LARGEST_WINDOW:
         raise InputError(f"image.size: a detector's window can be {_LARGEST_WINDOW} at most")
 
@@ -60,8 +66,8 @@ def window_classes(data: Dataset) -> tuple[str, ...]:
     return *(name for name in data.classes if name in present), [*spellings, BACKGROUND][0]
 
 
-def filled_in(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Settings:
-    """With the white levels, margin, shapes and least sizes that surveyed `data` calls for."""
+def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Settings:
+    """With the margin, shapes and least sizes that surveyed `data` calls for."""
     asked, objects = settings.detection, objects_of(data)
     boxes = [as_array(box for box in objects if box.label == name) for name in classes[:-1]]
     if len(asked.smallest) not in (0, 1, len(boxes)):
@@ -69,22 +75,47 @@ def filled_in(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Se
             f"detection.smallest: give one size, or one for each of {len(boxes)} classes"
         )
     margin = _MARGIN * data.has_boxes if asked.margin is None else asked.margin
-    least = max(4, settings.image.size / (1 + 2 * margin) / _MOST_ZOOM)
-    if min(asked.smallest, default=least) < least:
-        raise InputError(
-            f"detection.smallest: cannot be under {least:.1f} pixels, unless image.size is lowered"
-        )
+    least = _least_size(settings, margin)
     smallest = asked.smallest or tuple(
         max(least, round(A_LITTLE_UNDER * float(np.quantile(sizes(own), _SMALL_SHARE)), 1))
         for own in boxes
     )
-    if asked.largest is not None and asked.largest < max(smallest):
-        raise InputError(f"detection.largest: is under the least size, {max(smallest):g} pixels")
     found = {"margin": margin, "smallest": smallest, "shapes": asked.shapes or _shapes(boxes)}
-    given, seen = settings.image.white, white_levels(data)
-    white = WhiteLevels(integer=given.integer or seen.integer, real=given.real or seen.real)
-    image = settings.image.model_copy(update={"white": white})
-    return settings.model_copy(update={"image": image, "detection": asked.model_copy(update=found)})
+    return _checked(settings.model_copy(update={"detection": asked.model_copy(update=found)}))
+
+
+def with_sizes(
+    classifier: Classifier, smallest: float | None = None, largest: float | None = None
+) -> Classifier:
+    """The same detector, searching from and to other sizes. None leaves a limit as it is."""
+    changes: dict[str, object] = {} if smallest is None else {"detection.smallest": [smallest]}
+    changes |= {} if largest is None else {"detection.largest": largest}
+    return replace(classifier, settings=_checked(changed(classifier.settings, changes)))
+
+
+def check_detector(classifier: Classifier, name: object = "the model") -> None:
+    """Raises `InputError` unless `classifier` was trained to find objects."""
+    detection = classifier.settings.detection
+    if not (detection.enabled and detection.shapes and detection.smallest):
+        raise InputError(
+            f"{name}: labels whole images and cannot find objects; "
+            "train it with the preset 'detector'"
+        )
+
+
+def _least_size(settings: Settings, margin: float) -> float:
+    return max(4, math.ceil(settings.image.size / (1 + 2 * margin) / _MOST_ZOOM))
+
+
+def _checked(settings: Settings) -> Settings:
+    detection = settings.detection
+    if min(detection.smallest) < (least := _least_size(settings, detection.margin or 0)):
+        raise InputError(f"detection.smallest: this model sees nothing under {least} pixels")
+    if detection.largest is not None and detection.largest < min(detection.smallest):
+        raise InputError(
+            f"detection.largest: is under the least size, {min(detection.smallest):g} pixels"
+        )
+    return settings
 
 
 def _shapes(boxes: list[np.ndarray]) -> tuple[float, ...]:

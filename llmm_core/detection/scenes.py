@@ -28,8 +28,9 @@ from llmm_core.features.picture import resized
 A_LITTLE_UNDER = 0.8
 #: A crop is drawn at most this many times as large as a window.
 _MOST_DETAIL = 1.5
-#: A crop is continued by its reflection for this share of its size, which keeps seams off it.
+#: A crop is continued for this share of its size. Any one way of doing so would become a clue.
 _BORDER = 0.12
+_CONTINUATIONS = cv2.BORDER_REFLECT, cv2.BORDER_REPLICATE, cv2.BORDER_WRAP
 _ROWS_A_SHEET, _SIZES_A_ROW = 5, 8
 #: A background crop this many times the objects' size is a scene by itself.
 _WHOLE_SCENE = 2.5
@@ -111,13 +112,15 @@ def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float
 
     def draw(_finest: float) -> Canvas:
         sheet = np.full((height, width, 3), 128, np.uint8)
-        for (file, _), (x, y, *sides) in zip(page, places.tolist(), strict=True):
+        for at, ((file, _), (x, y, *sides)) in enumerate(zip(page, places.tolist(), strict=True)):
             crop = _read(file, white, *sides)
-            crop = cv2.copyMakeBorder(crop, border, border, border, border, cv2.BORDER_REFLECT)
+            crop = cv2.copyMakeBorder(
+                crop, border, border, border, border, _CONTINUATIONS[at % len(_CONTINUATIONS)]
+            )
             sheet[y : y + crop.shape[0], x : x + crop.shape[1]] = np.atleast_3d(crop)
         return Canvas(sheet, (width * zoom, height * zoom))
 
-    measured = ((places + (border, border, 0, 0)) * zoom).tolist()
+    measured = ((places + border * np.array([1, 1, 0, 0])) * zoom).tolist()
     boxes = tuple(Box(box.label, *place) for (_, box), place in zip(page, measured, strict=True))
     return Scene((width * zoom, height * zoom), boxes, fold, draw)
 

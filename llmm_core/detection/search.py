@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.detection.boxes import is_background
+from llmm_core.detection.boxes import is_background, overlaps
 from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import add_window_scores, suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows
-from llmm_core.errors import InputError
+from llmm_core.detection.planning import check_detector
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import Projection
 from llmm_core.models.kernels import expand
@@ -22,6 +22,8 @@ from llmm_core.models.settings import Order
 _INSIDE = 0.7
 #: Boxes of two classes with this intersection over union are one object.
 _SAME_OBJECT = 0.6
+#: A window with this intersection over union has a vote, which falls with its log odds over this.
+_AGREE, _TEMPERATURE = 0.5, 2.0
 _MOST_CANDIDATES = 100_000
 _PATCHES_A_BLOCK = 2048
 
@@ -61,6 +63,7 @@ class _SharedPart:
         self._sizes = sorted(set(feature.sizes))
         position = slice(self._looks.dimensions, projection.dimensions)
         self._weights = np.delete(part.weights, position, 2).reshape(part.alphas.size, -1)
+        self._live = np.arange(part.alphas.shape[1]) < part.live[:, None]
         self._placed, self._factors = [], []
         for shape in lattice.shapes:
             own = shape.places[part.feature]
@@ -80,6 +83,7 @@ class _SharedPart:
         rows = np.arange(-down, tile.rows + down)
         places = [lattice.places(columns[None], rows[:, None], size) for size in self._sizes]
         appearance = self._appearance(picture, np.concatenate(places))
+        lowest, highest = appearance.min(2), appearance.max(2)
         # Windows are taken as one run through the rows. Those that wrap around are dropped.
         run = (tile.rows - 1) * len(columns) + tile.columns
         scores = np.zeros((len(lattice.shapes), len(part.live), tile.rows * len(columns)), "f4")
@@ -88,7 +92,11 @@ class _SharedPart:
             x, y = (shape.offsets[part.feature] + lattice.reach).T
             totals = np.zeros((len(part.live), run), np.float32)
             starts = (planes * len(rows) + y) * len(columns) + x
-            add_window_scores(appearance, starts, self._placed[index], part.live, totals)
+            placed = self._placed[index]
+            # Most densities are too far from a patch's place to win there, whatever it looks like.
+            surely = np.where(self._live, placed + lowest, -np.inf).max(2, keepdims=True)
+            contending = self._live & (placed + highest >= surely)
+            add_window_scores(appearance, starts, placed, contending, totals)
             scores[index, :, :run] = totals * np.float32(self._factors[index])
         return scores.reshape(*scores.shape[:2], tile.rows, -1)[..., : tile.columns]
 
@@ -143,25 +151,23 @@ class Search:
                 found.append(Candidates(windows, label * each, odds[rows, columns], origins))
         return Candidates.joined(found)
 
-    def distinct(self, found: Candidates) -> Candidates:
-        """One candidate for each object, strongest first."""
+    def distinct(self, found: Candidates) -> tuple[Candidates, np.ndarray]:
+        """One candidate for each object, strongest first, and its (n, 4) box.
+
+        A box is the weighted mean of the windows that nearly coincide with the best, which places
+        it more finely than the steps of the search.
+        """
         found = found.subset(np.argsort(-found.scores, kind="stable")[:_MOST_CANDIDATES])
-        boxes, overlap = (
-            self.lattice.boxes(found.windows),
-            self.classifier.settings.detection.overlap,
-        )
+        boxes = self.lattice.boxes(found.windows)
+        overlap = self.classifier.settings.detection.overlap
         inside = max(_INSIDE, 2 * overlap / (1 + overlap))
-        return found.subset(suppress(boxes, found.labels, overlap, inside, _SAME_OBJECT))
-
-
-def check_detector(classifier: Classifier, name: object = "the model") -> None:
-    """Raises `InputError` unless `classifier` was trained to find objects."""
-    detection = classifier.settings.detection
-    if not (detection.enabled and detection.shapes and detection.smallest):
-        raise InputError(
-            f"{name}: labels whole images and cannot find objects; "
-            "train it with the preset 'detector'"
-        )
+        winners = suppress(boxes, found.labels, overlap, inside, _SAME_OBJECT)
+        agree = (found.labels == found.labels[winners]) & (overlaps(boxes, boxes[winners]) > _AGREE)
+        votes = agree * np.exp((found.scores - found.scores[winners]) / _TEMPERATURE)
+        sums = np.zeros((len(boxes), 5))
+        np.add.at(sums, winners, np.column_stack([boxes * votes[:, None], votes]))
+        kept = np.unique(winners)
+        return found.subset(kept), sums[kept, :4] / sums[kept, 4:]
 
 
 def _best_two(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.learning import Outcome, learn
-from llmm_core.classifier.preparation import held_out_folds
+from llmm_core.classifier.preparation import filled_in, held_out_folds
 from llmm_core.classifier.settings import FOLDS, Settings
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
@@ -18,9 +19,16 @@ from llmm_core.data.survey import survey
 from llmm_core.detection.calibration import calibrate
 from llmm_core.detection.collection import VALIDATION, Batch, Collection, fit_pipeline
 from llmm_core.detection.evaluation import BoxEvaluation, check_boxes, evaluating
-from llmm_core.detection.examples import Labelled, false_alarms, first_windows, tiles_to_search
+from llmm_core.detection.examples import (
+    Labelled,
+    false_alarms,
+    first_windows,
+    tiles_to_search,
+    weathered,
+)
 from llmm_core.detection.lattice import Lattice, Tile
-from llmm_core.detection.planning import check_slides, filled_in, window_classes
+from llmm_core.detection.planning import check_slides, planned, window_classes
+from llmm_core.detection.regions import start_by_regions
 from llmm_core.detection.scenes import Scene, objects_of, scenes_of
 from llmm_core.detection.search import Search
 from llmm_core.errors import InputError
@@ -57,7 +65,8 @@ def fit(
     for other in (data.validation, data.test):
         if other and other.has_boxes:
             check_boxes(other, classes)
-    settings = _with_folds(filled_in(settings, data.train, classes), data.train)
+    settings = yield from filled_in(settings, data.train)
+    settings = _with_folds(planned(settings, data.train, classes), data.train)
     random = np.random.default_rng([settings.seed, 4])
     folds = assign_folds(data.train, FOLDS, settings.seed)
     scenes = scenes_of(data.train, folds, settings, random)
@@ -68,7 +77,9 @@ def fit(
         )
     windows = yield from _first_collection(data.train, scenes, spared, classes, settings, random)
     prepared = windows.prepared(settings)
-    outcome = yield from learn(prepared, settings)
+    by_regions = settings.detection.regions and settings.model.positions != "none"
+    start = start_by_regions(prepared, settings, random) if by_regions else None
+    outcome = yield from learn(prepared, settings, start)
     for _ in range(settings.detection.rounds):
         # Crops meet new neighbours in every round.
         shuffled = scenes_of(data.train, folds, settings, random)
@@ -83,6 +94,11 @@ def fit(
     if data.test and data.test.has_boxes:
         evaluations["test"] = yield from evaluating(classifier, data.test, cache)
     return DetectorOutcome(classifier, data, evaluations, outcome.step)
+
+
+def refuse_start(start: Classifier | None) -> None:
+    if start is not None:
+        raise InputError("start: a detector cannot go on from a saved model; train it anew")
 
 
 def _surveyed(data: Splits, cache: Cache) -> Work[Splits]:
@@ -129,9 +145,13 @@ def _first_collection(
     pipeline = yield from fit_pipeline(examples, lattice, random)
     windows = Collection(classes, lattice, pipeline, train.source or Path())
     examples += examples_of(spared)
-    encoded = stream_threads(
-        lambda pair: windows.encode(pair[0], pair[0].open(lattice.finest), pair[1]), examples
-    )
+
+    def encode(job: tuple[tuple[Scene, Labelled], np.random.Generator]) -> list[Batch]:
+        (scene, chosen), own = job
+        alter = partial(weathered, random=own)
+        return windows.encode(scene, scene.open(lattice.finest), chosen, alter)
+
+    encoded = stream_threads(encode, zip(examples, random.spawn(len(examples)), strict=True))
     yield from windows.add("Cutting windows", encoded, len(examples))
     return windows
 
