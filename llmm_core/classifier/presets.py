@@ -88,9 +88,9 @@ def _thesis_caltech() -> Settings:
             FeatureType(points=(SiftPoints(),), descriptor=Sift()),
         ),
         model=ModelSettings(positions="place"),
-        training=TrainingSettings(falsify_every=1, falsify_share=0.5, regularisation=1e-4),
+        training=TrainingSettings(falsify_every=1, falsify_share=0.5),
         validation=ValidationSettings(
-            folds=1, choose_densities=(2, 4, 8), choose_regularisation=(1e-7, 1e-4, 1e-2)
+            folds=1, choose_densities=(2, 4, 8), choose_regularisation=(0, 1e-8, 1e-4)
         ),
     )
 

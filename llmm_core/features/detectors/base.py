@@ -31,5 +31,6 @@ def places(x: ArrayLike, y: ArrayLike, size: ArrayLike, angle: ArrayLike = 0) ->
 
     The centre of the top left pixel is (0, 0).
     """
-    columns = np.broadcast_arrays(x, y, size, angle)
-    return np.stack(columns, -1, dtype=np.float32, casting="unsafe").reshape(-1, 4)
+    found = np.empty((*np.broadcast(x, y, size, angle).shape, 4), np.float32)
+    found[..., 0], found[..., 1], found[..., 2], found[..., 3] = x, y, size, angle
+    return found.reshape(-1, 4)
