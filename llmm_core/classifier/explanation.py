@@ -20,16 +20,17 @@ class Observation:
     pipeline: Pipeline
     picture: Picture
     described: tuple[Described, ...]
+    encoded: Encoded = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Not a cached property, whose lock would make all threads take turns in Python 3.11.
+        object.__setattr__(self, "encoded", self.pipeline.encode(self.described))
 
     @classmethod
     def of(cls, pipeline: Pipeline, picture: Picture) -> "Observation":
         return cls(
             pipeline, picture, tuple(describe(picture, p.feature) for p in pipeline.projections)
         )
-
-    @cached_property
-    def encoded(self) -> Encoded:
-        return self.pipeline.encode(self.described)
 
     @cached_property
     def places(self) -> np.ndarray:

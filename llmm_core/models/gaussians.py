@@ -33,9 +33,7 @@ class Gaussians:
 
 def shares_variances(classes: Sequence[Gaussians]) -> bool:
     """Whether Λ is the same for all densities and classes, and so cancels in the posterior."""
-    return all(
-        np.allclose(g.variances, classes[0].variances[0], rtol=1e-9, atol=0) for g in classes
-    )
+    return all((g.variances == classes[0].variances[0]).all() for g in classes)
 
 
 def to_mixture(
