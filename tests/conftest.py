@@ -74,3 +74,60 @@ def quick():
     smaller = {"image.size": 64, "features.0.sizes": [12, 20], "features.dimensions": 12}
     briefer = {"densities": 2, "fisher_densities": 4, "steps": 8, "patch_share": 0.5, "folds": 1}
     return changed(preset("accurate"), smaller | briefer)
+
+
+@pytest.fixture(scope="session")
+def draw_scene():
+    """A function that draws a red ring and a blue cross among lines. Returns RGB and boxes."""
+
+    def draw(random, width=160, height=100, sizes=(28, 40)):
+        picture = np.full((height, width, 3), random.integers(70, 130), np.uint8)
+        for _ in range(4):
+            start, end = random.integers(0, (width, height), (2, 2)).tolist()
+            cv2.line(picture, start, end, (170, 170, 170), 2, cv2.LINE_AA)
+        boxes = []
+        for half, label in enumerate(random.permutation(["ring", "cross"]).tolist()):
+            side = int(random.integers(*sizes))
+            x, y = random.integers(0, (width // 2 - side, height - side)).tolist()
+            x, ink = x + half * width // 2, side // 9
+            if label == "ring":
+                middle = x + side // 2, y + side // 2
+                cv2.circle(picture, middle, side // 2 - ink, (240, 60, 60), ink, cv2.LINE_AA)
+            else:
+                for top, bottom in ((y, y + side), (y + side, y)):
+                    cv2.line(picture, (x, top), (x + side, bottom), (60, 90, 250), ink, cv2.LINE_AA)
+            boxes.append((label, x, y, side, side))
+        return (picture + random.normal(0, 4, picture.shape)).clip(0, 255).astype(np.uint8), boxes
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def scenes(tmp_path_factory, draw_scene):
+    """A folder of scenes, with their boxes in train.csv (12) and test.csv (5). Only read it."""
+    root, random = tmp_path_factory.mktemp("scenes"), np.random.default_rng(0)
+    for split, count in (("train", 12), ("test", 5)):
+        lines = ["file,label,x,y,width,height"]
+        for name in (f"{split}-{number}.png" for number in range(count)):
+            picture, boxes = draw_scene(random)
+            cv2.imwrite(str(root / name), picture[..., ::-1])
+            lines += [",".join(map(str, (name, *box))) for box in boxes]
+        (root / f"{split}.csv").write_text("\n".join(lines))
+    return root
+
+
+@pytest.fixture(scope="session")
+def quick_detector():
+    """The preset `detector`, cut down to learn `scenes` in a moment."""
+    from llmm_core.classifier.overrides import changed
+    from llmm_core.classifier.presets import preset
+
+    smaller = {"image.size": 30, "features.dimensions": 10, "densities": 6, "batch": 64}
+    return changed(preset("detector"), smaller | {"steps": 4, "rounds": 1, "folds": 1})
+
+
+@pytest.fixture(scope="session")
+def detector(scenes, quick_detector):
+    from llmm_core import train
+
+    return train(scenes / "train.csv", quick_detector)

@@ -4,7 +4,7 @@ import numpy as np
 
 from llmm_core.models.kernels import kernel
 
-_WINDOWS_A_BLOCK = 512
+_WINDOWS_A_BLOCK = 4096
 #: Below any score, yet finite, as fast mathematics demands.
 _LOWEST = np.float32(-1e30)
 

@@ -50,7 +50,8 @@ class Shape:
         for feature in settings.features:
             own = feature.locate(blank)
             offsets.append(np.rint((own[:, :2] + 0.5 - middle) / stride).astype(np.int64))
-            moved.append(places(*(offsets[-1] * stride + middle - 0.5).T, own[:, 2]))
+            x, y = (offsets[-1] * stride + middle - 0.5).T
+            moved.append(places(x, y, own[:, 2]))
         return cls(width, height, tuple(offsets), tuple(moved))
 
 

@@ -26,7 +26,7 @@ _LARGEST_WINDOW = 256
 
 def check_slides(settings: Settings) -> None:
     """Raises `InputError` unless the patches' scores can be shared among windows."""
-    needs = {
+    needs: dict[str, tuple[object, tuple[object, ...]]] = {
         "image.scaling": (settings.image.scaling, ("area",)),
         "model.kind": (settings.model.kind, ("llmm",)),
         "model.fisher_densities": (settings.model.fisher_densities, (0,)),

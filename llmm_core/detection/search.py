@@ -24,6 +24,7 @@ _INSIDE = 0.7
 _SAME_OBJECT = 0.6
 #: A window with this intersection over union has a vote, which falls with its log odds over this.
 _AGREE, _TEMPERATURE = 0.5, 2.0
+_NEAR = np.ones((3, 3), np.uint8)
 _MOST_CANDIDATES = 100_000
 _PATCHES_A_BLOCK = 2048
 
@@ -143,7 +144,7 @@ class Search:
             best, second = _best_two(scores)
             for label in (label for label, finest in self._finest.items() if tile.scale >= finest):
                 odds = scores[label] - np.where(scores[label] == best, second, best)
-                rows, columns = np.nonzero((odds >= floor) & (odds >= cv2.dilate(odds, None)))
+                rows, columns = np.nonzero((odds >= floor) & (odds >= cv2.dilate(odds, _NEAR)))
                 nodes, each = np.column_stack([columns, rows]), np.ones(len(rows), np.int64)
                 centres = (tile.x, tile.y) + nodes * self.lattice.stride * tile.scale
                 windows = Windows(centres, tile.scale * each, shape * each)

@@ -1,0 +1,83 @@
+import csv
+import io
+import json
+import shutil
+import types
+from pathlib import Path
+
+import pytest
+
+from classifire.__main__ import main
+from llmm_core import detect
+from llmm_core.classifier.overrides import as_toml
+
+
+@pytest.fixture
+def cli(scenes, detector, quick_detector, tmp_path, monkeypatch, capsys):
+    """Runs a command beside `scenes`, `model.llmm` and `quick.toml`."""
+    shutil.copytree(scenes, tmp_path / "scenes")
+    detector.save(tmp_path / "model.llmm")
+    (tmp_path / "quick.toml").write_text(as_toml(quick_detector))
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, code=0):
+        ended = main(line.split())
+        out, err = capsys.readouterr()
+        assert ended == code, err
+        return types.SimpleNamespace(out=out, err=err, rows=list(csv.reader(io.StringIO(out))))
+
+    return run
+
+
+def test_detect_writes_what_python_finds(cli, detector):
+    header, *rows = cli("detect model.llmm scenes/test-0.png").rows
+    assert header == ["file", "label", "score", "x", "y", "width", "height"]
+    for row, box in zip(rows, detect(detector, "scenes/test-0.png"), strict=True):
+        assert row[:2] == [str(Path("scenes/test-0.png")), box.label]
+        expected = box.score, box.x, box.y, box.width, box.height
+        assert list(map(float, row[2:])) == pytest.approx(expected, abs=0.5)
+
+
+def test_thresholds_select_from_all_boxes(cli):
+    header, *rows = cli("detect model.llmm scenes --all").rows
+    strong = [row for row in rows if float(row[2]) >= -2]
+    assert 0 < len(strong) < len(rows)
+    assert cli("detect model.llmm scenes --threshold -2").rows == [header, *strong]
+    assert cli("detect model.llmm scenes --threshold 900").rows == [header]
+    cli("detect model.llmm scenes --threshold 0 --all", 2)
+
+
+def test_unreadable_files_are_named_and_nothing_is_lost(cli):
+    Path("scenes/torn.png").write_text("torn")
+    done = cli("detect model.llmm scenes --out boxes.csv")
+    assert "torn.png: unreadable" in done.err and "17 images" in done.err
+    table = Path("boxes.csv").read_bytes()
+    assert "--force" in cli("detect model.llmm scenes --out boxes.csv", 1).err
+    assert cli("detect model.llmm scenes/torn.png --out boxes.csv --force", 1).err.count("\n") == 1
+    assert (
+        "one of the images" in cli("detect model.llmm scenes --out scenes/torn.png --force", 1).err
+    )
+    assert Path("boxes.csv").read_bytes() == table
+
+
+def test_train_and_evaluate_agree(cli):
+    line = "train scenes/train.csv --test scenes/test.csv --settings quick.toml --out new.llmm"
+    trained = json.loads(cli(f"{line} --json").out)
+    measured = json.loads(cli("evaluate new.llmm scenes/test.csv --json").out)
+    assert trained["classes"] == measured["classes"]
+    assert measured["mean_average_precision"] > 0.95 and measured["objects"] == 10
+    assert measured["classes"]["ring"]["curve"]["recall"][-1] == 1
+    assert "average precision" in cli("evaluate new.llmm scenes/test.csv").out
+
+
+def test_holding_out_gives_a_test_figure(cli):
+    line = "train scenes/train.csv --settings quick.toml --set rounds=0 --out new.llmm --hold-out"
+    assert "Test: mean average precision" in cli(line).out
+
+
+@pytest.mark.parametrize(
+    "command", ["crossval scenes", "sweep scenes --vary densities=2,4", "tune scenes"]
+)
+def test_other_commands_say_that_they_take_no_detector(cli, command):
+    done = cli(f"{command} --preset detector", 1)
+    assert done.err.count("\n") == 1 and "measure a detector with" in done.err
