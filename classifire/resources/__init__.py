@@ -1,0 +1,1 @@
+"""Icons, lessons and the style sheet."""

@@ -1,0 +1,1 @@
+"""The window: one widget a file. Each draws what the workspace holds."""

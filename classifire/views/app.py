@@ -1,0 +1,109 @@
+"""Starting the application, and ending it."""
+
+import gc
+import os
+import sys
+import threading
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from classifire.views.window import Window
+
+_SECONDS_TO_END = 1.5
+#: A worker in Python code gives way to the window this soon.
+_SWITCH_SECONDS = 0.001
+_COLLECT_MILLISECONDS = 2000
+_COLLECTIONS_A_FULL_ONE = 30
+
+
+def run(path: Path | None) -> int:
+    """Show a project, a folder, a table or a model, or else the example, until the user quits."""
+    if sys.platform == "linux":
+        from classifire.views.linux import obstacle
+
+        if problem := obstacle():
+            print(f"classifire: {problem}", file=sys.stderr)
+            return 1
+    gc.disable()
+    from PySide6.QtWidgets import QApplication
+
+    application = QApplication.instance() or QApplication(["classifire"])
+    window = launch(path)
+    code = application.exec()
+    window.memory.sync()
+    if not _workers_have_ended():
+        # A compiler or a decoder cannot be interrupted, and all that matters is on the disk.
+        os._exit(code)
+    gc.freeze()
+    return code
+
+
+def launch(path: Path | None) -> "Window":
+    """Put the window up, and load and compile the rest behind it."""
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from classifire.views.window import Window
+    from classifire.workspace.jobs import explained
+
+    QApplication.setApplicationName("ClassiFIRE")
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    window = Window()
+    session = window.session
+    sys.excepthook = lambda _kind, error, _trace: session.workspace.complain(explained(error))  # type: ignore[arg-type]
+    window.show()
+    QApplication.processEvents()
+    if path:
+        session.documents.open(path)
+    else:
+        session.documents.open_example()
+    QTimer.singleShot(0, window, window.offer_recovery)
+    # The first picture comes first.
+    session.viewer.changed.connect(lambda: session.viewer.scene and _warm_up(window))
+    _collect_on_this_thread(window)
+    return window
+
+
+def _warm_up(window: "Window") -> None:
+    def load() -> None:
+        for module, _ in window.TABS.values():
+            import_module(module)
+        import_module("classifire.views.curves")
+        import_module("classifire.workspace.project_file")
+
+    if not window.property("warm"):
+        window.setProperty("warm", True)
+        window.session.backstage.submit("imports", load, lambda _: gc.freeze())
+        window.session.rehearse()
+
+
+def _collect_on_this_thread(window: "Window") -> None:
+    """Python's collector runs on any thread, and Qt's objects may die only on their own."""
+    from itertools import count
+
+    from PySide6.QtCore import QTimer
+
+    turns = count(1)
+
+    def collect() -> None:
+        full = next(turns) % _COLLECTIONS_A_FULL_ONE == 0 and window.session.idle
+        gc.collect(2 if full else 1)
+
+    gc.disable()
+    gc.freeze()
+    timer = QTimer(window, interval=_COLLECT_MILLISECONDS)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def _workers_have_ended() -> bool:
+    from classifire.workspace.jobs import THREAD_NAME
+
+    deadline = time.monotonic() + _SECONDS_TO_END
+    workers = [thread for thread in threading.enumerate() if thread.name == THREAD_NAME]
+    for worker in workers:
+        worker.join(max(0, deadline - time.monotonic()))
+    return not any(worker.is_alive() for worker in workers)

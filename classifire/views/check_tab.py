@@ -1,0 +1,90 @@
+"""What to know about the data before trusting a figure that was measured on it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QLayout, QStackedWidget
+
+from classifire.views.controls import Empty, Item, Lazy, Page, column, heading, label
+from classifire.views.table import Table
+from llmm_core.data.check import Duplicates, Report
+
+if TYPE_CHECKING:
+    from classifire.views.window import Window
+
+_MOST_ROWS = 10
+
+
+class CheckTab(Lazy):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window, self._documents = window, window.session.documents
+        self.page, self.empty, self._pages = Page(), Empty(), QStackedWidget()
+        self.tables: dict[str, Table] = {}
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self.page)
+        self.setLayout(column(self._pages))
+        self._documents.checked.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        report = self._documents.report
+        self._pages.setCurrentIndex(int(report is not None))
+        if report is None:
+            if self._window.session.workspace.catalogue:
+                self.empty.say("Checking…")
+            else:
+                self.empty.say("No data", "Open images, and their duplicates and faults show here.")
+            return
+        self.tables = {}
+        kind = "tags" if report.splits.train.task == "tags" else "classes"
+        title = label(f"{report.images:,} images, {len(report.classes):,} {kind}", "title")
+        notes = [label(text, "badge", wrap=True) for text in report.warnings]
+        if not (notes or report.rejected or report.duplicates):
+            clean = "No unreadable files, no duplicates, and size or colour gives no class away."
+            notes = [label(clean, "muted", wrap=True)]
+        counts = [
+            [name, *(f"{part.get(name, 0):,}" for part in report.counts.values())]
+            for name in report.classes
+        ]
+        parts: list[Item] = [column(title, *notes)]
+        parts.append(self._table("Images", ["Name", *map(str.capitalize, report.counts)], counts))
+        parts += self._findings(report)
+        self.page.hold(column(*parts, None, margins=(16, 12, 14, 16), spacing=22))
+
+    def _findings(self, report: Report) -> list[QLayout]:
+        parts = []
+        if report.duplicates:
+            rows = [[", ".join(f.name for f in g.files), _trouble(g)] for g in report.duplicates]
+            parts.append(
+                self._table("Duplicates", ["Files (click to see them)", "Note"], rows, (0, 1))
+            )
+            for signal in (self.tables["Duplicates"].clicked, self.tables["Duplicates"].activated):
+                signal.connect(partial(self._show_group, report))
+        if report.rejected:
+            rows = [[entry.reason, str(entry.file)] for entry in report.rejected]
+            parts.append(self._table("Left out", ["Why", "File"], rows, (0, 1), 1))
+        return parts
+
+    def _table(
+        self,
+        title: str,
+        headings: list[str],
+        rows: list[list[str]],
+        words: tuple[int, ...] = (0,),
+        stretched: int = 0,
+    ) -> QLayout:
+        self.tables[title] = table = Table(title, words, stretched)
+        table.list_rows(headings, rows, _MOST_ROWS)
+        return column(heading(title), table, spacing=2)
+
+    def _show_group(self, report: Report, index: QModelIndex) -> None:
+        self._window.images.show_only("Duplicates", set(report.duplicates[index.row()].files))
+
+
+def _trouble(group: Duplicates) -> str:
+    notes = {
+        "in different splits": group.across_splits,
+        "with different labels": group.different_labels,
+    }
+    return " ".join(["identical" if group.exact else "alike", *filter(notes.get, notes)])

@@ -1,0 +1,212 @@
+"""What the File and Edit menus do: opening, saving, exporting and pasting."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from classifire.views import dialogs
+from classifire.workspace.project import SUFFIX
+from classifire.workspace.workspace import Notice
+from llmm_core.atomic import replacing
+from llmm_core.classifier.overrides import as_toml
+from llmm_core.classifier.presets import preset
+from llmm_core.data.files import IMAGE_SUFFIXES
+from llmm_core.errors import InputError
+from llmm_core.features.pretrained import weights
+from llmm_core.progress import Work
+
+if TYPE_CHECKING:
+    from classifire.views.window import Window
+
+
+class Commands:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._session = window, window.session
+        self._workspace, self._documents = window.session.workspace, window.session.documents
+
+    def open_folder(self) -> None:
+        if folder := dialogs.ask_folder(self._window, "Open a folder of class folders"):
+            self._documents.open(folder)
+
+    def open_file(self) -> None:
+        kinds = f"Projects, models and tables of labels (*{SUFFIX} *.llmm *.csv *.tsv *.txt)"
+        if path := dialogs.ask_file(self._window, "Open", kinds):
+            self._documents.open(path)
+
+    def open_test_folder(self) -> None:
+        if folder := dialogs.ask_folder(self._window, "Open a folder of test images"):
+            self._documents.open_test(folder)
+
+    def open_test_table(self) -> None:
+        if path := dialogs.ask_file(self._window, "Open test data", "Tables (*.csv *.tsv *.txt)"):
+            self._documents.open_test(path)
+
+    def locate(self) -> None:
+        if folder := dialogs.ask_folder(self._window, "Where are the images now?"):
+            self._documents.locate(folder)
+
+    def save(self) -> None:
+        if self._documents.path:
+            self._documents.save(self._documents.path)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        if path := self._target("Save the project", SUFFIX, "Projects"):
+            self._documents.save(path)
+
+    def save_model(self) -> None:
+        if (result := self._workspace.result) and (
+            path := self._target("Save the model", ".llmm", "Models")
+        ):
+            classifier = result.classifier.with_unsure_below(self._workspace.unsure_below)
+            self._export(path, partial(classifier.save, path))
+
+    def export_settings(self) -> None:
+        if path := self._target("Export the settings", ".toml", "Settings"):
+            self._export_bytes(path, as_toml(self._workspace.settings).encode)
+
+    def export_labels(self) -> None:
+        from classifire.workspace.command import labels_table
+
+        catalogue = self._workspace.catalogue
+        if catalogue and (path := self._target("Export the labels", ".csv", "Tables", " labels")):
+            self._export_bytes(path, partial(labels_table, catalogue))
+
+    def export_sweep(self) -> None:
+        from llmm_core.experiments.sweep_table import save_rows
+
+        if path := self._target("Export the sweep", ".csv", "Tables", " sweep"):
+            self._export(path, partial(save_rows, path, self._workspace.project.sweep))
+
+    def export_report(self) -> None:
+        result, found = self._workspace.result, self._documents.report
+        if result is None or not (path := self._target("Export a report", ".html", "Web pages")):
+            return
+        classifier = result.classifier.with_unsure_below(self._workspace.unsure_below)
+        warnings = found.warnings if found and result.catalogue is self._workspace.catalogue else ()
+
+        def work() -> Work[str]:
+            from llmm_core.experiments.report import write_report
+
+            yield from write_report(path, result.evaluations, classifier, warnings)
+            return f"Wrote {path}."
+
+        self._workspace.exports.start("Writing the report", work(), self._workspace.tell)
+
+    def export_view(self, suffix: str) -> None:
+        from classifire.views.export import save_png, save_svg
+
+        if path := self._target("Export the view", suffix, "Pictures"):
+            try:
+                (save_png if suffix == ".png" else save_svg)(self._window.slide(), path)
+                self._workspace.tell(f"Wrote {path}.")
+            except InputError as error:
+                self._workspace.complain(str(error))
+
+    def export_replay(self) -> None:
+        from classifire.views.export import Recorder
+
+        if path := self._target("Export the replay", ".gif", "Animations"):
+            self._window.show_tab("Image")
+            if self._session.viewer.mode == "points":
+                self._session.viewer.set_mode("alignment")
+            Recorder(self._session, self._window.slide(), path).record()
+
+    def copy_command(self) -> None:
+        """Of the run in use or, before any, of what is shown."""
+        from classifire.workspace.command import as_command, command_words
+
+        workspace, result = self._workspace, self._workspace.result
+        run = result if result and result.catalogue else workspace.project
+        if (catalogue := run.catalogue) is None:
+            return
+
+        def copy(words: list[str]) -> None:
+            QApplication.clipboard().setText(as_command(words))
+            if result and result.remark:
+                text = (
+                    f"Copied. {result.name} was {result.remark}, which a command does not repeat."
+                )
+                workspace.noticed.emit(Notice(text, "warning"))
+            else:
+                workspace.tell(f"Copied: {as_command(words)}")
+
+        self._documents.saves.submit(
+            "command", partial(command_words, catalogue, run.settings), copy
+        )
+
+    def choose_preset(self, name: str) -> None:
+        settings = preset(name)
+        if any(feature.descriptor.kind == "dinov2" for feature in settings.features):
+            if not weights.is_installed():
+                self._workspace.noticed.emit(Notice(f"{weights.HOW_TO_INSTALL}.", "warning"))
+                return
+            if not weights.weights_path().exists():
+                size = weights.PUBLISHED_BYTES / 1e6
+                self._workspace.tell(f"Train will download DINOv2's weights once ({size:.0f} MB).")
+        self._workspace.edit(f"choose {name}", settings=settings)
+
+    def classify_images(self) -> None:
+        self.classify(dialogs.ask_images(self._window))
+
+    def classify_folder(self) -> None:
+        if folder := dialogs.ask_folder(self._window, "Classify a folder"):
+            self.classify([folder])
+
+    def classify(self, paths: Sequence[Path]) -> None:
+        if paths:
+            self._window.show_tab("Classify")
+            self._session.inbox.classify(paths)
+
+    def paste(self) -> None:
+        self.receive(QApplication.clipboard().mimeData())
+
+    def receive(self, data: QMimeData, label: str | None = None) -> None:
+        """What was dropped or pasted, perhaps onto the class `label`."""
+        paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+        images = all(path.suffix.lower() in IMAGE_SUFFIXES for path in paths)
+        folders = all(path.is_dir() for path in paths)
+        if not paths:
+            self._receive_picture(data)
+        elif label and (images or (folders and not any(map(_has_folders, paths)))):
+            self._documents.add_images(paths, label if images else None)
+        elif images or (folders and self._window.tab == "Classify" and self._workspace.result):
+            self.classify(paths)
+        elif folders and len(paths) > 1:
+            self._documents.open_classes(paths)
+        else:
+            self._documents.open(paths[0])
+
+    def _receive_picture(self, data: QMimeData) -> None:
+        from classifire.views.export import png_bytes
+
+        if not data.hasImage():
+            self._workspace.complain("There is no image or file to paste.")
+            return
+        image = QImage(data.imageData())
+        write = lambda: self._session.inbox.keep_pasted(png_bytes(image))  # noqa: E731
+        self._documents.saves.submit("paste", write, lambda path: self.classify([path]))
+
+    def _target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:
+        name = self._workspace.project.name or "untitled"
+        return dialogs.ask_target(self._window, title, name + ending + suffix, kind)
+
+    def _export(self, path: Path, write: Callable[[], object]) -> None:
+        self._documents.saves.submit(path, write, lambda _: self._workspace.tell(f"Wrote {path}."))
+
+    def _export_bytes(self, path: Path, contents: Callable[[], bytes]) -> None:
+        def write() -> None:
+            with replacing(path) as file:
+                file.write(contents())
+
+        self._export(path, write)
+
+
+def _has_folders(folder: Path) -> bool:
+    return any(entry.is_dir() and not entry.name.startswith(".") for entry in folder.iterdir())

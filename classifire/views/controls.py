@@ -1,0 +1,241 @@
+"""The small controls that every view is made of. Text in them is never read as markup."""
+
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from typing import Any, TypeAlias
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
+
+from classifire.views.theme import icon
+
+#: None stands for a stretch, and a pair gives a widget's or layout's share of the room.
+Item: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+Margins: TypeAlias = int | tuple[int, int, int, int]
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and shows `text` as it is."""
+    return f"<p style='white-space: pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def heading(text: str) -> QLabel:
+    return label(text.upper(), "heading")
+
+
+def button(text: str, act: Callable[[], object], help: str = "", role: str = "") -> QPushButton:
+    made = QPushButton(menu_text(text), toolTip=tip(help))
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: act())
+    return made
+
+
+def icon_button(name: str, act: Callable[[], object], help: str) -> QToolButton:
+    made = QToolButton(icon=icon(name), toolTip=tip(help), accessibleName=help)
+    made.clicked.connect(lambda: act())
+    return made
+
+
+def set_role(widget: QWidget, role: str, name: str = "role") -> None:
+    if widget.property(name) != role:
+        widget.setProperty(name, role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def rule() -> QFrame:
+    line = QFrame(objectName="rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def row(*items: Item, margins: Margins = 0, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, items, margins, spacing)
+
+
+def column(*items: Item, margins: Margins = 0, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, margins, spacing)
+
+
+def _box(
+    direction: QBoxLayout.Direction, items: Iterable[Item], margins: Margins, spacing: int
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    box.setSpacing(spacing)
+    for item in items:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, share)
+        else:
+            box.addWidget(part, share)
+    return box
+
+
+def holding(layout: QLayout, name: str = "") -> QFrame:
+    """A widget around `layout`, which the style sheet can find by `name`."""
+    frame = QFrame(objectName=name)
+    frame.setLayout(layout)
+    return frame
+
+
+class Page(QScrollArea):
+    """Scrolls up and down whatever it is told to `hold`."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def hold(self, layout: QLayout) -> None:
+        position = self.verticalScrollBar().value()
+        # The control that asked for the change may be among the old ones.
+        if old := self.takeWidget():
+            old.setParent(self)
+            old.hide()
+            old.deleteLater()
+        self.setWidget(holding(layout, "page"))
+        self.verticalScrollBar().setValue(position)
+
+
+class Elided(QLabel):
+    """One line that gives way when there is no room, and is whole in its tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(tip(text))
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+class Choice(QComboBox):
+    """A drop-down of values. Only the user's own choices are signalled."""
+
+    chosen = Signal(object)
+
+    def __init__(self, help: str = "", least_letters: int = 6) -> None:
+        super().__init__(toolTip=tip(help), accessibleName=help, maxVisibleItems=20)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(least_letters)
+        self._options: dict[Any, str] = {}
+        self.activated.connect(lambda at: self.chosen.emit(list(self._options)[at]))
+
+    @property
+    def value(self) -> Any:
+        return list(self._options)[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    def offer(self, options: Mapping[Any, str], value: Any = None) -> None:
+        """Show `value` if it is among the `options`, and otherwise the first."""
+        if list(options.items()) != list(self._options.items()):
+            self._options = dict(options)
+            self.clear()
+            self.addItems(list(options.values()))
+            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        self.setCurrentIndex(list(options).index(value) if value in options else 0)
+
+    def choose(self, value: Any) -> None:
+        """As the user would."""
+        self.setCurrentIndex(list(self._options).index(value))
+        self.activated.emit(self.currentIndex())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past a setting must not change it."""
+        event.ignore()
+
+
+class Segments(QFrame):
+    """A row of buttons of which one is down."""
+
+    chosen = Signal(str)
+
+    def __init__(self, options: Mapping[str, str]) -> None:
+        """`options` gives each one's tooltip."""
+        super().__init__(objectName="segments")
+        self.buttons, group = {}, QButtonGroup(self)
+        for name, help in options.items():
+            made = button(name.capitalize(), lambda name=name: self.chosen.emit(name), help)  # type: ignore[misc]
+            made.setCheckable(True)
+            group.addButton(made)
+            self.buttons[name] = made
+        self.setLayout(row(*self.buttons.values(), margins=2, spacing=0))
+
+    def show_choice(self, name: str) -> None:
+        with QSignalBlocker(self):
+            self.buttons[name].setChecked(True)
+
+
+class Empty(QFrame):
+    """What a pane with nothing in it says, and the buttons that lead on."""
+
+    def __init__(self, title: str = "", text: str = "", *buttons: QWidget) -> None:
+        super().__init__(objectName="panel")
+        self._picture = QLabel(pixmap=icon("image").pixmap(56, 56))
+        self.title, self.text = label(title, "title"), label(text, "muted", wrap=True)
+        for part in (self._picture, self.title, self.text):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        lead = row(None, *buttons, None, margins=(0, 8, 0, 0))
+        self.setLayout(column(None, self._picture, self.title, self.text, lead, None, margins=40))
+
+    def say(self, title: str, text: str = "") -> None:
+        self.title.setText(title)
+        self.text.setText(text)
+
+
+class Lazy(QFrame):
+    """A view that is brought up to date only while it can be seen."""
+
+    def __init__(self) -> None:
+        super().__init__(objectName="panel")
+        self._stale = True
+
+    def invalidate(self) -> None:
+        self._stale = not self.isVisible()
+        if not self._stale:
+            self.refresh()
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show and self._stale:
+            self._stale = False
+            self.refresh()
+        return super().event(event)

@@ -1,0 +1,49 @@
+"""Asking for files and names. These are the only boxes that block the window."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from llmm_core.data.files import IMAGE_SUFFIXES
+
+
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title)
+    return Path(name) if name else None
+
+
+def ask_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, filter=f"{kinds};;All files (*)")
+    return Path(name) if name else None
+
+
+def ask_images(parent: QWidget) -> list[Path]:
+    kinds = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
+    names, _ = QFileDialog.getOpenFileNames(parent, "Choose images", filter=f"Images ({kinds})")
+    return list(map(Path, names))
+
+
+def ask_target(parent: QWidget, title: str, name: str, kind: str) -> Path | None:
+    """The box adds the suffix itself, so that it asks before the true file is replaced."""
+    suffix = Path(name).suffix
+    box = QFileDialog(parent, title, filter=f"{kind} (*{suffix})")
+    box.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    box.setDefaultSuffix(suffix)
+    box.selectFile(name)
+    return Path(box.selectedFiles()[0]) if box.exec() else None
+
+
+def ask_text(parent: QWidget, title: str, what: str, text: str = "") -> str | None:
+    answer, accepted = QInputDialog.getText(parent, title, what, text=text)
+    return answer if accepted else None
+
+
+def confirm(parent: QWidget, question: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(
+        QMessageBox.Icon.Warning, "ClassiFIRE", question, buttons.Yes | buttons.No, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    return box.exec() == buttons.Yes

@@ -1,0 +1,189 @@
+"""The labelled images: filtering them, and changing their labels and splits."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
+
+from classifire.views import dialogs
+from classifire.views.controls import Choice, column, heading, icon_button, label, menu_text, row
+from classifire.views.image_grid import ImageGrid, Tile
+from classifire.views.thumbnails import Thumbnails
+from classifire.workspace.catalogue import Catalogue, class_name
+from classifire.workspace.marks import marks_of
+from classifire.workspace.session import Session
+
+_ROLES = {"train": "Training", "validation": "Validation", "test": "Test"}
+_UNTAGGED, _LEFT_OUT = "(no tag)", "(left out)"
+
+
+class ImageList(QFrame):
+    def __init__(self, session: Session, thumbnails: Thumbnails) -> None:
+        super().__init__(objectName="panel")
+        self._session, self._workspace = session, session.workspace
+        self._picked: tuple[str, Collection[Path]] | None = None
+        self.grid, self.filter = ImageGrid(thumbnails), Choice("Which images are listed")
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.count, self.hint = label(role="caption"), label(role="muted", wrap=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._add = icon_button("add", self.add_class, "Add a class")
+        head = row(heading("Images"), self.count, None, self._add, margins=(4, 0, 0, 0))
+        tools = row((self.filter, 5), (self.search, 4), margins=(2, 0, 4, 0), spacing=4)
+        self.setLayout(
+            column(head, tools, (self.hint, 1), (self.grid, 1), margins=(8, 4, 2, 0), spacing=4)
+        )
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.customContextMenuRequested.connect(self._pop_up)
+        remove = QAction(self, shortcut=QKeySequence(QKeySequence.StandardKey.Delete))
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        remove.triggered.connect(self._remove)
+        self.grid.addAction(remove)
+        self.grid.visited.connect(session.viewer.summon)
+        self.filter.chosen.connect(self._refilter)
+        self.search.textChanged.connect(self.refresh)
+        session.viewer.file_changed.connect(lambda: self.grid.go_to(session.viewer.file))
+        self._workspace.opened.connect(self._forget)
+        self._workspace.data_changed.connect(self.refresh)
+        self._workspace.results_changed.connect(self.refresh)
+        self._workspace.settings_changed.connect(self._follow_threshold)
+        self.refresh()
+
+    def show_only(self, title: str, files: Collection[Path]) -> None:
+        self._picked = title, files
+        self.search.clear()
+        self._offer_filters("picked")
+        self._refilter()
+
+    def move_by(self, step: int) -> None:
+        """Go to the next or the previous image of the list."""
+        files = [tile.file for tiles in self.grid.groups.values() for tile in tiles]
+        now = self._session.viewer.file
+        if files:
+            at = files.index(now) + step if now in files else 0
+            self._session.viewer.summon(files[at % len(files)])
+
+    def refresh(self) -> None:
+        catalogue = self._workspace.catalogue
+        self._threshold = self._workspace.unsure_below
+        self._offer_filters(self.filter.value)
+        marks = marks_of(self._workspace.result, catalogue, self._threshold)
+        groups = self._groups(catalogue, marks) if catalogue else {}
+        self.grid.present(groups, marks)
+        self.count.setText(f"{len(catalogue.entries):,}" if catalogue else "")
+        self.grid.setVisible(bool(groups))
+        self.hint.setVisible(not groups)
+        self.hint.setText("No image fits." if catalogue else "Drop a folder of class folders here.")
+        for control in (self.filter, self.search, self._add):
+            control.setEnabled(catalogue is not None)
+
+    def _offer_filters(self, value: str | None) -> None:
+        catalogue, result = self._workspace.catalogue, self._workspace.result
+        options = {"all": "All"} | {
+            role: _ROLES[role] for role in (catalogue.parts if catalogue else ())
+        }
+        if result and result.evaluations:
+            options |= {"wrong": "Mistakes", "unsure": "Unsure"}
+        if catalogue and catalogue.rejected:
+            options["rejected"] = "Left out"
+        self.filter.offer(options | ({"picked": self._picked[0]} if self._picked else {}), value)
+
+    def _groups(self, catalogue: Catalogue, marks: dict[Path, str]) -> dict[str, list[Tile]]:
+        chosen, words = self.filter.value, self.search.text().strip().casefold()
+        if chosen == "rejected":
+            return {_LEFT_OUT: [Tile(entry.file, entry.reason) for entry in catalogue.rejected]}
+        entries = catalogue.entries
+        if chosen in _ROLES:
+            entries = [entry for entry in entries if entry.role == chosen]
+        elif chosen == "picked" and self._picked:
+            entries = [entry for entry in entries if entry.sample.file in self._picked[1]]
+        elif chosen != "all":
+            entries = [e for e in entries if chosen in marks.get(e.sample.file, "").split(":")[:-1]]
+        groups: dict[str, list[Tile]] = {name: [] for name in catalogue.classes}
+        for role, sample in entries:
+            for name in sample.labels or (_UNTAGGED,):
+                if not words or words in name.casefold() or words in sample.file.name.casefold():
+                    groups.setdefault(name, []).append(Tile(sample.file, role))
+        everything = chosen == "all" and not words
+        return {name: tiles for name, tiles in groups.items() if tiles or everything}
+
+    def _refilter(self) -> None:
+        """Go to the first image that is left, unless the one in view is among them."""
+        self.refresh()
+        self.grid.scrollToTop()
+        tiles = next(filter(None, self.grid.groups.values()), None)
+        if tiles and not self.grid.index_of(self._session.viewer.file).isValid():
+            self._session.viewer.summon(tiles[0].file)
+
+    def _follow_threshold(self) -> None:
+        if self._threshold != self._workspace.unsure_below:
+            self.refresh()
+
+    def _forget(self) -> None:
+        self._picked = None
+        self.search.clear()
+        self._offer_filters("all")
+
+    def add_class(self) -> None:
+        if (name := dialogs.ask_text(self, "Add a class", "Name")) is not None:
+            self._workspace.edit_data("add class", lambda data: data.with_class(class_name(name)))
+
+    def _rename(self, old: str, new: str | None = None) -> None:
+        title = "merge classes" if new else "rename class"
+        if (name := new or dialogs.ask_text(self, "Rename the class", "Name", old)) is not None:
+            self._workspace.edit_data(title, lambda data: data.renamed(old, class_name(name)))
+
+    def _remove(self) -> None:
+        if files := self.grid.selected_files():
+            self._workspace.edit_data("remove images", lambda data: data.without(files))
+
+    def _pop_up(self, point: QPoint) -> None:
+        name, is_heading = self.grid.group_at(point)
+        menu = self.class_menu(name) if name and is_heading else self.image_menu()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if not menu.isEmpty():
+            menu.popup(self.grid.viewport().mapToGlobal(point))
+
+    def _offer(
+        self, menu: QMenu, text: str, title: str, change: Callable[[Catalogue], Catalogue]
+    ) -> QAction:
+        return menu.addAction(menu_text(text), lambda: self._workspace.edit_data(title, change))
+
+    def class_menu(self, name: str) -> QMenu:
+        menu, catalogue = QMenu(self), self._workspace.catalogue
+        if catalogue is None or name not in catalogue.classes:
+            return menu
+        menu.addAction("Add images…", partial(self._add_images, name))
+        menu.addAction("Rename…", partial(self._rename, name))
+        merge = menu.addMenu("Merge into")
+        for other in catalogue.classes:
+            if other != name:
+                merge.addAction(menu_text(other), partial(self._rename, name, other))
+        self._offer(menu, "Remove", "remove class", lambda data: data.without_class(name))
+        return menu
+
+    def image_menu(self) -> QMenu:
+        menu, catalogue = QMenu(self), self._workspace.catalogue
+        files = self.grid.selected_files() & catalogue.by_file.keys() if catalogue else set()
+        if catalogue is None or not files:
+            return menu
+        labels = menu.addMenu("Tags" if catalogue.task == "tags" else "Label as")
+        for name in catalogue.classes:
+            have = all(name in catalogue.by_file[file].sample.labels for file in files)
+            change = partial(Catalogue.labelled, files=files, name=name, present=not have)
+            action = self._offer(labels, name, "change label", change)
+            action.setCheckable(True)
+            action.setChecked(have)
+        roles = menu.addMenu("Use for")
+        for role, text in _ROLES.items():
+            self._offer(
+                roles, text, "move images", partial(Catalogue.moved, files=files, role=role)
+            )
+        menu.addAction("Remove from the project", self._remove)
+        return menu
+
+    def _add_images(self, name: str) -> None:
+        if files := dialogs.ask_images(self):
+            self._session.documents.add_images(files, name)

@@ -1,0 +1,88 @@
+"""Guided tours of the example: each step sets up the view and says what to notice."""
+
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QFrame
+
+from classifire.examples.synthetic import example_settings
+from classifire.views.controls import button, column, icon_button, label, row
+from classifire.views.theme import RESOURCES
+from classifire.workspace.opening import EXAMPLE_NAME
+from classifire.workspace.session import Session
+from llmm_core.classifier.overrides import changed
+
+
+def lessons() -> dict[str, list[dict[str, Any]]]:
+    """The steps of each, by its title."""
+    table = tomllib.loads((RESOURCES / "lessons.toml").read_text("utf-8"))
+    return {lesson["title"]: lesson["steps"] for lesson in table["lessons"]}
+
+
+class LessonCard(QFrame):
+    def __init__(self, session: Session, show_tab: Callable[[str], object]) -> None:
+        super().__init__(objectName="lesson", visible=False)
+        self._session, self._show_tab = session, show_tab
+        self._title, self._steps, self._at = "", list[dict[str, Any]](), 0
+        self._waiting = False
+        self.heading, self.text = label(role="strong"), label(wrap=True)
+        self.back = button("Back", lambda: self._go(self._at - 1))
+        self.next = button("Next", lambda: self._go(self._at + 1), role="primary")
+        close = icon_button("close", self.end, "End the lesson")
+        words = column(self.heading, self.text, spacing=2)
+        self.setLayout(row((words, 1), self.back, self.next, close, margins=(14, 8, 6, 8)))
+        session.workspace.opened.connect(self.end)
+        session.training.changed.connect(self._arrange_when_ready)
+
+    def begin(self, title: str) -> None:
+        project = self._session.workspace.project
+        if project.name != EXAMPLE_NAME:
+            self._session.documents.open_example(lambda: self.begin(title))
+            return
+        self._title, self._steps = title, lessons()[title]
+        self.show()
+        self._go(0)
+        self.next.setFocus()
+
+    def end(self) -> None:
+        self._waiting = False
+        self.hide()
+
+    def _go(self, at: int) -> None:
+        if at == len(self._steps):
+            self.end()
+            return
+        self._at, step = at, self._steps[at]
+        workspace, training = self._session.workspace, self._session.training
+        self.heading.setText(f"{self._title}, {at + 1} of {len(self._steps)}")
+        self.text.setText(step["text"])
+        self.back.setEnabled(at > 0)
+        self.next.setText("Finish" if at + 1 == len(self._steps) else "Next")
+        self._show_tab(step.get("tab", "Image"))
+        settings = changed(example_settings(), step.get("set", {}))
+        others = settings != workspace.settings
+        if others:
+            workspace.edit("lesson", settings=settings)
+        self._waiting = False
+        if step.get("train") and (others or not training.running):
+            if workspace.outdated() or not training.history:
+                training.train()
+        elif step.get("extract") and not training.prepared:
+            training.extract()
+        self._waiting = True
+        self._arrange_when_ready()
+
+    def _arrange_when_ready(self) -> None:
+        if not self._waiting:
+            return
+        step, viewer, training = self._steps[self._at], self._session.viewer, self._session.training
+        self._waiting = self._session.workspace.jobs.busy
+        viewer.set_mode(step.get("mode", viewer.mode))
+        viewer.set_comparing(step.get("compare", False))
+        if step.get("patch"):
+            viewer.patch = 0, 0, 0
+        if not self._waiting:
+            event, which = step.get("replay", ("", 0))
+            numbers = [number for number, name in training.curve().events if name == event]
+            training.replay(numbers[which] if which < len(numbers) else None)

@@ -1,0 +1,205 @@
+"""The menus with their shortcuts, and which of their entries apply."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from classifire.views.controls import menu_text
+from classifire.views.lesson_card import lessons
+from classifire.views.stage import MODES
+from classifire.workspace.recovery import unsaved_work
+
+if TYPE_CHECKING:
+    from classifire.views.window import Window
+
+_MOST_RECENT = 8
+Condition = Callable[[], object]
+
+
+class Menus:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._session = window, window.session
+        #: By their text, without "&" and "…".
+        self.actions: dict[str, QAction] = {}
+        self._conditions: dict[QAction, Condition] = {}
+        workspace = window.session.workspace
+        self._data: Condition = lambda: workspace.catalogue
+        self._model: Condition = lambda: workspace.result
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        self._edit(bar.addMenu("&Edit"))
+        self._view(bar.addMenu("&View"))
+        self._run(bar.addMenu("&Run"))
+        tours = bar.addMenu("&Help").addMenu("&Lessons")
+        for title in lessons():
+            self._add(tours, title, partial(window.lesson.begin, title))
+        self._session.documents.used.connect(self._remember)
+        for signal in (workspace.changed, workspace.jobs.changed, self._session.training.changed):
+            signal.connect(self.refresh)
+        self._session.viewer.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        for action, applies in self._conditions.items():
+            action.setEnabled(bool(applies()))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: str = "",
+        when: Condition | None = None,
+    ) -> QAction:
+        action = menu.addAction(text, lambda: act())
+        action.setShortcut(QKeySequence(keys))
+        # Shortcuts must work while the menu bar is hidden.
+        self._window.addAction(action)
+        self.actions[text.replace("&", "").removesuffix("…")] = action
+        if when:
+            self._conditions[action] = when
+        return action
+
+    def _file(self, menu: QMenu) -> None:
+        window, do, documents = self._window, self._window.commands, self._session.documents
+        workspace, training = self._session.workspace, self._session.training
+        self._add(menu, "Open &folder…", do.open_folder, "Ctrl+O")
+        self._add(menu, "&Open project, model or table…", do.open_file, "Ctrl+Shift+O")
+        tests = menu.addMenu("Open &test data")
+        self._add(tests, "Test folder…", do.open_test_folder, when=self._data)
+        self._add(tests, "Test table…", do.open_test_table, when=self._data)
+        recent = menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        unsaved = menu.addMenu("Recover &unsaved work")
+        unsaved.aboutToShow.connect(partial(self._list_unsaved, unsaved))
+        examples = menu.addMenu("E&xamples")
+        self._add(examples, "Synthetic example", documents.open_example)
+        self._add(examples, "Caltech-101 (download)", documents.open_caltech)
+        self._add(menu, "&Locate images…", do.locate, when=lambda: documents.missing)
+        menu.addSeparator()
+        something: Condition = lambda: workspace.catalogue or workspace.result  # noqa: E731
+        self._add(menu, "&Save project", do.save, "Ctrl+S", something)
+        self._add(menu, "Save project &as…", do.save_as, "Ctrl+Shift+S", something)
+        self._add(menu, "Save &model…", do.save_model, when=self._model)
+        export = menu.addMenu("&Export")
+        self._add(export, "View as PNG…", partial(do.export_view, ".png"), "Ctrl+E")
+        self._add(export, "View as SVG…", partial(do.export_view, ".svg"), "Ctrl+Shift+E")
+        self._add(
+            export,
+            "Replay as GIF…",
+            do.export_replay,
+            when=lambda: training.history and not training.running,
+        )
+        self._add(
+            export,
+            "Report as HTML…",
+            do.export_report,
+            when=lambda: workspace.result and workspace.result.evaluations,
+        )
+        self._add(export, "Labels as CSV…", do.export_labels, when=self._data)
+        self._add(export, "Settings as TOML…", do.export_settings)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _edit(self, menu: QMenu) -> None:
+        window, workspace = self._window, self._session.workspace
+        keys = QKeySequence.StandardKey
+        for name, action, key in (
+            ("Undo", workspace.undo.createUndoAction(window, "&Undo"), keys.Undo),
+            ("Redo", workspace.undo.createRedoAction(window, "&Redo"), keys.Redo),
+        ):
+            action.setShortcuts(key)
+            menu.addAction(action)
+            self.actions[name] = action
+        menu.addSeparator()
+        self._add(
+            menu, "&Copy as command", window.commands.copy_command, "Ctrl+Shift+C", self._data
+        )
+        self._add(menu, "&Paste image", window.commands.paste, "Ctrl+V")
+        self._add(menu, "&Find image", window.images.search.setFocus, "Ctrl+F", self._data)
+        menu.addSeparator()
+        self._add(menu, "&Add class…", window.images.add_class, when=self._data)
+        self._add(
+            menu,
+            "Use the test images for &training",
+            partial(workspace.edit_data, "use test images", lambda data: data.without_test()),
+            when=lambda: workspace.catalogue and workspace.catalogue.splits.test,
+        )
+
+    def _view(self, menu: QMenu) -> None:
+        window, viewer = self._window, self._session.viewer
+        for at, name in enumerate(window.TABS, 1):
+            self._add(menu, name, partial(window.show_tab, name), f"Ctrl+{at}")
+        menu.addSeparator()
+        trained: Condition = lambda: self._session.training.models()[0]  # noqa: E731
+        for at, mode in enumerate(MODES, 1):
+            choose = partial(viewer.set_mode, mode)  # type: ignore[arg-type]
+            self._add(menu, mode.capitalize(), choose, f"Alt+{at}", trained if at > 1 else None)
+        compare = lambda: viewer.set_comparing(not viewer.comparing)  # noqa: E731
+        self._add(menu, "Side by side", compare, "Alt+4", lambda: viewer.can_compare)
+        self._add(menu, "Next image", partial(window.images.move_by, 1), "Ctrl+Right", self._data)
+        self._add(
+            menu, "Previous image", partial(window.images.move_by, -1), "Ctrl+Left", self._data
+        )
+        menu.addSeparator()
+        self._add(menu, "&Presentation", window.toggle_presentation, "F11").setCheckable(True)
+        themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
+        for name in ("System", "Light", "Dark"):
+            action = self._add(themes, name, partial(window.set_theme, name))
+            action.setCheckable(True)
+            action.setChecked(name == window.theme)
+            group.addAction(action)
+
+    def _run(self, menu: QMenu) -> None:
+        do, training, jobs = (
+            self._window.commands,
+            self._session.training,
+            self._session.workspace.jobs,
+        )
+        free: Condition = lambda: self._data() and not jobs.busy  # noqa: E731
+        steerable: Condition = lambda: training.running or free()  # noqa: E731
+        self._add(
+            menu, "&Extract", training.extract, "F4", lambda: free() and not training.prepared
+        )
+        self._add(menu, "&Train", training.train, "F5", free)
+        further = partial(training.train, further=True)
+        self._add(
+            menu, "Train &further", further, "Shift+F5", lambda: free() and training.can_go_further
+        )
+        self._add(menu, "&Play or pause", training.play_or_pause, "F6", steerable)
+        self._add(menu, "One &step", training.one_step, "F7", steerable)
+        self._add(menu, "Stop and &keep", training.stop, "F8", lambda: training.running)
+        self._add(menu, "&Cancel", jobs.cancel, "Ctrl+.", lambda: jobs.busy)
+        menu.addSeparator()
+        self._add(menu, "Classify &images…", do.classify_images, "F9", self._model)
+        self._add(menu, "Classify a f&older…", do.classify_folder, "Shift+F9", self._model)
+
+    def _recent(self) -> list[str]:
+        return list(self._window.memory.value("recent", [], list))  # type: ignore[call-overload]
+
+    def _remember(self, path: Path) -> None:
+        names = dict.fromkeys([str(path.absolute()), *self._recent()])
+        self._window.memory.setValue("recent", list(names)[:_MOST_RECENT])
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for name in self._recent():
+            menu.addAction(menu_text(name), partial(self._session.documents.open, Path(name)))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _list_unsaved(self, menu: QMenu) -> None:
+        menu.clear()
+        for unsaved in (found := unsaved_work()):
+            menu.addAction(
+                menu_text(str(unsaved)), partial(self._session.documents.recover, unsaved)
+            )
+        if found:
+            menu.addSeparator()
+            menu.addAction("Discard all…", partial(self._window.discard, found))
+        else:
+            menu.addAction("There is none").setEnabled(False)

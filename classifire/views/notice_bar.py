@@ -1,0 +1,48 @@
+"""Messages and errors, in place and never in a box."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame
+
+from classifire.views.controls import button, icon_button, label, row, set_role
+from classifire.workspace.workspace import Notice
+
+_NEWS_MILLISECONDS = 9000
+
+
+class NoticeBar(QFrame):
+    def __init__(self) -> None:
+        super().__init__(objectName="notice", visible=False)
+        self.notice: Notice | None = None
+        self._text, self._buttons = label(wrap=True), row(spacing=4)
+        self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = icon_button("close", self.dismiss, "Dismiss")
+        self.setLayout(row((self._text, 1), self._buttons, close, margins=(14, 4, 6, 4)))
+        self._timer = QTimer(self, singleShot=True, interval=_NEWS_MILLISECONDS)
+        self._timer.timeout.connect(self.dismiss)
+
+    def present(self, notice: Notice) -> None:
+        """Plain news goes away by itself."""
+        self.dismiss()
+        self.notice = notice
+        self._text.setText(notice.text)
+        set_role(self, notice.level, "level")
+        for text, act in notice.actions:
+            self._buttons.addWidget(button(text, partial(self._act, act)))
+        if notice.level == "news" and not notice.actions:
+            self._timer.start()
+        self.show()
+
+    def dismiss(self) -> None:
+        self.notice = None
+        self._timer.stop()
+        self.hide()
+        while (item := self._buttons.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+
+    def _act(self, act: Callable[[], object]) -> None:
+        self.dismiss()
+        act()

@@ -1,0 +1,131 @@
+"""Every run with what differed in its settings, and their curves over each other."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget
+
+from classifire.views.controls import (
+    Elided,
+    Empty,
+    Lazy,
+    Segments,
+    button,
+    column,
+    holding,
+    row,
+)
+from classifire.views.legend import Key, Legend
+from classifire.views.painting import percent
+from classifire.views.plot import Plot
+from classifire.views.sweep_view import SweepView
+from classifire.views.table import Table
+from classifire.views.theme import series_colour
+from classifire.workspace.project import Result
+from classifire.workspace.summary import what_changed
+
+if TYPE_CHECKING:
+    from classifire.views.window import Window
+
+_MOST_CURVES = 8
+
+
+class RunsTab(Lazy):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._workspace = workspace = window.session.workspace
+        self._results: list[Result] = []
+        self._curve = "validation"
+        self.sweep = SweepView(window)
+        self.kinds = Segments(
+            {"runs": "Every training so far.", "sweep": "Try several values of some settings."}
+        )
+        self.table = Table("Runs", words=(0, 1), stretched=1)
+        self.plot, self.legend = Plot("Step", "Error", "y"), Legend()
+        self.details = Elided(role="caption")
+        self.restore = button(
+            "Restore", self._restore, "Go back to its model, settings and labels."
+        )
+        self.remove = button("Remove", self._remove, "Forget the chosen runs. It can be undone.")
+        self.curves = Segments(
+            {name: f"The {name} error" for name in ("train", "validation", "test")}
+        )
+        key = row((self.legend, 1), self.curves)
+        runs = column((self.table, 2), self.details, key, (self.plot, 3), margins=(14, 0, 14, 8))
+        train = button("Train", window.session.training.train, role="primary")
+        self._pages = QStackedWidget()
+        empty = Empty(
+            "No runs yet", "Every training is kept here, to compare and to restore.", train
+        )
+        for page in (empty, holding(runs), self.sweep):
+            self._pages.addWidget(page)
+        tools = row(self.kinds, None, self.restore, self.remove, margins=(14, 8, 14, 6))
+        self.setLayout(column(tools, (self._pages, 1), spacing=0))
+        self.kinds.show_choice("runs")
+        self.kinds.chosen.connect(self.invalidate)
+        self.curves.chosen.connect(self._choose_curve)
+        self.table.selectionModel().selectionChanged.connect(self._show_chosen)
+        self.table.activated.connect(self._restore)
+        workspace.results_changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        results, current = self._workspace.project.results, self._workspace.result
+        sweeping = self.kinds.buttons["sweep"].isChecked()
+        self._pages.setCurrentIndex(2 if sweeping else int(bool(results)))
+        for made in (self.restore, self.remove):
+            made.setVisible(bool(results) and not sweeping)
+        self._results = list(reversed(results))
+        rows = [
+            [
+                f"{result.name}{' ●' * (result is current)}",
+                what_changed(result, earlier),
+                *(_error(result.run.figures.get(split)) for split in ("validation", "test")),
+                f"{result.run.seconds:.1f} s",
+            ]
+            for earlier, result in zip((None, *results), results, strict=False)
+        ]
+        headings = "Run", "Changed since the run before", "Validation error", "Test error", "Time"
+        self.table.list_rows(headings, rows[::-1])
+        self._show_chosen()
+
+    def _chosen(self) -> list[Result]:
+        return [self._results[at] for at in self.table.selected_rows()]
+
+    def _show_chosen(self) -> None:
+        chosen = self._chosen()
+        self.restore.setEnabled(len(chosen) == 1)
+        self.remove.setEnabled(bool(chosen))
+        self.details.setText("Choose runs to compare them; ● is the one in use.")
+        if len(chosen) == 1:
+            run = chosen[0].run
+            versions = ", ".join(f"{name} {number}" for name, number in run.versions.items())
+            self.details.setText(f"Seed {run.seed}; ended {run.finished}; {versions}")
+        self.curves.show_choice(self._curve)
+        self.plot.clear()
+        keys = []
+        for result in reversed((chosen or self._results)[:_MOST_CURVES]):
+            if np.isfinite(errors := result.curve[self._curve]).any():
+                ink = series_colour(result.number - 1)
+                self.plot.line(result.curve["step"], errors, ink, 1.8)
+                keys.append(Key(ink, result.name))
+        self.plot.setLimits(yMin=-0.002)
+        self.legend.present("", keys)
+
+    def _choose_curve(self, name: str) -> None:
+        self._curve = name
+        self._show_chosen()
+
+    def _restore(self) -> None:
+        if chosen := self._chosen():
+            self._workspace.restore(chosen[0])
+
+    def _remove(self) -> None:
+        self._workspace.remove_results(self._chosen())
+
+
+def _error(figures: dict[str, Any] | None) -> str:
+    """With its 95 % interval."""
+    if figures is None:
+        return "–"
+    low, high = figures["error_interval"]
+    return f"{percent(figures['error_rate'])} ({100 * low:.1f}–{100 * high:.1f})"

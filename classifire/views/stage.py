@@ -1,0 +1,221 @@
+"""The image in view: one to four canvases, the choice of overlay, its key and the verdict."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QGridLayout, QStackedWidget
+
+from classifire.views.canvas import Camera, Canvas
+from classifire.views.controls import (
+    Choice,
+    Elided,
+    Empty,
+    Lazy,
+    Segments,
+    button,
+    column,
+    holding,
+    row,
+)
+from classifire.views.legend import Key, Legend
+from classifire.views.overlays import OTHER, density_groups, feature_colour, overlays_for
+from classifire.views.painting import as_image, percent
+from classifire.views.theme import colour, icon
+from classifire.views.verdict_strip import VerdictStrip, verdict_text
+from classifire.workspace.form import sections, spoken
+from classifire.workspace.scene import Panel, Scene
+from classifire.workspace.session import Session
+from llmm_core.inspection.layers import Layer
+
+MODES = {
+    "points": "Where patches are cut. It follows the settings, with no training.",
+    "alignment": "Each patch in the colour of the density that fits it best.",
+    "evidence": "What speaks for the class, and what for its rival.",
+}
+_MOST_PANELS = 4
+
+
+def feature_name(panel: Panel, feature: int) -> str:
+    own = panel.features[feature]
+    whole = getattr(own.descriptor, "token", "") == "class"
+    return spoken(own.descriptor.kind) + (", whole image" if whole else "")
+
+
+class _Pane:
+    """A canvas, and the caption that it has beside others."""
+
+    def __init__(self, camera: Camera) -> None:
+        self.canvas, self.caption = Canvas(camera), Elided()
+        self.detector = Choice("The detector in this pane", 8)
+        self.head = holding(row(self.detector, (self.caption, 1), margins=(10, 4, 10, 4)), "panel")
+        self.frame = holding(column(self.head, (self.canvas, 1), spacing=0))
+
+
+class Stage(Lazy):
+    density_opened = Signal(int)
+
+    def __init__(self, session: Session, empty: Empty) -> None:
+        super().__init__()
+        self._session, self._viewer = session, session.viewer
+        self._photos: tuple[np.ndarray, QImage, QImage] | None = None
+        self.camera, self.empty, self.problem = Camera(), empty, Empty()
+        self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
+        self.legend, self.verdict = Legend(), VerdictStrip(session)
+        self._make_controls()
+        grid = QGridLayout(spacing=1)
+        for at, pane in enumerate(self.panes):
+            grid.addWidget(pane.frame, *divmod(at, 2))
+            pane.canvas.picked.connect(partial(self._viewer.select, at))
+            pane.canvas.rubbed.connect(self._viewer.erase)
+            pane.detector.chosen.connect(self._choose_detectors)
+        tools = row(
+            self.modes, self.classes, self.layers, None, self.compare, margins=(10, 6, 10, 6)
+        )
+        key = row((self.legend, 1), self.restore, self.strongest, self.eraser, spacing=4)
+        key.setContentsMargins(14, 4, 10, 2)
+        self.tools = holding(tools)
+        #: What a slide shows.
+        self.picture = holding(column((grid, 1), key, self.verdict, spacing=0), "panel")
+        self.pages = QStackedWidget()
+        for page in (empty, self.problem, holding(column(self.tools, self.picture, spacing=0))):
+            self.pages.addWidget(page)
+        self.setLayout(column(self.pages))
+        self.legend.lifted.connect(self.invalidate)
+        self.legend.opened.connect(self.density_opened)
+        self._viewer.changed.connect(self.invalidate)
+        self._viewer.patch_changed.connect(self._mark_patch)
+        self._viewer.file_changed.connect(self.camera.look)
+        session.workspace.data_changed.connect(self.invalidate)
+        session.training.changed.connect(self.invalidate)
+
+    def _make_controls(self) -> None:
+        viewer = self._viewer
+        self.modes = Segments(MODES)
+        self.modes.chosen.connect(viewer.set_mode)
+        self.classes = Choice("The class whose alignment or evidence is shown", 11)
+        self.classes.chosen.connect(viewer.set_label)
+        self.layers = Choice("The patches that are drawn", 13)
+        self.layers.chosen.connect(viewer.set_layer)
+        self.compare = button("Compare", lambda: viewer.set_comparing(not viewer.comparing))
+        self.eraser = button("Erase", self.invalidate, "Rub out patches: the verdict follows.")
+        for made, name in ((self.compare, "compare"), (self.eraser, "eraser")):
+            made.setCheckable(True)
+            made.setIcon(icon(name))
+        self.strongest = button(
+            "Top 5 %", viewer.erase_strongest, "Erase the patches that speak most for the class."
+        )
+        self.restore = button("Restore", viewer.restore_patches, "Bring back the erased patches.")
+
+    def refresh(self) -> None:
+        viewer, scene = self._viewer, self._viewer.scene
+        self.pages.setCurrentIndex(2 if scene else 1 if viewer.problem else 0)
+        self.problem.say("This image cannot be shown", viewer.problem)
+        if scene is None:
+            return
+        main = scene.panels[-1]
+        self._show_controls(scene, main)
+        for at, pane in enumerate(self.panes):
+            pane.frame.setVisible(at < len(scene.panels))
+            if at < len(scene.panels):
+                self._fill(pane, scene, scene.panels[at])
+        self._show_key(scene, main)
+        self.verdict.present(main)
+        self._mark_patch()
+
+    def _show_controls(self, scene: Scene, main: Panel) -> None:
+        viewer, reading = self._viewer, main.reading
+        has_model = self._session.training.models()[0] is not None
+        for mode, made in self.modes.buttons.items():
+            made.setEnabled(has_model or mode == "points")
+        self.modes.show_choice(viewer.mode if has_model else "points")
+        self.classes.setVisible(reading is not None)
+        if reading:
+            names = {name: name for name in reading.classifier.classes}
+            automatic = "Automatic" if viewer.label else f"{reading.label} (auto)"
+            self.classes.offer({None: automatic} | names, viewer.label)
+        options: dict[object, str] = {
+            (layer.feature, layer.size): self._layer_name(main, layer) for layer in main.layers
+        }
+        drawn = viewer.layers(main)
+        self.layers.setVisible(len(options) > 1 and scene.mode != "evidence")
+        if scene.mode == "points" and not any(layer.pitch for layer in main.layers):
+            options = {None: "All feature types"} | options
+        self.layers.offer(options, (drawn[0].feature, drawn[0].size) if len(drawn) == 1 else None)
+        self.compare.setChecked(len(scene.panels) > 1)
+        self.compare.setEnabled(viewer.can_compare)
+        what = "Four detectors" if scene.mode == "points" else "The GMD and the LLMM"
+        self.compare.setToolTip(f"{what} side by side")
+        self.eraser.setVisible(scene.mode == "evidence")
+        self.strongest.setVisible(scene.mode == "evidence" and self.eraser.isChecked())
+        self.restore.setVisible(bool(viewer.erased and reading))
+        self.restore.setText(f"Restore {len(viewer.erased):,}")
+
+    def _layer_name(self, panel: Panel, layer: Layer) -> str:
+        name = feature_name(panel, layer.feature)
+        return f"{name}, {layer.size} px" if layer.size else f"{layer.feature + 1}: {name}"
+
+    def _fill(self, pane: _Pane, scene: Scene, panel: Panel) -> None:
+        layers, reading = self._viewer.layers(panel), panel.reading
+        rows = np.concatenate([np.zeros(0, np.intp), *(layer.rows for layer in layers)])
+        if reading:
+            rows = rows[reading.densities[rows] >= 0]
+            rows = rows[np.argsort(-reading.evidence[rows], kind="stable")]
+        overlays = overlays_for(panel, scene.mode, layers, self.legend.density)
+        pane.canvas.erasing = scene.mode == "evidence" and self.eraser.isChecked()
+        pane.canvas.setCursor(
+            Qt.CursorShape.CrossCursor if pane.canvas.erasing else Qt.CursorShape.ArrowCursor
+        )
+        pane.canvas.present(self._photo(scene), panel, overlays, rows)
+        pane.head.setVisible(len(scene.panels) > 1)
+        pane.detector.setVisible(reading is None)
+        if reading:
+            pane.caption.setText(f"{panel.title}:  {verdict_text(reading)}")
+        elif len(scene.panels) > 1:
+            kinds = sections(self._session.workspace.settings)[0].settings[0].choices
+            pane.detector.offer({kind: spoken(kind) for kind in kinds}, panel.title)
+            pane.caption.setText(f"{len(panel.places):,} patches")
+
+    def _photo(self, scene: Scene) -> QImage:
+        """Under a model's colours the image is grey."""
+        if self._photos is None or self._photos[0] is not scene.photo:
+            plain = as_image(scene.photo)
+            grey = plain.convertToFormat(QImage.Format.Format_Grayscale8)
+            self._photos = scene.photo, plain, grey.convertToFormat(plain.format())
+        return self._photos[1 if scene.mode == "points" else 2]
+
+    def _show_key(self, scene: Scene, main: Panel) -> None:
+        layers, reading = self._viewer.layers(main), main.reading
+        if reading is None:
+            keys = [
+                Key(feature_colour(each.feature), feature_name(main, each.feature), _sized(each))
+                for each in layers
+            ]
+            self.legend.present("", keys)
+        elif scene.mode == "evidence":
+            rival = f"for {reading.rival}" if reading.rival else "against it"
+            keys = [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
+            self.legend.present("Speaks", keys)
+        else:
+            total = max(1, len(layers[0].rows))
+            keys = [
+                Key(ink, "rest" if at == OTHER else str(at + 1), percent(len(rows) / total, 0), at)
+                for at, (ink, rows) in density_groups(main, layers[0]).items()
+            ]
+            self.legend.present(f"Densities of {reading.label}", keys)
+
+    def _mark_patch(self) -> None:
+        found = self._viewer.selected()
+        for pane in self.panes:
+            pane.canvas.selected = found[1] if found and found[0] is pane.canvas.panel else None
+            pane.canvas.update()
+
+    def _choose_detectors(self) -> None:
+        self._viewer.set_comparing(True, (pane.detector.value for pane in self.panes))
+
+
+def _sized(layer: Layer) -> str:
+    return (
+        f"· a dot for each of {len(layer.rows):,} patches of {layer.size} px" if layer.size else ""
+    )

@@ -1,0 +1,68 @@
+"""Small pictures of files, read behind the window when they are first drawn."""
+
+from collections import OrderedDict, deque
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+
+from classifire.views.painting import as_image
+from classifire.workspace.scene import read_photo
+from classifire.workspace.session import Session
+from llmm_core.data.images import UnreadableImageError
+from llmm_core.data.white import WhiteLevels
+
+_SIDE = 176
+_MOST_KEPT = 800
+#: What has scrolled out of view drops off the end of the queue.
+_MOST_WAITING = 120
+_A_BATCH = 6
+
+
+class Thumbnails(QObject):
+    arrived = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._lane = session.thumbnails
+        self._kept: OrderedDict[Path, QImage] = OrderedDict()
+        self._waiting: deque[Path] = deque(maxlen=_MOST_WAITING)
+        self._reading: list[Path] = []
+        session.workspace.opened.connect(self._forget)
+
+    def get(self, file: Path) -> QImage | None:
+        """None until it has been read. A file that cannot be read gives a null image."""
+        if file in self._kept:
+            self._kept.move_to_end(file)
+            return self._kept[file]
+        if file not in self._waiting and file not in self._reading:
+            self._waiting.append(file)
+            self._read_next()
+        return None
+
+    def _read_next(self) -> None:
+        if self._waiting and not self._reading:
+            files = [self._waiting.pop() for _ in range(min(_A_BATCH, len(self._waiting)))]
+            self._reading = files
+            self._lane.submit("batch", lambda: {file: _read(file) for file in files}, self._keep)
+
+    def _keep(self, images: dict[Path, QImage]) -> None:
+        self._kept.update(images)
+        while len(self._kept) > _MOST_KEPT:
+            self._kept.popitem(last=False)
+        self._reading = []
+        self._read_next()
+        self.arrived.emit()
+
+    def _forget(self) -> None:
+        self._lane.clear()
+        self._kept.clear()
+        self._waiting.clear()
+        self._reading = []
+
+
+def _read(file: Path) -> QImage:
+    try:
+        return as_image(read_photo(file, _SIDE, WhiteLevels()))
+    except UnreadableImageError:
+        return QImage()

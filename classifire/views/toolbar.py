@@ -1,0 +1,88 @@
+"""The way through: open, choose a preset, extract, train, classify. The next step stands out."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
+
+from classifire.views.controls import Choice, button, icon_button, label, set_role, tip
+from classifire.views.theme import icon
+from llmm_core.classifier.presets import PRESETS, preset
+
+if TYPE_CHECKING:
+    from classifire.views.window import Window
+
+
+class Toolbar(QToolBar):
+    def __init__(self, window: "Window") -> None:
+        super().__init__("Toolbar", movable=False, objectName="toolbar")
+        self.toggleViewAction().setVisible(False)
+        self._session, self._actions = window.session, window.menus.actions
+        self._presets = {preset(name): name for name in PRESETS}
+        self._buttons: dict[str, QToolButton | QPushButton] = {}
+        self._tool("Open folder", "open", "Open a folder with a folder for each class", "Open")
+        self._tool("Save project", "save", "Save the labels, settings and runs in one file", "Save")
+        self.addSeparator()
+        self.addWidget(label("Preset ", "muted"))
+        self.preset = Choice("Settings that belong together", 16)
+        self.preset.chosen.connect(lambda name: self._choose(window, name))
+        self.addWidget(self.preset)
+        self.addSeparator()
+        self.extract = self._stage("Extract", "1  Extract", "Cut and describe the patches (F4).")
+        self.train = self._stage("Train", "2  Train", "Learn; it extracts first if need be (F5).")
+        self.classify = button(
+            "3  Classify", lambda: window.show_tab("Classify"), "Sort new images."
+        )
+        self.addWidget(self.classify)
+        self.addSeparator()
+        self.play = self._tool("Play or pause", "play", "Train, pause or go on (F6)")
+        self.step = self._tool("One step", "step", "Train one step at a time (F7)")
+        self.stop = self._tool("Stop and keep", "stop", "Stop, and keep the model as it is (F8)")
+        self.further = self._tool("Train further", "add", "Go on from this model", "Further")
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(spacer)
+        self._tool("Presentation", "present", "Enlarge the picture and the type (F11)", "Present")
+        workspace = self._session.workspace
+        for signal in (workspace.changed, workspace.jobs.changed, self._session.training.changed):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        workspace, training = self._session.workspace, self._session.training
+        for name, made in self._buttons.items():
+            made.setEnabled(self._actions[name].isEnabled())
+        self.classify.setEnabled(workspace.result is not None)
+        self.extract.setText("✓  Extracted" if training.prepared else "1  Extract")
+        fresh = workspace.result is not None and not workspace.outdated()
+        set_role(self.train, "" if fresh else "primary")
+        set_role(self.classify, "primary" if fresh else "")
+        self.play.setIcon(
+            icon("pause" if training.running and not workspace.jobs.paused else "play")
+        )
+        chosen = self._presets.get(workspace.settings)
+        options: dict[str | None, str] = {name: name for name in PRESETS}
+        self.preset.offer(options if chosen else options | {None: "custom"}, chosen)
+        for at, purpose in enumerate(PRESETS.values()):
+            self.preset.setItemData(at, tip(purpose), Qt.ItemDataRole.ToolTipRole)
+
+    def _choose(self, window: "Window", name: str | None) -> None:
+        if name:
+            window.commands.choose_preset(name)
+        self.refresh()
+
+    def _tool(self, action: str, picture: str, help: str, text: str = "") -> QToolButton:
+        made = icon_button(picture, self._actions[action].trigger, help)
+        made.setIconSize(QSize(18, 18))
+        if text:
+            made.setText(text)
+            made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._buttons[action] = made
+        self.addWidget(made)
+        return made
+
+    def _stage(self, action: str, text: str, help: str) -> QPushButton:
+        self._buttons[action] = made = button(text, self._actions[action].trigger, help)
+        made.setMinimumWidth(made.fontMetrics().horizontalAdvance("✓  Extracted") + 26)
+        self.addWidget(made)
+        return made

@@ -1,0 +1,249 @@
+"""The main window: the images, the tabs, the settings and the patch."""
+
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar
+
+from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
+
+from classifire.views import dialogs, theme
+from classifire.views.commands import Commands
+from classifire.views.controls import Elided, Lazy, column, holding, row, rule
+from classifire.views.image_list import ImageList
+from classifire.views.image_tab import ImageTab
+from classifire.views.job_bar import JobBar
+from classifire.views.lesson_card import LessonCard
+from classifire.views.menus import Menus
+from classifire.views.notice_bar import NoticeBar
+from classifire.views.patch_panel import PatchPanel
+from classifire.views.settings_form import SettingsForm
+from classifire.views.thumbnails import Thumbnails
+from classifire.views.toolbar import Toolbar
+from classifire.workspace.recovery import Unsaved, unsaved_work
+from classifire.workspace.session import Session
+from classifire.workspace.summary import status_line
+from classifire.workspace.workspace import Notice
+from llmm_core.errors import InputError
+
+_PRESENTATION_ZOOM = 1.45
+
+
+class Window(QMainWindow):
+    #: The module and class of each tab. One is imported and built when it is first shown.
+    TABS: ClassVar[dict[str, tuple[str, str]]] = {
+        "Image": ("classifire.views.image_tab", "ImageTab"),
+        "Densities": ("classifire.views.densities_tab", "DensitiesTab"),
+        "Results": ("classifire.views.results_tab", "ResultsTab"),
+        "Runs": ("classifire.views.runs_tab", "RunsTab"),
+        "Classify": ("classifire.views.classify_tab", "ClassifyTab"),
+        "Check": ("classifire.views.check_tab", "CheckTab"),
+    }
+
+    def __init__(self) -> None:
+        super().__init__(acceptDrops=True, windowIcon=theme.icon("classifire"))
+        self.memory = QSettings("classifire", "window")
+        self.theme, self.presenting = str(self.memory.value("theme", "System")), False
+        self._dress()
+        self.session = session = Session()
+        self.commands, self.thumbnails = Commands(self), Thumbnails(session)
+        self.images, self.form = (
+            ImageList(session, self.thumbnails),
+            SettingsForm(session.workspace),
+        )
+        self.patch, self.notices = PatchPanel(session), NoticeBar()
+        self.lesson = LessonCard(session, self.show_tab)
+        self._views: dict[str, Any] = {}
+        self._labelled: Path | None = None
+        self._warned = False
+        self._lay_out()
+        self.image_tab: ImageTab = self.view("Image")
+        self.menus = Menus(self)
+        self.toolbar = Toolbar(self)
+        self.addToolBar(self.toolbar)
+        self._connect()
+        self._show_status()
+
+    def _lay_out(self) -> None:
+        self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
+        for name in self.TABS:
+            self.tabs.addTab(name)
+        head = row(self.tabs, None, margins=(6, 0, 0, 0))
+        centre = column(head, rule(), self.notices, self.lesson, (self._pages, 1), spacing=0)
+        self._side = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        self._columns = QSplitter(handleWidth=1)
+        for part in (self.form, self.patch):
+            self._side.addWidget(part)
+        for part in (self.images, holding(centre, "panel"), self._side):
+            self._columns.addWidget(part)
+        self._columns.setStretchFactor(1, 1)
+        self._columns.setCollapsible(1, False)
+        self._columns.setSizes([240, 750, 290])
+        self._side.setSizes([560, 440])
+        self._side.setMinimumWidth(18 * self.fontMetrics().height())
+        self.setCentralWidget(self._columns)
+        self.status, self.job_bars = Elided(role="muted"), [JobBar(j) for j in self.session.jobs]
+        self.status.setContentsMargins(10, 0, 0, 0)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addWidget(self.status, 1)
+        for bar in self.job_bars:
+            self.statusBar().addPermanentWidget(bar)
+            bar.hide()
+        self.statusBar().setMinimumHeight(self.fontMetrics().height() + 12)
+        self.resize(QApplication.primaryScreen().availableSize().boundedTo(QSize(1440, 900)))
+        if self.memory.contains("geometry"):
+            self.restoreGeometry(self.memory.value("geometry"))
+            self._columns.restoreState(self.memory.value("columns"))
+            self._side.restoreState(self.memory.value("side"))
+
+    def _connect(self) -> None:
+        workspace, documents = self.session.workspace, self.session.documents
+        self.tabs.currentChanged.connect(self._turn_page)
+        workspace.noticed.connect(self.notices.present)
+        workspace.opened.connect(self._greet)
+        workspace.results_changed.connect(self._show_status)
+        documents.changed.connect(self._show_status)
+        documents.checked.connect(self._report_check)
+        self.session.viewer.summoned.connect(partial(self.show_tab, "Image"))
+        self.image_tab.stage.density_opened.connect(self._open_density)
+        QApplication.styleHints().colorSchemeChanged.connect(self._dress)
+
+    @property
+    def tab(self) -> str:
+        return list(self.TABS)[self.tabs.currentIndex()]
+
+    def view(self, name: str) -> Any:
+        if name not in self._views:
+            module, kind = self.TABS[name]
+            self._views[name] = getattr(import_module(module), kind)(self)
+            self._pages.addWidget(self._views[name])
+        return self._views[name]
+
+    def show_tab(self, name: str) -> None:
+        self.tabs.setCurrentIndex(list(self.TABS).index(name))
+
+    def slide(self) -> QWidget:
+        """The tab in view or, if it scrolls, all of its page."""
+        view = self.view(self.tab)
+        return view.page.widget() if hasattr(view, "page") and view.page.isVisible() else view
+
+    def set_theme(self, name: str) -> None:
+        self.theme = name
+        self.memory.setValue("theme", name)
+        self._dress()
+
+    def toggle_presentation(self) -> None:
+        self.presenting = not self.presenting
+        self.menus.actions["Presentation"].setChecked(self.presenting)
+        for part in (self.images, self._side, self.menuBar()):
+            part.setVisible(not self.presenting)
+        self._dress()
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def offer_recovery(self) -> None:
+        """Once for each piece of work: after that it waits in the File menu."""
+        found = unsaved_work()
+        if found and (mark := f"{found[0].path}{found[0].time}") != self.memory.value("offered"):
+            self.memory.setValue("offered", mark)
+            recover = partial(self.session.documents.recover, found[0])
+            actions = ("Restore", recover), ("Discard", partial(self.discard, found[:1]))
+            self.notices.present(Notice(f"Unsaved work was kept: {found[0]}.", "warning", actions))
+
+    def discard(self, unsaved: Sequence[Unsaved]) -> None:
+        names = "\n".join(map(str, unsaved[:10]))
+        if dialogs.confirm(self, f"Delete this unsaved work for good?\n\n{names}"):
+            for each in unsaved:
+                each.path.unlink(missing_ok=True)
+
+    def _dress(self) -> None:
+        dark = theme.system_is_dark() if self.theme == "System" else self.theme == "Dark"
+        theme.apply(dark, _PRESENTATION_ZOOM if self.presenting else 1)
+        for view in self.findChildren(Lazy):
+            view.invalidate()
+
+    def _turn_page(self) -> None:
+        """Classify shows new images, and the other tabs the labelled one that was in view."""
+        viewer, catalogue = self.session.viewer, self.session.workspace.catalogue
+        if catalogue and viewer.file in catalogue.by_file:
+            self._labelled = viewer.file
+        elif (
+            catalogue
+            and self.tab == "Image"
+            and self._pages.currentWidget() is self._views.get("Classify")
+        ):
+            viewer.show(self._labelled)
+        self._pages.setCurrentWidget(self.view(self.tab))
+
+    def _open_density(self, density: int) -> None:
+        self.show_tab("Densities")
+        self.view("Densities").reveal(density)
+
+    def _greet(self) -> None:
+        workspace, missing = self.session.workspace, self.session.documents.missing
+        self._labelled, self._warned = None, False
+        if not (self.notices.notice and "Restore" in dict(self.notices.notice.actions)):
+            self.notices.dismiss()
+        self.show_tab("Image" if workspace.catalogue or not workspace.result else "Classify")
+        if missing:
+            text = f"{len(missing):,} images are no longer where they were, such as {min(missing)}."
+            self.notices.present(Notice(text, "warning", (("Locate…", self.commands.locate),)))
+
+    def _report_check(self) -> None:
+        report = self.session.documents.report
+        findings = len(report.warnings) + bool(report.rejected) if report else 0
+        at = list(self.TABS).index("Check")
+        self.tabs.setTabText(at, f"Check ({findings})" if findings else "Check")
+        if report and findings and not self._warned and self.notices.notice is None:
+            self._warned = True
+            left_out = (f"Left out {entry.file.name}: {entry.reason}." for entry in report.rejected)
+            more = (("Show all", partial(self.show_tab, "Check")),)
+            self.notices.present(
+                Notice(next(iter(report.warnings), None) or next(left_out), "warning", more)
+            )
+
+    def _show_status(self) -> None:
+        workspace = self.session.workspace
+        name = workspace.project.name.replace("[*]", "[*][*]")
+        self.setWindowTitle(f"{name}[*] – ClassiFIRE" if name else "ClassiFIRE[*]")
+        self.setWindowModified(self.session.documents.modified)
+        self.status.setText(status_line(workspace))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasImage():
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        viewport, catalogue = self.images.grid.viewport(), self.session.workspace.catalogue
+        point, name = viewport.mapFrom(self, event.position().toPoint()), None
+        if catalogue and viewport.isVisible() and viewport.rect().contains(point):
+            name = self.images.grid.group_at(point)[0]
+        self.commands.receive(
+            event.mimeData(), name if catalogue and name in catalogue.classes else None
+        )
+        # Told of a move, a file manager would delete the originals.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.presenting:
+            self.toggle_presentation()
+        else:
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        try:
+            self.session.documents.put_away()
+        except InputError as error:
+            if not dialogs.confirm(self, f"{error}\n\nQuit and lose it?"):
+                event.ignore()
+                return
+        self.session.close()
+        if not self.presenting:
+            self.memory.setValue("geometry", self.saveGeometry())
+            self.memory.setValue("columns", self._columns.saveState())
+            self.memory.setValue("side", self._side.saveState())
+        event.accept()

@@ -1,0 +1,176 @@
+"""The labelled images as the user has arranged them. An edit makes a new one and touches no file."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from llmm_core.data.dataset import Dataset, Rejected, Sample, Splits, Task
+from llmm_core.errors import InputError
+
+ROLES = ("train", "validation", "test")
+
+
+class Entry(NamedTuple):
+    role: str
+    sample: Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Surveyed images by role. Two are the same data only if they are the same object."""
+
+    splits: Splits
+    #: Where it was read from, for as long as nothing has been edited.
+    source: Path | None = None
+    test_source: Path | None = None
+    #: The seed with which the test images were held out, if none were given.
+    held_out_seed: int | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.splits.train.task
+
+    @cached_property
+    def parts(self) -> dict[str, Dataset]:
+        return {role: part for role in ROLES if (part := getattr(self.splits, role)) is not None}
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.parts.values() for name in part.classes))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [Entry(role, sample) for role, part in self.parts.items() for sample in part.samples]
+
+    @cached_property
+    def by_file(self) -> dict[Path, Entry]:
+        return {entry.sample.file: entry for entry in self.entries}
+
+    @property
+    def rejected(self) -> list[Rejected]:
+        return [entry for part in self.parts.values() for entry in part.rejected]
+
+    def labelled(self, files: Collection[Path], name: str, present: bool = True) -> "Catalogue":
+        """Give `files` the class `name` or, with tags, add or remove that tag."""
+
+        def relabel(sample: Sample) -> Sample:
+            if self.task == "classes":
+                return replace(sample, labels=(name,))
+            labels = {*sample.labels, name} if present else set(sample.labels) - {name}
+            return replace(
+                sample,
+                labels=tuple(sorted(labels)),
+                undecided=tuple(tag for tag in sample.undecided if tag != name),
+                boxes=tuple(box for box in sample.boxes if present or box.label != name),
+            )
+
+        return self._with(
+            Entry(role, relabel(sample) if sample.file in files else sample)
+            for role, sample in self.entries
+        )
+
+    def renamed(self, old: str, new: str) -> "Catalogue":
+        """Rename a class. If the new name is taken, the two merge."""
+
+        def rename(sample: Sample) -> Sample:
+            labels = {new if name == old else name for name in sample.labels}
+            undecided = {new if name == old else name for name in sample.undecided} - labels
+            boxes = tuple(replace(b, label=new) if b.label == old else b for b in sample.boxes)
+            return replace(
+                sample,
+                labels=tuple(sorted(labels)),
+                undecided=tuple(sorted(undecided)),
+                boxes=boxes,
+            )
+
+        entries = (Entry(role, rename(sample)) for role, sample in self.entries)
+        return self._with(entries, lambda names: [new if n == old else n for n in names])
+
+    def with_class(self, name: str) -> "Catalogue":
+        if name in self.classes:
+            raise InputError(f"There is a class {name!r} already.")
+        return self._with(self.entries, lambda names: [*names, name])
+
+    def without_class(self, name: str) -> "Catalogue":
+        """Drop a class with its images, or a tag from all images."""
+        plain = self.labelled(self.by_file, name, False) if self.task == "tags" else self
+        entries = (entry for entry in plain.entries if name not in entry.sample.labels)
+        return self._with(entries, lambda names: [n for n in names if n != name])
+
+    def without(self, files: Collection[Path]) -> "Catalogue":
+        return self._with(entry for entry in self.entries if entry.sample.file not in files)
+
+    def moved(self, files: Collection[Path], role: str) -> "Catalogue":
+        return self._with(
+            entry._replace(role=role) if entry.sample.file in files else entry
+            for entry in self.entries
+        )
+
+    def added(self, samples: Iterable[Sample]) -> "Catalogue":
+        """With surveyed `samples` to train on. One that is there already keeps its role."""
+        new = {sample.file: sample for sample in samples}
+        kept = [Entry(role, new.get(sample.file, sample)) for role, sample in self.entries]
+        fresh = [Entry("train", sample) for file, sample in new.items() if file not in self.by_file]
+        return self._with(kept + fresh)
+
+    def without_test(self) -> "Catalogue":
+        """With the test images among those to train on."""
+        entries = (Entry("train" if role == "test" else role, s) for role, s in self.entries)
+        return replace(self._with(entries), held_out_seed=None)
+
+    def with_test(self, test: Dataset) -> "Catalogue":
+        """With other test images. Those that had been held out go back to training."""
+        base = self
+        if self.held_out_seed is not None:
+            base = self.without_test()
+        splits = replace(base.splits, test=test.for_task(self.task))
+        return Catalogue(splits, base.source, test.source if base.source else None)
+
+    def refiled(self, found: Mapping[Path, Sample]) -> "Catalogue":
+        """The same labels for files that have moved or changed: see `refiled`."""
+        splits = Splits(**{role: refiled(part, found) for role, part in self.parts.items()})
+        if any(old != new.file for old, new in found.items()):
+            return Catalogue(splits, held_out_seed=self.held_out_seed)
+        return replace(self, splits=splits)
+
+    def _with(
+        self,
+        entries: Iterable[Entry],
+        change_classes: Callable[[Iterable[str]], Iterable[str]] = list,
+    ) -> "Catalogue":
+        samples: dict[str, list[Sample]] = {role: [] for role in ROLES}
+        for role, sample in entries:
+            samples[role].append(sample)
+        if not samples["train"]:
+            raise InputError("That would leave no image to train on.")
+        parts = {}
+        for role, own in samples.items():
+            if own:
+                old = self.parts.get(role, replace(self.splits.train, rejected=()))
+                used = sorted({name for sample in own for name in sample.labels})
+                names = list(dict.fromkeys([*change_classes(old.classes), *used]))
+                # As a table is read, so that a copied command gives the same figures.
+                classes = names if self.task == "tags" else sorted(names)
+                parts[role] = replace(old, samples=tuple(own), classes=tuple(classes))
+        return Catalogue(Splits(**parts), held_out_seed=self.held_out_seed)
+
+
+def refiled(data: Dataset, found: Mapping[Path, Sample]) -> Dataset:
+    """`data` with each file and its facts taken from the sample that was `found` for it."""
+    samples = (
+        replace(sample, file=new.file, facts=new.facts)
+        if (new := found.get(sample.file))
+        else sample
+        for sample in data.samples
+    )
+    return replace(data, samples=tuple(samples))
+
+
+def class_name(typed: str) -> str:
+    """Raises `InputError` for a name that a table of labels could not hold."""
+    name = " ".join(typed.split())
+    if not name or ";" in name:
+        raise InputError("A class needs a name, without a semicolon.")
+    return name

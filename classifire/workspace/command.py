@@ -1,0 +1,60 @@
+"""The command line that repeats a run."""
+
+import csv
+import io
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from classifire.workspace.catalogue import Catalogue
+from llmm_core.atomic import replacing
+from llmm_core.cache import content_digest
+from llmm_core.classifier.overrides import as_assignments
+from llmm_core.classifier.settings import Settings
+from llmm_core.data.tables import write_table
+
+
+def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
+    """Where the original data would not give the same labels and splits, a table is written."""
+    if catalogue.source and catalogue.held_out_seed in (None, settings.seed):
+        data = [str(catalogue.source)]
+        data += ["--test", str(catalogue.test_source)] if catalogue.test_source else []
+        data += ["--hold-out"] if catalogue.held_out_seed is not None else []
+    else:
+        data = [str(_kept_table(catalogue))]
+    name, assignments = as_assignments(settings)
+    changes = [word for assignment in assignments for word in ("--set", assignment)]
+    return ["classifire", "train", *data, "--preset", name, *changes, "--out", "model.llmm"]
+
+
+def as_command(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def labels_table(catalogue: Catalogue) -> bytes:
+    """One CSV of all images by their absolute paths, with a column for the split."""
+    rows: list[dict[str, str]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for role, part in catalogue.parts.items():
+            write_table(part, table := Path(folder, "labels.csv"))
+            with table.open(encoding="utf-8-sig", newline="") as file:
+                rows += [row | {"split": role} for row in csv.DictReader(file)]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _kept_table(catalogue: Catalogue) -> Path:
+    """Named by its content, so that a command copied earlier stays true."""
+    contents = labels_table(catalogue)
+    folder = platformdirs.user_data_path("classifire", appauthor=False) / "labels"
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(path := folder / f"{content_digest(contents)[:12]}.csv") as file:
+        file.write(contents)
+    return path

@@ -1,0 +1,180 @@
+"""Opening and saving the workspace's project, so that no work is ever lost."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from classifire.workspace import opening
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.jobs import Lane, explained
+from classifire.workspace.opening import EXAMPLE_NAME, Opened
+from classifire.workspace.project import Project
+from classifire.workspace.recovery import Autosave, Unsaved
+from classifire.workspace.workspace import Notice, Workspace
+from llmm_core.data.dataset import Dataset
+from llmm_core.errors import InputError
+from llmm_core.progress import Work
+
+if TYPE_CHECKING:
+    from llmm_core.data.check import Report
+
+_AUTOSAVE_MILLISECONDS = 2000
+
+
+class Documents(QObject):
+    #: The file, the missing images or whether there are unsaved changes.
+    changed = Signal()
+    #: A file or folder was opened or saved.
+    used = Signal(Path)
+    checked = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.path: Path | None = None
+        self.missing: frozenset[Path] = frozenset()
+        #: What the check of the data found, once it is done.
+        self.report: Report | None = None
+        self.saves, self.checks = Lane(), Lane()
+        self._saved: Project | None = workspace.project
+        self._autosaved: Project | None = None
+        self._autosave = Autosave("untitled")
+        self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
+        self._timer.timeout.connect(self.autosave)
+        for lane in (self.saves, self.checks):
+            lane.failed.connect(workspace.complain)
+        workspace.changed.connect(self._note_change)
+        workspace.data_changed.connect(self._check)
+
+    @property
+    def modified(self) -> bool:
+        return self._saved is None or vars(self._saved) != vars(self._workspace.project)
+
+    def open(self, path: Path) -> None:
+        self._open(opening.open_any(path, self._workspace.cache), lambda: self.used.emit(path))
+
+    def open_example(self, then: Callable[[], object] = lambda: None) -> None:
+        self._open(opening.open_example(self._workspace.cache), then)
+
+    def open_caltech(self) -> None:
+        self._open(opening.open_caltech(self._workspace.cache))
+
+    def open_classes(self, folders: Sequence[Path]) -> None:
+        self._open(opening.open_classes(folders, self._workspace.cache))
+
+    def recover(self, unsaved: Unsaved) -> None:
+        def adopt() -> None:
+            self.path, self._saved = None, None
+            self._autosave = Autosave(unsaved.name, unsaved.path)
+            self.changed.emit()
+
+        self._open(opening.open_any(unsaved.path, self._workspace.cache), adopt)
+
+    def open_test(self, path: Path) -> None:
+        def use(test: Dataset) -> None:
+            self._workspace.edit_data("open test data", lambda data: data.with_test(test))
+
+        self._workspace.jobs.start("Opening", opening.open_test(path, self._workspace.cache), use)
+
+    def add_images(self, paths: Sequence[Path], label: str | None) -> None:
+        """To the class `label` or, with none, each folder as a class."""
+        workspace = self._workspace
+
+        def add(found: Dataset) -> None:
+            workspace.edit_data("add images", lambda data: data.added(found.samples))
+            if found.rejected:
+                text = f"{len(found.rejected):,} left out, such as {found.rejected[0]}"
+                workspace.noticed.emit(Notice(text, "warning"))
+
+        workspace.jobs.start("Adding images", opening.gather(paths, label, workspace.cache), add)
+
+    def locate(self, folder: Path) -> None:
+        def take(found: Opened) -> None:
+            count, self.missing = len(self.missing - found.missing), found.missing
+            self._workspace.begin(found.project)
+            if not self.missing:
+                self._workspace.tell(f"Found all {count:,} images.")
+
+        work = opening.locate(self._workspace.project, self.missing, folder)
+        self._workspace.jobs.start("Looking for the images", work, take)
+
+    def save(self, path: Path) -> None:
+        self._workspace.update(name=path.stem)
+        project, autosave = self._workspace.project, self._autosave
+
+        def write() -> None:
+            from classifire.workspace.project_file import save_project
+
+            save_project(project, path)
+            autosave.discard()
+
+        def saved(_: None) -> None:
+            if autosave is self._autosave:
+                self.path, self._saved, self._autosaved = path, project, None
+                self._note_change()
+            self.used.emit(path)
+
+        self.saves.submit(path, write, saved)
+
+    def autosave(self) -> None:
+        if self._is_at_risk():
+            project = self._workspace.project
+            write = partial(self._autosave.write, project)
+            self.saves.submit("autosave", write, lambda _: setattr(self, "_autosaved", project))
+
+    def put_away(self) -> None:
+        """Leave the open project. Raises `InputError` if its unsaved work cannot be kept."""
+        self._timer.stop()
+        self.saves.finish()
+        try:
+            if self._is_at_risk():
+                self._autosave.write(self._workspace.project)
+        except (InputError, OSError) as error:
+            raise InputError(f"Your unsaved work cannot be kept. {explained(error)}") from error
+        if not self.modified:
+            self._autosave.discard()
+        self._autosave.release()
+
+    def _is_at_risk(self) -> bool:
+        """Trying out the example leaves nothing behind."""
+        project = self._workspace.project
+        playing = project.name == EXAMPLE_NAME and project.catalogue and project.catalogue.source
+        return self.modified and project is not self._autosaved and not playing
+
+    def _open(self, work: Work[Opened], then: Callable[[], object] = lambda: None) -> None:
+        def take(opened: Opened) -> None:
+            try:
+                self.put_away()
+            except InputError as error:
+                self._workspace.complain(f"{error} Save it elsewhere first.")
+                return
+            self.path, self.missing, self._saved = opened.path, opened.missing, opened.project
+            self._autosave = Autosave(opened.project.name)
+            self._workspace.begin(opened.project)
+            then()
+
+        self._workspace.jobs.start("Opening", work, take)
+
+    def _note_change(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+        self.changed.emit()
+
+    def _check(self) -> None:
+        self.report = None
+        self.checks.clear()
+        self.checked.emit()
+        if catalogue := self._workspace.catalogue:
+            self.checks.submit("check", partial(self._checking, catalogue), self._take_report)
+
+    def _checking(self, catalogue: Catalogue) -> "Work[Report]":
+        from llmm_core.data.check import check
+
+        return check(catalogue.splits, self._workspace.cache)
+
+    def _take_report(self, report: "Report") -> None:
+        self.report = report
+        self.checked.emit()

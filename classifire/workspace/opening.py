@@ -1,0 +1,188 @@
+"""Opening whatever the user names as a project, and finding its images again."""
+
+import os
+import zipfile
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from classifire.examples.synthetic import example_folder, example_settings
+from classifire.workspace.catalogue import Catalogue, refiled
+from classifire.workspace.project import SUFFIX, Project, Result
+from llmm_core.cache import Cache, content_digest
+from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.data.files import find_images, is_file
+from llmm_core.data.images import UnreadableImageError, file_contents
+from llmm_core.data.opening import open_data, open_test_data
+from llmm_core.data.splits import hold_out
+from llmm_core.data.survey import facts_of, survey
+from llmm_core.errors import InputError
+from llmm_core.progress import Progress, Work
+
+EXAMPLE_NAME = "Synthetic example"
+
+
+@dataclass(frozen=True)
+class Opened:
+    project: Project
+    #: The project's own file, if it has one.
+    path: Path | None = None
+    #: Its images that are no longer where they were.
+    missing: frozenset[Path] = frozenset()
+
+
+def open_any(path: Path, cache: Cache) -> Work[Opened]:
+    """A project, a model, or labelled images in any layout."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100
+    suffix = path.suffix.lower()
+    if suffix == SUFFIX:
+        from classifire.workspace.project_file import load_project
+
+        return replace((yield from _refreshed(load_project(path), cache)), path=path)
+    if suffix == ".llmm" or (suffix not in (".zip", ".xlsx", ".ods") and zipfile.is_zipfile(path)):
+        return Opened(_of_model(path))
+    name = path.stem if is_file(path) else path.name
+    return Opened(Project(name, (yield from _catalogue(path, cache))))
+
+
+def open_example(cache: Cache) -> Work[Opened]:
+    catalogue = yield from _catalogue((yield from example_folder()), cache)
+    return Opened(Project(EXAMPLE_NAME, catalogue, example_settings()))
+
+
+def open_caltech(cache: Cache) -> Work[Opened]:
+    from classifire.examples.caltech import download_caltech
+
+    catalogue = yield from _catalogue((yield from download_caltech()), cache)
+    return Opened(Project("Caltech-101", catalogue))
+
+
+def open_classes(folders: Sequence[Path], cache: Cache) -> Work[Opened]:
+    """Each folder as a class."""
+    data = yield from gather(folders, None, cache)
+    return Opened(
+        Project(folders[0].parent.name, (yield from _arranged(Splits(data), None, cache)))
+    )
+
+
+def open_test(path: Path, cache: Cache) -> Work[Dataset]:
+    return (yield from _readable(open_test_data(path.absolute()), cache))
+
+
+def gather(paths: Sequence[Path], label: str | None, cache: Cache) -> Work[Dataset]:
+    """The images at and below `paths`, as `label` or else each as the folder that was given."""
+    samples = tuple(
+        Sample(file, (label or path.name,))
+        for path in paths
+        for file in find_images([path.absolute()])
+    )
+    classes = tuple(sorted({sample.label for sample in samples}))
+    return (yield from _readable(Dataset(samples, classes, source=paths[0]), cache))
+
+
+def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[Opened]:
+    """Find the `missing` images below `folder` by their content, whatever they are called."""
+    wanted: dict[str, list[Sample]] = {}
+    for sample in _samples(project).values():
+        if sample.file in missing:
+            wanted.setdefault(facts_of(sample).digest, []).append(sample)
+    candidates: dict[str, list[Path]] = {}
+    files = list(find_images([folder.absolute()]))
+    for done, file in enumerate(files, 1):
+        try:
+            digest = content_digest(file_contents(file))
+        except UnreadableImageError:
+            continue
+        if digest in wanted:
+            candidates.setdefault(digest, []).append(file)
+        yield Progress("Looking for the images", done, len(files))
+    found = {
+        sample.file: replace(sample, file=max(copies, key=lambda f: _likeness(f, sample.file)))
+        for digest, copies in candidates.items()
+        for sample in wanted[digest]
+    }
+    if not found:
+        raise InputError(f"{folder}: none of the missing images is in this folder")
+    return Opened(_refiled(project, found), missing=frozenset(missing) - found.keys())
+
+
+def _likeness(one: Path, other: Path) -> int:
+    """Of several copies, the one whose path ends most like the old one is meant."""
+    return len(os.path.commonprefix([one.parts[::-1], other.parts[::-1]]))
+
+
+def _readable(data: Dataset, cache: Cache) -> Work[Dataset]:
+    data = yield from survey(data, cache)
+    if not data:
+        example = f" ({data.rejected[0]})" if data.rejected else ""
+        raise InputError(f"{data.source}: has no image that can be read{example}")
+    return data
+
+
+def _catalogue(path: Path, cache: Cache) -> Work[Catalogue]:
+    return (yield from _arranged(open_data(path, find_test=True), path, cache))
+
+
+def _arranged(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:
+    """Surveyed, with a fifth held out if there are no test images."""
+    splits = replace(splits, train=(yield from _readable(splits.train, cache)))
+    for role in ("validation", "test"):
+        if part := getattr(splits, role):
+            splits = replace(splits, **{role: (yield from _readable(part, cache))})
+    if splits.test:
+        beside = splits.test.source if splits.test.source != splits.train.source else None
+        return Catalogue(splits, path, beside)
+    yield Progress("Holding out a fifth", 0, 0)
+    train, test = hold_out(splits.train, seed=0)
+    return Catalogue(replace(splits, train=train, test=test or None), path, held_out_seed=0)
+
+
+def _of_model(path: Path) -> Project:
+    from llmm_core.classifier.storage import load
+    from llmm_core.experiments.runs import Run
+
+    classifier = load(path)
+    result = Result(1, Run(classifier.settings, {}, versions={}), classifier.settings, classifier)
+    return Project(path.stem, None, classifier.settings, (result,), result)
+
+
+def _catalogues(project: Project) -> list[Catalogue]:
+    used = (project.catalogue, *(result.catalogue for result in project.results))
+    return [catalogue for catalogue in dict.fromkeys(used) if catalogue]
+
+
+def _samples(project: Project) -> dict[Path, Sample]:
+    return {s.file: s for catalogue in _catalogues(project) for _, s in catalogue.entries}
+
+
+def _refreshed(project: Project, cache: Cache) -> Work[Opened]:
+    """Look at every image again: since the save, some may have changed or gone."""
+    known = _samples(project)
+    plain = Dataset(tuple(Sample(file, ()) for file in known), ())
+    seen = {sample.file: sample for sample in (yield from survey(plain, cache)).samples}
+    altered = {file: new for file, new in seen.items() if new.facts != known[file].facts}
+    needed = project.catalogue.by_file.keys() if project.catalogue else set()
+    gone = known.keys() - seen.keys()
+    missing = frozenset(gone if gone & needed else ())
+    return Opened(_refiled(project, altered) if altered else project, missing=missing)
+
+
+def _refiled(project: Project, found: Mapping[Path, Sample]) -> Project:
+    catalogues = {catalogue: catalogue.refiled(found) for catalogue in _catalogues(project)}
+    results = {
+        result: replace(
+            result,
+            catalogue=result.catalogue and catalogues[result.catalogue],
+            evaluations={
+                name: replace(each, data=refiled(each.data, found))
+                for name, each in result.evaluations.items()
+            },
+        )
+        for result in project.results
+    }
+    return replace(
+        project,
+        catalogue=project.catalogue and catalogues[project.catalogue],
+        results=tuple(results.values()),
+        current=project.current and results[project.current],
+    )

@@ -1,0 +1,58 @@
+"""All that the user would miss: the data, the settings, and every run with its model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.history import Curve
+from llmm_core.classifier.presets import preset
+from llmm_core.classifier.settings import Settings
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
+    from llmm_core.classifier.evaluation import Evaluation
+    from llmm_core.experiments.rows import Row
+    from llmm_core.experiments.runs import Run
+
+SUFFIX = ".classifire"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A run with its model. A model that was opened on its own has no data."""
+
+    number: int
+    run: Run
+    #: As they were asked for. The classifier has them as they were filled in.
+    settings: Settings
+    classifier: Classifier
+    catalogue: Catalogue | None = None
+    evaluations: dict[str, Evaluation] = field(default_factory=dict)
+    curve: Curve = field(default_factory=Curve)
+    #: The Gaussian start, if there was one.
+    gmd: Classifier | None = None
+    #: Why the settings alone would not repeat it, such as "stopped early".
+    remark: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"Run {self.number}" if self.catalogue else "Opened model"
+
+    @property
+    def headline_split(self) -> str | None:
+        """The most honest figures that it has."""
+        return next((name for name in ("test", "validation") if name in self.evaluations), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    name: str = ""
+    catalogue: Catalogue | None = None
+    settings: Settings = field(default_factory=preset)
+    results: tuple[Result, ...] = ()
+    #: The result whose model is in use.
+    current: Result | None = None
+    #: The rows of the last sweep or tuning.
+    sweep: tuple[Row, ...] = ()

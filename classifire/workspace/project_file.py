@@ -1,0 +1,213 @@
+"""The project file. `docs/projects.md` describes it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.history import COLUMNS, Curve
+from classifire.workspace.project import Project, Result
+from llmm_core.archive import read_archive, write_archive
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.evaluation import Evaluation
+from llmm_core.classifier.settings import Settings
+from llmm_core.classifier.storage import classifier_from, classifier_tree
+from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
+from llmm_core.data.files import is_file
+from llmm_core.data.survey import facts_of
+from llmm_core.experiments.rows import Row
+from llmm_core.experiments.runs import Run
+from llmm_core.models.storage import checked
+
+FORMAT = 1
+_FILES_PROBED = 50
+
+
+def save_project(project: Project, path: Path) -> None:
+    """Atomically: a crash or a full disk leaves the earlier file as it was."""
+    write_archive(path, "project", FORMAT, _Writer(path.absolute().parent).tree(project))
+
+
+def load_project(path: Path) -> Project:
+    """Raises `InputError` if the file is damaged or from a newer release. No image is read."""
+    return read_archive(path, "project", FORMAT, partial(_read, folder=path.absolute().parent))
+
+
+class _Writer:
+    """Writes each image and each arrangement of them once, however many runs refer to it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._images: dict[tuple[Path, Facts], int] = {}
+        self._catalogues: dict[Catalogue, int] = {}
+
+    def tree(self, project: Project) -> dict[str, Any]:
+        data = self._catalogue_number(project.catalogue)
+        runs = [self._result(result) for result in project.results]
+        arrangements = [self._catalogue(catalogue) for catalogue in self._catalogues]
+        fingerprints = b"".join(facts.fingerprint for _, facts in self._images)
+        return {
+            "name": project.name,
+            "folder": str(self._folder),
+            "settings": project.settings.model_dump(mode="json"),
+            "data": data,
+            "runs": runs,
+            "current": project.current and project.current.number,
+            "sweep": [
+                vars(row) | {"settings": row.settings.model_dump(mode="json"), "run": None}
+                for row in project.sweep
+            ],
+            "arrangements": arrangements,
+            "images": [
+                [self._name(file), f.digest, f.width, f.height, f.grey, f.peak]
+                for file, f in self._images
+            ],
+            "fingerprints": np.frombuffer(fingerprints, np.uint8),
+        }
+
+    def _name(self, file: Path | None) -> str | None:
+        if file is None:
+            return None
+        try:
+            return os.path.relpath(file, self._folder).replace(os.sep, "/")
+        except ValueError:  # On Windows it may lie on another drive.
+            return file.absolute().as_posix()
+
+    def _catalogue_number(self, catalogue: Catalogue | None) -> int | None:
+        if catalogue is None:
+            return None
+        return self._catalogues.setdefault(catalogue, len(self._catalogues))
+
+    def _catalogue(self, catalogue: Catalogue) -> dict[str, Any]:
+        return {
+            "splits": {role: self._dataset(part) for role, part in catalogue.parts.items()},
+            "source": self._name(catalogue.source),
+            "test_source": self._name(catalogue.test_source),
+            "held_out_seed": catalogue.held_out_seed,
+        }
+
+    def _dataset(self, data: Dataset) -> dict[str, Any]:
+        samples = [
+            [
+                self._images.setdefault((sample.file, facts_of(sample)), len(self._images)),
+                *(sample.labels, sample.undecided, sample.group),
+                [[b.label, b.x, b.y, b.width, b.height, b.difficult] for b in sample.boxes],
+            ]
+            for sample in data.samples
+        ]
+        return {
+            "task": data.task,
+            "classes": data.classes,
+            "samples": samples,
+            "rejected": [[self._name(entry.file), entry.reason] for entry in data.rejected],
+            "source": self._name(data.source),
+        }
+
+    def _result(self, result: Result) -> dict[str, Any]:
+        return {
+            "number": result.number,
+            "record": result.run.as_json(),
+            "settings": result.settings.model_dump(mode="json"),
+            "model": classifier_tree(result.classifier),
+            "gmd": result.gmd and classifier_tree(result.gmd),
+            "data": self._catalogue_number(result.catalogue),
+            "evaluations": {
+                name: {"data": self._dataset(each.data), "scores": each.scores}
+                for name, each in result.evaluations.items()
+            },
+            "curve": {"table": result.curve.table, "events": result.curve.events},
+            "remark": result.remark,
+        }
+
+
+def _read(tree: Mapping[str, Any], folder: Path) -> Project:
+    reader = _Reader(tree, folder)
+    results = {int(stored["number"]): reader.result(stored) for stored in tree["runs"]}
+    sweep = (
+        Row(**row | {"settings": Settings.model_validate(row["settings"])}) for row in tree["sweep"]
+    )
+    return Project(
+        str(tree["name"]),
+        reader.catalogue(tree["data"]),
+        Settings.model_validate(tree["settings"]),
+        tuple(results.values()),
+        None if tree["current"] is None else results[tree["current"]],
+        tuple(sweep),
+    )
+
+
+class _Reader:
+    def __init__(self, tree: Mapping[str, Any], folder: Path) -> None:
+        images = tree["images"]
+        probed = [image[0] for image in images[:: max(1, len(images) // _FILES_PROBED)]]
+        # The project may have moved with its images, or without them.
+        self._folder = max(
+            (folder, Path(tree["folder"])),
+            key=lambda base: sum(is_file(_joined(base, name)) for name in probed),
+        )
+        prints = tree["fingerprints"].reshape(len(images), -1) if images else ()
+        self._images = [
+            (_joined(self._folder, name), Facts(digest, width, height, grey, row.tobytes(), peak))
+            for (name, digest, width, height, grey, peak), row in zip(images, prints, strict=True)
+        ]
+        self._catalogues = [
+            Catalogue(
+                Splits(**{role: self._dataset(part) for role, part in stored["splits"].items()}),
+                self._path(stored["source"]),
+                self._path(stored["test_source"]),
+                stored["held_out_seed"],
+            )
+            for stored in tree["arrangements"]
+        ]
+
+    def catalogue(self, number: int | None) -> Catalogue | None:
+        return None if number is None else self._catalogues[number]
+
+    def result(self, tree: Mapping[str, Any]) -> Result:
+        classifier = classifier_from(tree["model"])
+        gmd = tree["gmd"] and classifier_from(tree["gmd"])
+        return Result(
+            int(tree["number"]),
+            Run.from_json(tree["record"]),
+            Settings.model_validate(tree["settings"]),
+            classifier,
+            self.catalogue(tree["data"]),
+            {name: self._evaluation(e, classifier) for name, e in tree["evaluations"].items()},
+            Curve(
+                tree["curve"]["table"].reshape(-1, len(COLUMNS)),
+                tuple((int(number), str(event)) for number, event in tree["curve"]["events"]),
+            ),
+            gmd and replace(gmd, pipeline=classifier.pipeline),
+            str(tree["remark"]),
+        )
+
+    def _evaluation(self, tree: Mapping[str, Any], classifier: Classifier) -> Evaluation:
+        data, classes = self._dataset(tree["data"]), classifier.classes
+        data.truth(classes)
+        return Evaluation(data, classes, checked(tree["scores"], "f8", len(data), len(classes)))
+
+    def _path(self, name: str | None) -> Path | None:
+        return None if name is None else _joined(self._folder, name)
+
+    def _dataset(self, tree: Mapping[str, Any]) -> Dataset:
+        samples = []
+        for image, labels, undecided, group, boxes in tree["samples"]:
+            file, facts = self._images[image]
+            drawn = tuple(Box(*box) for box in boxes)
+            samples.append(Sample(file, tuple(labels), tuple(undecided), group, drawn, facts))
+        if tree["task"] not in ("classes", "tags"):
+            raise ValueError("its task is unknown")
+        rejected = (Rejected(_joined(self._folder, name), why) for name, why in tree["rejected"])
+        classes = tuple(map(str, tree["classes"]))
+        return Dataset(
+            tuple(samples), classes, tree["task"], tuple(rejected), self._path(tree["source"])
+        )
+
+
+def _joined(folder: Path, name: str) -> Path:
+    return Path(os.path.normpath(folder / name))

@@ -1,0 +1,75 @@
+"""Autosave: work that is not in a project file is kept aside until it is saved or discarded."""
+
+import secrets
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+from PySide6.QtCore import QLockFile
+
+from classifire.workspace.project import SUFFIX, Project
+from llmm_core.data.names import folder_names
+
+_LONGEST_NAME = 40
+
+
+class Unsaved(NamedTuple):
+    """The autosave of a window that is gone."""
+
+    path: Path
+    name: str
+    time: datetime
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.time:%d %B, %H:%M}"
+
+
+def _folder() -> Path:
+    return platformdirs.user_data_path("classifire", appauthor=False) / "unsaved"
+
+
+def _lock(path: Path) -> QLockFile:
+    """It is stale once its process has ended, and never through age."""
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    lock.setStaleLockTime(0)
+    return lock
+
+
+class Autosave:
+    """One file, locked for as long as a window writes to it."""
+
+    def __init__(self, name: str, path: Path | None = None) -> None:
+        safe = folder_names([name[:_LONGEST_NAME]])[name[:_LONGEST_NAME]]
+        self.path = path or _folder() / f"{secrets.token_hex(4)} {safe}{SUFFIX}"
+        self._lock = _lock(self.path)
+        if path:
+            self._lock.tryLock(0)
+
+    def write(self, project: Project) -> None:
+        from classifire.workspace.project_file import save_project
+
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not self._lock.isLocked():
+            self._lock.tryLock(0)
+        save_project(project, self.path)
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+
+    def release(self) -> None:
+        self._lock.unlock()
+
+
+def unsaved_work() -> list[Unsaved]:
+    """The newest first."""
+    found = []
+    for path in _folder().glob(f"*{SUFFIX}"):
+        if (lock := _lock(path)).tryLock(0):
+            with suppress(OSError):
+                saved = datetime.fromtimestamp(path.stat().st_mtime)
+                found.append(Unsaved(path, path.stem.partition(" ")[2], saved))
+            lock.unlock()
+    return sorted(found, key=lambda each: each.time, reverse=True)

@@ -1,0 +1,68 @@
+"""The parts of what one window has open."""
+
+from contextlib import suppress
+
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.documents import Documents
+from classifire.workspace.inbox import Inbox
+from classifire.workspace.inspector import Inspector
+from classifire.workspace.jobs import Jobs, Lane
+from classifire.workspace.training import Training
+from classifire.workspace.viewer import Viewer
+from classifire.workspace.workspace import Workspace
+from llmm_core.cache import Cache
+from llmm_core.classifier.settings import Settings
+from llmm_core.errors import InputError
+from llmm_core.progress import Work
+
+_REHEARSED_IMAGES = 3
+
+
+class Session:
+    def __init__(self) -> None:
+        self.workspace = workspace = Workspace()
+        self.documents = Documents(workspace)
+        self.training = Training(workspace)
+        self.viewer = Viewer(workspace, self.training)
+        self.inspector = Inspector(workspace, self.training)
+        self.inbox = Inbox(workspace)
+        #: For the thumbnails, and for what is loaded and compiled ahead of need.
+        self.thumbnails, self.backstage = Lane(), Lane()
+        self.jobs: tuple[Jobs, ...] = (workspace.jobs, workspace.exports, self.inbox.jobs)
+        #: Those whose results nobody would miss.
+        self._previews = (
+            *(self.viewer.lane, self.inspector.near, self.inspector.far),
+            *(self.documents.checks, self.thumbnails, self.backstage),
+        )
+
+    @property
+    def idle(self) -> bool:
+        """Whether all that was asked for has been done and shown."""
+        working = any(jobs.busy and not jobs.paused for jobs in self.jobs)
+        return not working and all(lane.idle for lane in (*self._previews, self.documents.saves))
+
+    def rehearse(self) -> None:
+        """Train on a few of the open images, so that the kernels are ready when Train is pressed."""
+        catalogue, settings = self.workspace.catalogue, self.workspace.settings
+        if catalogue and all(f.descriptor.kind != "dinov2" for f in settings.features):
+            self.backstage.submit("rehearsal", lambda: _rehearsal(catalogue, settings))
+
+    def close(self) -> None:
+        for jobs in self.jobs:
+            jobs.cancel()
+        for lane in self._previews:
+            lane.clear()
+
+
+def _rehearsal(catalogue: Catalogue, settings: Settings) -> Work[None]:
+    from llmm_core.classifier.overrides import changed
+    from llmm_core.classifier.training import fit
+
+    train = catalogue.splits.train
+    ends = {*range(_REHEARSED_IMAGES), *range(len(train) - _REHEARSED_IMAGES, len(train))}
+    few = train.subset(sorted(ends & {*range(len(train))}))
+    fisher = min(2, settings.model.fisher_densities)
+    brief = {"steps": 1, "model.densities": 2, "fisher_densities": fisher, "folds": 1}
+    with suppress(InputError):
+        _, outcome = yield from fit(few, changed(settings, brief), cache=Cache(gigabytes=0))
+        outcome.classifier.explain(few.files[0])

@@ -1,0 +1,41 @@
+"""The workspace and its runs, each in one line."""
+
+from classifire.workspace.project import Result
+from classifire.workspace.workspace import Workspace
+from llmm_core.classifier.overrides import as_assignments, differences
+
+
+def status_line(workspace: Workspace) -> str:
+    catalogue, result, parts = workspace.catalogue, workspace.result, []
+    if catalogue:
+        kind = "tags" if catalogue.task == "tags" else "classes"
+        held = "held out" if catalogue.held_out_seed is not None else "test"
+        names = {"train": "training", "validation": "validation", "test": held}
+        counts = ", ".join(f"{len(part):,} {names[role]}" for role, part in catalogue.parts.items())
+        parts.append(f"{len(catalogue.classes):,} {kind}; images: {counts}")
+    if result and (split := result.headline_split):
+        parts.append(f"{result.name}, {split}: {result.evaluations[split].measures.headline}")
+    elif result:
+        parts.append(f"{result.name}: {', '.join(result.classifier.classes[:12])}")
+    if why := workspace.outdated():
+        parts.insert(-1, f"Out of date: trained with {why}")
+    return "   ·   ".join(parts)
+
+
+def what_changed(result: Result, earlier: Result | None) -> str:
+    """Since the run before it or, for the first, since the nearest preset."""
+    if earlier is None:
+        name, assignments = as_assignments(result.settings)
+        parts = [name, *(_short(*text.split("=", 1)) for text in assignments)]
+    else:
+        changes = differences(result.settings, earlier.settings)
+        parts = [_short(key, value) for key, value in changes.items()]
+        parts += ["images or labels"] * (result.catalogue is not earlier.catalogue)
+    return ", ".join(filter(None, [*parts, result.remark])) or "nothing"
+
+
+def _short(key: str, value: object) -> str:
+    if key == "features":
+        return "other feature types"
+    words = [word for word in key.split(".") if not word.isdecimal()]
+    return f"{words[-2] if words[-1] == 'kind' else words[-1]} {value}"

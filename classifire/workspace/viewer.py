@@ -1,0 +1,198 @@
+"""Which image is in view and how, and the scene that follows from it."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from classifire.workspace.jobs import Lane
+from classifire.workspace.scene import Mode, Panel, Request, Scene, Studio
+from classifire.workspace.training import Training
+from classifire.workspace.workspace import Workspace
+from llmm_core.inspection.layers import Layer
+
+if TYPE_CHECKING:
+    from llmm_core.inspection.bank import Exhibit
+
+_STRONGEST_SHARE = 0.05
+
+
+class Viewer(QObject):
+    #: The scene, or the choices of how it is drawn.
+    changed = Signal()
+    patch_changed = Signal()
+    file_changed = Signal()
+    #: The user asked for a labelled image, which should come to the front.
+    summoned = Signal()
+
+    def __init__(self, workspace: Workspace, training: Training) -> None:
+        super().__init__()
+        self._workspace, self._training = workspace, training
+        self.lane, self._studio = Lane(), Studio()
+        self.detectors = ("wavelet", "dog", "grid", "random")
+        self._reset()
+        workspace.opened.connect(self._reset)
+        workspace.settings_changed.connect(self.refresh)
+        workspace.data_changed.connect(self._follow_data)
+        training.model_changed.connect(self._follow_model)
+
+    def _reset(self) -> None:
+        self.lane.clear()
+        self._studio = Studio()
+        self.file: Path | None = None
+        self.mode: Mode = "points"
+        self.label: str | None = None
+        self.comparing = self._had_model = False
+        self.erased: frozenset[int] = frozenset()
+        #: The panel, the feature type, and which of that type's patches.
+        self.patch: tuple[int, int, int] | None = None
+        #: The feature type and size of the layer that the user chose.
+        self.layer: tuple[int, int | None] | None = None
+        self.scene: Scene | None = None
+        self.problem = ""
+        self.changed.emit()
+        self.patch_changed.emit()
+
+    @property
+    def can_compare(self) -> bool:
+        return self.mode == "points" or self._training.models()[1] is not None
+
+    def show(self, file: Path | None, patch: tuple[int, int] | None = None) -> None:
+        """Put an image in view, perhaps with a patch: its feature type and its row in that."""
+        if file != self.file or patch:
+            self.file, self.label, self.erased = file, None, frozenset()
+            self.patch = (-1, *patch) if patch else None
+            if patch and self.mode == "points" and self._training.models()[0]:
+                self.mode, self.comparing = "alignment", False
+            self.file_changed.emit()
+            self.refresh()
+
+    def summon(self, file: Path, patch: tuple[int, int] | None = None) -> None:
+        self.show(file, patch)
+        self.summoned.emit()
+
+    def visit(self, exhibit: "Exhibit") -> None:
+        self.summon(exhibit.sample.file, (exhibit.feature, exhibit.row))
+
+    def set_mode(self, mode: Mode) -> None:
+        if (mode == "points") != (self.mode == "points"):
+            self.comparing, self.patch = False, None
+        self.mode = mode
+        self.refresh()
+
+    def set_label(self, label: str | None) -> None:
+        self.label = label
+        self.refresh()
+
+    def set_comparing(self, comparing: bool, detectors: Iterable[str] = ()) -> None:
+        self.comparing, self.detectors = comparing, tuple(detectors) or self.detectors
+        self.patch = None
+        self.refresh()
+
+    def set_layer(self, layer: tuple[int, int | None] | None) -> None:
+        self.layer = layer
+        self.changed.emit()
+
+    def layers(self, panel: Panel) -> list[Layer]:
+        """Those of a panel's layers that are drawn."""
+        layers, mode = panel.layers, self.scene.mode if self.scene else self.mode
+        if mode == "evidence" or not layers:
+            return layers
+        if chosen := [each for each in layers if (each.feature, each.size) == self.layer]:
+            return chosen
+        if mode == "points" and not any(layer.pitch for layer in layers):
+            return layers
+        first = [layer for layer in layers if layer.feature == 0]
+        return [first[(len(first) - 1) // 2]]
+
+    def select(self, panel: int, row: int | None) -> None:
+        if self.scene:
+            self.patch = None if row is None else (panel, *self.scene.panels[panel].address(row))
+            self.patch_changed.emit()
+
+    def selected(self) -> tuple[Panel, int] | None:
+        if self.scene is None or self.patch is None or self.patch[0] >= len(self.scene.panels):
+            return None
+        panel = self.scene.panels[self.patch[0]]
+        row = panel.row(*self.patch[1:])
+        return None if row is None else (panel, row)
+
+    def erase(self, rows: Iterable[int]) -> None:
+        """The class stays, so that the colours keep their meaning when the verdict flips."""
+        reading = self.scene and self.scene.panels[-1].reading
+        if reading and (erased := self.erased.union(rows)) != self.erased:
+            self.erased, self.label = erased, reading.label
+            self.refresh()
+
+    def erase_strongest(self) -> None:
+        if reading := self.scene and self.scene.panels[-1].reading:
+            ranked = [
+                row for row in np.argsort(-reading.evidence).tolist() if row not in self.erased
+            ]
+            self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(reading.evidence)))])
+
+    def restore_patches(self) -> None:
+        self.erased = frozenset()
+        self.refresh()
+
+    def request(self) -> Request | None:
+        if self.file is None:
+            return None
+        settings, (model, gmd) = self._workspace.settings, self._training.models()
+        if self.mode == "points" or model is None:
+            detectors = self.detectors if self.comparing and self.mode == "points" else ()
+            return Request(self.file, "points", settings, detectors=detectors)
+        models = (("GMD", gmd), ("LLMM", model)) if self.comparing and gmd else (("", model),)
+        label, catalogue = self.label, self._workspace.catalogue
+        if label is None and self._training.step and catalogue and self.file in catalogue.by_file:
+            # The winner changes from step to step, and the colours would with it.
+            label = next(iter(catalogue.by_file[self.file].sample.labels), None)
+        return Request(self.file, self.mode, settings, models, (), label, self.erased)
+
+    def refresh(self) -> None:
+        request = self.request()
+        if request is None:
+            self.lane.clear()
+            self._take(None)
+            return
+        if self.scene is None and not self.problem:
+            self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
+        self.lane.submit("scene", partial(self._studio.scene, request), self._take, self._fail)
+
+    def _follow_data(self) -> None:
+        if self.file is None and (catalogue := self._workspace.catalogue):
+            self.show(catalogue.splits.train.samples[0].file)
+
+    def _follow_model(self) -> None:
+        has_model = self._training.models()[0] is not None
+        if has_model and not self._had_model and self.mode == "points":
+            self.mode, self.comparing = "alignment", False
+        self._had_model = has_model
+        if self.mode != "points":
+            self.refresh()
+
+    def _take(self, scene: Scene | None) -> None:
+        if scene and scene.file != self.file:
+            return
+        old, self.scene, self.problem = self.scene, scene, ""
+        same_image = old and scene and old.file == scene.file and old.panels[-1].features
+        if old and scene and same_image and old.panels[-1].features != scene.panels[-1].features:
+            self.patch = None
+            if self.erased and old.mode != "points" and scene.mode != "points":
+                self.restore_patches()
+        if (found := self.selected()) and found[1] not in self._drawn(found[0]):
+            layer = next(each for each in found[0].layers if found[1] in each.rows)
+            self.layer = layer.feature, layer.size
+        self.changed.emit()
+        self.patch_changed.emit()
+
+    def _drawn(self, panel: Panel) -> np.ndarray:
+        return np.concatenate([layer.rows for layer in self.layers(panel)])
+
+    def _fail(self, problem: str) -> None:
+        self.scene, self.problem = None, problem
+        self.changed.emit()
+        self.patch_changed.emit()

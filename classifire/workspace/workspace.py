@@ -1,0 +1,196 @@
+"""The open project and its changes, which can be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.jobs import Jobs
+from classifire.workspace.project import Project, Result
+from llmm_core.cache import Cache
+from llmm_core.classifier.overrides import changed
+from llmm_core.classifier.settings import Settings
+from llmm_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something to tell the user in place, perhaps with buttons."""
+
+    text: str
+    level: Literal["news", "warning", "error"] = "news"
+    actions: tuple[tuple[str, Callable[[], object]], ...] = ()
+
+
+class Workspace(QObject):
+    #: Another project was opened. Nothing of the last may stay.
+    opened = Signal()
+    changed = Signal()
+    data_changed = Signal()
+    settings_changed = Signal()
+    results_changed = Signal()
+    noticed = Signal(Notice)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.project = Project()
+        #: Of the newest run. A removed run's number is not given again.
+        self.last_number = 0
+        self.cache = Cache()
+        self.undo = QUndoStack(self)
+        self.undo.setUndoLimit(200)
+        #: Opening, extracting, training and sweeping.
+        self.jobs = Jobs()
+        #: Exports, which may run beside a training.
+        self.exports = Jobs()
+        for jobs in (self.jobs, self.exports):
+            jobs.failed.connect(self.complain)
+
+    @property
+    def catalogue(self) -> Catalogue | None:
+        return self.project.catalogue
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
+
+    @property
+    def result(self) -> Result | None:
+        return self.project.current
+
+    @property
+    def unsure_below(self) -> float:
+        return self.settings.validation.unsure_below
+
+    def outdated(self) -> str:
+        """Why the model in use is not that of what is shown, if it is not."""
+        if self.result is None:
+            return ""
+        if self.result.catalogue is not self.catalogue:
+            return "other images or labels"
+        # The threshold for unsure applies to any model.
+        trained = self.result.settings
+        validation = trained.validation.model_copy(update={"unsure_below": self.unsure_below})
+        same = trained.model_copy(update={"validation": validation}) == self.settings
+        return "" if same else "other settings"
+
+    def tell(self, text: str) -> None:
+        self.noticed.emit(Notice(text))
+
+    def complain(self, text: str) -> None:
+        self.noticed.emit(Notice(text, "error"))
+
+    def begin(self, project: Project) -> None:
+        self.jobs.cancel()
+        self.undo.clear()
+        self.last_number = max((result.number for result in project.results), default=0)
+        self.project = project
+        for signal in (self.opened, self.data_changed, self.settings_changed, self.results_changed):
+            signal.emit()
+        self.changed.emit()
+
+    def update(self, **changes: Any) -> None:
+        """Change fields of the project, with no way back."""
+        old, new = self.project, replace(self.project, **changes)
+        self.project = new
+        if new.catalogue is not old.catalogue:
+            self.data_changed.emit()
+        if new.settings != old.settings:
+            self.settings_changed.emit()
+        if changes.keys() & {"results", "current", "sweep"}:
+            self.results_changed.emit()
+        self.changed.emit()
+
+    def edit(self, title: str, **changes: Any) -> None:
+        """Change fields of the project in a way that can be undone."""
+        self.undo.push(_Edit(self, title, changes))
+
+    def edit_data(self, title: str, change: Callable[[Catalogue], Catalogue]) -> None:
+        try:
+            if self.catalogue:
+                self.edit(title, catalogue=change(self.catalogue))
+        except InputError as error:
+            self.complain(str(error))
+
+    def set(self, key: str, value: Any, *, continues: bool = False) -> None:
+        """Raises `InputError`. A change that `continues` a drag is undone with the one before."""
+        title, last = f"change {key}", self.undo.command(self.undo.index() - 1)
+        base = self.settings
+        if continues and isinstance(last, _Edit) and last.text() == title:
+            base = last.before["settings"]
+        if (settings := _fitted(base, {key: value})) != self.settings:
+            self.undo.push(_Edit(self, title, {"settings": settings}, continues))
+
+    def add_result(self, result: Result) -> None:
+        self.last_number = result.number
+        self.update(results=(*self.project.results, result), current=result)
+
+    def remove_results(self, gone: Sequence[Result]) -> None:
+        self.undo.push(_Removal(self, gone))
+
+    def restore(self, result: Result) -> None:
+        """Go back to a run: its model, its settings and its labels."""
+        catalogue = result.catalogue or self.catalogue
+        self.edit(
+            f"restore {result.name}", current=result, settings=result.settings, catalogue=catalogue
+        )
+
+
+def _fitted(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """`changed`, but a PCA shrinks when its patches no longer have that many values."""
+    try:
+        return changed(settings, changes)
+    except InputError as error:
+        key = str(error).partition(":")[0]
+        if not key.endswith(".dimensions") or key in changes:
+            raise
+        least = changed(settings, {**changes, key: 1})
+        return changed(least, {key: least.features[int(key.split(".")[1])].length})
+
+
+class _Removal(QUndoCommand):
+    """Unlike an edit of the whole list, undoing it keeps the runs that were made since."""
+
+    def __init__(self, workspace: Workspace, gone: Sequence[Result]) -> None:
+        super().__init__("remove runs")
+        self._workspace, self._gone = workspace, gone
+
+    def redo(self) -> None:
+        kept = tuple(each for each in self._workspace.project.results if each not in self._gone)
+        current = self._workspace.result
+        self._workspace.update(results=kept, current=current if current in kept else None)
+
+    def undo(self) -> None:
+        results = sorted([*self._workspace.project.results, *self._gone], key=lambda r: r.number)
+        self._workspace.update(
+            results=tuple(results), current=self._workspace.result or results[-1]
+        )
+
+
+class _Edit(QUndoCommand):
+    def __init__(
+        self, workspace: Workspace, title: str, after: dict[str, Any], continues: bool = False
+    ) -> None:
+        super().__init__(title)
+        self._workspace, self.after, self.continues = workspace, after, continues
+        self.before = {name: getattr(workspace.project, name) for name in after}
+
+    def id(self) -> int:
+        return 0
+
+    def mergeWith(self, other: QUndoCommand) -> bool:  # noqa: N802
+        if not (isinstance(other, _Edit) and other.continues and other.text() == self.text()):
+            return False
+        self.after = other.after
+        return True
+
+    def redo(self) -> None:
+        self._workspace.update(**self.after)
+
+    def undo(self) -> None:
+        self._workspace.update(**self.before)

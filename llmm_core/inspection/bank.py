@@ -1,0 +1,122 @@
+"""A sample of the training patches that remembers where each came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from llmm_core.cache import Cache
+from llmm_core.classifier.pipeline import Pipeline
+from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.features.bags import Bags
+from llmm_core.features.extraction import Described
+from llmm_core.features.picture import Picture
+from llmm_core.inspection.glyphs import CONTEXT, Glyph, cut
+from llmm_core.progress import Work, collect
+from llmm_core.threads import single_blas
+
+_MOST_IMAGES = 300
+_MOST_PATCHES = 90_000
+_EXHIBIT_SIDE = 96
+
+
+class Exhibit(NamedTuple):
+    """A patch of a training image."""
+
+    sample: Sample
+    feature: int
+    #: Among the image's patches of that feature type.
+    row: int
+    glyph: Glyph
+
+
+@dataclass(frozen=True, eq=False)
+class PatchBank:
+    """Patches of one feature type. Arrays have one row a patch."""
+
+    pipeline: Pipeline
+    feature: int
+    samples: tuple[Sample, ...]
+    bags: Bags = field(repr=False)
+    #: Which of `samples` it lies in, and which of that image's patches it is.
+    images: np.ndarray = field(repr=False)
+    rows: np.ndarray = field(repr=False)
+    places: np.ndarray = field(repr=False)
+    #: x and y as shares of the picture's width and height.
+    shares: np.ndarray = field(repr=False)
+    #: (images,): how many patches each image has, sampled or not.
+    totals: np.ndarray = field(repr=False)
+    _pictures: dict[int, Picture] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def appearance(self) -> np.ndarray:
+        """The vectors without their positions."""
+        return self.bags.values[:, : self.bags.dimensions - self.bags.position_columns]
+
+    @single_blas
+    def nearest(self, vector: np.ndarray, count: int, but: Path | None = None) -> list[Exhibit]:
+        """The patches that look most like a model's `vector`, one an image, outside `but`."""
+        wanted = vector[: self.appearance.shape[1]]
+        distances = self._squares - 2 * (self.appearance @ wanted)
+        others = np.array([sample.file != but for sample in self.samples])
+        order = np.argsort(distances)
+        return self.exhibits(order[others[self.images[order]]], count)
+
+    def exhibits(self, ranked: np.ndarray, count: int) -> list[Exhibit]:
+        """The first `count` of the `ranked` patches that lie in different images."""
+        firsts = np.sort(np.unique(self.images[ranked], return_index=True)[1])[:count]
+        return [self._exhibit(patch) for patch in ranked[firsts].tolist()]
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return np.square(self.appearance).sum(1)
+
+    def _exhibit(self, patch: int) -> Exhibit:
+        image = int(self.images[patch])
+        sample = self.samples[image]
+        if image not in self._pictures:
+            self._pictures[image] = self.pipeline.image.open(sample.file)
+        glyph = cut(self._pictures[image], self.places[patch], context=CONTEXT, side=_EXHIBIT_SIDE)
+        return Exhibit(sample, self.feature, int(self.rows[patch]), glyph)
+
+
+def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[PatchBank]]:
+    """A bank for each feature type, from a seeded sample of surveyed images of all classes."""
+    random = np.random.default_rng(0)
+    samples = _spread_over_classes(train, random)
+    most = _MOST_PATCHES // len(samples)
+
+    def thinned(image: Sequence[Described]) -> list[tuple[np.ndarray, ...]]:
+        columns = []
+        for projection, (values, places, *size) in zip(pipeline.projections, image, strict=True):
+            rows = np.sort(np.random.default_rng(len(values)).permutation(len(values))[:most])
+            vectors = projection.bags(projection.apply(values[rows], places[rows], *size))[0]
+            shares = (places[rows, :2] + 0.5) / size
+            columns.append((vectors, rows, places[rows], shares, np.array([len(values)])))
+        return columns
+
+    stream = pipeline.extractor(cache).stream(samples, thinned)
+    images = yield from collect("Gathering patches", stream, len(samples))
+    banks = []
+    for feature, projection in enumerate(pipeline.projections):
+        own = [image[feature] for image in images]
+        vectors, *rest = map(np.concatenate, zip(*own, strict=True))
+        counts = np.array([len(columns[0]) for columns in own])
+        spans = np.stack([counts.cumsum() - counts, counts.cumsum()], 1)
+        bags = Bags(vectors, spans, projection.position_columns)
+        owners = np.repeat(np.arange(len(samples)), counts)
+        banks.append(PatchBank(pipeline, feature, samples, bags, owners, *rest))
+    return banks
+
+
+def _spread_over_classes(train: Dataset, random: np.random.Generator) -> tuple[Sample, ...]:
+    """The labels take turns, so that rare ones are there too."""
+    seen: dict[str, int] = {}
+    turns = {}
+    for row in random.permutation(len(train)).tolist():
+        label = train.samples[row].label
+        turns[row] = seen[label] = seen.get(label, 0) + 1
+    return train.subset(sorted(sorted(turns, key=turns.__getitem__)[:_MOST_IMAGES])).samples

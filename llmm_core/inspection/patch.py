@@ -1,0 +1,60 @@
+"""One patch, from its pixels to its scores."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.features.extraction import Described
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import Picture
+from llmm_core.features.projection import Projection
+from llmm_core.inspection.densities import aligning_part, mixture_of
+from llmm_core.inspection.glyphs import Glyph, cut, descriptor_glyph
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """The stages of a patch. Without a fitted projection the last two are missing."""
+
+    close_up: Glyph
+    descriptor: Glyph
+    #: The descriptor as far as the principal components keep it.
+    reconstruction: Glyph | None = None
+    #: (dimensions,): what the model sees.
+    vector: np.ndarray | None = field(default=None, repr=False)
+
+
+def dissect(
+    picture: Picture,
+    feature: FeatureType,
+    described: Described,
+    row: int,
+    projection: Projection | None,
+) -> Anatomy:
+    values, places = described.values[row : row + 1], described.places[row : row + 1]
+    close_up = cut(picture, places[0])
+    descriptor = descriptor_glyph(feature, values[0] * feature.descriptor.unit)
+    if projection is None:
+        return Anatomy(close_up, descriptor)
+    vector = projection.bags(projection.apply(values, places, picture.width, picture.height))[0][0]
+    kept = descriptor_glyph(feature, projection.back_project(vector))
+    return Anatomy(close_up, descriptor, kept, vector)
+
+
+def density_scores(
+    classifier: Classifier, feature: int, vector: np.ndarray, label: str
+) -> np.ndarray | None:
+    """(densities,): g of each of a class's densities, if the model is a mixture."""
+    mixture = mixture_of(aligning_part(classifier, feature))
+    if mixture is None:
+        return None
+    row = classifier.model_classes[classifier.classes.index(label)]
+    positions = classifier.pipeline.projections[feature].position_columns
+    return mixture.density_scores(vector[None], positions)[0, row, : mixture.live[row]]
+
+
+def components(projection: Projection, count: int) -> list[Glyph]:
+    """The first principal components, if there is a PCA."""
+    rows = [] if projection.pca is None else projection.pca.components[:count]
+    return [descriptor_glyph(projection.feature, row, signed=True) for row in rows]
