@@ -54,7 +54,7 @@ def run_command(words: Sequence[str], *, own_process: bool = False) -> int | Non
         cause = " ".join(str(error).split())
         raise UsageError(f"{cause} See 'classifire {words[0]} --help'.") from None
     works = words[0] in COMMANDS and command.__name__ == words[0]  # and is not its help
-    with lean_process(words[0]) if own_process and works else nullcontext():
+    with lean_process() if own_process and works else nullcontext():
         return command(*bound.args, **bound.kwargs)
 
 

@@ -7,15 +7,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-#: These give each thread an image of its own, and never let BLAS use a second.
-_ONLY_SCORING = ("evaluate", "explain", "predict")
-
 
 @contextmanager
-def lean_process(command: str) -> Iterator[None]:
+def lean_process() -> Iterator[None]:
     """For a process that ends after the block."""
-    if command in _ONLY_SCORING:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The library shares its work among threads itself, so those of BLAS would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make several hundred thousand objects that live to the end. Searching them for
     # cycles, on the way and again at exit, would take longer than classifying an image.
     gc.set_threshold(1_000_000)

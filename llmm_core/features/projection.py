@@ -82,6 +82,7 @@ class Projection:
             parity = np.where((pca.components * mirrored).sum(1) < 0, -1, 1)
             self.mirror = np.array([*parity, -1, 1, 1][: self.dimensions], np.float32)
 
+    @single_blas
     def apply(self, values: np.ndarray, places: np.ndarray, width: int, height: int) -> np.ndarray:
         """(patches, dimensions) in steps of `unit`, for patches of a picture of this size."""
         vectors = np.empty((len(values), self.dimensions), np.float32)
