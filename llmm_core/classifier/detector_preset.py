@@ -37,7 +37,7 @@ def detector() -> Settings:
             optimiser=Adam(rate=0.01, batch=128),
             steps=8,
             start_scale=0.015,
-            patch_share=0.25,
+            patch_share=0.2,
             smoothing=0.01,
             mirror=True,
         ),

@@ -9,6 +9,7 @@ from llmm_core.classifier.calibration import Calibration
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.detection.evaluation import IGNORED, BoxEvaluation, object_classes
 from llmm_core.detection.findings import Detection, search_canvas
+from llmm_core.detection.lattice import nodes_in
 from llmm_core.detection.scenes import Scene
 from llmm_core.detection.search import Search
 from llmm_core.models.model import Model
@@ -29,7 +30,7 @@ def calibrate(
         for scene in scenes:
             if nodes < _MOST_SEARCHED:
                 jobs.append((search, scene))
-                nodes += sum(t.columns * t.rows for t in search.lattice.tiles(scene.size))
+                nodes += nodes_in(search.lattice.tiles(scene.size))
 
     def look(job: tuple[Search, Scene]) -> tuple[Detection, ...]:
         return search_canvas(job[0], job[1].open(job[0].lattice.finest)).boxes

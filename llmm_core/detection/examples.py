@@ -11,7 +11,7 @@ import numpy as np
 from llmm_core.detection.boxes import around, as_array, centres, is_background, overlaps, sizes
 from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import suppress
-from llmm_core.detection.lattice import Lattice, Tile, Windows
+from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
 from llmm_core.detection.scenes import Scene
 from llmm_core.detection.search import Candidates, Search
 from llmm_core.threads import map_threads
@@ -93,7 +93,7 @@ def tiles_to_search(
     """A random part of the scenes, so that a round takes no longer for more or larger ones."""
     drawn = [scenes[at] for at in random.permutation(len(scenes))[:_SCENES_A_ROUND]]
     tiles = [lattice.tiles(scene.size) for scene in drawn]
-    nodes = sum(tile.columns * tile.rows for own in tiles for tile in own)
+    nodes = sum(map(nodes_in, tiles))
     share = _SEARCHED_A_ROUND / max(1, nodes)
     kept = ([tile for tile in own if random.random() < share] for own in tiles)
     return [(scene, own) for scene, own in zip(drawn, kept, strict=True) if own]
@@ -104,7 +104,7 @@ def false_alarms(
 ) -> Labelled:
     """The strongest windows of these tiles that hold no object, without near repeats."""
     found = Candidates.joined(map_threads(lambda t: search.peaks(canvas, t, 0, _ALARMING), tiles))
-    found = found.subset(np.argsort(-found.scores, kind="stable"))
+    found = found.strongest()
     found = found.subset(_empty(search.lattice.boxes(found.windows), scene))
     boxes = search.lattice.boxes(found.windows)[: 10 * most]
     kept = np.unique(suppress(boxes, found.labels, _ALIKE, 2.0, _ALIKE))[:most]

@@ -76,7 +76,7 @@ class Findings:
     def of(
         cls, search: Search, canvas: Canvas, tiles: list[Tile], peaks: list[Candidates]
     ) -> "Findings":
-        found, places = search.distinct(Candidates.joined(peaks))
+        found, places = search.distinct(Candidates.joined(peaks), tiles)
         columns, classes = (found.labels, found.scores, places), search.classifier.classes
         boxes = tuple(
             Detection(classes[label], score, *box)

@@ -67,6 +67,10 @@ class Tile(NamedTuple):
     rows: int = 1
 
 
+def nodes_in(tiles: Sequence[Tile]) -> int:
+    return sum(tile.columns * tile.rows for tile in tiles)
+
+
 class Windows(NamedTuple):
     """Any windows of one image."""
 

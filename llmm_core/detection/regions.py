@@ -17,7 +17,7 @@ from llmm_core.models.model import Model
 from llmm_core.training.trainer import Step
 
 #: What a patch loses by going to a density that is one standard deviation away, times two.
-_STIFFNESS = 2.5
+_STIFFNESS = 4.0
 _SAMPLED_PATCHES, _ITERATIONS = 2000, 10
 
 

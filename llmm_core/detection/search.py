@@ -10,7 +10,7 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.detection.boxes import is_background, overlaps
 from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import add_window_scores, suppress
-from llmm_core.detection.lattice import Lattice, Tile, Windows
+from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
 from llmm_core.detection.planning import check_detector
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import Projection
@@ -21,11 +21,13 @@ from llmm_core.models.settings import Order
 #: A box that shares this much of itself, or of a smaller one, with a stronger box is a part of it.
 _INSIDE = 0.7
 #: Boxes of two classes with this intersection over union are one object.
-_SAME_OBJECT = 0.6
+_SAME_OBJECT = 0.5
 #: A window with this intersection over union has a vote, which falls with its log odds over this.
-_AGREE, _TEMPERATURE = 0.5, 2.0
+_AGREE, _TEMPERATURE = 0.4, 1.5
 _NEAR = np.ones((3, 3), np.uint8)
-_MOST_CANDIDATES = 100_000
+#: A crowd of the smallest objects gives about one peak in 65 nodes. Further ones are only noise,
+#: and suppression would take longer than the search.
+_NODES_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 60, 1500, 100_000
 _PATCHES_A_BLOCK = 2048
 
 
@@ -44,6 +46,9 @@ class Candidates(NamedTuple):
         return Candidates(
             self.windows.subset(rows), self.labels[rows], self.scores[rows], self.nodes[rows]
         )
+
+    def strongest(self, most: int | None = None) -> "Candidates":
+        return self.subset(np.argsort(-self.scores, kind="stable")[:most])
 
     @classmethod
     def joined(cls, groups: Sequence["Candidates"]) -> "Candidates":
@@ -150,15 +155,16 @@ class Search:
                 windows = Windows(centres, tile.scale * each, shape * each)
                 origins = np.column_stack([number * each, nodes])
                 found.append(Candidates(windows, label * each, odds[rows, columns], origins))
-        return Candidates.joined(found)
+        return Candidates.joined(found).strongest(_FEWEST_CANDIDATES)
 
-    def distinct(self, found: Candidates) -> tuple[Candidates, np.ndarray]:
+    def distinct(self, found: Candidates, tiles: Sequence[Tile]) -> tuple[Candidates, np.ndarray]:
         """One candidate for each object, strongest first, and its (n, 4) box.
 
         A box is the weighted mean of the windows that nearly coincide with the best, which places
         it more finely than the steps of the search.
         """
-        found = found.subset(np.argsort(-found.scores, kind="stable")[:_MOST_CANDIDATES])
+        most = nodes_in(tiles) // _NODES_A_CANDIDATE
+        found = found.strongest(min(max(most, _FEWEST_CANDIDATES), _MOST_CANDIDATES))
         boxes = self.lattice.boxes(found.windows)
         overlap = self.classifier.settings.detection.overlap
         inside = max(_INSIDE, 2 * overlap / (1 + overlap))

@@ -165,3 +165,15 @@ def test_bad_input_is_named(detector, tmp_path):
         detect(plain, np.zeros((50, 50), "u1"))
     with pytest.raises(InputError, match="smallest"):
         with_sizes(detector, smallest=4)
+
+
+def test_no_threshold_lets_the_weak_boxes_swamp_suppression(detector, monkeypatch):
+    sizes = []
+
+    def counting(boxes, *rest):
+        sizes.append(len(boxes))
+        return suppress(boxes, *rest)
+
+    monkeypatch.setattr("llmm_core.detection.search.suppress", counting)
+    detect(detector, np.random.default_rng(0).integers(256, size=(400, 400), dtype="u1"), -1000)
+    assert sizes == [1500]
