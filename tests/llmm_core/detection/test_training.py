@@ -128,3 +128,14 @@ def test_never_trains_a_plain_classifier_instead(shapes, scenes, brief, detector
         finish(prepare(open_data(shapes), brief))
     with pytest.raises(InputError, match="cannot go on"):
         train(scenes / "train.csv", start=detector)
+
+
+def test_boxes_on_turned_photos_are_learned_where_a_viewer_shows_them(scenes, brief, tmp_path):
+    shutil.copy(scenes / "test.csv", tmp_path)
+    exif = Image.Exif()
+    exif[274] = 6
+    for file in scenes.glob("test-*.png"):
+        with Image.open(file) as upright:
+            upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / file.name, exif=exif)
+    turned, plain = (train(folder / "test.csv", brief).model for folder in (tmp_path, scenes))
+    assert np.array_equal(turned.parameters(), plain.parameters())
