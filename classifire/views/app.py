@@ -62,7 +62,7 @@ def launch(path: Path | None) -> "Window":
         session.documents.open_example()
     QTimer.singleShot(0, window, window.offer_recovery)
     # The first picture comes first.
-    session.viewer.changed.connect(lambda: session.viewer.scene and _warm_up(window))
+    session.viewer.changed.connect(lambda: _warm_up(window))
     _collect_on_this_thread(window)
     return window
 
@@ -74,7 +74,7 @@ def _warm_up(window: "Window") -> None:
         import_module("classifire.views.curves")
         import_module("classifire.workspace.project_file")
 
-    if not window.property("warm"):
+    if window.session.viewer.scene and not window.property("warm"):
         window.setProperty("warm", True)
         window.session.backstage.submit("imports", load, lambda _: gc.freeze())
         window.session.rehearse()

@@ -51,7 +51,8 @@ class Canvas(QWidget):
     rubbed = Signal(object)
 
     def __init__(self, camera: Camera) -> None:
-        super().__init__(mouseTracking=True, accessibleName="Image with its patches")
+        super().__init__(mouseTracking=True)
+        self.setAccessibleName("Image with its patches")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.camera, self.erasing = camera, False

@@ -114,6 +114,8 @@ class ClassifyTab(Lazy):
         self.table.grow_to(len(self.listed))
         if self.listed and not self.table.currentIndex().isValid():
             self.table.selectRow(0)
+        if not self._inbox.jobs.busy:
+            self.table.resizeColumnsToContents()
         counts = [f"{self._counts[name]:,} {name}" for name in _PILES if self._counts[name]]
         total = self._counts.total()
         self.summary.setText(", ".join([f"{total:,} image{'s' * (total != 1)}", *counts]))

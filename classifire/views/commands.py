@@ -97,7 +97,7 @@ class Commands:
             yield from write_report(path, result.evaluations, classifier, warnings)
             return f"Wrote {path}."
 
-        self._workspace.exports.start("Writing the report", work(), self._workspace.tell)
+        self._workspace.exports.enqueue("Writing the report", work(), self._workspace.tell)
 
     def export_view(self, suffix: str) -> None:
         from classifire.views.export import save_png, save_svg
@@ -113,6 +113,7 @@ class Commands:
         from classifire.views.export import Recorder
 
         if path := self._target("Export the replay", ".gif", "Animations"):
+            self._window.notices.dismiss()
             self._window.show_tab("Image")
             if self._session.viewer.mode == "points":
                 self._session.viewer.set_mode("alignment")

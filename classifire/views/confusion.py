@@ -19,7 +19,8 @@ class Confusion(QWidget):
     opened = Signal(int, int)
 
     def __init__(self, counts: np.ndarray, classes: Sequence[str]) -> None:
-        super().__init__(mouseTracking=True, accessibleName="Confusion matrix")
+        super().__init__(mouseTracking=True)
+        self.setAccessibleName("Confusion matrix")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._counts, self._classes = counts, classes

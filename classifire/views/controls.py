@@ -47,7 +47,8 @@ def heading(text: str) -> QLabel:
 
 
 def button(text: str, act: Callable[[], object], help: str = "", role: str = "") -> QPushButton:
-    made = QPushButton(menu_text(text), toolTip=tip(help))
+    made = QPushButton(menu_text(text))
+    made.setToolTip(tip(help))
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: act())
@@ -55,7 +56,10 @@ def button(text: str, act: Callable[[], object], help: str = "", role: str = "")
 
 
 def icon_button(name: str, act: Callable[[], object], help: str) -> QToolButton:
-    made = QToolButton(icon=icon(name), toolTip=tip(help), accessibleName=help)
+    made = QToolButton()
+    made.setIcon(icon(name))
+    made.setToolTip(tip(help))
+    made.setAccessibleName(help)
     made.clicked.connect(lambda: act())
     return made
 
@@ -68,7 +72,8 @@ def set_role(widget: QWidget, role: str, name: str = "role") -> None:
 
 
 def rule() -> QFrame:
-    line = QFrame(objectName="rule")
+    line = QFrame()
+    line.setObjectName("rule")
     line.setFixedHeight(1)
     return line
 
@@ -100,7 +105,8 @@ def _box(
 
 def holding(layout: QLayout, name: str = "") -> QFrame:
     """A widget around `layout`, which the style sheet can find by `name`."""
-    frame = QFrame(objectName=name)
+    frame = QFrame()
+    frame.setObjectName(name)
     frame.setLayout(layout)
     return frame
 
@@ -151,7 +157,9 @@ class Choice(QComboBox):
     chosen = Signal(object)
 
     def __init__(self, help: str = "", least_letters: int = 6) -> None:
-        super().__init__(toolTip=tip(help), accessibleName=help, maxVisibleItems=20)
+        super().__init__(maxVisibleItems=20)
+        self.setToolTip(tip(help))
+        self.setAccessibleName(help)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(least_letters)
@@ -188,7 +196,8 @@ class Segments(QFrame):
 
     def __init__(self, options: Mapping[str, str]) -> None:
         """`options` gives each one's tooltip."""
-        super().__init__(objectName="segments")
+        super().__init__()
+        self.setObjectName("segments")
         self.buttons, group = {}, QButtonGroup(self)
         for name, help in options.items():
             made = button(name.capitalize(), lambda name=name: self.chosen.emit(name), help)  # type: ignore[misc]
@@ -206,7 +215,8 @@ class Empty(QFrame):
     """What a pane with nothing in it says, and the buttons that lead on."""
 
     def __init__(self, title: str = "", text: str = "", *buttons: QWidget) -> None:
-        super().__init__(objectName="panel")
+        super().__init__()
+        self.setObjectName("panel")
         self._picture = QLabel(pixmap=icon("image").pixmap(56, 56))
         self.title, self.text = label(title, "title"), label(text, "muted", wrap=True)
         for part in (self._picture, self.title, self.text):
@@ -223,7 +233,8 @@ class Lazy(QFrame):
     """A view that is brought up to date only while it can be seen."""
 
     def __init__(self) -> None:
-        super().__init__(objectName="panel")
+        super().__init__()
+        self.setObjectName("panel")
         self._stale = True
 
     def invalidate(self) -> None:

@@ -1,6 +1,7 @@
 """The errors and the criterion, step by step. Dragging along them replays the training."""
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
@@ -28,7 +29,7 @@ class Timeline:
         self._places = [0, max(start / self.end, _START_SHARE * bool(start)), 1]
 
     def place(self, steps: np.ndarray | float) -> np.ndarray:
-        return np.interp(steps, self._steps, self._places)
+        return np.asarray(np.interp(steps, self._steps, self._places))
 
     def step(self, place: float) -> float:
         return float(np.interp(place, self._places, self._steps))
@@ -78,7 +79,7 @@ class Curves(Lazy):
         self.plot.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.plot.setAccessibleName("Training curves; the arrow keys replay")
         self.plot.setMinimumHeight(70)
-        self._lines = {name: self.plot.line(*np.zeros((2, 0)), colour(name)) for name in _ERRORS}
+        self._lines = dict[str, pg.PlotCurveItem]()
         self._drawn: object = None
         self.kinds = Segments(
             {"error": "The share of wrong answers.", "criterion": "What training maximises."}
@@ -100,8 +101,8 @@ class Curves(Lazy):
         if self._training.running and step:
             end += step.total - step.done
         self.timeline = Timeline(curve, end)
-        names = _ERRORS if self._shown == "error" else ("criterion",)
-        names = tuple(name for name in names if np.isfinite(curve[name]).any())
+        wanted = _ERRORS if self._shown == "error" else ("criterion",)
+        names = tuple(name for name in wanted if np.isfinite(curve[name]).any())
         low, high = self._range(names)
         # While training runs, mostly the lines alone change.
         frame = names, curve.events, end, low, high, colour("panel").name(), self.font()
@@ -131,7 +132,9 @@ class Curves(Lazy):
             if event in ("one Gaussian", "LLMM", "Fisher", "best on validation"):
                 text = "GMD" if event == "one Gaussian" else event
                 plot.note(text, place, high, (float(place > 0.85), 0.1))
-        self._lines = {name: plot.line(*np.zeros((2, 0)), colour(name), 1.8) for name in names}
+        self._lines = {
+            name: plot.line(np.zeros(0), np.zeros(0), colour(name), 1.8) for name in names
+        }
         for line in self._lines.values():
             line.setSegmentedLineMode("on")
         self._cursor = plot.mark(0, colour("text", 0.7), 1.5)

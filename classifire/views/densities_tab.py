@@ -34,6 +34,7 @@ _SHOWN_CLASSES = 3
 _HEADINGS = {
     "Density": "Under its number: the log odds that its patches add to an image of the class.",
     "Typical patches": "Real patches aligned to it, with their surroundings. Click to go there.",
+    "Most telling": "Those of its patches that speak most for the class.",
     "Where": "Where in the class's images its patches lie.",
     "Share of patches": "How many of the patches in each class's images are aligned to it.",
 }
@@ -108,15 +109,17 @@ class DensitiesTab(Lazy):
         profiles, self.galleries = self.atlas.profiles, {}
         some = f"{len(profiles)} of " * (len(profiles) < self.atlas.densities)
         self._count.setText(f"{some}{self.atlas.densities} densities, the most telling first")
-        grid = QGridLayout(horizontalSpacing=14, verticalSpacing=8)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        grid.setVerticalSpacing(8)
         for at, (title, help) in enumerate(_HEADINGS.items()):
             grid.addWidget(made := heading(title), 0, at)
             made.setToolTip(tip(help))
         for at, profile in enumerate(profiles, 1):
             self._add_row(grid, at, profile)
-        for at, share in enumerate((0, 8, 1, 4)):
+        for at, share in enumerate((0, 4, 4, 1, 4)):
             grid.setColumnStretch(at, share)
-        pca = column(heading("Principal components"), Gallery(4).present(components), None)
+        pca = column(heading("Principal components"), Gallery(5).present(components), None)
         below = row((self._map(self.atlas), 3), *[(pca, 2)] * bool(components), spacing=24)
         self.page.hold(column(grid, below, None, margins=14, spacing=22))
         self._pages.setCurrentWidget(self.page)
@@ -131,8 +134,10 @@ class DensitiesTab(Lazy):
         swatch.setStyleSheet(f"background: {ink.name()}; border-radius: 3px")
         words = label(str(profile.density + 1), "title"), label(signed(profile.evidence), "caption")
         grid.addLayout(row(swatch, column(None, *words, None, spacing=0)), at, 0)
-        self.galleries[profile.density] = gallery = Gallery(8).exhibit(profile.typical)
-        gallery.opened.connect(self._session.viewer.visit)
+        self.galleries[profile.density] = gallery = Gallery(4).exhibit(profile.typical)
+        telling = Gallery(4).exhibit(profile.telling)
+        for each in (gallery, telling):
+            each.opened.connect(self._session.viewer.visit)
         ends = np.array([colour("stage").getRgb(), ink.getRgb()])[:, :3]
         where = ends[0] + profile.where[..., None] * (ends[1] - ends[0])
         own, usage = self.classes.value, profile.usage
@@ -144,7 +149,7 @@ class DensitiesTab(Lazy):
         assert self.atlas is not None
         shares = Bars(bars, max(max(each.usage.values()) for each in self.atlas.profiles))
         place = Gallery(1).present([Glyph("pixels", where.astype(np.uint8))])
-        for across, part in enumerate((gallery, place, shares), 1):
+        for across, part in enumerate((gallery, telling, place, shares), 1):
             part.setMinimumWidth(30)
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             grid.addWidget(part, at, across, Qt.AlignmentFlag.AlignVCenter)
@@ -154,7 +159,8 @@ class DensitiesTab(Lazy):
         for side in ("left", "bottom"):
             plot.hideAxis(side)
         for tone in np.unique(atlas.tones).tolist():
-            plot.dots(*atlas.points[atlas.tones == tone].T, faded(tone_colour(tone), 0.75), 4)
+            x, y = atlas.points[atlas.tones == tone].T
+            plot.dots(x, y, faded(tone_colour(tone), 0.75), 4)
         note = label("Each dot is a patch, in the plane that parts the densities best.", "caption")
         note.setWordWrap(True)
         return column(heading("Map of the patches"), (plot, 1), note)

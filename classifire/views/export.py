@@ -77,7 +77,7 @@ class Recorder(QObject):
             return
         else:
             work = _writing(self._frames, self._path)
-            session.workspace.exports.start("Writing the GIF", work, session.workspace.tell)
+            session.workspace.exports.enqueue("Writing the GIF", work, session.workspace.tell)
         self.deleteLater()
 
     def _take_frame(self, _: None) -> None:
@@ -89,10 +89,11 @@ class Recorder(QObject):
 
 
 def _writing(frames: list[tuple[QImage, int]], path: Path) -> Work[str]:
-    pictures = []
+    pictures: list[Image.Image] = []
     for frame, _ in frames:
         size, layout = (frame.width(), frame.height()), ("BGRX", frame.bytesPerLine())
         picture = Image.frombytes("RGB", size, bytes(frame.constBits()), "raw", *layout)
+        picture = picture.resize(pictures[0].size) if pictures else picture
         pictures.append(
             picture.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
         )

@@ -18,7 +18,9 @@ _NEAR_ZERO = 1e-8
 
 class Slider(QSlider):
     def __init__(self, ticks: int, name: str) -> None:
-        super().__init__(Qt.Orientation.Horizontal, maximum=ticks, accessibleName=name)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(ticks)
+        self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -31,11 +33,13 @@ class Field(QWidget):
     edited = Signal(object, bool)
 
     def __init__(self, setting: Setting) -> None:
-        super().__init__(toolTip=tip(setting.help))
+        super().__init__()
+        self.setToolTip(tip(setting.help))
         self.setting, self._dragging = setting, False
         parts: list[Any] = []
         if setting.control == "switch":
-            self.switch = QCheckBox(accessibleName=setting.title)
+            self.switch = QCheckBox()
+            self.switch.setAccessibleName(setting.title)
             self.switch.clicked.connect(lambda on: self.edited.emit(on, False))
             parts = [self.switch]
         elif setting.control == "choice":
@@ -43,7 +47,8 @@ class Field(QWidget):
             self.choice.chosen.connect(lambda kind: self.edited.emit(kind, False))
             parts = [self.choice]
         else:
-            self.text = QLineEdit(accessibleName=setting.title, placeholderText="none")
+            self.text = QLineEdit(placeholderText="none")
+            self.text.setAccessibleName(setting.title)
             self.text.editingFinished.connect(self._typed)
             parts = [self.text]
         if setting.control == "slider":
@@ -91,4 +96,6 @@ class Field(QWidget):
     def _typed(self) -> None:
         if self.text.isModified():
             self.text.setModified(False)
-            self.edited.emit(parse_value(self.text.text().strip() or "none"), False)
+            typed = self.text.text().strip()
+            is_text = isinstance(self.setting.value, str)
+            self.edited.emit(typed if is_text else parse_value(typed or "none"), False)

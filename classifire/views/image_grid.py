@@ -10,11 +10,12 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     QPoint,
+    QRect,
     QRectF,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -139,7 +140,9 @@ class ImageGrid(QTableView):
     visited = Signal(Path)
 
     def __init__(self, thumbnails: Thumbnails) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False, accessibleName="Images")
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName("Images")
         self._model = _Model()
         self._current: Path | None = None
         self.setModel(self._model)
@@ -177,6 +180,9 @@ class ImageGrid(QTableView):
             self._current = file
             self.setCurrentIndex(self.index_of(file))
 
+    def scroll_to_current(self) -> None:
+        self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtCenter)
+
     def selected_files(self) -> set[Path]:
         return {tile.file for index in self.selectedIndexes() if (tile := self._model.at(index)[1])}
 
@@ -204,6 +210,33 @@ class ImageGrid(QTableView):
             self._fold(self.currentIndex())
         else:
             super().keyPressEvent(event)
+
+    def scrollContentsBy(self, across: int, down: int) -> None:
+        super().scrollContentsBy(across, down)
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The heading of the class at the top stays in view."""
+        super().paintEvent(event)
+        if (index := self._pinned()).isValid():
+            option = QStyleOptionViewItem()
+            self.initViewItemOption(option)
+            box = QRect(0, 0, self.viewport().width(), self.rowHeight(index.row()))
+            option.rect, option.state = box, QStyle.StateFlag.State_None
+            with QPainter(self.viewport()) as painter:
+                painter.fillRect(box, colour("panel"))
+                self.itemDelegate().paint(painter, option, index)
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        pinned = self._pinned()
+        covered = pinned.isValid() and 0 <= point.y() < self.rowHeight(pinned.row())
+        return pinned if covered else super().indexAt(point)
+
+    def _pinned(self) -> QModelIndex:
+        starts, top = self._model.starts, self.rowAt(0)
+        if top < 0 or top in starts:
+            return QModelIndex()
+        return self._model.index(starts[bisect_right(starts, top) - 1], 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -22,9 +22,11 @@ _UNTAGGED, _LEFT_OUT = "(no tag)", "(left out)"
 
 class ImageList(QFrame):
     def __init__(self, session: Session, thumbnails: Thumbnails) -> None:
-        super().__init__(objectName="panel")
+        super().__init__()
+        self.setObjectName("panel")
         self._session, self._workspace = session, session.workspace
         self._picked: tuple[str, Collection[Path]] | None = None
+        self._fresh = True
         self.grid, self.filter = ImageGrid(thumbnails), Choice("Which images are listed")
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.count, self.hint = label(role="caption"), label(role="muted", wrap=True)
@@ -73,6 +75,9 @@ class ImageList(QFrame):
         groups = self._groups(catalogue, marks) if catalogue else {}
         self.grid.present(groups, marks)
         self.count.setText(f"{len(catalogue.entries):,}" if catalogue else "")
+        if catalogue and self._fresh:
+            self._fresh = False
+            self.grid.scroll_to_current()
         self.grid.setVisible(bool(groups))
         self.hint.setVisible(not groups)
         self.hint.setText("No image fits." if catalogue else "Drop a folder of class folders here.")
@@ -122,7 +127,7 @@ class ImageList(QFrame):
             self.refresh()
 
     def _forget(self) -> None:
-        self._picked = None
+        self._picked, self._fresh = None, True
         self.search.clear()
         self._offer_filters("all")
 

@@ -30,17 +30,17 @@ class ImageTab(QSplitter):
         self.addWidget(self.stage)
         self.setStretchFactor(0, 1)
         session.training.curve_changed.connect(self._show_curves)
-        session.workspace.jobs.changed.connect(self._explain_emptiness)
+        session.documents.jobs.changed.connect(self._explain_emptiness)
         self._explain_emptiness()
 
     def _explain_emptiness(self) -> None:
-        workspace = self._session.workspace
-        if workspace.jobs.busy or workspace.catalogue:
-            self._empty.say("Opening…" if workspace.jobs.busy else "Choose an image")
+        opening = self._session.documents.jobs.busy
+        if opening or self._session.workspace.catalogue:
+            self._empty.say("Opening…" if opening else "Choose an image")
         else:
             self._empty.say(
                 "Drop a folder of images here",
-                "It needs a folder for each class. A table of labels, a project or a model will do.",
+                "With a folder for each class. A table of labels, a project or a model will do.",
             )
 
     def _show_curves(self) -> None:

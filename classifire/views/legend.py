@@ -24,7 +24,8 @@ class Legend(QWidget):
     opened = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(mouseTracking=True, accessibleName="Legend")
+        super().__init__(mouseTracking=True)
+        self.setAccessibleName("Legend")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.keys: list[Key] = []

@@ -22,7 +22,9 @@ def lessons() -> dict[str, list[dict[str, Any]]]:
 
 class LessonCard(QFrame):
     def __init__(self, session: Session, show_tab: Callable[[str], object]) -> None:
-        super().__init__(objectName="lesson", visible=False)
+        super().__init__()
+        self.setObjectName("lesson")
+        self.setVisible(False)
         self._session, self._show_tab = session, show_tab
         self._title, self._steps, self._at = "", list[dict[str, Any]](), 0
         self._waiting = False

@@ -29,7 +29,8 @@ class Mistakes(QFrame):
     def __init__(self, evaluation: Evaluation, explainer: Classifier | None, lane: Lane) -> None:
         """Without an `explainer` the images are shown plain."""
         super().__init__()
-        grid = QGridLayout(self, spacing=6)
+        grid = QGridLayout(self)
+        grid.setSpacing(6)
         grid.setContentsMargins(0, 0, 0, 0)
         self.cards: list[QToolButton] = []
         wanted = []
@@ -39,7 +40,9 @@ class Mistakes(QFrame):
             truth = sample.label
             if evaluation.data.task == "tags":
                 truth = "there" if name in sample.labels else "not there"
-            card = QToolButton(toolTip=tip(sample.file.name), accessibleName=sample.file.name)
+            card = QToolButton()
+            card.setToolTip(tip(sample.file.name))
+            card.setAccessibleName(sample.file.name)
             card.setIconSize(_ICON)
             card.setStyleSheet("padding: 0")
             card.setFixedHeight(_ICON.height() + 4)

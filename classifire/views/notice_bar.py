@@ -14,7 +14,9 @@ _NEWS_MILLISECONDS = 9000
 
 class NoticeBar(QFrame):
     def __init__(self) -> None:
-        super().__init__(objectName="notice", visible=False)
+        super().__init__()
+        self.setObjectName("notice")
+        self.setVisible(False)
         self.notice: Notice | None = None
         self._text, self._buttons = label(wrap=True), row(spacing=4)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

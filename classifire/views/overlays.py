@@ -16,7 +16,7 @@ from llmm_core.inspection.layers import Layer
 MOST_COLOURED = 8
 OTHER = -1
 GREY = QColor(150, 155, 165)
-_FEATURE_TONES = (0.7, 0.25, 0.4, 1.0, 0.875, 0.5, 0.125, 0.0)
+_FEATURES = ("#3fe0ff", "#ffd43b", "#f783ff", "#69f0ae", "#ff922b", "#ffffff", "#91a7ff", "#c0eb75")
 _CROWD = 700
 
 
@@ -69,7 +69,7 @@ class Tiles:
     places: np.ndarray
     pitch: tuple[float, float]
     ink: QColor
-    share: float = 0.9
+    share: float = 0.66
 
     def paint(self, painter: QPainter, to_screen: QTransform) -> None:
         scale = np.array([to_screen.m11(), to_screen.m22()])
@@ -77,7 +77,8 @@ class Tiles:
         corners = (self.places[:, :2] + 0.5) * scale + (to_screen.dx(), to_screen.dy()) - sides / 2
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self.ink)
-        painter.drawRects([QRectF(*box) for box in np.hstack([corners, sides]).tolist()])
+        for box in np.hstack([corners, sides]).tolist():
+            painter.drawRoundedRect(QRectF(*box), box[2] / 4, box[2] / 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +89,15 @@ class Heat:
         painter.drawImage(to_screen.mapRect(QRectF(self.image.rect())), self.image)
 
 
+class Shade:
+    """Dims the picture, so that bright colours show on its whites too."""
+
+    def paint(self, painter: QPainter, _to_screen: QTransform) -> None:
+        painter.fillRect(painter.clipBoundingRect(), QColor(0, 0, 0, 56))
+
+
 def feature_colour(feature: int) -> QColor:
-    return tone_colour(_FEATURE_TONES[feature])
+    return QColor(_FEATURES[feature])
 
 
 def density_groups(panel: Panel, layer: Layer) -> dict[int, tuple[QColor, np.ndarray]]:
@@ -110,11 +118,11 @@ def overlays_for(
     panel: Panel, mode: Mode, layers: Sequence[Layer], lifted: int | None = None
 ) -> list[Overlay]:
     """`lifted` is the density that stands out, if any."""
-    reading, drawn = panel.reading, list[Overlay]()
+    reading, drawn = panel.reading, list[Overlay]([Shade()])
     if reading and reading.heat is not None:
         return [Heat(as_image(reading.heat))]
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
-    width, filling = (1, 0.06) if crowded else (1.6, 0.16)
+    width, filling = (1, 0.04) if crowded else (1.4, 0.1)
     for layer in layers:
         if mode == "points" or reading is None:
             places, ink = panel.places[layer.rows], feature_colour(layer.feature)
@@ -129,7 +137,7 @@ def overlays_for(
             (ink, rows), strength = groups[density], 1 if lifted in (None, density) else 0.12
             places = panel.places[rows]
             if layer.pitch:
-                opacity = (0.2 if density == OTHER and lifted is None else 0.58) * strength
+                opacity = (0.3 if density == OTHER and lifted is None else 0.8) * strength
                 drawn.append(Tiles(places, layer.pitch, faded(ink, opacity)))
             else:
                 shade = 1.5 * filling * strength * _smallness(panel, places)

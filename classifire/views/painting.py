@@ -105,15 +105,15 @@ def _draw_bars(painter: QPainter, box: QRectF, values: np.ndarray) -> None:
 
 
 def percent(fraction: float | None, decimals: int = 1) -> str:
-    return "–" if fraction is None else f"{100 * fraction:.{decimals}f} %"
+    return "–" if fraction is None else f"{100 * fraction:.{decimals}f}\u00a0%"
 
 
 def chance(probability: float) -> str:
     """Never rounded to certainty."""
     return (
-        "> 99 %"
+        ">\u00a099\u00a0%"
         if probability > 0.995
-        else "< 1 %"
+        else "<\u00a01\u00a0%"
         if probability < 0.005
         else percent(probability, 0)
     )

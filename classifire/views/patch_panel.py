@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 
 from classifire.views.bars import Bar, Bars
 from classifire.views.controls import Elided, Lazy, Page, column, heading, label, row
@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
 
 _MOST_BARS = 4
+_LINES = 28
 
 
 class PatchPanel(Lazy):
+    #: There is a patch to show, which would like this height.
+    unfolded = Signal(int)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._viewer = session, session.viewer
@@ -33,7 +37,7 @@ class PatchPanel(Lazy):
         self._class_title, self._density_title = (Elided(role="caption") for _ in range(2))
         self._alike_title = label(role="caption", wrap=True)
         self._class_title.setText("Its share of each class's score")
-        self._hint = label("Click a patch in the image to see it close up.", "muted", wrap=True)
+        self._hint = label("Click a patch to see it close up.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._page = Page()
         scores = self._class_title, self.classes, self._density_title, self.densities
@@ -41,7 +45,7 @@ class PatchPanel(Lazy):
         self._page.hold(column(*parts, None, margins=(12, 0, 10, 8), spacing=5))
         self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         head = row(heading("Patch"), (self.place, 1), margins=(12, 8, 10, 6))
-        self._hint.setContentsMargins(24, 0, 24, 12)
+        self._hint.setContentsMargins(12, 0, 12, 8)
         self.setLayout(column(head, (self._hint, 1), (self._page, 1), spacing=0))
         self.alike.opened.connect(self._viewer.visit)
         self._viewer.patch_changed.connect(self.invalidate)
@@ -55,13 +59,17 @@ class PatchPanel(Lazy):
             self.place.setText("")
             self._page.hide()
             self._hint.show()
+            self.setMaximumHeight(5 * self.fontMetrics().height())
 
     def _present(self, report: PatchReport) -> None:
         if self._viewer.selected() is None:
             return
         self.report, anatomy, reading = report, report.anatomy, report.panel.reading
-        self._hint.hide()
-        self._page.show()
+        if self._page.isHidden():
+            self._hint.hide()
+            self._page.show()
+            self.setMaximumHeight(self.window().maximumHeight())
+            self.unfolded.emit(_LINES * self.fontMetrics().height())
         x, y, size, angle = report.panel.places[report.row].tolist()
         self.place.setText(f"{size:.0f} px at {x:.0f}, {y:.0f}" + f", {angle:.0f}°" * bool(angle))
         glyphs = [anatomy.close_up, anatomy.descriptor, anatomy.reconstruction]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QColor
 
 from classifire.views.theme import colour, scaled_font
@@ -14,9 +14,13 @@ class _Axis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=0)
         self.in_percent = False
-        self.setStyle(maxTickLevel=0, tickTextOffset=5, hideOverlappingLabels=side == "bottom")
+        self.setStyle(maxTickLevel=0, tickTextOffset=5)
         self.setTickDensity(1.6)
         self.enableAutoSIPrefix(False)
+
+    def boundingRect(self) -> QRectF:
+        """With room for the labels at both ends, which pyqtgraph would leave out."""
+        return super().boundingRect().adjusted(-24, -10, 24, 10)
 
     def tickStrings(self, values: Sequence[float], _scale: float, _spacing: float) -> list[str]:
         if self.in_percent:
@@ -37,7 +41,9 @@ class Plot(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.hideButtons()
         self.showGrid(False, True, 1)
-        self.plotItem.layout.setContentsMargins(2, 10, 14, 2)
+        self.plotItem.layout.setContentsMargins(2, 10, 20, 2)
+        # The grid belongs to the axis, and must lie under the data.
+        axes["left"].setZValue(-1000)
         self.restyle()
 
     def sizeHint(self) -> QSize:
@@ -96,5 +102,5 @@ class Plot(pg.PlotWidget):
 
     def unit_square(self) -> None:
         """Both axes from 0 to 1, with the diagonal."""
-        self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.03)
+        self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.05)
         self.line(np.array([0, 1]), np.array([0, 1]), colour("faint"), 1, dashed=True)

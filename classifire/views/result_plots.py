@@ -25,7 +25,7 @@ def roc_plot(evaluation: Evaluation) -> QLayout:
     plot.unit_square()
     keys = []
     for at, (name, curve) in enumerate(list(curves.items())[:_MOST_ROCS]):
-        plot.line(curve.false_positive_rate, curve.true_positive_rate, series_colour(at))
+        plot.line(*curve[:2], series_colour(at)).setZValue(_MOST_ROCS - at)
         keys.append(Key(series_colour(at), name))
     if (eer := evaluation.measures.eer) is not None:
         plot.dots(np.array([eer]), np.array([1 - eer]), colour("text"))

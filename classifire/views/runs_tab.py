@@ -102,13 +102,14 @@ class RunsTab(Lazy):
             self.details.setText(f"Seed {run.seed}; ended {run.finished}; {versions}")
         self.curves.show_choice(self._curve)
         self.plot.clear()
-        keys = []
+        keys, highest = [], 0.05
         for result in reversed((chosen or self._results)[:_MOST_CURVES]):
             if np.isfinite(errors := result.curve[self._curve]).any():
                 ink = series_colour(result.number - 1)
                 self.plot.line(result.curve["step"], errors, ink, 1.8)
+                highest = max(highest, np.nanmax(errors))
                 keys.append(Key(ink, result.name))
-        self.plot.setLimits(yMin=-0.002)
+        self.plot.setYRange(0, highest)
         self.legend.present("", keys)
 
     def _choose_curve(self, name: str) -> None:

@@ -22,7 +22,7 @@ from classifire.workspace.form import Section, sections
 from classifire.workspace.workspace import Workspace
 from llmm_core.errors import InputError
 
-_NEW_FEATURES = {
+_NEW_FEATURES: dict[str, dict[str, Any]] = {
     "SIFT at SIFT points": {"points": [{"kind": "sift"}], "descriptor": {"kind": "sift"}},
     "Pixels at wavelet points": {},
     "Pixels on a grid": {"points": [{"kind": "grid"}]},
@@ -41,7 +41,8 @@ _NEW_FEATURES = {
 
 class SettingsForm(QFrame):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(objectName="panel")
+        super().__init__()
+        self.setObjectName("panel")
         self._workspace, self._page = workspace, Page()
         self._sections: list[Section] = []
         self._unfolded: set[str] = set()
@@ -94,7 +95,9 @@ class SettingsForm(QFrame):
             fold.setIconSize(fold.iconSize() * 0.7)
             self._folds[section.title] = fold
             head.addWidget(fold)
-        grid = QGridLayout(verticalSpacing=4, horizontalSpacing=6)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(4)
+        grid.setHorizontalSpacing(6)
         grid.setColumnStretch(0, 2)
         grid.setColumnStretch(1, 3)
         ordered = sorted(section.settings, key=lambda setting: not setting.common)

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QGridLayout, QStackedWidget
+from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QStackedWidget
 
 from classifire.views.canvas import Camera, Canvas
 from classifire.views.controls import (
@@ -35,6 +35,7 @@ MODES = {
     "evidence": "What speaks for the class, and what for its rival.",
 }
 _MOST_PANELS = 4
+_LOW = 1.5
 
 
 def feature_name(panel: Panel, feature: int) -> str:
@@ -64,7 +65,8 @@ class Stage(Lazy):
         self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
         self.legend, self.verdict = Legend(), VerdictStrip(session)
         self._make_controls()
-        grid = QGridLayout(spacing=1)
+        grid = QGridLayout()
+        grid.setSpacing(1)
         for at, pane in enumerate(self.panes):
             grid.addWidget(pane.frame, *divmod(at, 2))
             pane.canvas.picked.connect(partial(self._viewer.select, at))
@@ -74,10 +76,10 @@ class Stage(Lazy):
             self.modes, self.classes, self.layers, None, self.compare, margins=(10, 6, 10, 6)
         )
         key = row((self.legend, 1), self.restore, self.strongest, self.eraser, spacing=4)
-        key.setContentsMargins(14, 4, 10, 2)
+        key.setContentsMargins(14, 4, 10, 4)
         self.tools = holding(tools)
-        #: What a slide shows.
-        self.picture = holding(column((grid, 1), key, self.verdict, spacing=0), "panel")
+        self._arrangement = column((column((grid, 1), key, spacing=0), 1), self.verdict, spacing=0)
+        self.picture = holding(self._arrangement, "panel")
         self.pages = QStackedWidget()
         for page in (empty, self.problem, holding(column(self.tools, self.picture, spacing=0))):
             self.pages.addWidget(page)
@@ -116,6 +118,7 @@ class Stage(Lazy):
             return
         main = scene.panels[-1]
         self._show_controls(scene, main)
+        self._arrange()
         for at, pane in enumerate(self.panes):
             pane.frame.setVisible(at < len(scene.panels))
             if at < len(scene.panels):
@@ -123,6 +126,17 @@ class Stage(Lazy):
         self._show_key(scene, main)
         self.verdict.present(main)
         self._mark_patch()
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """On a low stage the verdict stands beside the picture, which is then larger."""
+        scene = self._viewer.scene
+        beside = bool(scene and len(scene.panels) == 1) and self.width() > _LOW * self.height()
+        ways = QBoxLayout.Direction
+        self._arrangement.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
+        self.verdict.stand(beside)
 
     def _show_controls(self, scene: Scene, main: Panel) -> None:
         viewer, reading = self._viewer, main.reading
@@ -183,7 +197,7 @@ class Stage(Lazy):
             plain = as_image(scene.photo)
             grey = plain.convertToFormat(QImage.Format.Format_Grayscale8)
             self._photos = scene.photo, plain, grey.convertToFormat(plain.format())
-        return self._photos[1 if scene.mode == "points" else 2]
+        return self._photos[1] if scene.mode == "points" else self._photos[2]
 
     def _show_key(self, scene: Scene, main: Panel) -> None:
         layers, reading = self._viewer.layers(main), main.reading
@@ -200,7 +214,12 @@ class Stage(Lazy):
         else:
             total = max(1, len(layers[0].rows))
             keys = [
-                Key(ink, "rest" if at == OTHER else str(at + 1), percent(len(rows) / total, 0), at)
+                Key(
+                    ink,
+                    "rest" if at == OTHER else str(at + 1),
+                    f"({percent(len(rows) / total, 0)})",
+                    at,
+                )
                 for at, (ink, rows) in density_groups(main, layers[0]).items()
             ]
             self.legend.present(f"Densities of {reading.label}", keys)

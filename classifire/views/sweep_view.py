@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _BUDGETS = {30: "30 seconds", 120: "2 minutes", 600: "10 minutes", 3600: "an hour"}
 _HOW = (
     "Write a setting and its values, such as densities=2,4,8. Divide several settings with "
-    "semicolons. A setting's name is in its tooltip. A sweep that was cancelled goes on where it was."
+    "semicolons. A setting's name is in its tooltip. A cancelled sweep can be resumed."
 )
 
 
@@ -29,7 +29,9 @@ class SweepView(Lazy):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._workspace, training = window.session.workspace, window.session.training
-        self.vary = QLineEdit("densities=2,4,8,16", toolTip=tip(_HOW), accessibleName="Vary")
+        self.vary = QLineEdit("densities=2,4,8,16")
+        self.vary.setToolTip(tip(_HOW))
+        self.vary.setAccessibleName("Vary")
         self.start = button("Sweep", lambda: training.sweep(self.vary.text()), _HOW, "primary")
         self.budget = Choice("How long to search", 9)
         self.budget.offer(_BUDGETS, 120)

@@ -47,16 +47,16 @@ class Table(QTableView):
 
     def __init__(self, name: str, words: tuple[int, ...] = (0,), stretched: int = 0) -> None:
         """The columns of `words` are set to the left, and those of figures to the right."""
-        super().__init__(
-            showGrid=False, wordWrap=False, tabKeyNavigation=False, accessibleName=name
-        )
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName(name)
         self._model, self._stretched = _Model(), stretched
         self._model.words = words  # type: ignore[assignment]
         self.setModel(self._model)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
         self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setResizeContentsPrecision(30)
+        self.horizontalHeader().setResizeContentsPrecision(400)
 
     def present(
         self, headings: Sequence[str], count: int, cells: Callable[[int], Sequence[str]]
@@ -92,7 +92,8 @@ class Table(QTableView):
                 self.resizeColumnsToContents()
 
     def selected_rows(self) -> list[int]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
     def currentChanged(self, current: Index, previous: Index) -> None:

@@ -115,8 +115,8 @@ def scaled_font(font: QFont, factor: float = 1, *, bold: bool = False) -> QFont:
 @lru_cache(32)
 def icon(name: str) -> QIcon:
     """In a grey that suits both themes, and fainter when disabled."""
-    drawn = QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
-    faint = drawn.pixmap(QSize(64, 64))
+    faint = QIcon(str(RESOURCES / "icons" / f"{name}.svg")).pixmap(QSize(128, 128), 1)
+    drawn = QIcon(faint.copy())
     with QPainter(faint) as painter:
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
         painter.fillRect(faint.rect(), QColor(0, 0, 0, 80))

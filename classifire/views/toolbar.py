@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 class Toolbar(QToolBar):
     def __init__(self, window: "Window") -> None:
-        super().__init__("Toolbar", movable=False, objectName="toolbar")
+        super().__init__("Toolbar", movable=False)
+        self.setObjectName("toolbar")
         self.toggleViewAction().setVisible(False)
         self._session, self._actions = window.session, window.menus.actions
-        self._presets = {preset(name): name for name in PRESETS}
+        self._presets = {s: name for name in PRESETS if not (s := preset(name)).detection.enabled}
         self._buttons: dict[str, QToolButton | QPushButton] = {}
         self._tool("Open folder", "open", "Open a folder with a folder for each class", "Open")
         self._tool("Save project", "save", "Save the labels, settings and runs in one file", "Save")
@@ -61,10 +62,10 @@ class Toolbar(QToolBar):
             icon("pause" if training.running and not workspace.jobs.paused else "play")
         )
         chosen = self._presets.get(workspace.settings)
-        options: dict[str | None, str] = {name: name for name in PRESETS}
+        options: dict[str | None, str] = {name: name for name in self._presets.values()}
         self.preset.offer(options if chosen else options | {None: "custom"}, chosen)
-        for at, purpose in enumerate(PRESETS.values()):
-            self.preset.setItemData(at, tip(purpose), Qt.ItemDataRole.ToolTipRole)
+        for at, name in enumerate(self._presets.values()):
+            self.preset.setItemData(at, tip(PRESETS[name]), Qt.ItemDataRole.ToolTipRole)
 
     def _choose(self, window: "Window", name: str | None) -> None:
         if name:

@@ -1,9 +1,13 @@
 """What the model says of the image in view, and the sum that leads there."""
 
-from PySide6.QtWidgets import QFrame
+from heapq import nlargest
+from operator import itemgetter
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
 
 from classifire.views.bars import Bar, Bars
-from classifire.views.controls import Elided, column, label, row, tip
+from classifire.views.controls import column, label, row, tip
 from classifire.views.painting import chance, signed
 from classifire.views.theme import colour
 from classifire.workspace.scene import Panel, Reading
@@ -26,17 +30,31 @@ def verdict_text(reading: Reading) -> str:
 class VerdictStrip(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.title, self.detail = Elided(role="title"), Elided(role="muted")
+        self._session, self._ranking = session, list[Bar]()
+        self.title, self.detail = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.status, self.outdated = label(role="badge"), label("Out of date", "badge")
-        self.bars = Bars(full=1)
-        words = column(None, self.title, self.detail, None, spacing=2)
-        badges = column(None, self.status, self.outdated, None, spacing=2)
-        self.setLayout(row((words, 5), badges, (self.bars, 3), margins=(14, 0, 14, 6), spacing=12))
+        self.bars, self._beside = Bars(full=1), False
+        for text in (self.title, self.detail):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._badges = row(self.status, self.outdated, None, spacing=4)
+        self._parts = row(column(self.title, self.detail, spacing=2), self._badges, self.bars, None)
+        self.setLayout(self._parts)
+        self.stand(False)
+
+    def stand(self, beside: bool) -> None:
+        """As a column beside the picture, or as a strip under it."""
+        ways, line, self._beside = QBoxLayout.Direction, self.fontMetrics().height(), beside
+        self._parts.setDirection(ways.TopToBottom if beside else ways.LeftToRight)
+        self._parts.setContentsMargins(14, 12 * beside, 12, 6)
+        for at, share in enumerate((0, 0, 0, 1) if beside else (5, 0, 3, 0)):
+            self._parts.setStretch(at, share)
+        self._parts.setAlignment(self._badges, Qt.AlignmentFlag.AlignVCenter)
+        self.setMaximumWidth(15 * line if beside else self.window().maximumWidth())
+        self.setMinimumSize(15 * line * beside, _SHOWN_CLASSES * (line + 2) + 8)
+        self.bars.present(self._ranking[: _SHOWN_CLASSES * (1 + beside)])
 
     def present(self, panel: Panel) -> None:
         reading = panel.reading
-        self.setMinimumHeight(_SHOWN_CLASSES * (self.fontMetrics().height() + 2) + 8)
         self.bars.setVisible(reading is not None)
         status = reading.explanation.verdict.status if reading else "ok"
         self.status.setVisible(status != "ok")
@@ -49,13 +67,13 @@ class VerdictStrip(QFrame):
             self._present_points(panel)
             return
         verdict = reading.explanation.verdict
-        ranked = sorted(verdict.probabilities.items(), key=lambda pair: -pair[1])[:_SHOWN_CLASSES]
-        self.bars.present(
-            [
-                Bar(name, p, chance(p), colour("accent" if name in verdict.labels else "faint"))
-                for name, p in ranked
-            ]
-        )
+        self._ranking = [
+            Bar(name, p, chance(p), colour("accent" if name in verdict.labels else "faint"))
+            for name, p in nlargest(
+                2 * _SHOWN_CLASSES, verdict.probabilities.items(), itemgetter(1)
+            )
+        ]
+        self.stand(self._beside)
         self.title.setText(verdict_text(reading))
         self.detail.setText(
             self._sum(reading) if reading.heat is not None else self._truth(reading)
@@ -87,6 +105,6 @@ class VerdictStrip(QFrame):
     def _sum(self, reading: Reading) -> str:
         patches = float(reading.evidence.sum())
         return (
-            f"Patches {signed(patches)}, bias {signed(reading.bias)}: "
-            f"log odds {signed(patches + reading.bias)}"
+            f"Patches\u00a0{signed(patches)} and bias\u00a0{signed(reading.bias)} "
+            f"make log\u00a0odds\u00a0{signed(patches + reading.bias)}"
         )

@@ -44,8 +44,12 @@ class Window(QMainWindow):
     }
 
     def __init__(self) -> None:
-        super().__init__(acceptDrops=True, windowIcon=theme.icon("classifire"))
-        self.memory = QSettings("classifire", "window")
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowIcon(theme.icon("classifire"))
+        self.memory = QSettings(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "classifire", "window"
+        )
         self.theme, self.presenting = str(self.memory.value("theme", "System")), False
         self._dress()
         self.session = session = Session()
@@ -66,6 +70,7 @@ class Window(QMainWindow):
         self.addToolBar(self.toolbar)
         self._connect()
         self._show_status()
+        self.image_tab.setFocus()
 
     def _lay_out(self) -> None:
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
@@ -75,18 +80,18 @@ class Window(QMainWindow):
         centre = column(head, rule(), self.notices, self.lesson, (self._pages, 1), spacing=0)
         self._side = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self._columns = QSplitter(handleWidth=1)
-        for part in (self.form, self.patch):
-            self._side.addWidget(part)
+        self._side.addWidget(self.form)
+        self._side.addWidget(self.patch)
         for part in (self.images, holding(centre, "panel"), self._side):
             self._columns.addWidget(part)
         self._columns.setStretchFactor(1, 1)
         self._columns.setCollapsible(1, False)
         self._columns.setSizes([240, 750, 290])
-        self._side.setSizes([560, 440])
+        self._side.setChildrenCollapsible(False)
         self._side.setMinimumWidth(18 * self.fontMetrics().height())
         self.setCentralWidget(self._columns)
         self.status, self.job_bars = Elided(role="muted"), [JobBar(j) for j in self.session.jobs]
-        self.status.setContentsMargins(10, 0, 0, 0)
+        self.statusBar().setContentsMargins(10, 0, 0, 0)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addWidget(self.status, 1)
         for bar in self.job_bars:
@@ -97,16 +102,17 @@ class Window(QMainWindow):
         if self.memory.contains("geometry"):
             self.restoreGeometry(self.memory.value("geometry"))
             self._columns.restoreState(self.memory.value("columns"))
-            self._side.restoreState(self.memory.value("side"))
 
     def _connect(self) -> None:
         workspace, documents = self.session.workspace, self.session.documents
         self.tabs.currentChanged.connect(self._turn_page)
+        self.patch.unfolded.connect(self._make_room)
         workspace.noticed.connect(self.notices.present)
         workspace.opened.connect(self._greet)
         workspace.results_changed.connect(self._show_status)
         documents.changed.connect(self._show_status)
         documents.checked.connect(self._report_check)
+        self.session.training.began.connect(self.notices.dismiss)
         self.session.viewer.summoned.connect(partial(self.show_tab, "Image"))
         self.image_tab.stage.density_opened.connect(self._open_density)
         QApplication.styleHints().colorSchemeChanged.connect(self._dress)
@@ -177,6 +183,10 @@ class Window(QMainWindow):
             viewer.show(self._labelled)
         self._pages.setCurrentWidget(self.view(self.tab))
 
+    def _make_room(self, wanted: int) -> None:
+        height = min(wanted, round(self._side.height() * 0.56))
+        self._side.setSizes([self._side.height() - height, height])
+
     def _open_density(self, density: int) -> None:
         self.show_tab("Densities")
         self.view("Densities").reveal(density)
@@ -235,6 +245,11 @@ class Window(QMainWindow):
             super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.workspace.exports.busy and not dialogs.confirm(
+            self, "An export has not finished. Quit all the same?"
+        ):
+            event.ignore()
+            return
         try:
             self.session.documents.put_away()
         except InputError as error:
@@ -245,5 +260,4 @@ class Window(QMainWindow):
         if not self.presenting:
             self.memory.setValue("geometry", self.saveGeometry())
             self.memory.setValue("columns", self._columns.saveState())
-            self.memory.setValue("side", self._side.saveState())
         event.accept()

@@ -1,4 +1,4 @@
-"""The labelled images as the user has arranged them. An edit makes a new one and touches no file."""
+"""The labelled images as the user has arranged them. An edit makes a new one; no file changes."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -27,6 +27,10 @@ class Catalogue:
     test_source: Path | None = None
     #: The seed with which the test images were held out, if none were given.
     held_out_seed: int | None = None
+
+    def __post_init__(self) -> None:
+        # Now, since large catalogues are mostly made off the window's thread.
+        _ = self.by_file
 
     @property
     def task(self) -> Task:

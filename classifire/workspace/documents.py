@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from classifire.workspace import opening
 from classifire.workspace.catalogue import Catalogue
-from classifire.workspace.jobs import Lane, explained
+from classifire.workspace.jobs import Jobs, Lane, explained
 from classifire.workspace.opening import EXAMPLE_NAME, Opened
 from classifire.workspace.project import Project
 from classifire.workspace.recovery import Autosave, Unsaved
 from classifire.workspace.workspace import Notice, Workspace
-from llmm_core.data.dataset import Dataset
+from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
 
@@ -38,16 +38,18 @@ class Documents(QObject):
         self.missing: frozenset[Path] = frozenset()
         #: What the check of the data found, once it is done.
         self.report: Report | None = None
+        #: Its own, so that a file that cannot be opened does not end a training.
+        self.jobs = Jobs()
         self.saves, self.checks = Lane(), Lane()
         self._saved: Project | None = workspace.project
         self._autosaved: Project | None = None
         self._autosave = Autosave("untitled")
         self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
-        for lane in (self.saves, self.checks):
-            lane.failed.connect(workspace.complain)
+        for source in (self.jobs, self.saves, self.checks):
+            source.failed.connect(workspace.complain)
         workspace.changed.connect(self._note_change)
-        workspace.data_changed.connect(self._check)
+        workspace.data_changed.connect(self.check)
 
     @property
     def modified(self) -> bool:
@@ -77,7 +79,7 @@ class Documents(QObject):
         def use(test: Dataset) -> None:
             self._workspace.edit_data("open test data", lambda data: data.with_test(test))
 
-        self._workspace.jobs.start("Opening", opening.open_test(path, self._workspace.cache), use)
+        self.jobs.enqueue("Opening", opening.open_test(path, self._workspace.cache), use)
 
     def add_images(self, paths: Sequence[Path], label: str | None) -> None:
         """To the class `label` or, with none, each folder as a class."""
@@ -89,17 +91,17 @@ class Documents(QObject):
                 text = f"{len(found.rejected):,} left out, such as {found.rejected[0]}"
                 workspace.noticed.emit(Notice(text, "warning"))
 
-        workspace.jobs.start("Adding images", opening.gather(paths, label, workspace.cache), add)
+        self.jobs.enqueue("Adding images", opening.gather(paths, label, workspace.cache), add)
 
     def locate(self, folder: Path) -> None:
-        def take(found: Opened) -> None:
-            count, self.missing = len(self.missing - found.missing), found.missing
-            self._workspace.begin(found.project)
+        def take(found: dict[Path, Sample]) -> None:
+            self.missing = self.missing.difference(found)
+            self._workspace.begin(opening.with_files(self._workspace.project, found))
             if not self.missing:
-                self._workspace.tell(f"Found all {count:,} images.")
+                self._workspace.tell(f"Found all {len(found):,} images.")
 
         work = opening.locate(self._workspace.project, self.missing, folder)
-        self._workspace.jobs.start("Looking for the images", work, take)
+        self.jobs.enqueue("Looking for the images", work, take)
 
     def save(self, path: Path) -> None:
         self._workspace.update(name=path.stem)
@@ -156,14 +158,14 @@ class Documents(QObject):
             self._workspace.begin(opened.project)
             then()
 
-        self._workspace.jobs.start("Opening", work, take)
+        self.jobs.start("Opening", work, take)
 
     def _note_change(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
         self.changed.emit()
 
-    def _check(self) -> None:
+    def check(self) -> None:
         self.report = None
         self.checks.clear()
         self.checked.emit()

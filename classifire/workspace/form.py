@@ -80,12 +80,17 @@ def sections(settings: Settings) -> list[Section]:
     ]
     found += [
         Section("Model", rows("model")),
-        Section("Training", rows("training")),
+        Section("Training", tuple(sorted(rows("training"), key=_training_order))),
         Section("Images", folded("image")),
         Section("Gaussians", folded("gmd")),
         Section("Validation", folded("validation", "seed")),
     ]
     return [section for section in found if section.settings]
+
+
+def _training_order(row: Setting) -> int:
+    """What the criterion's settings inherit comes first in the class, but not in the form."""
+    return 0 if row.key == "training.steps" else 1 if "optimiser" in row.key else 2
 
 
 def _group(root: Settings, options: Options, prefix: str) -> Iterator[Setting]:

@@ -116,6 +116,8 @@ class Inbox(QObject):
         )
 
         def add(found: Dataset) -> None:
+            if self.classifier is None:  # Another project has been opened since.
+                return
             old = workspace.catalogue
             new = old.added(found.samples) if old else Catalogue(Splits(found))
             workspace.edit("accept verdicts", catalogue=new)
@@ -125,7 +127,7 @@ class Inbox(QObject):
 
         if samples and classifier:
             data = Dataset(samples, classifier.classes, classifier.task)
-            workspace.exports.start("Adding images", survey(data, workspace.cache), add)
+            workspace.exports.enqueue("Adding images", survey(data, workspace.cache), add)
 
     def save_table(self, path: Path) -> None:
         def work(classifier: Classifier, rows: list[Judged], below: float) -> Work[str]:
@@ -160,7 +162,7 @@ class Inbox(QObject):
     def _export(self, work: Callable[[Classifier, list[Judged], float], Work[str]]) -> None:
         if self.classifier:
             job = work(self.classifier, list(self.rows), self._workspace.unsure_below)
-            self._workspace.exports.start("Exporting", job, self._workspace.tell)
+            self._workspace.exports.enqueue("Exporting", job, self._workspace.tell)
 
 
 def _judging(classifier: Classifier, paths: list[Path], rows: list[Judged]) -> Work[None]:

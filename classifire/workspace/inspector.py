@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from llmm_core.inspection.patch import Anatomy
 
 _NEIGHBOURS = 6
-_COMPONENTS = 16
+_COMPONENTS = 20
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Hashable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -55,6 +56,8 @@ class _Job:
     progress: Progress
     cancelled: bool = False
     stepping: bool = False
+    #: It is paused, and its last progress has been reported.
+    resting: bool = False
     #: Cleared while it is paused.
     going: threading.Event = field(default_factory=threading.Event)
 
@@ -71,6 +74,7 @@ class Jobs(_Dispatcher):
         super().__init__()
         self._job: _Job | None = None
         self._own = threading.local()
+        self._queue: deque[Callable[[], None]] = deque()
 
     @property
     def busy(self) -> bool:
@@ -79,6 +83,10 @@ class Jobs(_Dispatcher):
     @property
     def paused(self) -> bool:
         return self._job is not None and not self._job.going.is_set()
+
+    @property
+    def working(self) -> bool:
+        return self._job is not None and not self._job.resting
 
     @property
     def progress(self) -> Progress | None:
@@ -94,7 +102,16 @@ class Jobs(_Dispatcher):
         stepping: bool = False,
     ) -> None:
         self.cancel()
-        self._job = job = _Job(done, is_step, Progress(title, 0, 0), stepping=stepping)
+        self._begin(_Job(done, is_step, Progress(title, 0, 0), stepping=stepping), work)
+
+    def enqueue(self, title: str, work: Work[Any], done: Callable[[Any], object]) -> None:
+        """Start once the earlier jobs have ended, for work that must not be cut short."""
+        self._queue.append(partial(self._begin, _Job(done, None, Progress(title, 0, 0)), work))
+        if not self.busy:
+            self._queue.popleft()()
+
+    def _begin(self, job: _Job, work: Work[Any]) -> None:
+        self._job = job
         job.going.set()
         threading.Thread(target=self._run, args=(job, work), name=THREAD_NAME).start()
         self.changed.emit()
@@ -106,11 +123,12 @@ class Jobs(_Dispatcher):
 
     def resume(self, *, one_step: bool = False) -> None:
         if self._job:
-            self._job.stepping = one_step
+            self._job.stepping, self._job.resting = one_step, False
             self._job.going.set()
             self.changed.emit()
 
     def cancel(self) -> None:
+        self._queue.clear()
         if job := self._job:
             self._job, job.cancelled = None, True
             job.going.set()
@@ -146,12 +164,15 @@ class Jobs(_Dispatcher):
         if job is self._job:
             self.advanced.emit()
             if self.paused:
+                job.resting = True
                 self.changed.emit()
 
     def _end(self, job: _Job, receive: Callable[[Any], object], result: object) -> None:
         if job is self._job:
             self._job = None
             receive(result)
+            if self._queue and not self.busy:
+                self._queue.popleft()()
             self.changed.emit()
 
 

@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from classifire.examples.synthetic import example_folder, example_settings
@@ -80,7 +81,7 @@ def gather(paths: Sequence[Path], label: str | None, cache: Cache) -> Work[Datas
     return (yield from _readable(Dataset(samples, classes, source=paths[0]), cache))
 
 
-def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[Opened]:
+def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[dict[Path, Sample]]:
     """Find the `missing` images below `folder` by their content, whatever they are called."""
     wanted: dict[str, list[Sample]] = {}
     for sample in _samples(project).values():
@@ -103,12 +104,12 @@ def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[Op
     }
     if not found:
         raise InputError(f"{folder}: none of the missing images is in this folder")
-    return Opened(_refiled(project, found), missing=frozenset(missing) - found.keys())
+    return found
 
 
 def _likeness(one: Path, other: Path) -> int:
     """Of several copies, the one whose path ends most like the old one is meant."""
-    return len(os.path.commonprefix([one.parts[::-1], other.parts[::-1]]))
+    return len(list(takewhile(bool, map(str.__eq__, one.parts[::-1], other.parts[::-1]))))
 
 
 def _readable(data: Dataset, cache: Cache) -> Work[Dataset]:
@@ -164,10 +165,11 @@ def _refreshed(project: Project, cache: Cache) -> Work[Opened]:
     needed = project.catalogue.by_file.keys() if project.catalogue else set()
     gone = known.keys() - seen.keys()
     missing = frozenset(gone if gone & needed else ())
-    return Opened(_refiled(project, altered) if altered else project, missing=missing)
+    return Opened(with_files(project, altered) if altered else project, missing=missing)
 
 
-def _refiled(project: Project, found: Mapping[Path, Sample]) -> Project:
+def with_files(project: Project, found: Mapping[Path, Sample]) -> Project:
+    """Every use of a file in `project` replaced by the one that was `found` for it."""
     catalogues = {catalogue: catalogue.refiled(found) for catalogue in _catalogues(project)}
     results = {
         result: replace(

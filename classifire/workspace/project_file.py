@@ -136,7 +136,7 @@ def _read(tree: Mapping[str, Any], folder: Path) -> Project:
         reader.catalogue(tree["data"]),
         Settings.model_validate(tree["settings"]),
         tuple(results.values()),
-        None if tree["current"] is None else results[tree["current"]],
+        results.get(tree["current"]),
         tuple(sweep),
     )
 

@@ -118,7 +118,7 @@ class Studio:
         image = models[0][1].pipeline.image if models else request.settings.image
         photo, picture = self._open(request.file, image)
         if models:
-            panels, label = [], request.label
+            panels, label = list[Panel](), request.label
             for title, classifier in reversed(models):
                 panels.insert(
                     0, self._read(title, classifier, picture, replace(request, label=label))

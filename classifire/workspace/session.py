@@ -28,7 +28,12 @@ class Session:
         self.inbox = Inbox(workspace)
         #: For the thumbnails, and for what is loaded and compiled ahead of need.
         self.thumbnails, self.backstage = Lane(), Lane()
-        self.jobs: tuple[Jobs, ...] = (workspace.jobs, workspace.exports, self.inbox.jobs)
+        self.jobs: tuple[Jobs, ...] = (
+            workspace.jobs,
+            self.documents.jobs,
+            workspace.exports,
+            self.inbox.jobs,
+        )
         #: Those whose results nobody would miss.
         self._previews = (
             *(self.viewer.lane, self.inspector.near, self.inspector.far),
@@ -38,11 +43,11 @@ class Session:
     @property
     def idle(self) -> bool:
         """Whether all that was asked for has been done and shown."""
-        working = any(jobs.busy and not jobs.paused for jobs in self.jobs)
+        working = any(jobs.working for jobs in self.jobs)
         return not working and all(lane.idle for lane in (*self._previews, self.documents.saves))
 
     def rehearse(self) -> None:
-        """Train on a few of the open images, so that the kernels are ready when Train is pressed."""
+        """Train on a few of the open images, so that the kernels are ready for Train."""
         catalogue, settings = self.workspace.catalogue, self.workspace.settings
         if catalogue and all(f.descriptor.kind != "dinov2" for f in settings.features):
             self.backstage.submit("rehearsal", lambda: _rehearsal(catalogue, settings))

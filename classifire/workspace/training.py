@@ -43,6 +43,7 @@ class Training(QObject):
     model_changed = Signal()
     #: Training began or ended, or features became ready.
     changed = Signal()
+    began = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -106,7 +107,7 @@ class Training(QObject):
         """How to get the model in view and its Gaussian start. They may be called on any thread."""
         history, step, result = self.history, self.step, self._workspace.result
         if history and step:
-            gmd = history.gmd and partial(history.classifier, history.gmd)
+            gmd = partial(history.classifier, history.gmd) if history.gmd else None
             return partial(history.classifier, step), gmd
         if result is None:
             return None, None
@@ -123,6 +124,7 @@ class Training(QObject):
             work = self._training(attempt, earlier, self._workspace.last_number + 1)
             self._jobs.start("Training", work, self._keep_run, is_step=_is_step, stepping=stepping)
             self._running = attempt
+            self.began.emit()
             self._announce()
 
     def play_or_pause(self) -> None:
@@ -240,7 +242,7 @@ class Training(QObject):
         prepared, settings = (yield from self._extracting(attempt)).prepared, attempt.settings
         assert prepared is not None
         attempt.history = history = History(prepared, settings, earlier)
-        with closing(learn(prepared, settings, earlier and earlier.last)) as steps:
+        with closing(learn(prepared, settings, earlier.last if earlier else None)) as steps:
             while not (attempt.stop_asked and history.last):
                 try:
                     progress = next(steps)
@@ -256,7 +258,7 @@ class Training(QObject):
         classifier, evaluations = outcome.classifier, outcome.evaluations
         run = Run.of(classifier.settings, evaluations, time.monotonic() - begun)
         result = Result(number, run, settings, classifier, attempt.catalogue, evaluations)
-        gmd = history.gmd and history.classifier(history.gmd)
+        gmd = history.classifier(history.gmd) if history.gmd else None
         attempt.result = replace(result, curve=history.curve(), gmd=gmd, remark=remark)
         return attempt
 

@@ -32,7 +32,7 @@ class Viewer(QObject):
         super().__init__()
         self._workspace, self._training = workspace, training
         self.lane, self._studio = Lane(), Studio()
-        self.detectors = ("wavelet", "dog", "grid", "random")
+        self.detectors: tuple[str, ...] = ("wavelet", "dog", "grid", "random")
         self._reset()
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
@@ -175,7 +175,7 @@ class Viewer(QObject):
             self.refresh()
 
     def _take(self, scene: Scene | None) -> None:
-        if scene and scene.file != self.file:
+        if scene and (scene.file != self.file or (self.scene and not scene.panels[0].features)):
             return
         old, self.scene, self.problem = self.scene, scene, ""
         same_image = old and scene and old.file == scene.file and old.panels[-1].features

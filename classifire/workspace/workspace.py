@@ -44,7 +44,7 @@ class Workspace(QObject):
         self.cache = Cache()
         self.undo = QUndoStack(self)
         self.undo.setUndoLimit(200)
-        #: Opening, extracting, training and sweeping.
+        #: Extracting, training and sweeping.
         self.jobs = Jobs()
         #: Exports, which may run beside a training.
         self.exports = Jobs()

@@ -49,7 +49,7 @@ class PatchBank:
     shares: np.ndarray = field(repr=False)
     #: (images,): how many patches each image has, sampled or not.
     totals: np.ndarray = field(repr=False)
-    _pictures: dict[int, Picture] = field(default_factory=dict, repr=False)
+    _pictures: dict[int, Picture] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def appearance(self) -> np.ndarray:
@@ -90,7 +90,7 @@ def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[
     most = _MOST_PATCHES // len(samples)
 
     def thinned(image: Sequence[Described]) -> list[tuple[np.ndarray, ...]]:
-        columns = []
+        columns: list[tuple[np.ndarray, ...]] = []
         for projection, (values, places, *size) in zip(pipeline.projections, image, strict=True):
             rows = np.sort(np.random.default_rng(len(values)).permutation(len(values))[:most])
             vectors = projection.bags(projection.apply(values[rows], places[rows], *size))[0]
@@ -106,7 +106,7 @@ def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[
         vectors, *rest = map(np.concatenate, zip(*own, strict=True))
         counts = np.array([len(columns[0]) for columns in own])
         spans = np.stack([counts.cumsum() - counts, counts.cumsum()], 1)
-        bags = Bags(vectors, spans, projection.position_columns)
+        bags = Bags(vectors, spans, projection.position_columns, mirror=projection.mirror)
         owners = np.repeat(np.arange(len(samples)), counts)
         banks.append(PatchBank(pipeline, feature, samples, bags, owners, *rest))
     return banks

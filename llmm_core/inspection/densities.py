@@ -13,7 +13,7 @@ from llmm_core.models.tied import Tied
 from llmm_core.progress import Progress, Work
 from llmm_core.threads import single_blas
 
-_EXHIBITS = 8
+_EXHIBITS = 4
 _CELLS = 12
 _MOST_PROFILES = 64
 _MAPPED_PATCHES = 2500
@@ -28,12 +28,14 @@ class Profile:
     tone: float
     #: The patches of the class's images that are nearest to the mean of those aligned to it.
     typical: list[Exhibit] = field(repr=False)
+    #: Those of its patches that speak most for the class.
+    telling: list[Exhibit] = field(repr=False)
     #: (rows, columns), up to 1: where in the class's images it occurs.
     where: np.ndarray = field(repr=False)
     #: By class: the share of its images' patches that are aligned to this density.
     usage: dict[str, float]
     #: The log odds for the class against the mean of the others that its patches add to one of
-    #: the class's images, on average. Only the part that aligns is counted.
+    #: the class's images, on average. It is estimated from the bank's sample.
     evidence: float
 
 
@@ -72,20 +74,20 @@ def density_tones(classifier: Classifier, feature: int, label: str) -> np.ndarra
 def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work[Atlas]:
     at, part = classifier.classes.index(label), aligning_part(classifier, bank.feature)
     with single_blas:
-        scores, alignments = part.patch_scores(bank.bags)
+        alignments = part.patch_scores(bank.bags).alignment
     alignment = alignments[:, classifier.model_classes[at]].astype(np.intp)
-    evidence = _evidence(classifier, part, scores, bank)[:, at]
     tones = density_tones(classifier, bank.feature, label)
     members = {
         name: np.array([name in sample.labels for sample in bank.samples])
         for name in classifier.classes
     }
-    usage = {
-        name: np.bincount(alignment[inside], minlength=len(tones)) / max(1, inside.sum())
-        for name, images in members.items()
-        for inside in [images[bank.images]]
-    }
+    usage = {}
+    for name, images in members.items():
+        aligned = alignment[images[bank.images]]
+        usage[name] = np.bincount(aligned, minlength=len(tones)) / max(1, len(aligned))
     own = np.flatnonzero(members[label][bank.images])
+    evidence = np.zeros(len(alignment))
+    evidence[own] = _evidence(classifier, bank, members[label])[:, at]
     totals = np.bincount(alignment[own], evidence[own], len(tones)) / max(1, members[label].sum())
     used = np.flatnonzero(usage[label])
     used = used[np.argsort(-usage[label][used], kind="stable")[:_MOST_PROFILES]]
@@ -101,6 +103,7 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work
                 density,
                 float(tones[density]),
                 bank.exhibits(ranked, _EXHIBITS),
+                bank.exhibits(rows[np.argsort(-evidence[rows])], _EXHIBITS),
                 where / where.max(),
                 {name: float(shares[density]) for name, shares in usage.items()},
                 float(totals[density]),
@@ -112,14 +115,18 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work
     return Atlas(profiles, len(tones), points, tones[alignment[mapped]])
 
 
-def _evidence(
-    classifier: Classifier, part: Part, scores: np.ndarray, bank: PatchBank
-) -> np.ndarray:
-    """(patches, classes): calibrated, and scaled so that an image's sample stands for all of it."""
-    factors = classifier.calibration.part_factors(classifier.model)
-    scores = classifier.by_class(scores) * factors[classifier.model.parts.index(part)]
-    if isinstance(part, Mixture) and part.gain is None:
-        scores = scores * (bank.totals / np.maximum(bank.bags.counts, 1))[bank.images, None]
+@single_blas
+def _evidence(classifier: Classifier, bank: PatchBank, images: np.ndarray) -> np.ndarray:
+    """(their patches, classes): calibrated, and as if each image's sample were all of it."""
+    bags, model = bank.bags.subset(images), classifier.model
+    scores = np.zeros((bags.offsets[-1], len(model.bias)))
+    for part, factor in zip(model.parts, classifier.calibration.part_factors(model), strict=True):
+        if part.feature == bank.feature and len(scores):
+            summed = isinstance(part, Mixture) and part.gain is None
+            thinning = bank.totals[images] / np.maximum(bags.counts, 1) if summed else 1.0
+            weights = np.repeat(np.broadcast_to(factor * thinning, len(bags)), bags.counts)
+            scores += weights[:, None] * part.patch_scores(bags).scores
+    scores = classifier.by_class(scores)
     if classifier.task == "tags":
         return scores
     return scores - (scores.sum(1, keepdims=True) - scores) / (scores.shape[1] - 1)

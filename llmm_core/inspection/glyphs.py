@@ -31,7 +31,9 @@ def cut(
         [[cos, -sin, x - middle * (cos - sin)], [sin, cos, y - middle * (sin + cos)]]
     )
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return Glyph("pixels", cv2.warpAffine(picture.pixels, to_picture, (side, side), flags=flags))
+    border = cv2.BORDER_REFLECT if context > 1 else cv2.BORDER_CONSTANT
+    size = side, side
+    return Glyph("pixels", cv2.warpAffine(picture.pixels, to_picture, size, None, flags, border))
 
 
 def descriptor_glyph(feature: FeatureType, values: np.ndarray, *, signed: bool = False) -> Glyph:

@@ -11,7 +11,7 @@ from llmm_core.measures.summary import odds_against_rest
 
 
 def sureness(evaluation: Evaluation, *, each_tag: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Each answer's probability and whether it was right; or each tag's, and whether it is there."""
+    """Each answer's probability and whether it was right; or each tag's, and its presence."""
     scores, task = evaluation.scores, evaluation.data.task
     if each_tag and task == "tags":
         decided = evaluation.truth >= 0

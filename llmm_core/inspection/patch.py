@@ -56,5 +56,7 @@ def density_scores(
 
 def components(projection: Projection, count: int) -> list[Glyph]:
     """The first principal components, if there is a PCA."""
-    rows = [] if projection.pca is None else projection.pca.components[:count]
+    if projection.pca is None:
+        return []
+    rows = projection.pca.components[:count]
     return [descriptor_glyph(projection.feature, row, signed=True) for row in rows]

@@ -1,0 +1,74 @@
+"""Make the pictures of the README and the manual from the example.
+
+python scripts/screenshots.py
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+FOLDER = Path(__file__).parents[1] / "docs" / "images"
+SIZE = 1360, 820
+
+
+def main() -> None:
+    from PIL import Image
+    from PySide6.QtCore import QEvent
+    from PySide6.QtWidgets import QApplication
+
+    from classifire.views.app import launch
+    from classifire.views.export import rendered
+
+    application = QApplication([])
+    window = launch(None)
+    window.resize(*SIZE)
+    session, viewer = window.session, window.session.viewer
+
+    def settle() -> None:
+        for _ in range(5):
+            while not session.idle:
+                application.processEvents()
+                time.sleep(0.01)
+            application.processEvents()
+            application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def do(*names: str) -> None:
+        for name in names:
+            settle()
+            window.menus.actions[name].trigger()
+        settle()
+
+    def shoot(name: str) -> None:
+        settle()
+        rendered(window, 1.25).save(str(path := FOLDER / f"{name}.png"))
+        Image.open(path).save(path, optimize=True)
+
+    def most_evident(label: str) -> Path:
+        """Of a class's test images, the one that the model is surest of."""
+        test = session.workspace.result.evaluations["test"]
+        odds = test.scores - test.scores.mean(1, keepdims=True)
+        return test.data.files[odds[:, test.classes.index(label)].argmax()]
+
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    do("Dark", "Train")
+    viewer.show(most_evident("face"))
+    settle()
+    viewer.select(0, int(viewer.scene.panels[0].reading.evidence.argmax()))
+    window.images.grid.scroll_to_current()
+    shoot("window")
+    viewer.select(0, None)
+    do("Light", "Evidence", "Side by side")
+    shoot("evidence")
+    do("Densities")
+    shoot("densities")
+    do("Results")
+    shoot("results")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as private:
+        os.environ.update(XDG_CONFIG_HOME=private, XDG_DATA_HOME=private)
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        main()

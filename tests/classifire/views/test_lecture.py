@@ -1,0 +1,189 @@
+"""The lecture: the example, step by step, with slides."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from classifire.views.lesson_card import lessons
+from classifire.views.overlays import density_groups
+
+
+def colours(user):
+    groups = density_groups(user.panel, user.panel.layers[0])
+    return {ink.name() for ink, rows in groups.values() if len(rows)}
+
+
+@pytest.fixture
+def trained(user):
+    user.do("Synthetic example")
+    user.click(user.window.toolbar.train)
+    return user
+
+
+def test_four_detectors_share_one_zoom(user):
+    user.do("Synthetic example")
+    user.click(user.stage.compare)
+    user.stage.panes[3].detector.choose("sift")
+    user.wait()
+    panels = user.viewer.scene.panels
+    assert [p.features[0].points[0].kind for p in panels] == ["wavelet", "dog", "grid", "sift"]
+    assert all(len(panel.places) for panel in panels)
+    before = user.stage.panes[3].canvas.frame().width()
+    QTest.keyClick(user.canvas, "+")
+    assert user.stage.panes[3].canvas.frame().width() == pytest.approx(1.5 * before)
+
+
+def test_stepping_through_splits_then_pausing_and_going_on(user):
+    user.do("Synthetic example")
+    toolbar, seen = user.window.toolbar, []
+    for _ in range(5):
+        user.click(toolbar.step)
+        seen.append((user.training.step.event, len(colours(user))))
+    assert seen[:2] == [("one Gaussian", 1), ("split", 2)]
+    assert [event for event, _ in seen[2:]] == ["split", "LLMM", ""]
+    assert seen[2][1] > 2
+    assert user.workspace.jobs.paused and user.workspace.result is None
+    user.click(toolbar.play)
+    assert user.workspace.result.curve["step"].tolist() == list(range(30))
+
+
+def test_stopping_keeps_the_model_and_it_can_go_further(user):
+    user.do("Synthetic example")
+    for _ in range(6):
+        user.do("One step")
+    paused = user.training.step.model.parameters()
+    user.click(user.window.toolbar.stop)
+    stopped = user.workspace.result
+    assert np.array_equal(stopped.classifier.model.parameters(), paused)
+    user.click(user.window.toolbar.further)
+    further = user.workspace.result
+    assert (stopped.remark, further.remark) == ("stopped", "trained further")
+    assert further.curve["step"].tolist() == list(range(len(stopped.curve) + 26))
+    assert further.curve["criterion"][-1] > stopped.curve["criterion"][-1]
+
+
+def test_a_gmd_becomes_the_start_of_an_llmm(user):
+    user.do("Synthetic example")
+    kind = user.window.form.fields["model.kind"].choice
+    kind.choose("gmd")
+    assert "training.steps" not in user.window.form.fields
+    user.do("Train")
+    gaussians = user.workspace.result.classifier.model.parameters()
+    user.window.form.fields["model.kind"].choice.choose("llmm")
+    user.do("Train further")
+    assert np.array_equal(user.workspace.result.gmd.model.parameters(), gaussians)
+
+
+def test_cancelling_keeps_the_features_and_no_model(user):
+    user.do("Synthetic example")
+    user.do("One step")
+    user.click(user.window.job_bars[0].cancel)
+    assert user.workspace.result is None and user.training.prepared is not None
+    assert user.viewer.scene.mode == "points"
+
+
+def test_dragging_along_the_curve_replays_the_alignment(trained):
+    plot, final = trained.window.image_tab.curves.plot, trained.panel.reading.densities
+    trained.drag(plot.viewport(), QPointF(400, 40), QPointF(5, 40))
+    assert trained.training.replayed.event == "one Gaussian"
+    assert not trained.panel.reading.densities.any()
+    QTest.keyClick(plot, Qt.Key.Key_Right)
+    trained.wait()
+    assert len(colours(trained)) == 2
+    QTest.keyClick(plot, Qt.Key.Key_End)
+    trained.wait()
+    assert np.array_equal(trained.panel.reading.densities, final)
+
+
+def test_gmd_and_llmm_stand_side_by_side_for_any_class(trained):
+    trained.do("Side by side")
+    trained.stage.classes.choose("stripes")
+    trained.wait()
+    gmd, llmm = (panel.reading for panel in trained.viewer.scene.panels)
+    assert gmd.label == llmm.label == "stripes" != llmm.explanation.verdict.label
+    assert not np.allclose(gmd.evidence, llmm.evidence)
+
+
+def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
+    legend = trained.stage.legend
+    at = next(at for at, key in enumerate(legend.keys) if key.detail != "(0\u00a0%)")
+    density, point = legend.keys[at].density, legend.boxes()[at][0].center()
+    plain = trained.canvas.grab().toImage()
+    QTest.mouseMove(legend, point.toPoint())
+    assert trained.canvas.grab().toImage() != plain
+    trained.click(legend, point)
+    assert trained.window.tab == "Densities"
+    gallery = trained.window.view("Densities").galleries[density]
+    exhibit = gallery.exhibits[1]
+    trained.click(gallery, gallery.box(1).center())
+    panel, row = trained.viewer.selected()
+    assert (trained.window.tab, trained.viewer.file) == ("Image", exhibit.sample.file)
+    assert panel.reading.densities[row] == density
+
+
+def test_erasing_the_decisive_patches_flips_the_verdict(trained):
+    trained.click(trained.stage.modes.buttons["evidence"])
+    trained.click(trained.stage.eraser)
+    first = trained.panel.reading
+    for _ in range(60):
+        reading = trained.panel.reading
+        scores = reading.explanation.verdict.scores
+        odds = scores[reading.label] - scores[reading.rival]
+        assert reading.evidence.sum() + reading.bias == pytest.approx(odds, abs=1e-3)
+        if odds < 0:
+            break
+        trained.drag(trained.canvas, trained.patch_point(reading.evidence.argmax()))
+    assert reading.explanation.verdict.label != first.label == reading.label
+    trained.click(trained.stage.restore)
+    assert trained.panel.reading.explanation.verdict == first.explanation.verdict
+
+
+def test_slides_and_the_replay_are_exported(trained, tmp_path):
+    size = trained.window.slide().size() * 2
+    trained.do("View as PNG", tmp_path / "slide.png")
+    trained.do("View as SVG", tmp_path / "slide.svg")
+    assert Image.open(tmp_path / "slide.png").size == size.toTuple()
+    texts = "".join(ElementTree.parse(tmp_path / "slide.svg").getroot().itertext())
+    assert "crosses" in texts and "LLMM" in texts
+    trained.do("Replay as GIF", tmp_path / "replay.gif")
+    with Image.open(tmp_path / "replay.gif") as animation:
+        assert animation.n_frames > 15
+    assert trained.training.replayed is None
+
+
+@pytest.mark.parametrize("title", lessons())
+def test_every_step_of_a_lesson_sets_up_its_view(user, title):
+    user.do(title)
+    for step in lessons()[title]:
+        assert user.window.lesson.text.text() == step["text"]
+        assert user.window.tab == step.get("tab", "Image")
+        assert user.viewer.scene.mode == step.get("mode", user.viewer.scene.mode)
+        assert (len(user.viewer.scene.panels) > 1) == step.get("compare", False)
+        assert getattr(user.training.replayed, "event", None) == step.get("replay", [None])[0]
+        assert not (step.get("train") and user.workspace.outdated())
+        assert not step.get("patch") or user.window.patch.report.anatomy.reconstruction
+        user.click(user.window.lesson.next)
+    assert not user.window.lesson.isVisible()
+
+
+def test_every_tab_fits_a_small_screen_in_both_themes_and_in_presentation(trained):
+    window = trained.window
+    for theme, dark in (("Dark", True), ("Light", False)):
+        trained.do(theme)
+        for tab in window.TABS:
+            trained.do(tab)
+            assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
+            assert window.size().toTuple() == (1280, 720)
+            corner = window.view(tab).grab().toImage().pixelColor(2, 2)
+            assert (corner.lightness() < 128) == dark
+    trained.do("Image")
+    letters = trained.stage.legend.fontMetrics().height()
+    trained.do("Presentation")
+    assert trained.stage.legend.fontMetrics().height() > 1.3 * letters
+    assert not window.images.isVisible()
+    QTest.keyClick(window, Qt.Key.Key_Escape)
+    assert window.images.isVisible()

@@ -1,0 +1,130 @@
+"""Projects come back as they were saved, and a failed save costs nothing."""
+
+import errno
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.opening import open_any
+from classifire.workspace.project import Project
+from classifire.workspace.project_file import FORMAT, load_project, save_project
+from llmm_core import Cache, InputError
+from llmm_core.archive import write_archive
+from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
+from llmm_core.progress import finish
+
+FIXTURES = sorted((Path(__file__).parents[2] / "fixtures").glob("project-*/*.classifire"))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return shutil.copytree(FIXTURES[-1].parent, tmp_path / "copy") / FIXTURES[-1].name
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.parent.name)
+def test_projects_of_every_format_open_and_score_as_they_did(path):
+    opened = finish(open_any(path, Cache()))
+    project, result = opened.project, opened.project.current
+    assert not opened.missing and project.catalogue.classes == ("across", "upright")
+    assert result.catalogue is project.catalogue and result.gmd and len(result.curve) > 5
+    test = result.evaluations["test"]
+    assert np.allclose(result.classifier.evaluate(test.data).scores, test.scores, atol=0.05)
+
+
+def test_there_is_a_fixture_of_this_format():
+    assert FIXTURES[-1].parent.name == f"project-{FORMAT}"
+
+
+names = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=6)
+boxes = st.builds(Box, names, *[st.floats(0, 99)] * 4, st.booleans())
+facts = st.builds(
+    Facts, names, st.integers(8, 99), st.integers(8, 99), st.booleans(),
+    st.binary(min_size=4, max_size=4), st.none() | st.integers(0, 9) | st.floats(0, 1),
+)  # fmt: skip
+labels = st.lists(names, max_size=2).map(tuple)
+files = st.lists(st.text("aä 犬&", min_size=1, max_size=3), min_size=1, max_size=3)
+
+
+@given(
+    st.lists(
+        st.tuples(files, labels, labels, st.none() | names, st.lists(boxes, max_size=2), facts),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_any_labels_come_back(tmp_path_factory, rows):
+    root = tmp_path_factory.getbasetemp()
+    samples = tuple(Sample(root.joinpath(*f), a, b, g, tuple(x), k) for f, a, b, g, x, k in rows)
+    data = Dataset(samples, ("=1", "<b>"), "tags", (Rejected(root / "x", "why"),), root / "t.csv")
+    splits = Splits(data, test=data.subset([0]))
+    (root / "projects").mkdir(exist_ok=True)
+    save_project(Project("p", Catalogue(splits)), path := root / "projects" / "p.classifire")
+    assert load_project(path).catalogue.splits == splits
+
+
+def test_a_project_that_moves_alone_finds_its_images(saved, tmp_path):
+    save_project(load_project(saved), saved)
+    opened = finish(open_any(saved.rename(tmp_path / saved.name), Cache()))
+    assert not opened.missing and all(file.exists() for file in opened.project.catalogue.by_file)
+
+
+def test_an_image_that_changed_since_the_save_is_read_anew(saved):
+    shutil.copy(saved.parent / "images/down/1.png", file := saved.parent / "images/across/0.png")
+    old, new = load_project(saved), finish(open_any(saved, Cache())).project
+    assert new.catalogue.by_file[file].sample.facts != old.catalogue.by_file[file].sample.facts
+    assert new.current.catalogue is new.catalogue
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    write_archive(path := tmp_path / "new.classifire", "project", FORMAT + 1, {})
+    with pytest.raises(InputError, match=f"new.classifire.*format {FORMAT + 1}"):
+        load_project(path)
+
+
+@pytest.mark.parametrize("key", [b'"runs"', b'"images"', b'"scores"', b'"classes"'])
+def test_damage_is_one_line(saved, tmp_path, key):
+    path = tmp_path / "damaged.classifire"
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(key, b'"other"'))
+    with pytest.raises(InputError, match="damaged"):
+        load_project(path)
+
+
+def test_a_full_disk_leaves_the_last_good_copy(saved, monkeypatch):
+    before, project, write = saved.read_bytes(), load_project(saved), np.lib.format.write_array
+    room = iter(range(5))
+
+    def filling(*arguments):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(*arguments)
+
+    monkeypatch.setattr(np.lib.format, "write_array", filling)
+    with pytest.raises(InputError, match="No space left"):
+        save_project(project, saved)
+    assert saved.read_bytes() == before and not list(saved.parent.glob(".*"))
+
+
+def test_a_kill_in_mid_save_leaves_the_last_good_copy(saved):
+    script = """
+import sys, time, numpy
+from pathlib import Path
+from classifire.workspace.project_file import load_project, save_project
+write = numpy.lib.format.write_array
+numpy.lib.format.write_array = lambda *a: (write(*a), print(flush=True), time.sleep(60))
+save_project(load_project(Path(sys.argv[1])), Path(sys.argv[1]))
+"""
+    before = saved.read_bytes()
+    with subprocess.Popen([sys.executable, "-c", script, saved], stdout=subprocess.PIPE) as child:
+        assert child.stdout.readline()
+        child.kill()
+    assert list(saved.parent.glob(".*.part")) and saved.read_bytes() == before

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from llmm_core import Cache, open_data
+from llmm_core.classifier.overrides import changed
+from llmm_core.classifier.training import fit
+from llmm_core.features.descriptors import Patches
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import Picture
+from llmm_core.inspection import outcomes
+from llmm_core.inspection.bank import gather_banks
+from llmm_core.inspection.densities import chart_densities, flat_map
+from llmm_core.inspection.glyphs import cut, descriptor_glyph
+from llmm_core.inspection.layers import patch_at, patches_within, split_layers
+from llmm_core.inspection.patch import density_scores, dissect
+from llmm_core.progress import finish
+
+
+@pytest.fixture(scope="module", params=[{}, {"gain": None, "fisher_densities": 0}])
+def learned(request, shapes, quick):
+    prepared, outcome = finish(fit(open_data(shapes), changed(quick, request.param)))
+    return outcome, finish(gather_banks(prepared.pipeline, prepared.data.train, Cache()))[0]
+
+
+def test_profiles_agree_with_the_explanations_of_the_class(learned):
+    outcome, bank = learned
+    classifier, aligned, evidence = outcome.classifier, [], []
+    rings = [sample for sample in bank.samples if sample.label == "rings"]
+    for sample in rings:
+        explanation = classifier.explain(sample.file)
+        own = explanation.observation.features == 0
+        aligned.append(explanation.alignment[own, 1])
+        evidence.append(explanation.patch_scores[own] @ [-0.5, 1, -0.5])
+    atlas = finish(chart_densities(bank, classifier, "rings"))
+    assert sum(profile.usage["rings"] for profile in atlas.profiles) == pytest.approx(1)
+    for profile in atlas.profiles:
+        inside = np.concatenate(aligned) == profile.density
+        assert profile.usage["rings"] == pytest.approx(inside.mean())
+        expected = np.concatenate(evidence)[inside].sum() / len(rings)
+        assert profile.evidence == pytest.approx(expected, abs=1e-3)
+        for exhibit in profile.typical + profile.telling:
+            assert aligned[rings.index(exhibit.sample)][exhibit.row] == profile.density
+
+
+def test_a_patch_is_nearest_to_itself_and_aligned_to_its_best_density(learned):
+    outcome, bank = learned
+    classifier, sample = outcome.classifier, bank.samples[3]
+    explanation, projection = classifier.explain(sample.file), classifier.pipeline.projections[0]
+    seen = explanation.observation
+    vector = dissect(seen.picture, projection.feature, seen.described[0], 7, projection).vector
+    assert bank.nearest(vector, 3)[0][:3] == (sample, 0, 7)
+    assert sample not in [each.sample for each in bank.nearest(vector, 50, but=sample.file)]
+    assert density_scores(classifier, 0, vector, "rings").argmax() == explanation.alignment[7, 1]
+
+
+def test_lattices_divide_by_size(learned):
+    classifier = learned[0].classifier
+    seen = classifier.observe(learned[1].samples[0].file)
+    layers = split_layers(classifier.settings.features, seen.features, seen.places)
+    assert [(layer.feature, layer.size) for layer in layers[:2]] == [(0, 12), (0, 20)]
+    assert sorted(np.concatenate([layer.rows for layer in layers])) == list(range(len(seen.places)))
+    first, second = seen.places[layers[0].rows[:2], 0]
+    assert layers[0].pitch[0] == pytest.approx(second - first, abs=1e-3)
+
+
+def test_outcomes_agree_with_the_measures(learned):
+    test = learned[0].evaluations["test"]
+    counts = [[len(outcomes.confused_files(test, a, b)) for b in range(3)] for a in range(3)]
+    assert counts == test.measures.confusion.tolist()
+    sure, right = outcomes.sureness(test)
+    assert outcomes.at_threshold(sure, right, 0) == (1, pytest.approx(test.measures.error_rate))
+    assert outcomes.at_threshold(sure, right, 1.1) == (0, None)
+    assert len(outcomes.unsure_files(test, np.sort(sure)[4])) == 4
+    curves = outcomes.class_rocs(test)
+    for entry in test.measures.per_class:
+        assert np.trapezoid(*curves[entry.name][1::-1]) == pytest.approx(entry.auc)
+
+
+def test_picking_takes_the_nearest_patch_that_holds_the_point():
+    places = np.array([[10, 10, 20, 0], [14, 10, 2, 0], [40, 40, 4, 0]], np.float32)
+    found = [patch_at(places, np.arange(3), x, 10, 0) for x in (14.5, 16, 30)]
+    assert found == [1, 0, None] and patches_within(places, 12, 10, 3).tolist() == [0, 1]
+
+
+def test_a_cut_patch_is_upright_and_is_what_the_descriptor_sees():
+    picture = Picture(np.random.default_rng(0).integers(0, 256, (20, 20), np.uint8))
+    place, square = np.array([[8, 11, 5, 0]], np.float32), picture.pixels[9:14, 6:11]
+    assert np.array_equal(cut(picture, place[0]).values, square)
+    assert np.array_equal(cut(picture, place[0] + (0, 0, 0, 90)).values, np.rot90(square))
+    feature = FeatureType(sizes=(5,))
+    values = feature.describe(picture, place)[0] * Patches.unit
+    assert np.array_equal(descriptor_glyph(feature, values).values, square)
+
+
+def test_the_map_shows_what_parts_the_groups_and_not_what_varies_most():
+    groups = np.arange(400) % 2
+    vectors = np.random.default_rng(0).normal(size=(400, 4)) * (3, 3, 3, 0.1)
+    vectors[:, 3] += 2 * groups
+    assert abs(np.corrcoef(flat_map(vectors, groups)[:, 0], groups)[0, 1]) > 0.8
