@@ -1,0 +1,244 @@
+"""Every main job through Python, the command line and the window, beside its floor.
+
+    python benchmarks/everything.py [jobs] [scale] [small]
+
+A floor is the time that cannot be avoided: decoding the files (reduced, on all cores), and the
+model's matrix products at the rate of one large product. Cold means an empty feature cache.
+Python is timed with its imports done; the command is a whole process.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+from inputs import write_photos
+from PIL import Image
+from timing import best_seconds, print_table, run_timed
+
+from llmm_core import load, open_data, train
+from llmm_core.classifier.overrides import resolve_settings
+from llmm_core.classifier.preparation import held_out_folds
+from llmm_core.models.tied import Tied
+from llmm_core.threads import map_threads, thread_count
+
+BASELINE = "thesis-baseline"
+#: The images, classes and pixels of each case, then its preset and changes.
+CASES = {
+    "10 images": ((10, 2), "accurate"),
+    "1,500 images": ((1500, 2), "accurate"),
+    "15,000 images": ((15_000, 2), "accurate"),
+    "1,500 in 100 classes": ((1500, 100), "accurate"),
+    "500 thumbnails": ((500, 2, (32, 32)), "accurate"),
+    "20 of 24 megapixels": ((20, 2, (6000, 4000)), "accurate"),
+    "500, 1 density": ((500, 2), BASELINE, "densities=1"),
+    "500, 512 densities": ((500, 2), BASELINE, "densities=512", "steps=100"),
+}
+
+
+def timed(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def decode(file):
+    with Image.open(file) as image:
+        image.draft(None, (256, 256))
+        image.load()
+
+
+def products_a_second():
+    a, b = np.ones((2048, 1024), np.float32), np.ones((1024, 1024), np.float32)
+    cores = range(thread_count())
+    return len(cores) * a.size * 1024 / best_seconds(lambda: map_threads(lambda _: a @ b, cores))
+
+
+def floors(classifier, files):
+    """Seconds for training cold, training warm and classifying."""
+    described, settings = classifier.observe(files[0]).described, classifier.settings
+    patches = [len(own.places) for own in described]
+    encoding = sum(
+        n * p.feature.length * p.dimensions
+        for n, p in zip(patches, classifier.pipeline.projections, strict=True)
+    )
+    scoring = 0
+    for part in classifier.model.parts:
+        if isinstance(part, Tied):
+            encoding += (
+                patches[part.feature] * 2 * part.codebook.length * (1 + part.codebook.mirrored)
+            )
+        else:
+            scoring += patches[part.feature] * part.weights.size
+    twins = len(held_out_folds(np.arange(len(files)) % 5, settings))
+    learning = scoring * settings.training.patch_share * settings.training.steps * (1 + twins)
+    decoding, each = timed(lambda: map_threads(decode, files)), len(files) / products_a_second()
+    warm = each * (encoding + learning)
+    return decoding + warm, warm, decoding + each * (encoding + scoring)
+
+
+def in_window(folder, preset, *changes):
+    """In a process of its own: seconds for Train cold and warm, and for dropping the folder."""
+    from dataclasses import replace
+
+    from window import Driver
+
+    driver = Driver(Path(folder))
+    session, catalogue = driver.session, driver.session.workspace.catalogue
+    # The window has held out a fifth. It must learn from as many images as the others do.
+    samples = catalogue.splits.train.samples + catalogue.splits.test.samples
+    everything = replace(
+        catalogue.splits, train=replace(catalogue.splits.train, samples=samples), test=None
+    )
+    seconds = []
+    for _ in range(2):
+        fresh = type(catalogue)(everything)
+        session.workspace.update(catalogue=fresh, settings=resolve_settings(preset, None, changes))
+        driver.until(lambda: session.idle)
+        seconds.append(driver.timed(session.training.train, lambda: not session.training.running))
+    driver.until(lambda: session.idle)
+    drop = driver.timed(
+        lambda: session.inbox.classify([Path(folder)]), lambda: not session.inbox.jobs.busy
+    )
+    print(json.dumps([*seconds, drop]), flush=True)
+    os._exit(0)
+
+
+class Bench:
+    def __init__(self, scratch):
+        self.scratch, self.model = scratch, scratch / "model.llmm"
+        os.environ.update(CLASSIFIRE_CACHE=str(scratch / "cache"), QT_QPA_PLATFORM="offscreen")
+        os.environ.update(XDG_CONFIG_HOME=str(scratch), XDG_DATA_HOME=str(scratch))
+        for preset in ("accurate", BASELINE):
+            train(self.photos(10, 2), preset).explain(next(self.photos(10, 2).glob("*/*")))
+
+    def photos(self, *shape):
+        folder = self.scratch / "-".join(map(str, shape))
+        return folder if folder.exists() else write_photos(folder, *shape)
+
+    def chill(self):
+        shutil.rmtree(self.scratch / "cache", ignore_errors=True)
+
+    def training(self, folder, preset="accurate", *changes):
+        options = [word for change in changes for word in ("--set", change)]
+        return [
+            "-m",
+            "classifire",
+            "train",
+            folder,
+            "--out",
+            self.model,
+            "--force",
+            "--preset",
+            preset,
+            *options,
+        ]
+
+    def jobs(self):
+        rows = []
+        for name, (shape, preset, *changes) in CASES.items():
+            folder, settings = self.photos(*shape), resolve_settings(preset, None, changes)
+            files = open_data(folder).train.files
+            self.chill()
+            command = [run_timed(self.training(folder, preset, *changes))[0] for _ in range(2)]
+            command.append(run_timed(["-m", "classifire", "predict", self.model, folder])[0])
+            self.chill()
+            python = [timed(lambda f=folder, s=settings: train(f, s)) for _ in range(2)]
+            python.append(timed(lambda f=files: list(load(self.model).predict_files(f))))
+            self.chill()
+            window = json.loads(run_timed([__file__, "--window", folder, preset, *changes])[1])
+            columns = floors(load(self.model), files), python, command, window
+            for job, *seconds in zip(
+                ("train, cold", "train, warm", "classify"), *columns, strict=True
+            ):
+                rows.append(
+                    [name, job, *(f"{s:.2f}" for s in seconds), f"{seconds[1] / seconds[0]:.1f}×"]
+                )
+        print_table(
+            ["Input", "Job", "Floor, s", "Python", "Command", "Window", "Python / floor"], rows
+        )
+
+    def scale(self):
+        rows, seconds = [], []
+        for images, threads in ((1500, thread_count()), (15_000, thread_count()), (1500, 1)):
+            command = [sys.executable, *map(str, self.training(self.photos(images, 15)))]
+            self.chill()
+            start, peak = time.perf_counter(), 0
+            process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+            if threads == 1:
+                process.cpu_affinity(process.cpu_affinity()[:1])
+            while process.poll() is None:
+                memory = process.memory_info()
+                peak = max(peak, memory.rss - memory.shared)
+                time.sleep(0.02)
+            assert process.returncode == 0
+            seconds.append(time.perf_counter() - start)
+            rows.append(
+                [
+                    f"{images:,}",
+                    threads,
+                    f"{seconds[-1]:.1f}",
+                    f"{seconds[-1] / seconds[0]:.2f}×",
+                    f"{peak / 1e9:.2f}",
+                ]
+            )
+        print_table(
+            ["Images in 15 classes", "Cores", "Seconds", "Ratio", "GB, apart from mapped files"],
+            rows,
+        )
+
+    def small(self):
+        run_timed(self.training(self.photos(10, 2)))
+        image, photo = (next(self.photos(*s).glob("*/*")) for s in ((10, 2), (2, 2, (4000, 3000))))
+        classifier = load(self.model)
+
+        def process(*arguments):
+            return best_seconds(lambda: run_timed(arguments))
+
+        imports, reduced = (
+            process("-c", "import numpy, cv2, numba"),
+            best_seconds(lambda: decode(photo)),
+        )
+        rows = [
+            ("`classifire --help`", process("-m", "classifire", "--help"), "the imports", imports),
+            (
+                "`predict`, one image",
+                process("-m", "classifire", "predict", self.model, image),
+                "the imports",
+                imports,
+            ),
+            (
+                "`explain`, one image",
+                process("-m", "classifire", "explain", self.model, image),
+                "the imports",
+                imports,
+            ),
+            (
+                "Classifying 12 megapixels",
+                best_seconds(lambda: classifier.predict(photo)),
+                "decoding it reduced",
+                reduced,
+            ),
+        ]
+        cells = [
+            [job, f"{1000 * own:.0f}", f"{name}, {1000 * floor:.0f}", f"{own / floor:.2f}×"]
+            for job, own, name, floor in rows
+        ]
+        print_table(["Job", "ms", "Beside", "Ratio"], cells)
+
+
+if __name__ == "__main__":
+    cv2.setNumThreads(1)
+    if sys.argv[1:2] == ["--window"]:
+        in_window(*sys.argv[2:])
+    with tempfile.TemporaryDirectory() as temporary:
+        bench = Bench(Path(temporary))
+        for section in sys.argv[1:] or ("small", "scale", "jobs"):
+            getattr(bench, section)()
