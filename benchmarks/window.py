@@ -36,7 +36,8 @@ print(time.time(), flush=True)
 os._exit(0)
 """
 OURS = """
-import os, time
+import gc, os, time
+gc.disable()  # As `run` does.
 from PySide6.QtWidgets import QApplication
 from classifire.views.app import launch
 application = QApplication([])
@@ -52,9 +53,13 @@ os._exit(0)
 
 
 def start_up() -> None:
+    """Both sides from compiled bytecode, as after an installation."""
+    bytecode = tempfile.TemporaryDirectory()
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode.name}
+
     def seconds(code: str) -> list[float]:
         begun = time.time()
-        return [float(line) - begun for line in run_timed(["-c", code])[1].split()]
+        return [float(line) - begun for line in run_timed(["-c", code], compiled)[1].split()]
 
     pairs = [seconds(EMPTY) + seconds(OURS) for _ in range(REPEATS + 1)][1:]
     empty, up, picture = map(min, zip(*pairs, strict=True))
@@ -102,6 +107,7 @@ class Driver:
         act()
         self.until(condition)
         self.application.processEvents()
+        self.window.repaint()
         self._note()
         return time.perf_counter() - begun
 
@@ -167,8 +173,11 @@ def answers() -> None:
         return [lambda value=value: act(value) for value in values]
 
     files = list(workspace.catalogue.by_file)[5::30]
-    workspace.update(settings=changed(workspace.settings, {"count": 2000, "steps": 30}))
+    # The wavelet detector finds fewer points than that in these pictures.
+    crowded = {"points": ["random"], "count": 2000, "steps": 30}
+    workspace.update(settings=changed(workspace.settings, crowded))
     measure("Slider, 2,000 patches", each(lambda size: workspace.set("sizes", size), range(7, 21)))
+    assert len(viewer.scene.panels[0].places) == 2000
     for title, settings in (("2,000 patches", workspace.settings), ("accurate", preset())):
         workspace.update(settings=settings)
         driver.timed(trainer.train, lambda: session.idle)

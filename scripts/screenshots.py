@@ -18,7 +18,6 @@ def main() -> None:
     from PySide6.QtWidgets import QApplication
 
     from classifire.views.app import launch
-    from classifire.views.export import rendered
 
     application = QApplication([])
     window = launch(None)
@@ -41,14 +40,16 @@ def main() -> None:
 
     def shoot(name: str) -> None:
         settle()
-        rendered(window, 1.25).save(str(path := FOLDER / f"{name}.png"))
+        window.grab().save(str(path := FOLDER / f"{name}.png"))
         Image.open(path).save(path, optimize=True)
 
     def most_evident(label: str) -> Path:
-        """Of a class's test images, the one that the model is surest of."""
-        test = session.workspace.result.evaluations["test"]
+        """Of a class's test images, the familiar one that the model is surest of."""
+        result = session.workspace.result
+        test = result.evaluations["test"]
         odds = test.scores - test.scores.mean(1, keepdims=True)
-        return test.data.files[odds[:, test.classes.index(label)].argmax()]
+        ranked = test.data.subset((-odds[:, test.classes.index(label)]).argsort()).files
+        return next(file for file in ranked if result.classifier.predict(file).status == "ok")
 
     FOLDER.mkdir(parents=True, exist_ok=True)
     do("Dark", "Train")
@@ -69,6 +70,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as private:
-        os.environ.update(XDG_CONFIG_HOME=private, XDG_DATA_HOME=private)
+        os.environ.update(XDG_CONFIG_HOME=private, XDG_DATA_HOME=private, QT_SCALE_FACTOR="1.25")
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         main()

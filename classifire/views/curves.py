@@ -109,9 +109,9 @@ class Curves(Lazy):
         if frame != self._drawn:
             self._drawn = frame
             self._draw_frame(names, low, high)
-        places = self.timeline.place(curve["step"])
         for name, line in self._lines.items():
-            line.setData(places, curve[name], connect="finite")
+            steps, values = curve.measured(name)
+            line.setData(self.timeline.place(steps), values)
         self._show_position()
 
     def _range(self, names: tuple[str, ...]) -> tuple[float, float]:
@@ -143,10 +143,9 @@ class Curves(Lazy):
         curve, step = self._curve, self._training.step
         if not len(curve) or self._drawn is None or not self.isVisible():
             return
-        if step:
+        figures = {name: float(curve.measured(name)[1][-1]) for name in self._lines}
+        if step and self._training.replayed:
             figures = step.errors | {"criterion": step.criterion}
-        else:
-            figures = {name: float(curve[name][-1]) for name in self._lines}
         self._cursor.setVisible(self._training.replayed is not None)
         self._cursor.setPos(float(self.timeline.place(step.number if step else 0)))
         keys = [

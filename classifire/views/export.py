@@ -94,9 +94,7 @@ def _writing(frames: list[tuple[QImage, int]], path: Path) -> Work[str]:
         size, layout = (frame.width(), frame.height()), ("BGRX", frame.bytesPerLine())
         picture = Image.frombytes("RGB", size, bytes(frame.constBits()), "raw", *layout)
         picture = picture.resize(pictures[0].size) if pictures else picture
-        pictures.append(
-            picture.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-        )
+        pictures.append(picture.quantize(dither=Image.Dither.NONE))
         yield Progress("Writing the GIF", len(pictures), len(frames))
     pauses = [pause for _, pause in frames]
     with replacing(path) as file:

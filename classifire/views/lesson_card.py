@@ -49,6 +49,8 @@ class LessonCard(QFrame):
 
     def end(self) -> None:
         self._waiting = False
+        if self.isVisible():
+            self.window().setFocus()
         self.hide()
 
     def _go(self, at: int) -> None:

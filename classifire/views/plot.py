@@ -75,7 +75,7 @@ class Plot(pg.PlotWidget):
     ) -> pg.PlotCurveItem:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         pen = pg.mkPen(ink, width=width, style=style)
-        item = pg.PlotCurveItem(x, y, pen=pen, antialias=True, connect="finite")
+        item = pg.PlotCurveItem(x, y, pen=pen, antialias=True)
         # One path of thousands of smooth points is many times slower than its segments.
         item.setSegmentedLineMode("on" if len(x) > 200 else "off")
         self.addItem(item)

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtWidgets import QStackedWidget
 
 from classifire.views.controls import (
@@ -104,10 +103,11 @@ class RunsTab(Lazy):
         self.plot.clear()
         keys, highest = [], 0.05
         for result in reversed((chosen or self._results)[:_MOST_CURVES]):
-            if np.isfinite(errors := result.curve[self._curve]).any():
+            steps, errors = result.curve.measured(self._curve)
+            if len(steps):
                 ink = series_colour(result.number - 1)
-                self.plot.line(result.curve["step"], errors, ink, 1.8)
-                highest = max(highest, np.nanmax(errors))
+                self.plot.line(steps, errors, ink, 1.8)
+                highest = max(highest, errors.max())
                 keys.append(Key(ink, result.name))
         self.plot.setYRange(0, highest)
         self.legend.present("", keys)

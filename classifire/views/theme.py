@@ -115,7 +115,7 @@ def scaled_font(font: QFont, factor: float = 1, *, bold: bool = False) -> QFont:
 @lru_cache(32)
 def icon(name: str) -> QIcon:
     """In a grey that suits both themes, and fainter when disabled."""
-    faint = QIcon(str(RESOURCES / "icons" / f"{name}.svg")).pixmap(QSize(128, 128), 1)
+    faint = QIcon(str(RESOURCES / "icons" / f"{name}.svg")).pixmap(QSize(72, 72), 1)
     drawn = QIcon(faint.copy())
     with QPainter(faint) as painter:
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)

@@ -29,6 +29,7 @@ class Toolbar(QToolBar):
         self.preset.chosen.connect(lambda name: self._choose(window, name))
         self.addWidget(self.preset)
         self.addSeparator()
+        self._backstage = self.actions()
         self.extract = self._stage("Extract", "1  Extract", "Cut and describe the patches (F4).")
         self.train = self._stage("Train", "2  Train", "Learn; it extracts first if need be (F5).")
         self.classify = button(
@@ -66,6 +67,12 @@ class Toolbar(QToolBar):
         self.preset.offer(options if chosen else options | {None: "custom"}, chosen)
         for at, name in enumerate(self._presets.values()):
             self.preset.setItemData(at, tip(PRESETS[name]), Qt.ItemDataRole.ToolTipRole)
+
+    def present(self, presenting: bool) -> None:
+        """An audience needs only the controls of training, and the way out."""
+        for action in self._backstage:
+            action.setVisible(not presenting)
+        self._buttons["Presentation"].setText("Leave" if presenting else "Present")
 
     def _choose(self, window: "Window", name: str | None) -> None:
         if name:

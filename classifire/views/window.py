@@ -146,6 +146,7 @@ class Window(QMainWindow):
         self.menus.actions["Presentation"].setChecked(self.presenting)
         for part in (self.images, self._side, self.menuBar()):
             part.setVisible(not self.presenting)
+        self.toolbar.present(self.presenting)
         self._dress()
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 

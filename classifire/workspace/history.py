@@ -38,6 +38,11 @@ class Curve:
     def __getitem__(self, column: str) -> np.ndarray:
         return self.table[:, COLUMNS.index(column)]
 
+    def measured(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """The steps at which a column has a value, and those values."""
+        known = np.isfinite(self[column])
+        return self["step"][known], self[column][known]
+
 
 class _Thinning(Generic[T]):
     """At most `most` evenly spaced steps. Marked ones go last, and the newest is always there."""

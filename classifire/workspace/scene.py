@@ -123,7 +123,7 @@ class Studio:
                 panels.insert(
                     0, self._read(title, classifier, picture, replace(request, label=label))
                 )
-                label = panels[0].reading and panels[0].reading.label
+                label = panels[0].reading.label if panels[0].reading else None
             return Scene(request.file, request.mode, photo, tuple(panels))
         panels = [
             _points(kind, picture, (_with_detector(request.settings, kind),))

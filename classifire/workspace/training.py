@@ -235,14 +235,17 @@ class Training(QObject):
         return attempt
 
     def _training(self, attempt: _Attempt, earlier: History | None, number: int) -> Work[_Attempt]:
-        from llmm_core.classifier.learning import conclude, learn
+        from llmm_core.classifier.learning import conclude
         from llmm_core.experiments.runs import Run
+        from llmm_core.inspection.watching import learn_watching
 
         begun, remark = time.monotonic(), "trained further" if earlier else ""
         prepared, settings = (yield from self._extracting(attempt)).prepared, attempt.settings
         assert prepared is not None
         attempt.history = history = History(prepared, settings, earlier)
-        with closing(learn(prepared, settings, earlier.last if earlier else None)) as steps:
+        with closing(
+            learn_watching(prepared, settings, earlier.last if earlier else None)
+        ) as steps:
             while not (attempt.stop_asked and history.last):
                 try:
                     progress = next(steps)

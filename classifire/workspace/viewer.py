@@ -12,7 +12,7 @@ from classifire.workspace.jobs import Lane
 from classifire.workspace.scene import Mode, Panel, Request, Scene, Studio
 from classifire.workspace.training import Training
 from classifire.workspace.workspace import Workspace
-from llmm_core.inspection.layers import Layer
+from llmm_core.inspection.layers import LATTICES, Layer
 
 if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
@@ -169,7 +169,9 @@ class Viewer(QObject):
     def _follow_model(self) -> None:
         has_model = self._training.models()[0] is not None
         if has_model and not self._had_model and self.mode == "points":
-            self.mode, self.comparing = "alignment", False
+            # The alignment of thousands of dense patches says little at first sight.
+            dense = self._workspace.settings.features[0].points[0].kind in LATTICES
+            self.mode, self.comparing = "evidence" if dense else "alignment", False
         self._had_model = has_model
         if self.mode != "points":
             self.refresh()

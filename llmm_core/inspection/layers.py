@@ -7,7 +7,7 @@ import numpy as np
 
 from llmm_core.features.feature_type import FeatureType
 
-_LATTICES = ("dense", "tiles")
+LATTICES = ("dense", "tiles")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ def split_layers(
     layers = []
     for index, feature in enumerate(features):
         own = np.flatnonzero(owners == index)
-        if len(feature.points) > 1 or feature.points[0].kind not in _LATTICES or not len(own):
+        if len(feature.points) > 1 or feature.points[0].kind not in LATTICES or not len(own):
             layers.append(Layer(index, own))
             continue
         for size in np.unique(places[own, 2]).tolist():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from llmm_core import Cache, open_data
+from llmm_core import Cache, open_data, preset
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.training import fit
 from llmm_core.features.descriptors import Patches
@@ -13,7 +13,9 @@ from llmm_core.inspection.densities import chart_densities, flat_map
 from llmm_core.inspection.glyphs import cut, descriptor_glyph
 from llmm_core.inspection.layers import patch_at, patches_within, split_layers
 from llmm_core.inspection.patch import density_scores, dissect
+from llmm_core.inspection.watching import learn_watching
 from llmm_core.progress import finish
+from llmm_core.training.trainer import Step
 
 
 @pytest.fixture(scope="module", params=[{}, {"gain": None, "fisher_densities": 0}])
@@ -97,3 +99,17 @@ def test_the_map_shows_what_parts_the_groups_and_not_what_varies_most():
     vectors = np.random.default_rng(0).normal(size=(400, 4)) * (3, 3, 3, 0.1)
     vectors[:, 3] += 2 * groups
     assert abs(np.corrcoef(flat_map(vectors, groups)[:, 0], groups)[0, 1]) > 0.8
+
+
+def test_a_long_run_is_watched_now_and_then_and_ends_the_same(shapes):
+    smaller = {"image.size": 64, "count": 20, "dimensions": 6, "steps": 330}
+    settings, every, some = changed(preset("thesis-baseline"), smaller), [], []
+    prepared, plain = finish(fit(open_data(shapes), settings), every.append)
+    watched = finish(learn_watching(prepared, settings, None), some.append)
+    every, some = (
+        {p.number: p.errors for p in seen if isinstance(p, Step)} for seen in (every, some)
+    )
+    looks = [number for number, errors in some.items() if "test" in errors]
+    assert some.keys() == every.keys() and 165 < len(looks) < 200 and looks[-1] == max(every)
+    assert all(some[number] == every[number] for number in looks)
+    assert np.array_equal(watched.evaluations["test"].scores, plain.evaluations["test"].scores)
