@@ -15,7 +15,7 @@ from llmm_core.threads import single_blas
 
 _MOST_EXEMPLARS = 2000
 _USUAL_SHARE = 0.95
-_MARGIN = 1.15
+_MARGIN = 1.08
 
 
 def signature(bags: Sequence[Bags]) -> np.ndarray:
