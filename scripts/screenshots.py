@@ -39,6 +39,7 @@ def main() -> None:
         settle()
 
     def shoot(name: str) -> None:
+        window.setFocus()
         settle()
         window.grab().save(str(path := FOLDER / f"{name}.png"))
         Image.open(path).save(path, optimize=True)
@@ -52,15 +53,15 @@ def main() -> None:
         return next(file for file in ranked if result.classifier.predict(file).status == "ok")
 
     FOLDER.mkdir(parents=True, exist_ok=True)
-    do("Dark", "Train")
+    do("Dark", "Train", "Evidence")
     viewer.show(most_evident("face"))
     settle()
     viewer.select(0, int(viewer.scene.panels[0].reading.evidence.argmax()))
     window.images.grid.scroll_to_current()
     shoot("window")
-    viewer.select(0, None)
-    do("Light", "Evidence", "Side by side")
-    shoot("evidence")
+    viewer.show(most_evident("aeroplane"))
+    do("Light", "Alignment", "Side by side")
+    shoot("alignment")
     do("Densities")
     shoot("densities")
     do("Results")

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 _SECONDS_TO_END = 1.5
 #: A worker in Python code gives way to the window this soon.
 _SWITCH_SECONDS = 0.001
-_COLLECT_MILLISECONDS = 2000
-_COLLECTIONS_A_FULL_ONE = 30
+#: Often, since the compiler leaves much garbage and each collection holds up the window.
+_COLLECT_MILLISECONDS = 300
+_COLLECTIONS_A_FULL_ONE = 200
 
 
 def run(path: Path | None) -> int:

@@ -166,7 +166,7 @@ class Commands:
             self._session.inbox.classify(paths)
 
     def paste(self) -> None:
-        self.receive(QApplication.clipboard().mimeData())
+        self.receive(QApplication.clipboard().mimeData() or QMimeData())
 
     def receive(self, data: QMimeData, label: str | None = None) -> None:
         """What was dropped or pasted, perhaps onto the class `label`."""

@@ -211,6 +211,15 @@ class ImageGrid(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def scrollTo(
+        self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
+    ) -> None:
+        """Clear of the heading that stays at the top."""
+        super().scrollTo(index, hint)
+        if index.isValid() and index.row() not in self._model.starts:
+            bar, hidden = self.verticalScrollBar(), self.rowHeight(0) - self.visualRect(index).top()
+            bar.setValue(bar.value() - max(0, hidden))
+
     def scrollContentsBy(self, across: int, down: int) -> None:
         super().scrollContentsBy(across, down)
         self.viewport().update()

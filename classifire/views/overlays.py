@@ -18,6 +18,7 @@ OTHER = -1
 GREY = QColor(150, 155, 165)
 _FEATURES = ("#3fe0ff", "#ffd43b", "#f783ff", "#69f0ae", "#ff922b", "#ffffff", "#91a7ff", "#c0eb75")
 _CROWD = 700
+_CLEAR_SIDE = 28
 
 
 class Overlay(Protocol):
@@ -59,6 +60,9 @@ class Squares:
         painter.drawRects(boxes)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for shape in shapes:
+            # A few large squares would otherwise cross out all the small ones.
+            side = shape.boundingRect().width() / to_screen.m11()
+            painter.setOpacity(1 if len(shapes) == 1 else min(1, max(0.2, _CLEAR_SIDE / side)))
             painter.drawPolygon(shape)
 
 
@@ -122,7 +126,7 @@ def overlays_for(
     if reading and reading.heat is not None:
         return [Heat(as_image(reading.heat))]
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
-    width, filling = (1, 0.04) if crowded else (1.4, 0.1)
+    width, filling = (1, 0.03) if crowded else (1.4, 0.06)
     for layer in layers:
         if mode == "points" or reading is None:
             places, ink = panel.places[layer.rows], feature_colour(layer.feature)
@@ -140,7 +144,7 @@ def overlays_for(
                 opacity = (0.3 if density == OTHER and lifted is None else 0.8) * strength
                 drawn.append(Tiles(places, layer.pitch, faded(ink, opacity)))
             else:
-                shade = 1.5 * filling * strength * _smallness(panel, places)
+                shade = filling * (4 if lifted == density else strength) * _smallness(panel, places)
                 drawn.append(Squares(places, faded(ink, strength), shade, width))
     return drawn
 

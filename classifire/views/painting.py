@@ -120,4 +120,4 @@ def chance(probability: float) -> str:
 
 
 def signed(number: float, digits: int = 2) -> str:
-    return f"{number:+.{digits}f}".replace("-", "−")
+    return f"{number:+z.{digits}f}".replace("-", "−")

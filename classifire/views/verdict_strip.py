@@ -103,8 +103,9 @@ class VerdictStrip(QFrame):
         return f"{'Right' if right else 'Wrong'}: this {role} image is labelled {names}"
 
     def _sum(self, reading: Reading) -> str:
-        patches = float(reading.evidence.sum())
+        # Rounded so that the figures shown add up too.
+        bias, odds = round(reading.bias, 2), round(reading.evidence.sum() + reading.bias, 2)
         return (
-            f"Patches\u00a0{signed(patches)} and bias\u00a0{signed(reading.bias)} "
-            f"make log\u00a0odds\u00a0{signed(patches + reading.bias)}"
+            f"Patches\u00a0{signed(odds - bias)} and bias\u00a0{signed(bias)} "
+            f"make log\u00a0odds\u00a0{signed(odds)}"
         )

@@ -209,7 +209,9 @@ class Window(QMainWindow):
         self.tabs.setTabText(at, f"Check ({findings})" if findings else "Check")
         if report and findings and not self._warned and self.notices.notice is None:
             self._warned = True
-            left_out = (f"Left out {entry.file.name}: {entry.reason}." for entry in report.rejected)
+            left_out = (
+                f"{entry.file.name}: {entry.reason}. That is left out." for entry in report.rejected
+            )
             more = (("Show all", partial(self.show_tab, "Check")),)
             self.notices.present(
                 Notice(next(iter(report.warnings), None) or next(left_out), "warning", more)

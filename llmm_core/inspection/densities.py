@@ -96,7 +96,10 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work
         rows = own[alignment[own] == density]
         vectors = bank.appearance[rows]
         ranked = rows[np.argsort(np.square(vectors - vectors.mean(0)).sum(1))]
-        x, y = bank.shares[rows].clip(0, 1).T
+        # Somewhere within each patch, or a lattice would beat against the cells.
+        within = np.random.default_rng(0).uniform(-0.5, 0.5, (len(rows), 2))
+        places = bank.places[rows]
+        x, y = (bank.shares[rows] * (1 + within * places[:, 2:3] / (places[:, :2] + 0.51))).T
         where = np.histogram2d(y, x, _CELLS, ((0, 1), (0, 1)))[0]
         profiles.append(
             Profile(
@@ -104,7 +107,7 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work
                 float(tones[density]),
                 bank.exhibits(ranked, _EXHIBITS),
                 bank.exhibits(rows[np.argsort(-evidence[rows])], _EXHIBITS),
-                where / where.max(),
+                where / max(1, where.max()),
                 {name: float(shares[density]) for name, shares in usage.items()},
                 float(totals[density]),
             )

@@ -166,6 +166,13 @@ def test_what_cannot_be_opened_gets_one_line_and_costs_nothing(user, photos, tmp
     assert name in user.notice and "\n" not in user.notice and user.workspace.project is project
 
 
+@pytest.mark.parametrize("text", [None, "words"])
+def test_pasting_what_is_no_image_says_so(user, text):
+    QApplication.clipboard().setText(text) if text else QApplication.clipboard().clear()
+    user.do("Paste image")
+    assert "no image" in user.notice
+
+
 def test_one_class_cannot_be_trained_and_says_so(user, photos, quick):
     user.open(photos / "rings", quick)
     user.do("Train")
