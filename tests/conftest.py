@@ -55,7 +55,7 @@ def draw_shape():
 
 @pytest.fixture(scope="session")
 def shapes(tmp_path_factory, draw_shape):
-    """A folder of three easy classes, with 15 images each in train/ and 5 in test/. Only read it."""
+    """Three easy classes, with 15 images each in train/ and 5 in test/. Only read the folder."""
     root, random = tmp_path_factory.mktemp("shapes"), np.random.default_rng(0)
     for split, count in (("train", 15), ("test", 5)):
         for kind in ("crosses", "rings", "stripes"):

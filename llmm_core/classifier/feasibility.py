@@ -3,6 +3,7 @@
 import math
 import shutil
 import statistics
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import psutil
@@ -16,25 +17,118 @@ from llmm_core.features.picture import Picture
 from llmm_core.features.projection import POSITION_COLUMNS
 from llmm_core.features.spool import scratch_folder
 from llmm_core.models.mixture import expanded_length
+from llmm_core.threads import thread_count
 
 #: For each parameter and learner: θ, the optimiser's state, and the gradients of the chunks.
 _BYTES_A_PARAMETER = 120
+#: While a picture is described: a value as stored and as a float, and a pixel's planes.
+_BYTES_A_VALUE, _BYTES_A_PIXEL = 8, 50
+#: The addresses that the libraries take before any work. They crash if they do not get them.
+_LIBRARIES = 10**9
 
 
 def memory_limit() -> int:
-    """The machine's memory, or less if this process is held to less."""
+    """The machine's memory, or what is left for the work if this process is held to less."""
     limit = psutil.virtual_memory().total
     if hasattr(psutil, "RLIMIT_AS"):
-        for resource in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA):
+        for resource, taken in ((psutil.RLIMIT_AS, _LIBRARIES), (psutil.RLIMIT_DATA, 0)):
             cap = psutil.Process().rlimit(resource)[0]
-            limit = min(limit, cap) if cap > 0 else limit
+            limit = min(limit, max(0, cap - taken)) if cap > 0 else limit
     return int(limit)
 
 
-def most_patches(settings: Settings, data: Dataset) -> list[int]:
-    """For each feature type, about the most patches that a typical image of `data` gives."""
-    sizes = [settings.image.scaled_size(f.width, f.height) for f in map(facts_of, data.samples)]
+def check_feasible(settings: Settings, train: Dataset, images: int, learners: int) -> None:
+    """`train` is surveyed, and `images` counts the validation and test images too."""
+    sizes = [settings.image.scaled_size(f.width, f.height) for f in map(facts_of, train.samples)]
     width, height = (statistics.median_high(sides) for sides in zip(*sizes, strict=True))
+    patches, densities = _most_patches(settings, width, height), most_densities(settings)
+    questions, choices = (
+        (len(train.classes), 2) if train.task == "tags" else (1, len(train.classes))
+    )
+    own = max(1, len(train) // (1 if settings.model.kind in ("words", "tied") else choices))
+    if densities > own * max(patches):
+        raise InputError(
+            f"model.densities: {densities} is more than the {own * max(patches):,} "
+            "patches that there are to learn them from"
+        )
+    check_memory(learning_needs(settings, patches, len(train), questions, choices, learners))
+    extracting = thread_count() * describing_bytes(settings, patches, width * height)
+    check_memory({"lower image.size, or use fewer points": extracting})
+    stored = images * stored_bytes(settings, patches)
+    if stored > (free := shutil.disk_usage(scratch_folder()).free) and stored > 2**28:
+        raise InputError(
+            f"the features need about {_gb(stored)} in {scratch_folder()}, where {_gb(free)} "
+            "are free: use fewer points or lower features.dimensions"
+        )
+
+
+def check_memory(needs: Mapping[str, float]) -> None:
+    """`needs` are bytes that are held at once, each under the way to need fewer."""
+    if not (limit := memory_limit()):
+        raise InputError(f"this process is held to under {_gb(_LIBRARIES)} of memory: raise that")
+    if (needed := sum(needs.values())) > limit:
+        remedy = max(needs, key=needs.__getitem__)
+        raise InputError(
+            f"these settings need about {_gb(needed)} of memory, of {_gb(limit)}: {remedy}"
+        )
+
+
+def learning_needs(
+    settings: Settings,
+    patches: Sequence[int],
+    images: int,
+    questions: int,
+    choices: int,
+    learners: int,
+) -> dict[str, float]:
+    """For `check_memory`. `patches` are those of one training image, by feature type."""
+    model, training = settings.model, settings.training
+    classes, densities = questions * choices, most_densities(settings)
+    sample = settings.gmd.sample_size(densities) or math.inf
+    parameters = working = 0.0
+    for feature, count in zip(settings.features, patches, strict=True):
+        appearance = feature.dimensions or feature.length
+        dimensions = appearance + POSITION_COLUMNS[model.positions]
+        parameters += classes * densities * expanded_length(model.order, dimensions, appearance)
+        working += min(images * count * questions, sample * classes) * dimensions * 4
+        if not training.optimiser.draws_batches:
+            seen = images * count * training.patch_share * (1 + training.mirror)
+            working += seen * (4 * classes + 4 * dimensions * training.mirror)
+    return {
+        "lower model.densities, model.order or features.dimensions": (
+            learners * parameters * _BYTES_A_PARAMETER
+        ),
+        "use fewer points, or set gmd.patches_per_density and training.optimiser=adam": (
+            learners * working
+        ),
+    }
+
+
+def describing_bytes(settings: Settings, patches: Sequence[int], pixels: int) -> int:
+    """What one thread holds while it describes these patches of a picture."""
+    pairs = zip(settings.features, patches, strict=True)
+    values = sum(count * feature.length for feature, count in pairs)
+    return values * _BYTES_A_VALUE + pixels * _BYTES_A_PIXEL
+
+
+def stored_bytes(settings: Settings, patches: Sequence[int]) -> int:
+    """What is kept of one image."""
+    stored = 0
+    for feature, count in zip(settings.features, patches, strict=True):
+        positions = POSITION_COLUMNS[settings.model.positions]
+        dimensions = (feature.dimensions or feature.length) + positions
+        stored += count * dimensions * (1 if feature.whiten else 4)
+        if plan := codebook_plan(settings):
+            stored += plan[1] * 4 * (2 * dimensions if plan[0] == "fisher" else 1)
+    return stored
+
+
+def most_densities(settings: Settings) -> int:
+    return max(settings.validation.choose_densities or (settings.model.densities,))
+
+
+def _most_patches(settings: Settings, width: int, height: int) -> list[int]:
+    """For each feature type, about the most patches that a picture of this size gives."""
     blank = Picture(np.zeros((height, width), np.uint8))
     return [
         sum(
@@ -43,51 +137,6 @@ def most_patches(settings: Settings, data: Dataset) -> list[int]:
         )
         for feature in settings.features
     ]
-
-
-def check_feasible(settings: Settings, train: Dataset, images: int, learners: int) -> None:
-    """`train` is surveyed, and `images` counts the validation and test images too."""
-    model, training = settings.model, settings.training
-    patches = most_patches(settings, train)
-    densities = max(settings.validation.choose_densities or (model.densities,))
-    classes = len(train.classes) * (2 if train.task == "tags" else 1)
-    own = len(train) // (
-        1 if model.kind in ("words", "tied") else classes if train.task == "classes" else 2
-    )
-    if densities > max(1, own) * max(patches):
-        raise InputError(
-            f"model.densities: {densities} is more than the {max(1, own) * max(patches):,} "
-            "patches that there are to learn them from"
-        )
-    stored = parameters = working = 0
-    for feature, count in zip(settings.features, patches, strict=True):
-        appearance = feature.dimensions or feature.length
-        dimensions = appearance + POSITION_COLUMNS[model.positions]
-        stored += images * count * dimensions * (1 if feature.whiten else 4)
-        parameters += classes * densities * expanded_length(model.order, dimensions, appearance)
-        if plan := codebook_plan(settings):
-            stored += images * plan[1] * 4 * (2 * dimensions if plan[0] == "fisher" else 1)
-        pooled = len(train) * count * (classes // 2 if train.task == "tags" else 1)
-        sample = settings.gmd.sample_size(densities) or math.inf
-        working += int(min(pooled, sample * classes)) * dimensions * 4
-        if not training.optimiser.draws_batches:
-            seen = len(train) * count * training.patch_share * (1 + training.mirror)
-            working += int(seen * (4 * classes + 4 * dimensions * training.mirror))
-    needed, limit = learners * (parameters * _BYTES_A_PARAMETER + working), memory_limit()
-    if needed > limit:
-        remedy = (
-            "lower model.densities, model.order or features.dimensions"
-            if parameters * _BYTES_A_PARAMETER > working
-            else "use fewer points, or set gmd.patches_per_density and training.optimiser=adam"
-        )
-        raise InputError(
-            f"these settings need about {_gb(needed)} of memory, of {_gb(limit)}: {remedy}"
-        )
-    if stored > (free := shutil.disk_usage(scratch_folder()).free) and stored > 2**28:
-        raise InputError(
-            f"the features need about {_gb(stored)} in {scratch_folder()}, where {_gb(free)} "
-            "are free: use fewer points or lower features.dimensions"
-        )
 
 
 def _gb(size: float) -> str:

@@ -21,10 +21,10 @@ from llmm_core.features.picture import Picture
 
 #: Descriptors look this far from a patch's centre, in sides, and their filters a few pixels more.
 _SUPPORT, _FILTERS = 0.625, 2
-_NODES_A_TILE = 128
+NODES_A_TILE = 128
 #: The largest box is a little larger than the image, so that an object that fills it is found.
 _LARGEST = 1.15
-_WINDOWS_A_SHEET = 128
+WINDOWS_A_SHEET = 128
 
 #: Changes the (windows, height, width, …) pixels of windows with their surroundings.
 Alteration: TypeAlias = Callable[[np.ndarray], np.ndarray]
@@ -103,9 +103,10 @@ class Lattice:
         #: (2,): the most nodes from a window's centre to a patch, across and down.
         self.reach = np.abs(np.concatenate([o for s in self.shapes for o in s.offsets])).max(0)
         patches = [size for feature in settings.features for size in feature.sizes]
-        self._rim = self.reach + math.ceil((_SUPPORT * max(patches) + _FILTERS) / self.stride)
+        #: (2,): the nodes from there to the last pixel that a patch sees.
+        self.rim = self.reach + math.ceil((_SUPPORT * max(patches) + _FILTERS) / self.stride)
         # Cell descriptors are sampled every eighth of a patch. Nodes lie in the samples' middles.
-        self._first = self._rim * self.stride + min(patches) / 16
+        self._first = self.rim * self.stride + min(patches) / 16
 
     def boxes(self, windows: Windows) -> np.ndarray:
         return around(windows.centres, self.box_sides[windows.shapes] * windows.scales[:, None])
@@ -132,7 +133,7 @@ class Lattice:
 
     def pixels(self, canvas: Canvas, tile: Tile) -> np.ndarray:
         """All that the patches of a tile's windows see."""
-        (x, y), (across, down) = self._first.tolist(), self._rim.tolist()
+        (x, y), (across, down) = self._first.tolist(), self.rim.tolist()
         return canvas.view(
             tile.x - x * tile.scale,
             tile.y - y * tile.scale,
@@ -168,12 +169,12 @@ class Lattice:
         groups = []
         for index, shape in enumerate(self.shapes):
             own = np.flatnonzero(windows.shapes == index)
-            for start in range(0, len(own), _WINDOWS_A_SHEET):
-                rows = own[start : start + _WINDOWS_A_SHEET]
+            for start in range(0, len(own), WINDOWS_A_SHEET):
+                rows = own[start : start + WINDOWS_A_SHEET]
                 tiles = np.column_stack([windows.scales[rows], windows.centres[rows]]).tolist()
                 sheet = np.stack([self.pixels(canvas, Tile(*tile)) for tile in tiles])
                 sheet = np.concatenate(alter(sheet) if alter else sheet)
-                nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self._rim[1]]
+                nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self.rim[1]]
                 groups.append((rows, self.describe(Picture(sheet), shape, nodes)))
         return groups
 
@@ -181,5 +182,5 @@ class Lattice:
 def _runs(pixels: float, inset: float, spacing: float) -> list[tuple[float, int]]:
     """Nodes about the middle of an axis, in even runs: each one's first place and its count."""
     half = max(0, math.floor((pixels / 2 - inset) / spacing))
-    runs = np.array_split(np.arange(-half, half + 1), math.ceil((2 * half + 1) / _NODES_A_TILE))
+    runs = np.array_split(np.arange(-half, half + 1), math.ceil((2 * half + 1) / NODES_A_TILE))
     return [(pixels / 2 + int(run[0]) * spacing, len(run)) for run in runs]

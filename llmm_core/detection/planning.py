@@ -101,6 +101,8 @@ def check_detector(classifier: Classifier, name: object = "the model") -> None:
             f"{name}: labels whole images and cannot find objects; "
             "train it with the preset 'detector'"
         )
+    if len(detection.smallest) not in (1, sum(not is_background(c) for c in classifier.classes)):
+        raise InputError(f"{name}: detection.smallest does not fit its classes")
 
 
 def _least_size(settings: Settings, margin: float) -> float:

@@ -26,6 +26,7 @@ from llmm_core.detection.examples import (
     tiles_to_search,
     weathered,
 )
+from llmm_core.detection.feasibility import check_feasible
 from llmm_core.detection.lattice import Lattice, Tile
 from llmm_core.detection.planning import check_slides, planned, window_classes
 from llmm_core.detection.regions import start_by_regions
@@ -142,6 +143,10 @@ def _first_collection(
             "leave no room for background" if name == classes[-1] else f"of {name!r} fit no window"
         )
         raise InputError(f"{train.source or 'the data'}: the boxes {cause}")
+    most = sum(len(own.labels) for _, own in examples) + settings.detection.rounds * _ALARMS_A_ROUND
+    check_feasible(
+        lattice, len(classes), most, 1 + (0 if spared else settings.validation.folds or 0)
+    )
     pipeline = yield from fit_pipeline(examples, lattice, random)
     windows = Collection(classes, lattice, pipeline, train.source or Path())
     examples += examples_of(spared)

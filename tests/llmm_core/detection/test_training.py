@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from llmm_core import InputError, evaluate_boxes, open_data, train
+from llmm_core import InputError, detect, evaluate_boxes, open_data, train
+from llmm_core.classifier import feasibility
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import prepare
 from llmm_core.data.dataset import Splits
@@ -119,6 +120,28 @@ def test_bad_boxes_are_reported_with_their_lines(scenes, brief, tmp_path):
 def test_settings_that_cannot_slide_are_refused(scenes, brief, changes, message):
     with pytest.raises(InputError, match=message):
         train(scenes / "train.csv", brief, changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "remedy"),
+    [
+        ({"image.size": 128, "spacing": 2}, "image.size"),
+        ({"densities": 4096, "order": "full", "dimensions": 40}, "model.densities"),
+        ({"stride": 64}, "detection.stride"),
+    ],
+)
+def test_settings_past_the_memory_are_refused_before_any_window_is_cut(
+    scenes, brief, monkeypatch, changes, remedy
+):
+    monkeypatch.setattr(feasibility, "memory_limit", lambda: 10**9)
+    monkeypatch.setattr(Lattice, "cut", None)
+    with pytest.raises(InputError, match=f"GB of memory.*{remedy}"):
+        train(scenes / "train.csv", brief, changes)
+
+
+def test_a_detector_whose_sizes_do_not_fit_its_classes_is_refused(detector):
+    with pytest.raises(InputError, match="does not fit its classes"):
+        detect(replace(detector, classes=("a", "b", "c")), np.zeros((40, 40), np.uint8))
 
 
 def test_never_trains_a_plain_classifier_instead(shapes, scenes, brief, detector):
