@@ -188,7 +188,9 @@ def _finish(image: Image.Image | np.ndarray, plan: _Plan, white: WhiteLevels) ->
         image = np.asarray(image)
     if isinstance(image, np.ndarray):
         if image.dtype not in (np.uint8, np.bool_):
-            image, peak = deep.to_8_bits(image, white)
+            values, (image, peak) = image, deep.to_8_bits(image, white)
+            if not peak and (values < 0).any():
+                raise UnreadableImageError("has no value above 0, which is black; shift its values")
         image = Image.fromarray(image * np.uint8(255) if image.dtype == np.bool_ else image)
     image = _opaque(image)
     # Twice the size is left, so that the caller's own scaling decides the look.

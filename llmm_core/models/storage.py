@@ -112,5 +112,5 @@ def _mixture_from(
         checked(tree["lineage"], "f8", classes, densities, 2),
         tree["order"],
         bool(tree["soft"]),
-        None if tree["gain"] is None else float(tree["gain"]),
+        None if tree["gain"] is None else checked(np.array([tree["gain"]], float), "f8", 1).item(),
     )

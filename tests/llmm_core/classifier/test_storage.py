@@ -1,9 +1,11 @@
 import io
 import json
+import re
 import subprocess
 import sys
 import time
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -90,6 +92,16 @@ def test_files_that_claim_too_much_or_hold_code_are_refused(saved, tmp_path, fau
     compression = zipfile.ZIP_DEFLATED if fault == "compressed" else zipfile.ZIP_STORED
     with pytest.raises(InputError, match="damaged"):
         load(zipped(tmp_path / "model", members_of(saved) | {"0.npy": first[fault]}, compression))
+
+
+def test_no_number_that_is_not_finite_reaches_a_score(saved, tmp_path):
+    members = members_of(saved)
+    document = members["contents.json"].decode()
+    for number in re.finditer(r'(?<=": )[0-9.]+(?=[,}])', document):
+        lying = document[: number.start()] + "NaN" + document[number.end() :]
+        with suppress(InputError):
+            opened = load(zipped(tmp_path / "model", members | {"contents.json": lying}))
+            assert np.isfinite(opened.predict(IMAGE).confidence)
 
 
 def test_a_newer_format_is_refused_by_name(saved, tmp_path):

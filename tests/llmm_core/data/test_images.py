@@ -234,3 +234,11 @@ def test_every_kind_of_png_agrees_with_opencv(public_data):
         error = np.atleast_3d(read_image(file).pixels) - values[..., ::-1] * 255
         assert np.abs(error).max() <= 1.5, file.name
     assert small == 14
+
+
+@pytest.mark.parametrize("dtype", ["i2", "i4", "f4"])
+def test_a_wholly_negative_image_is_refused_and_not_read_as_black(dtype):
+    values = np.arange(100, dtype=dtype).reshape(10, 10)
+    with pytest.raises(UnreadableImageError, match="no value above 0"):
+        read_image(values - 99)
+    assert read_image(values - 50).pixels.any() and not read_image(0 * values).pixels.any()
