@@ -1,5 +1,6 @@
 """Training in one call, whether of a classifier or of a detector."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.presets import DEFAULT_PRESET, preset
+from llmm_core.classifier.relevance import without_effect
 from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.training import fit
 from llmm_core.data.dataset import Dataset, Splits
@@ -33,6 +35,8 @@ def train(
     data = open_data(data) if isinstance(data, Path | str) else data
     settings = settings or (start.settings if start else DEFAULT_PRESET)
     settings = changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
+    for reason in without_effect(settings, changes or {}).values():
+        warnings.warn(reason, stacklevel=2)
     data = replace(data, test=None) if isinstance(data, Splits) and watch is None else data
     if settings.detection.enabled:
         from llmm_core.detection import training

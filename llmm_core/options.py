@@ -1,6 +1,7 @@
 """The base of all settings. Forms, `--set` keys, TOML and the reference are generated from it."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -19,6 +20,14 @@ class Options(BaseModel):
             return given
         optional = {n for n, f in cls.model_fields.items() if type(None) in get_args(f.annotation)}
         return {n: None if n in optional and v == "none" else v for n, v in given.items()}
+
+    def unmet(self, name: str, root: "Options") -> tuple[str, Sequence[object]] | None:
+        """The condition in `when` that keeps the setting `name` from applying, if one does."""
+        hints: Any = type(self).model_fields[name].json_schema_extra or {}
+        for key, allowed in hints.get("when", {}).items():
+            if attrgetter(key)(root if "." in key else self) not in allowed:
+                return key, allowed
+        return None
 
 
 def option(

@@ -41,6 +41,11 @@ def warn_rejected(rejected: Iterable[object]) -> None:
         warn(f"Left out {entry}")
 
 
+def warn_about(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        warn(f"Warning: {warning}")
+
+
 def print_json(tree: dict[str, Any], indent: int | None = 2) -> None:
     import json
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from classifire.cli.console import print_json, say, warn, warn_rejected
+from classifire.cli.console import print_json, say, warn_about, warn_rejected
 from classifire.cli.figures import print_measures, rejected_json
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
@@ -54,8 +54,7 @@ def crossval(
         run(write_report(report, {"cross-validation": result.pooled}, settings, result.warnings))
     rejected = result.pooled.data.rejected
     warn_rejected(rejected)
-    for warning in result.warnings:
-        warn(f"Warning: {warning}")
+    warn_about(result.warnings)
     if json:
         print_json(result.as_json() | {"rejected": rejected_json(rejected)})
     else:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from classifire.cli.console import print_json, print_table, say, warn, warn_rejected
+from classifire.cli.console import print_json, print_table, say, warn_about, warn_rejected
 from classifire.cli.figures import print_measures, rejected_json
 from classifire.cli.progress import run
 from llmm_core.cache import Cache
@@ -39,8 +39,7 @@ def train_detector(
     crops = run(classifier.evaluating(data.test)) if data.test and not data.test.has_boxes else None
     rejected, warnings = rejected_in(data), leak_warnings(data)
     warn_rejected(rejected)
-    for warning in warnings:
-        warn(f"Warning: {warning}")
+    warn_about(warnings)
     if json:
         figures: dict[str, Any] = {name: each.as_json() for name, each in evaluations.items()}
         tree = figures.pop("test", crops.measures.as_json() if crops else {})

@@ -27,6 +27,8 @@ def guarded(command: Callable[[], int | None], program: str = "classifire") -> i
         code, cause = BAD_INPUT, str(error)
     except MemoryError:
         code, cause = BAD_INPUT, "out of memory: use fewer images, points or densities"
+    except UnicodeEncodeError as error:
+        code, cause = BAD_INPUT, f"{error.object}: is not {error.encoding}; set PYTHONUTF8=1"
     except KeyboardInterrupt:
         code, cause = INTERRUPTED, "interrupted"
     except OSError as error:

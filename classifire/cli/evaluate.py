@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, warn_rejected
+from classifire.cli.console import print_json, warn_about, warn_rejected
 from classifire.cli.figures import print_measures, rejected_json
 from classifire.cli.options import Force, Json, ModelFile, Report
 from classifire.cli.outputs import check_outputs
@@ -39,10 +39,14 @@ def evaluate(
     if report:
         from llmm_core.experiments.report import write_report
 
-        run(write_report(report, {"evaluation": evaluation}, classifier))
+        run(write_report(report, {"evaluation": evaluation}, classifier, evaluation.warnings))
     warn_rejected(evaluation.data.rejected)
+    warn_about(evaluation.warnings)
     if json:
-        rejected = rejected_json(evaluation.data.rejected)
-        print_json(evaluation.measures.as_json() | {"task": classifier.task, "rejected": rejected})
+        notes = {
+            "rejected": rejected_json(evaluation.data.rejected),
+            "warnings": evaluation.warnings,
+        }
+        print_json(evaluation.measures.as_json() | {"task": classifier.task, **notes})
     else:
         print_measures(str(data), evaluation.measures)

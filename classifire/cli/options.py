@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from classifire.cli.console import warn_about
+
 if TYPE_CHECKING:
     from llmm_core.classifier.settings import Settings
     from llmm_core.data.dataset import Splits
@@ -41,11 +43,19 @@ class SettingsOptions:
     ] = ()
     seed: Annotated[int | None, Parameter(help="Decides every random choice.")] = None
 
-    def resolve(self, base: "Settings | None" = None) -> "Settings":
-        """The settings that these options ask for. `base` stands in for the default preset."""
-        from llmm_core.classifier.overrides import resolve_settings
+    def resolve(self, base: "Settings | None" = None, *, final: bool = True) -> "Settings":
+        """The settings that these options ask for. `base` stands in for the default preset.
 
-        return resolve_settings(self.preset, self.settings, self.set, self.seed, base)
+        If they are `final`, each `--set` that has no effect in them gets a warning.
+        """
+        from llmm_core.classifier.overrides import parse_assignment, resolve_settings
+        from llmm_core.classifier.relevance import without_effect
+
+        settings = resolve_settings(self.preset, self.settings, self.set, self.seed, base)
+        if final:
+            keys = (parse_assignment(text)[0] for text in self.set)
+            warn_about(without_effect(settings, keys).values())
+        return settings
 
 
 @Parameter(name="*", group="Workers")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, table_output, warn, warn_rejected
+from classifire.cli.console import print_json, table_output, warn, warn_about, warn_rejected
 from classifire.cli.errors import UsageError
 from classifire.cli.figures import row_json, row_text
 from classifire.cli.options import (
@@ -56,7 +56,7 @@ def sweep(
     from llmm_core.experiments.sweep_table import as_csv
     from llmm_core.experiments.trial import leak_warnings, rejected_in
 
-    base, variations = options.resolve(), parse_variations(vary)
+    base, variations = options.resolve(final=False), parse_variations(vary)
     splits = open_splits(data, test, group_by_subfolder)
     result = run(
         sweep_settings(
@@ -64,8 +64,7 @@ def sweep(
         )
     )
     warn_rejected(rejected_in(result.data))
-    for warning in leak_warnings(result.data):
-        warn(f"Warning: {warning}")
+    warn_about(leak_warnings(result.data))
     for row in result.rows:
         if row.status != "ok":
             warn(row_text(row))

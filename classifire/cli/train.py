@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, say, warn, warn_rejected
+from classifire.cli.console import print_json, say, warn_about, warn_rejected
 from classifire.cli.figures import print_measures, rejected_json
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
@@ -67,12 +67,11 @@ def train(
 
         run(write_report(report, trial.evaluations, trial.classifier, trial.warnings))
     warn_rejected(trial.rejected)
-    for warning in trial.warnings:
-        warn(f"Warning: {warning}")
+    warn_about(trial.warnings)
     if json:
         print_json(_as_json(trial, out))
     else:
-        _print(trial, out)
+        _print(trial, out, hold_out)
 
 
 def _as_json(trial: "Trial", out: Path) -> dict[str, Any]:
@@ -90,7 +89,7 @@ def _as_json(trial: "Trial", out: Path) -> dict[str, Any]:
     }
 
 
-def _print(trial: "Trial", out: Path) -> None:
+def _print(trial: "Trial", out: Path, hold_out: bool) -> None:
     from llmm_core.experiments.wording import MEANINGS
 
     classifier, evaluations = trial.classifier, trial.evaluations
@@ -111,4 +110,5 @@ def _print(trial: "Trial", out: Path) -> None:
             say(f"These are validation figures. {MEANINGS['validation']}")
         else:
             say("No image was held out, so nothing is known of how well the model does.")
-        say("There is no test figure. For one, add --test DATA or --hold-out.")
+        remedy = "--test DATA" if hold_out else "--test DATA or --hold-out"
+        say(f"There is no test figure. For one, add {remedy}.")

@@ -9,7 +9,7 @@ import numpy as np
 from llmm_core.classifier.calibration import Calibration, group_scores
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.explanation import Explanation, Observation
-from llmm_core.classifier.familiarity import Familiarity
+from llmm_core.classifier.familiarity import SAME_IMAGE, Familiarity
 from llmm_core.classifier.pipeline import Pipeline
 from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.verdict import Verdict
@@ -90,11 +90,12 @@ class Classifier:
         """`evaluate`, step by step."""
         data = data.for_task(self.task)
         data.truth(self.classes)
-        read, rejected, scores = [], list(data.rejected), []
+        read, rejected, scores, learned = [], list(data.rejected), [], 0
         for row, verdict in enumerate(self.predict_files(data.files)):
             if verdict.readable:
                 read.append(row)
                 scores.append(np.array(list(verdict.scores.values())))
+                learned += verdict.strangeness < SAME_IMAGE
             else:
                 reason = verdict.status.removeprefix("unreadable: ")
                 rejected.append(Rejected(data.samples[row].file, reason))
@@ -102,7 +103,7 @@ class Classifier:
         if not read:
             raise InputError(f"{data.source or 'the data'}: none of its images can be read")
         scored = replace(data.subset(read), rejected=tuple(rejected))
-        return Evaluation(scored, self.classes, np.array(scores))
+        return Evaluation(scored, self.classes, np.array(scores), learned)
 
     def save(self, path: Path | str) -> None:
         """Write one file, atomically. `load` opens it."""

@@ -17,6 +17,16 @@ class Evaluation:
     classes: tuple[str, ...]
     #: (images, classes), calibrated: see `Verdict.scores`.
     scores: np.ndarray
+    #: How many of the images the classifier recognises as its own training images.
+    learned: int = 0
+
+    @property
+    def warnings(self) -> list[str]:
+        flattery = (
+            f"At least {self.learned:,} of the {len(self.data):,} images are ones that the model "
+            "learned from, which flatters the result."
+        )
+        return [flattery] if self.learned else []
 
     @cached_property
     def truth(self) -> np.ndarray:

@@ -16,6 +16,8 @@ from llmm_core.threads import single_blas
 _MOST_EXEMPLARS = 2000
 _USUAL_SHARE = 0.95
 _MARGIN = 1.08
+#: Only a training image itself is less strange than this.
+SAME_IMAGE = 1e-4
 
 
 def signature(bags: Sequence[Bags]) -> np.ndarray:

@@ -84,18 +84,19 @@ def conclude(prepared: Prepared, settings: Settings, step: Step) -> Work[Outcome
                 (yield from _in_blocks("Calibrating", corpus, partial(group_scores, model)))
             )
         grouped, truth = np.concatenate(folds), np.concatenate([corpus.truth for corpus in held])
-        calibration = _calibration(prepared, settings, grouped, truth)
+        one_sided = data.train.task == "classes" and len(np.unique(truth)) == 1
+        calibration = (
+            _modest(prepared, step.model)
+            if one_sided
+            else _calibration(prepared, settings, grouped, truth)
+        )
         errors["validation"] = error_rate(calibration.apply(grouped), truth)
         scores = classifier.by_class(calibration.apply(grouped))
         classifier = replace(classifier, calibration=calibration, held_out=(scores, truth))
         images = data.validation or data.train.subset(rows)
         evaluations["validation"] = Evaluation(images, classifier.classes, scores)
     elif settings.validation.folds != 0:
-        # No image could be spared. Nothing is proven, so nothing is promised.
-        scores = step.model.scores(prepared.corpora["train"])
-        spread = np.abs(scores - scores.mean(1, keepdims=True)).mean() or 1.0
-        modest = replace(classifier.calibration, factors=np.array([0.3 / spread]))
-        classifier = replace(classifier, calibration=modest)
+        classifier = replace(classifier, calibration=_modest(prepared, step.model))
     if data.test:
         evaluations["test"] = yield from evaluate_split(prepared, classifier, "test")
         errors["test"] = evaluations["test"].measures.error_rate
@@ -136,8 +137,17 @@ def _calibration(
     if prepared.data.train.task == "tags":
         return Calibration.fit(grouped, truth, np.tile([0.0, 1.0], (corpus.questions, 1)), False)
     rarity = -np.log(corpus.members().sum(0))
-    directions = (rarity - rarity.min())[None] * settings.training.balance
+    # A class that was never held out has only the other classes' images to speak against it.
+    held_out = np.isin(np.arange(corpus.choices), truth)
+    directions = ((rarity - rarity.min()) * held_out)[None] * settings.training.balance
     return Calibration.fit(grouped, truth, directions, settings.training.balance)
+
+
+def _modest(prepared: Prepared, model: Model) -> Calibration:
+    """For when no two classes could spare an image. Nothing is proven, so nothing is promised."""
+    scores = model.scores(prepared.corpora["train"])
+    spread = np.abs(scores - scores.mean(1, keepdims=True)).mean() or 1.0
+    return Calibration(np.array([0.3 / spread]), np.zeros(len(model.bias)))
 
 
 def _held_out(prepared: Prepared, settings: Settings) -> tuple[list[Corpus], list[int]]:

@@ -102,6 +102,15 @@ def flattened(settings: Settings) -> dict[str, Any]:
     return {".".join(path): value for path, value in nodes if not _is_branch(value)}
 
 
+def full_keys(settings: Settings, key: str) -> list[str]:
+    """The settings that `key` stands for: none, if a later change has taken them away."""
+    tree = settings.model_dump(mode="json")
+    known = {path for path, _ in _nodes(tree)}
+    with suppress(InputError):
+        return [".".join(path) for path in _matches(tree, key) if path in known]
+    return []
+
+
 def differences(settings: Settings, base: Settings) -> dict[str, Any]:
     """The changes that turn `base` into `settings`."""
 

@@ -13,6 +13,7 @@ from llmm_core.training.settings import TrainingSettings
 
 FOLDS = 5
 MOST_DESCRIPTOR_VALUES = 4096
+_TRAINED = {"model.kind": ("llmm", "words")}
 
 
 class ValidationSettings(Options):
@@ -35,7 +36,7 @@ class ValidationSettings(Options):
         (), "Try these numbers of densities and keep the best.", max_length=16
     )
     choose_regularisation: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
-        (), "Try these regularisation weights and keep the best.", max_length=16
+        (), "Try these regularisation weights and keep the best.", max_length=16, when=_TRAINED
     )
     unsure_below: float = option(
         0.7, "A verdict with a lower probability is marked unsure.", ge=0, le=1
@@ -52,7 +53,7 @@ class Settings(Options):
     model: ModelSettings = ModelSettings()
     gmd: GmdSettings = GmdSettings()
     training: TrainingSettings = option(
-        TrainingSettings(), "How the model is trained.", when={"model.kind": ("llmm", "words")}
+        TrainingSettings(), "How the model is trained.", when=_TRAINED
     )
     validation: ValidationSettings = ValidationSettings()
     detection: DetectionSettings = DetectionSettings()

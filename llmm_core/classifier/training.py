@@ -5,11 +5,14 @@ from dataclasses import replace
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.learning import Outcome, learn
+from llmm_core.classifier.overrides import differences
 from llmm_core.classifier.preparation import Prepared, prepare
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
+
+_FIXED = ("image", "features", "model", "training.mirror")
 
 
 def fit(
@@ -33,16 +36,10 @@ def fit(
 
 def _fitting(start: Classifier, data: Splits, settings: Settings) -> Splits:
     """`data` with the classes in the order of `start`, whose features and shape must stay."""
-    for name in ("image", "features", "model"):
-        old, new = getattr(start.settings, name), getattr(settings, name)
-        if name == "model" and old.kind == "gmd":
-            old = old.model_copy(update={"kind": new.kind})
-        if old != new:
-            raise InputError(
-                f"{name}: these settings cannot change when going on from a saved model"
-            )
-    if start.settings.training.mirror != settings.training.mirror:
-        raise InputError("training.mirror: cannot change when going on from a saved model")
+    for key in differences(settings, start.settings):
+        converts = key == "model.kind" and start.settings.model.kind == "gmd"
+        if key.startswith(_FIXED) and not converts:
+            raise InputError(f"{key}: cannot change when going on from a saved model")
     train = data.train.for_task(start.task)
     train.truth(start.classes)
     return replace(data, train=replace(train, classes=start.classes))

@@ -12,6 +12,7 @@ from typing import Any
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed, parse_value
 from llmm_core.classifier.preparation import Prepared
+from llmm_core.classifier.relevance import without_effect
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
@@ -63,6 +64,10 @@ def combinations(
     for values in itertools.product(*vary.values()):
         changes = dict(zip(vary, values, strict=True))
         distinct.setdefault(changed(base, changes), changes)
+    first, *others = (without_effect(settings, vary) for settings in distinct)
+    for key, reason in first.items():
+        if all(key in idle for idle in others):
+            raise InputError(reason)
     return distinct
 
 

@@ -38,5 +38,9 @@ class ObjectiveSettings(Options):
         le=1,
     )
     norm: float | None = option(
-        None, "Scale the parameters to this length after every step.", gt=0, logarithmic=True
+        None,
+        "Scale the parameters to this length after every step.",
+        gt=0,
+        le=10**6,
+        logarithmic=True,
     )

@@ -8,6 +8,7 @@ import sys
 import time
 import tomllib
 import types
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,28 @@ def test_two_classes_have_eer_and_a_leak_is_warned_of(cli):
     assert {"eer", "auc"} <= result.json().keys() & result.json()["gmd"].keys()
     assert "30 of the 30 test images duplicate" in result.err
     assert result.err.count("[red]bad.png: the file is empty") == 1
+
+
+def test_evaluating_on_training_images_is_warned_of(cli):
+    result = cli("evaluate model.llmm shapes/train --json --report r.html")
+    (warning,) = result.json()["warnings"]
+    assert "45 of the 45" in warning and warning in result.err
+    assert warning in Path("r.html").read_text("utf-8")
+    assert not cli("evaluate model.llmm shapes").err
+
+
+def test_a_setting_without_effect_is_warned_of(cli):
+    assert "rounds: has no effect" in cli("settings --set rounds=3").err
+    assert not cli("settings --set rounds=3 --preset detector").err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can file names be held to ASCII")
+def test_a_name_that_the_file_system_cannot_spell_gets_one_line(cli):
+    replace(load("model.llmm"), classes=("größe", "b", "c")).save("named.llmm")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    words = [*PROGRAM, "predict", "named.llmm", "shapes/test", "--sort-into", "sorted"]
+    ended = subprocess.run(words, env=plain, capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr.count("\n")) == (1, 1) and "PYTHONUTF8" in ended.stderr
 
 
 def test_training_goes_on_from_a_model(cli):

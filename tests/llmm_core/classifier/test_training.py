@@ -110,7 +110,7 @@ def test_any_step_can_be_replayed_kept_and_trained_further(shapes, small_baselin
 def test_going_on_from_a_saved_model_starts_where_it_ended(shapes, classifier):
     again = train(shapes, changes={"steps": 0}, start=classifier)
     assert (again.model.parameters() == classifier.model.parameters()).all()
-    with pytest.raises(InputError, match="model: these settings cannot change"):
+    with pytest.raises(InputError, match=r"model\.densities: cannot change"):
         train(shapes, changes={"densities": 5}, start=classifier)
 
 
@@ -201,6 +201,30 @@ def test_impossible_jobs_are_refused_before_any_extraction(shapes, small_baselin
             small_baseline,
             {"sizes": 31, "dimensions": 900, "order": "full", "densities": 64},
         )
+    with pytest.raises(InputError, match=r"GB of memory.*image\.size"):
+        train(shapes, "accurate", {"image.size": 2000, "spacing": 3})
+
+
+@pytest.mark.parametrize("counts", [(15, 15, 1), (15, 0, 1)])
+def test_a_class_that_cannot_be_held_out_is_not_calibrated_away(shapes, quick, counts):
+    rows = [15 * at + row for at, count in enumerate(counts) for row in range(count)]
+    data = open_data(shapes)
+    classifier = train(data.train.subset(rows), quick)
+    assert not classifier.calibration.shifts.any()
+    if not all(counts):
+        assert all(v.status != "ok" for v in classifier.predict_files(data.test.files[10:]))
+
+
+def test_evaluating_on_training_images_is_noticed(shapes, classifier):
+    data = open_data(shapes)
+    assert classifier.evaluate(data.train).learned == 45
+    assert not classifier.evaluate(data.test).warnings
+
+
+@pytest.mark.parametrize("key", ["norm", "least_variance", "gain", "start_scale", "rate"])
+def test_values_that_would_overflow_are_refused(quick, key):
+    with pytest.raises(InputError, match=f"{key}: should be less"):
+        changed(quick, {key: 1e300})
 
 
 def test_a_dark_deep_image_stays_darker_than_a_bright_one(tmp_path, quick):
