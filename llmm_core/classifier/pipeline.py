@@ -13,7 +13,7 @@ from llmm_core.data.dataset import Sample
 from llmm_core.features.bags import Bags
 from llmm_core.features.extraction import Described, Extractor
 from llmm_core.features.picture import ImageSettings
-from llmm_core.features.projection import Pca, Projection
+from llmm_core.features.projection import Projection
 from llmm_core.features.spool import Spool
 from llmm_core.models.codebook import Codebook, fit_codebook
 from llmm_core.models.corpus import Corpus
@@ -102,14 +102,11 @@ def fit_pipeline(samples: Sequence[Sample], settings: Settings, cache: Cache) ->
     )
     projections, codebooks = [], {}
     for index, feature in enumerate(settings.features):
-        own, pca = [image[index] for image in images], None
-        if feature.dimensions is not None:
-            order = (
-                feature.descriptor.mirror_order(feature.side) if settings.training.mirror else None
-            )
-            values = np.concatenate([described.values for described in own])
-            pca = Pca.fit(values, feature.descriptor.unit, order).truncated(feature.dimensions)
-        projection = Projection(feature, pca, settings.model.positions)
+        own = [image[index] for image in images]
+        values = [described.values for described in own]
+        projection = Projection.fit(
+            feature, values, settings.model.positions, settings.training.mirror
+        )
         projections.append(projection)
         yield Progress("Finding principal components", index + 1, len(settings.features))
         if plan := codebook_plan(settings):

@@ -41,11 +41,6 @@ class Copies:
         return _groups(self.first)
 
 
-def duplicate_groups(samples: Sequence[Sample]) -> list[list[int]]:
-    """The positions of surveyed `samples` that show one picture, for groups of two or more."""
-    return find_copies(samples).groups
-
-
 @single_blas
 def find_copies(samples: Sequence[Sample]) -> Copies:
     """Where most of a class looks alike, that is the scene and not copying.

@@ -34,9 +34,6 @@ class FireList:
     featuredirectories: bool = False
     classes: bool = True
 
-    def image_file(self, entry: FireEntry) -> Path:
-        return listed_file(self.path, entry.name)[0]
-
     def feature_file(self, entry: FireEntry, suffix: str) -> Path:
         if self.featuredirectories:
             return listed_file(self.path / suffix, f"{entry.name.lstrip('/')}.{suffix}")[0]

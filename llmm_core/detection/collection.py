@@ -15,7 +15,7 @@ from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.examples import Labelled
 from llmm_core.detection.lattice import Alteration, Lattice
 from llmm_core.detection.scenes import Scene
-from llmm_core.features.projection import Pca, Projection
+from llmm_core.features.projection import Projection
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
@@ -38,12 +38,10 @@ def fit_pipeline(
     groups = yield from collect("Sampling patches", cuts, len(jobs))
     projections = []
     for index, feature in enumerate(settings.features):
-        pca, descriptor = None, feature.descriptor
-        if feature.dimensions is not None:
-            values = np.concatenate([own[index].values for group in groups for _, own in group])
-            order = descriptor.mirror_order(feature.side) if settings.training.mirror else None
-            pca = Pca.fit(values, descriptor.unit, order).truncated(feature.dimensions)
-        projections.append(Projection(feature, pca, settings.model.positions))
+        values = [own[index].values for group in groups for _, own in group]
+        projections.append(
+            Projection.fit(feature, values, settings.model.positions, settings.training.mirror)
+        )
     return Pipeline(settings.image, tuple(projections))
 
 

@@ -1,6 +1,7 @@
 """From descriptors to the vectors that a model sees: PCA (2.2.4), then the position (3.6)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -81,6 +82,17 @@ class Projection:
             mirrored = pca.components[:, feature.descriptor.mirror_order(feature.side)]
             parity = np.where((pca.components * mirrored).sum(1) < 0, -1, 1)
             self.mirror = np.array([*parity, -1, 1, 1][: self.dimensions], np.float32)
+
+    @classmethod
+    def fit(
+        cls, feature: FeatureType, values: Sequence[np.ndarray], positions: Positions, mirror: bool
+    ) -> "Projection":
+        """With the PCA of blocks of (patches, length) `values`, if the feature type has one."""
+        if feature.dimensions is None:
+            return cls(feature, None, positions)
+        order = feature.descriptor.mirror_order(feature.side) if mirror else None
+        pca = Pca.fit(np.concatenate(values), feature.descriptor.unit, order)
+        return cls(feature, pca.truncated(feature.dimensions), positions)
 
     @single_blas
     def apply(self, values: np.ndarray, places: np.ndarray, width: int, height: int) -> np.ndarray:

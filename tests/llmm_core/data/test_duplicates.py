@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageEnhance
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from llmm_core.data.duplicates import duplicate_groups, find_copies, joined
+from llmm_core.data.duplicates import find_copies, joined
 from llmm_core.data.opening import open_data
 from llmm_core.data.survey import survey
 from llmm_core.progress import finish
@@ -30,7 +30,7 @@ def test_copies_are_found_among_other_pictures(tmp_path, photo, samples):
     image.convert("L").save(tmp_path / "a5.png")
     for seed in range(1, 20):
         photo(seed).save(tmp_path / f"b{seed}.png")
-    assert duplicate_groups(samples()) == [[0, 1, 2, 3, 4, 5]]
+    assert find_copies(samples()).groups == [[0, 1, 2, 3, 4, 5]]
 
 
 def test_no_alarm_on_flat_noisy_or_recoloured_pictures(tmp_path, samples):
@@ -41,7 +41,7 @@ def test_no_alarm_on_flat_noisy_or_recoloured_pictures(tmp_path, samples):
         image = Image.new("RGB", (64, 64), "white")
         ImageDraw.Draw(image).ellipse((16, 16, 48, 48), colour)
         image.save(tmp_path / f"disc{at}.png")
-    assert duplicate_groups(samples()) == []
+    assert find_copies(samples()).groups == []
 
 
 def test_parts_under_a_fixed_camera_are_not_one_picture(tmp_path, photo, samples):
@@ -64,7 +64,7 @@ def test_large_sets_are_searched_as_well(surveyed):
         fingerprint = values.astype(np.uint8).tobytes()
         facts = replace(sample.facts, digest=f"copy of {sample.file}", fingerprint=fingerprint)
         copies.append(replace(sample, facts=facts))
-    assert duplicate_groups([*originals, *copies]) == [[at, 4000 + at] for at in range(200)]
+    assert find_copies([*originals, *copies]).groups == [[at, 4000 + at] for at in range(200)]
 
 
 @given(st.lists(st.tuples(st.integers(0, 29), st.integers(0, 29)), max_size=40))

@@ -14,7 +14,7 @@ from llmm_core.fire.corpus import FeatureList
 from llmm_core.fire.gmd import GmdFile, read_gmd, write_gmd
 from llmm_core.fire.local_features import LocalFeatures, read_local_features, write_local_features
 from llmm_core.fire.pca import read_pca, write_pca
-from llmm_core.fire.probs import read_probs, write_probs
+from llmm_core.fire.probs import write_probs
 from llmm_core.models.gaussians import Gaussians
 from llmm_core.models.settings import GmdSettings
 from llmm_core.progress import finish
@@ -77,14 +77,12 @@ density 0 dim 2
 density 0 mean 0.5 -1
 density 0 variance 1 2
 """
-PROBS = "1.5 1\n-2e-05 0\n"
 SAMPLES = [
     (read_local_features, FEATURES),
     (read_pca, PCA),
     (read_gmd, GMD),
     (read_gmd, TIED),
     (read_gmd, EM),
-    (read_probs, PROBS),
 ]
 seeds = st.integers(0, 2**32 - 1)
 
@@ -167,7 +165,6 @@ def test_files_as_people_save_them(file, reader, text):
         (read_gmd, GMD, "cluster 1", "cluster 2", "line 22: expected 'cluster 1'"),
         (read_gmd, GMD, "mixtures 1", "mixtures 2", "line 27: the file ends before 'mixture 1'"),
         (read_gmd, GMD, "0.5 4\n", "0.5 4\nmixture 1", "line 28: 'mixture' follows"),
-        (read_probs, PROBS, " 0\n", "\n", "line 2: has 1 numbers, not 2"),
     ],
 )
 def test_a_fault_is_reported_with_its_line(file, reader, text, old, new, message):
@@ -232,10 +229,10 @@ def test_mixtures_come_back_exactly(file, seed, sizes, dimensions):
 def test_probs_hold_log_odds_or_log_posteriors(file, seed, classes):
     scores = np.random.default_rng(seed).normal(0, 500, (5, classes))
     write_probs(file, scores, np.arange(5))
-    logs, (values, truth) = log_softmax(scores, 1), read_probs(file)
+    logs, table = log_softmax(scores, 1), np.loadtxt(file)
     expected = logs[:, 1:] - logs[:, :1] if classes == 2 else logs
-    np.testing.assert_allclose(values, expected, atol=1e-9)
-    assert truth.tolist() == np.loadtxt(file)[:, -1].tolist() == [0, 1, 2, 3, 4]
+    np.testing.assert_allclose(table[:, :-1], expected, atol=1e-9)
+    assert table[:, -1].tolist() == [0, 1, 2, 3, 4]
 
 
 def test_class_names(file):
