@@ -14,6 +14,7 @@ from llmm_core.classifier.pipeline import Pipeline
 from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.dataset import Dataset, Rejected, Splits, Task
+from llmm_core.data.files import find_images
 from llmm_core.data.images import ImageSource, UnreadableImageError
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
@@ -45,8 +46,12 @@ class Classifier:
         unsure_below = self.settings.validation.unsure_below
         return Verdict.of(scores, self.classes, self.task, unsure_below, strangeness)
 
-    def predict_files(self, files: Iterable[Path]) -> Iterator[Verdict]:
-        """A verdict for each file, readable or not, in order, on all cores, in constant memory."""
+    def predict_files(self, files: Iterable[Path] | Path | str) -> Iterator[Verdict]:
+        """A verdict for each file, readable or not, in order, on all cores, in constant memory.
+
+        A single path is searched with its subfolders.
+        """
+        files = find_images([files]) if isinstance(files, Path | str) else files
 
         def judge(file: Path) -> Verdict:
             try:
@@ -80,11 +85,11 @@ class Classifier:
             alignment[:, self.model_classes],
         )
 
-    def evaluate(self, data: Dataset | Splits) -> Evaluation:
-        """Score labelled images: of `Splits`, the test images if there are any."""
-        return finish(
-            self.evaluating(data if isinstance(data, Dataset) else data.test or data.train)
-        )
+    def evaluate(self, data: Dataset | Splits | Path | str) -> Evaluation:
+        """Score labelled images: the test images if there are any."""
+        from llmm_core.data.opening import images_to_test
+
+        return finish(self.evaluating(images_to_test(data)))
 
     def evaluating(self, data: Dataset) -> Work[Evaluation]:
         """`evaluate`, step by step."""

@@ -9,6 +9,7 @@ import numpy as np
 from llmm_core.classifier.pipeline import Encoded, Pipeline
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.dataset import Task
+from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.picture import Picture
 
@@ -90,6 +91,8 @@ class Explanation:
         By default these are the best class and the next.
         """
         label = label or self.classes[int(self.scores.argmax())]
+        for name in (name for name in (label, rival) if name and name not in self.classes):
+            raise InputError(f"the model has no class {name!r}")
         signs = np.zeros(len(self.classes))
         signs[self.classes.index(label)] = 1
         if rival := rival or self.rival(label):

@@ -83,7 +83,7 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     tree = settings.model_dump(mode="json")
     for key, value in changes.items():
         for path in _matches(tree, key):
-            _assign(tree, path, value)
+            _assign(tree, path, value.tolist() if hasattr(value, "tolist") else value)
             if (choice := _CHOSEN.get(".".join(path))) and not any(choice in k for k in changes):
                 tree["validation"][choice] = []
     return validated(tree)

@@ -13,7 +13,7 @@ from llmm_core.data.tables import read_table
 from llmm_core.data.voc import image_set_root, read_voc, voc_root
 from llmm_core.errors import InputError
 
-__all__ = ["find_images", "open_data", "open_test_data"]
+__all__ = ["find_images", "images_to_test", "open_data", "open_test_data"]
 
 _TRAIN_IN_NAME = re.compile(r"(?<![a-z])train(ing|val)?(?![a-z])", re.IGNORECASE)
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -50,6 +50,13 @@ def open_test_data(path: Path | str) -> Dataset:
         tuple(entry for part in parts.values() for entry in part.rejected),
         first.source,
     )
+
+
+def images_to_test(data: Dataset | Splits | Path | str) -> Dataset:
+    """The test images of `data`, opened or not, if it has any."""
+    if isinstance(data, Splits):
+        return data.test or data.train
+    return data if isinstance(data, Dataset) else open_test_data(data)
 
 
 def _read(path: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.data.dataset import Box, Dataset, Rejected, Splits
+from llmm_core.data.opening import images_to_test
 from llmm_core.data.survey import survey
 from llmm_core.detection.boxes import as_array, is_background, overlaps
 from llmm_core.detection.findings import Detection, detect_files, threshold_of
@@ -155,11 +157,9 @@ def check_boxes(data: Dataset, classes: Sequence[str]) -> None:
         raise InputError(f"{source}: the model has no class {unknown[0]!r}")
 
 
-def evaluate_boxes(classifier: Classifier, data: Dataset | Splits) -> BoxEvaluation:
-    """Search images that have boxes: of `Splits`, the test images if there are any."""
-    return finish(
-        evaluating(classifier, data if isinstance(data, Dataset) else data.test or data.train)
-    )
+def evaluate_boxes(classifier: Classifier, data: Dataset | Splits | Path | str) -> BoxEvaluation:
+    """Search images that have boxes: the test images if there are any."""
+    return finish(evaluating(classifier, images_to_test(data)))
 
 
 def evaluating(

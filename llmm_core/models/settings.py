@@ -79,7 +79,7 @@ class GmdSettings(Options):
         None,
         "The floor under every variance. With none, it is a thousandth of the data's variance.",
         gt=0,
-        le=10**9,
+        le=10**12,
         logarithmic=True,
     )
     patches_per_density: int | None = option(

@@ -41,6 +41,6 @@ class ObjectiveSettings(Options):
         None,
         "Scale the parameters to this length after every step.",
         gt=0,
-        le=10**6,
+        le=10**12,
         logarithmic=True,
     )

@@ -114,3 +114,18 @@ def test_calibration_neither_saturates_nor_reverses_the_verdicts(right):
     p = softmax(Calibration.fit(grouped, truth, np.zeros((1, 2)), False).apply(grouped), 1)
     assert (p.argmax(1) == grouped[..., 0].argmax(1)).all()
     assert p.max() == pytest.approx(11 / 12 if right else 0.5, abs=0.01)
+
+
+def test_a_path_will_do_for_data_and_for_files(classifier, shapes):
+    opened = classifier.evaluate(open_data(shapes))
+    np.testing.assert_array_equal(classifier.evaluate(str(shapes)).scores, opened.scores)
+    for folder in (shapes / "test", str(shapes / "test")):
+        assert [verdict.file for verdict in classifier.predict_files(folder)] == list(
+            opened.data.files
+        )
+
+
+@pytest.mark.parametrize("names", [("zebra",), ("rings", "zebra")])
+def test_evidence_for_an_unknown_class_is_refused_by_name(classifier, shapes, names):
+    with pytest.raises(InputError, match="no class 'zebra'"):
+        classifier.explain(shapes / "test" / "rings" / "0.png").evidence(*names)

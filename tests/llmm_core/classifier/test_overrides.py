@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -110,3 +111,8 @@ def test_a_file_changes_its_preset_and_assignments_change_the_file(tmp_path):
     file.write_text('preset = "thesis-baseline"\n[model]\ndensities = 9\npositions = "place"\n')
     expected = changed(preset("thesis-baseline"), {"densities": 2, "positions": "place", "seed": 4})
     assert resolve_settings(None, file, ["densities=2"], seed=4) == expected
+
+
+def test_numpy_values_count_as_plain_ones():
+    given = changed(Settings(), {"densities": np.int64(2), "sizes": np.array([9, 13])})
+    assert given == changed(Settings(), {"densities": 2, "sizes": [9, 13]})
