@@ -178,8 +178,12 @@ def test_unusable_images_are_named_and_the_rest_go_on(shapes, small_baseline, tm
 def test_a_handful_of_images_trains_and_promises_little(shapes, quick, each):
     data = open_data(shapes)
     few = data.train.subset([15 * c + n for c in range(3) for n in range(each)])
-    verdicts = train(few, quick, {"folds": "none"}).predict_files(data.test.files)
-    assert max(verdict.confidence for verdict in verdicts) < 0.97
+    verdicts = list(train(few, quick, {"folds": "none"}).predict_files(data.test.files))
+    right = [verdict.label == verdict.file.parent.name for verdict in verdicts]
+    confidences = np.array([verdict.confidence for verdict in verdicts])
+    # Calibration's promise is of the mean: n right answers prove no more than (n + 1) / (n + 2).
+    assert confidences.mean() < min(np.mean(right), (len(few) + 1) / (len(few) + 2))
+    assert confidences.max(where=np.logical_not(right), initial=0) < 0.8
 
 
 def test_one_class_and_unknown_test_classes_get_one_clear_line(shapes, quick):
