@@ -94,30 +94,33 @@ class Projection:
         pca = Pca.fit(np.concatenate(values), feature.descriptor.unit, order)
         return cls(feature, pca.truncated(feature.dimensions), positions)
 
-    @single_blas
     def apply(self, values: np.ndarray, places: np.ndarray, width: int, height: int) -> np.ndarray:
         """(patches, dimensions) in steps of `unit`, for patches of a picture of this size."""
-        vectors = np.empty((len(values), self.dimensions), np.float32)
+        from llmm_core.features.projection_kernels import project
+
+        positions = self.positions(places, width, height) / np.float32(self.unit)
         if self.pca is None:
-            vectors[:, : self._appearance] = values * np.float32(self.feature.descriptor.unit)
-        else:
-            projected = values.astype(np.float32) @ self._basis
-            np.subtract(projected, self._shift, out=vectors[:, : self._appearance])
-        if self.position_columns:
-            vectors[:, self._appearance :] = self.positions(places, width, height) / self.unit
-        if self._white:
-            return np.rint(vectors, out=vectors).clip(-127, 127, out=vectors).astype(np.int8)
+            true = values * np.float32(self.feature.descriptor.unit)
+            return np.hstack([true, positions], dtype=np.float32)
+        vectors = np.empty((len(values), self.dimensions), self.dtype)
+        with single_blas:
+            project(
+                np.require(values, requirements="CW"), self._basis, self._shift, positions, vectors
+            )
         return vectors
 
     def positions(self, places: np.ndarray, width: float, height: float) -> np.ndarray:
-        """u of 3.29: (x / width − ½, y / height − ½, log of the size over the usual one).
+        """u of 3.29: (x / width − ½, y / height − ½, half the log of the size over the usual one).
 
         Pixels would give away the image's size, which often predicts its class.
         """
-        u = np.empty((len(places), 3), np.float32)
-        u[:, 0], u[:, 1] = (places[:, 0] + 0.5) / width - 0.5, (places[:, 1] + 0.5) / height - 0.5
-        u[:, 2] = np.log(np.maximum(places[:, 2], 1) / self.feature.side) / 2
-        return u[:, : self.position_columns] * (WHITE_POSITION_GAIN if self._white else 1)
+        u = np.empty((len(places), self.position_columns), np.float32)
+        gain = WHITE_POSITION_GAIN if self._white else 1
+        for column, extent in enumerate((width, height)[: self.position_columns]):
+            u[:, column] = (places[:, column] - (extent - 1) / 2) * (gain / extent)
+        if self.position_columns > 2:
+            u[:, 2] = np.log(places[:, 2] / self.feature.side) * (gain / 2)
+        return u
 
     def back_project(self, vectors: np.ndarray) -> np.ndarray:
         """(…, length): the true descriptor values that (…, dimensions) float vectors stand for."""

@@ -17,15 +17,13 @@ import numpy as np
 
 from llmm_core.features.bags import Bags
 from llmm_core.models.em import GrowingMixtures
+from llmm_core.models.fisher_kernels import fisher_vector
 from llmm_core.models.gaussians import Gaussians, moments, to_mixture
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import log_softmax
 from llmm_core.models.settings import GmdSettings
 from llmm_core.progress import Progress, Work
 
-#: Keeps the square root's slope finite at 0, where patches would get huge opposite shares.
-_ROOT_KNEE = np.float32(0.02)
-_TINY = np.float32(1e-6)
 _FISHER_GROWTH = GmdSettings(pooling="none", iterations=3, patches_per_density=600, epsilon=0.1)
 
 
@@ -42,12 +40,8 @@ class Codebook:
 
     def encode(self, bags: Bags, image: int) -> np.ndarray:
         """(length,) float32: the statistics of one image."""
-        views = self._views(bags, image)
-        total = np.zeros(self.length, np.float32)
-        for vectors in views:
-            raw = self._raw(vectors)
-            total += (raw * self._factors(raw)).ravel()
-        return total / len(views)
+        own, *mirrored = map(self._statistics, self._views(bags, image))
+        return (own + mirrored[0]) / 2 if mirrored else own
 
     def shares(self, bags: Bags, image: int, weights: np.ndarray) -> np.ndarray:
         """(patches, C): each patch's part in `weights` (C, length) times the statistics."""
@@ -63,41 +57,31 @@ class Codebook:
 
     @cached_property
     def _standards(self) -> tuple[np.ndarray, ...]:
-        """μ and 1/σ (K, D), and the (K, 2, 1) divisors of the two orders."""
+        """μ and 1/σ (K, D), and the (K, 2) factors of the two orders."""
         g = self.gaussians
-        divisors = np.sqrt(g.weights[:, None, None] * [[1], [2]])
-        return tuple(a.astype(np.float32) for a in (g.means, g.variances**-0.5, divisors))
+        scales = (g.weights[:, None] * [1, 2]) ** -0.5
+        return tuple(a.astype(np.float32) for a in (g.means, g.variances**-0.5, scales))
 
     def _views(self, bags: Bags, image: int) -> list[np.ndarray]:
         vectors = bags[image]
         both = self.mirrored and bags.mirror is not None
         return [vectors, vectors * bags.mirror] if both else [vectors]
 
-    def _raw(self, vectors: np.ndarray) -> np.ndarray:
-        """(K,) for words, (K, 2, D) for a Fisher vector."""
-        patches = np.float32(max(1, len(vectors)))
-        if self.statistic == "words":
-            return np.bincount(self.align(vectors), minlength=self.length) / patches
-        counts, sums, squares = moments(self._mixture, Bags.single(vectors), soft=True)
-        means, sharpness, divisors = self._standards
-        centred = sums - means * counts[:, None]
-        second = (squares - means * (sums + centred)) * sharpness**2 - counts[:, None]
-        return np.stack([centred * sharpness, second], 1, dtype=np.float32) / (divisors * patches)
+    def _statistics(self, vectors: np.ndarray) -> np.ndarray:
+        if self.statistic == "fisher":
+            return self._fisher(vectors)[0].ravel()
+        counts = np.bincount(self.align(vectors), minlength=self.length)
+        return (counts / max(1, len(vectors))).astype(np.float32)
 
-    def _factors(self, raw: np.ndarray) -> np.ndarray:
-        """A signed square root, the root of each density's length, and unit length overall."""
-        if self.statistic == "words":
-            return np.ones_like(raw)
-        factors = 1 / np.sqrt(np.abs(raw) + _ROOT_KNEE)
-        squares = np.square(raw * factors).sum((1, 2), keepdims=True)
-        lengths = np.sqrt(squares + _TINY)
-        return factors / np.sqrt(lengths * ((squares / lengths).sum() + _TINY))
+    def _fisher(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        means, sharpness, scales = self._standards
+        counts, sums = moments(self._mixture, Bags.single(vectors), soft=True)
+        return fisher_vector(counts, sums, means, sharpness, scales / max(1, len(vectors)))
 
     def _shares(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if self.statistic == "words":
             return weights.T[self.align(vectors)] / max(1, len(vectors))
-        means, sharpness, divisors = self._standards
-        factors = self._factors(self._raw(vectors)) / (divisors * max(1, len(vectors)))
+        (means, sharpness, _), (_, factors) = self._standards, self._fisher(vectors)
         posteriors = np.exp(log_softmax(self._mixture.density_scores(vectors)[:, 0]))
         shares = np.zeros((len(vectors), len(weights)))
         for k, own in enumerate(np.moveaxis(weights.reshape(-1, *factors.shape), 1, 0)):

@@ -63,7 +63,8 @@ class GrowingMixtures:
             old, bags = self._classes[c], self._bags[c]
             if not bags.values.size:
                 return old
-            counts, sums, squares = moments(to_mixture([old], weighted=soft), bags, soft=soft)
+            counts, both = moments(to_mixture([old], weighted=soft), bags, soft=soft)
+            sums, squares = np.hsplit(both, 2)
             kept = counts >= min(self._settings.least_patches, counts.max())
             means = sums[kept] / counts[kept, None]
             variances = np.maximum(squares[kept] / counts[kept, None] - means**2, self._floor)

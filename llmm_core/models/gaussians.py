@@ -71,14 +71,13 @@ def to_mixture(
     return Mixture(feature, weights, alphas, live, lineage, order, soft=True)
 
 
-def moments(mixture: Mixture, bags: Bags, *, soft: bool) -> tuple[np.ndarray, ...]:
-    """Σ q (I,), Σ q·x and Σ q·x² (I, D) over all patches, for a mixture of one class.
+def moments(mixture: Mixture, bags: Bags, *, soft: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Σ q (I,) and Σ q · (x, x²) (I, 2·D) over all patches, for a mixture of one class.
 
     q is 1 for the best density or, if `soft`, the posterior. These sums are the gradient of the
     mixture's score, so the training kernels compute them.
     """
     alignment = None if soft else mixture.totals(bags, align=True).alignment
-    second = mixture.raised("diagonal", bags)
-    sums = second.with_parameters(second.gradient(bags, np.ones((len(bags), 1)), alignment))
-    first, squares = np.split(sums.weights[0].astype(np.float64), [bags.dimensions], axis=1)
-    return sums.alphas[0].astype(np.float64), first, squares
+    flat = mixture.raised("diagonal", bags).gradient(bags, np.ones((len(bags), 1)), alignment)
+    densities = mixture.alphas.size
+    return flat[-densities:], flat[:-densities].reshape(densities, -1)

@@ -166,7 +166,10 @@ class Mixture:
                 )  # fmt: skip
             return flat
 
-        return largest * sum(self._in_chunks(bags, run), np.zeros(self.size))
+        first, *others = self._in_chunks(bags, run)
+        return np.multiply(
+            sum(others, first.astype(np.float64)) if others else first, largest, dtype=np.float64
+        )
 
     @cached_property
     def _matrices(self) -> tuple[np.ndarray, np.ndarray]:
