@@ -12,6 +12,20 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    QT_FAULT = f"the window's tests are left out, as Qt cannot load: {error}"
+    collect_ignore = ["classifire/views", "classifire/workspace"]
+else:
+    QT_FAULT = None
+    pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if QT_FAULT:
+        terminalreporter.write_line(QT_FAULT, yellow=True)
+
 
 @pytest.fixture(autouse=True, scope="session")
 def private_folders(tmp_path_factory):
