@@ -58,4 +58,7 @@ class Familiarity:
     def strangeness(self, signature: np.ndarray) -> float:
         """Above 1, the image is unfamiliar."""
         gaps = self.exemplars - signature * self.scales
+        if signature.any():
+            # A feature type that has no patches here says nothing.
+            gaps *= signature != 0
         return float(np.sqrt(np.einsum("ed,ed->e", gaps, gaps).min())) / self.limit

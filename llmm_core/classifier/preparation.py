@@ -146,12 +146,15 @@ def _trainable(data: Dataset) -> Dataset:
 
 
 def filled_in(settings: Settings, train: Dataset) -> Work[Settings]:
-    """With the white levels of surveyed data, and with whatever the descriptors need fetched."""
+    """With what surveyed data decides, and with whatever the descriptors need fetched."""
     asked, found = settings.image.white, white_levels(train)
     white = WhiteLevels(integer=asked.integer or found.integer, real=asked.real or found.real)
     features = []
     for feature in settings.features:
         descriptor = yield from feature.descriptor.ready()
+        # A lone feature type must take every image, and so must those of sliding windows.
+        if len(settings.features) > 1 and not settings.detection.enabled:
+            descriptor = descriptor.suited_to([facts_of(sample) for sample in train.samples])
         features.append(feature.model_copy(update={"descriptor": descriptor}))
     image = settings.image.model_copy(update={"white": white})
     return settings.model_copy(update={"image": image, "features": tuple(features)})

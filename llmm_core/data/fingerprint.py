@@ -16,6 +16,15 @@ _COLOUR_BYTES = _COLOUR_SIDE**2 * 3
 _GREY_TOLERANCE = 3
 
 
+def is_grey(pixels: np.ndarray) -> bool:
+    """Whether uint8 pixels, (rows, columns) or (rows, columns, RGB), show no colour."""
+    if pixels.ndim == 2:
+        return True
+    red, green, blue = np.moveaxis(pixels, 2, 0)
+    gaps = (np.abs(np.subtract(other, green, dtype=np.int16)).max() for other in (red, blue))
+    return all(gap <= _GREY_TOLERANCE for gap in gaps)
+
+
 def take_fingerprint(image: DecodedImage) -> tuple[bytes, bool]:
     """16×16 grey values and then 4×4 colours, and whether the picture is grey."""
     rows, columns = image.pixels.shape[:2]
@@ -25,8 +34,7 @@ def take_fingerprint(image: DecodedImage) -> tuple[bytes, bool]:
     small = Image.fromarray(image.pixels).resize((VIEW, VIEW), Image.Resampling.BILINEAR, extent)
     if small.mode == "L":
         return small.reduce(VIEW // SIDE).tobytes() + bytes(_COLOUR_BYTES), True
-    colours = np.asarray(small, np.int16)
-    grey = bool(np.abs(colours - colours[..., 1:2]).max() <= _GREY_TOLERANCE)
+    grey = is_grey(np.asarray(small))
     greys = small.convert("L").reduce(VIEW // SIDE)
     return greys.tobytes() + small.reduce(VIEW // _COLOUR_SIDE).tobytes(), grey
 

@@ -60,6 +60,8 @@ class FeatureType(Options):
 
     def locate(self, picture: Picture) -> np.ndarray:
         """(patches, 4) places. Detectors and sizes take turns, so the strongest come first."""
+        if not self.descriptor.applies_to(picture):
+            return np.empty((0, 4), np.float32)
         found = [detector.find(picture, side) for detector, side in self.searches()]
         if len(found) == 1:
             return found[0]

@@ -170,8 +170,10 @@ class AddFisher(Stage):
         # Of two classes, each is the negative of the other.
         solved = slice(1, None, 2) if corpus.choices == 2 else slice(None)
         for feature, codebook in self.codebooks.items():
-            rows = corpus.statistics[feature]
-            found = yield from fit_ridge(rows, targets[:, solved], weights[:, solved], self.ridge)
+            rows, seen = corpus.statistics[feature], corpus.bags[feature].counts[:, None] > 0
+            found = yield from fit_ridge(
+                rows, targets[:, solved], seen * weights[:, solved], self.ridge
+            )
             # Statistics of fewer patches are noisier.
             found *= math.sqrt(patches[feature] / max(patches))
             if corpus.choices == 2:

@@ -1,10 +1,12 @@
 """What every descriptor does."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import ClassVar, Self
 
 import numpy as np
 
+from llmm_core.data.dataset import Facts
 from llmm_core.features.picture import Picture
 from llmm_core.options import Options
 from llmm_core.progress import Work
@@ -29,6 +31,14 @@ class BaseDescriptor(Options):
     def mirror_order(self, side: int) -> np.ndarray:
         """`values[:, order]` describes the same patches mirrored left to right."""
         return np.arange(self.length(side))
+
+    def applies_to(self, picture: Picture) -> bool:
+        """A picture to which it does not apply gets no patches of its feature type."""
+        return True
+
+    def suited_to(self, facts: Sequence[Facts]) -> Self:
+        """These settings with what the training images decide."""
+        return self
 
     def ready(self) -> Work["BaseDescriptor"]:
         """Fetch what `describe` needs, and return these settings as the model must record them."""

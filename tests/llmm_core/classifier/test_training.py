@@ -252,3 +252,20 @@ def test_the_baseline_comes_near_the_thesis_on_caltech(public_data, task, thesis
     _, outcome = finish(fit(data, changed(preset("thesis-baseline"), {"folds": 0})))
     assert outcome.step.errors["test"] < outcome.gmd.errors["test"]
     assert 100 * outcome.evaluations["test"].measures.eer <= thesis + 2.5
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_grey_images_get_colour_patches_only_where_grey_is_usual(
+    shapes, quick, classifier, tmp_path, channels
+):
+    for file in open_data(shapes).train.files:
+        (tmp_path / file.parent.name).mkdir(exist_ok=True)
+        grey = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+        cv2.imwrite(
+            str(last := tmp_path / file.parent.name / file.name), np.dstack([grey] * channels)
+        )
+    among_colour, among_grey = (each.explain(last) for each in (classifier, train(tmp_path, quick)))
+    assert set(among_colour.observation.features) == {0}
+    assert set(among_grey.observation.features) == {0, 1}
+    assert among_colour.verdict.label == among_grey.verdict.label == "stripes"
+    assert among_colour.verdict.status != "unfamiliar"
