@@ -55,7 +55,7 @@ class Canvas(QWidget):
         self.setAccessibleName("Image with its patches")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.camera, self.erasing = camera, False
+        self.camera, self.erasing, self.margin = camera, False, _MARGIN
         self.panel: Panel | None = None
         self.overlays: list[Overlay] = []
         self.selected: int | None = None
@@ -77,7 +77,7 @@ class Canvas(QWidget):
 
     def frame(self) -> QRectF:
         """Where the whole picture lies on the screen."""
-        room = QRectF(self.rect()).adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
+        room = QRectF(self.rect()).adjusted(self.margin, self.margin, -self.margin, -self.margin)
         size = self._photo.size().toSizeF().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
         size, centre = size * self.camera.zoom, self.camera.centre
         corner = room.center() - QPointF(centre.x() * size.width(), centre.y() * size.height())

@@ -86,6 +86,9 @@ class Commands:
 
     def export_report(self) -> None:
         result, found = self._workspace.result, self._documents.report
+        if result and result.finds_objects:
+            self._workspace.tell("A detector has no report. Export the view of Results instead.")
+            return
         if result is None or not (path := self._target("Export a report", ".html", "Web pages")):
             return
         classifier = result.classifier.with_unsure_below(self._workspace.unsure_below)
@@ -115,7 +118,7 @@ class Commands:
         if path := self._target("Export the replay", ".gif", "Animations"):
             self._window.notices.dismiss()
             self._window.show_tab("Image")
-            if self._session.viewer.mode == "points":
+            if self._session.viewer.mode in ("points", "boxes"):
                 self._session.viewer.set_mode("alignment")
             Recorder(self._session, self._window.slide(), path).record()
 
@@ -163,7 +166,7 @@ class Commands:
     def classify(self, paths: Sequence[Path]) -> None:
         if paths:
             self._window.show_tab("Classify")
-            self._session.inbox.classify(paths)
+            self._session.classify(paths)
 
     def paste(self) -> None:
         self.receive(QApplication.clipboard().mimeData() or QMimeData())

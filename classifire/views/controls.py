@@ -111,12 +111,22 @@ def holding(layout: QLayout, name: str = "") -> QFrame:
     return frame
 
 
+def tile(name: str, figure: str, note: str) -> QWidget:
+    parts = Elided(name, "muted"), label(figure, "figure"), Elided(note, "caption")
+    return holding(column(*parts, margins=(14, 10, 10, 10), spacing=1), "card")
+
+
 class Page(QScrollArea):
     """Scrolls up and down whatever it is told to `hold`."""
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # A bar that came and went would change the width, and with it the height, without end.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        bar = self.verticalScrollBar()
+        bar.setEnabled(False)
+        bar.rangeChanged.connect(lambda _least, most: bar.setEnabled(most > 0))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def hold(self, layout: QLayout) -> None:

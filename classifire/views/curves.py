@@ -97,8 +97,8 @@ class Curves(Lazy):
         self.kinds.show_choice(self._shown)
         if not len(curve):
             return
-        end, step = curve["step"][-1], self._training.history and self._training.history.last
-        if self._training.running and step:
+        end, step = curve["step"][-1], self._training.trace and self._training.trace.last
+        if step:
             end += step.total - step.done
         self.timeline = Timeline(curve, end)
         wanted = _ERRORS if self._shown == "error" else ("criterion",)
@@ -156,8 +156,11 @@ class Curves(Lazy):
         self.legend.present("", keys)
         if step:
             self.position.setText(f"Step {step.number:,}" + f": {step.event}" * bool(step.event))
+        elif self._training.history:
+            self.position.setText("Drag to replay")
         else:
-            self.position.setText("Drag to replay" if self._training.history else "")
+            of_windows = self._training.trace or self._session.viewer.finder.detector
+            self.position.setText("On windows; no replay" if of_windows else "")
 
     def _choose(self, kind: str) -> None:
         self._shown = kind

@@ -17,7 +17,7 @@ from classifire.workspace.marks import marks_of
 from classifire.workspace.session import Session
 
 _ROLES = {"train": "Training", "validation": "Validation", "test": "Test"}
-_UNTAGGED, _LEFT_OUT = "(no tag)", "(left out)"
+_UNTAGGED, _NO_OBJECTS, _LEFT_OUT = "(no tag)", "(no objects)", "(left out)"
 
 
 class ImageList(QFrame):
@@ -89,7 +89,9 @@ class ImageList(QFrame):
         options = {"all": "All"} | {
             role: _ROLES[role] for role in (catalogue.parts if catalogue else ())
         }
-        if result and result.evaluations:
+        if result and "test" in result.boxes:
+            options["wrong"] = "Mistakes"
+        elif result and result.evaluations:
             options |= {"wrong": "Mistakes", "unsure": "Unsure"}
         if catalogue and catalogue.rejected:
             options["rejected"] = "Left out"
@@ -107,8 +109,9 @@ class ImageList(QFrame):
         elif chosen != "all":
             entries = [e for e in entries if chosen in marks.get(e.sample.file, "").split(":")[:-1]]
         groups: dict[str, list[Tile]] = {name: [] for name in catalogue.classes}
+        bare = _NO_OBJECTS if catalogue.has_boxes else _UNTAGGED
         for role, sample in entries:
-            for name in sample.labels or (_UNTAGGED,):
+            for name in sample.labels or (bare,):
                 if not words or words in name.casefold() or words in sample.file.name.casefold():
                     groups.setdefault(name, []).append(Tile(sample.file, role))
         everything = chosen == "all" and not words

@@ -45,7 +45,7 @@ class ImageTab(QSplitter):
 
     def _show_curves(self) -> None:
         training, result = self._session.training, self._session.workspace.result
-        wanted = bool(training.history or (result and len(result.curve)))
+        wanted = bool(training.trace or (result and len(result.curve)))
         if wanted and self.curves is None:
             from classifire.views.curves import Curves
 

@@ -98,7 +98,7 @@ class Menus:
             export,
             "Report as HTML…",
             do.export_report,
-            when=lambda: workspace.result and workspace.result.evaluations,
+            when=lambda: workspace.result and workspace.result.run.figures,
         )
         self._add(export, "Labels as CSV…", do.export_labels, when=self._data)
         self._add(export, "Settings as TOML…", do.export_settings)
@@ -122,6 +122,7 @@ class Menus:
         self._add(menu, "&Paste image", window.commands.paste, "Ctrl+V")
         self._add(menu, "&Find image", window.images.search.setFocus, "Ctrl+F", self._data)
         menu.addSeparator()
+        self._add(menu, "Draw &boxes", window.draw_boxes, "Ctrl+B", self._data)
         self._add(menu, "&Add class…", window.images.add_class, when=self._data)
         self._add(
             menu,
@@ -136,9 +137,11 @@ class Menus:
             self._add(menu, name, partial(window.show_tab, name), f"Ctrl+{at}")
         menu.addSeparator()
         trained: Condition = lambda: self._session.training.models()[0]  # noqa: E731
-        for at, mode in enumerate(MODES, 1):
+        for mode, key in zip(MODES, "1235", strict=True):
             choose = partial(viewer.set_mode, mode)  # type: ignore[arg-type]
-            self._add(menu, mode.capitalize(), choose, f"Alt+{at}", trained if at > 1 else None)
+            self._add(
+                menu, mode.capitalize(), choose, f"Alt+{key}", trained if key in "23" else None
+            )
         compare = lambda: viewer.set_comparing(not viewer.comparing)  # noqa: E731
         self._add(menu, "Side by side", compare, "Alt+4", lambda: viewer.can_compare)
         self._add(menu, "Next image", partial(window.images.move_by, 1), "Ctrl+Right", self._data)

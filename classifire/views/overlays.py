@@ -104,6 +104,11 @@ def feature_colour(feature: int) -> QColor:
     return QColor(_FEATURES[feature])
 
 
+def class_colour(index: int) -> QColor:
+    """Of a class's boxes: bright, since they lie on a photograph."""
+    return feature_colour(index % len(_FEATURES))
+
+
 def density_groups(panel: Panel, layer: Layer) -> dict[int, tuple[QColor, np.ndarray]]:
     """The colour and the rows of each of the commonest densities, and of the rest as `OTHER`."""
     assert panel.reading is not None

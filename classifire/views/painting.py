@@ -28,6 +28,11 @@ def as_image(pixels: np.ndarray) -> QImage:
     return shared.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
+def as_grey_image(pixels: np.ndarray) -> QImage:
+    plain = as_image(pixels)
+    return plain.convertToFormat(QImage.Format.Format_Grayscale8).convertToFormat(plain.format())
+
+
 def smooth(painter: QPainter) -> None:
     painter.setRenderHints(
         QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
@@ -102,6 +107,10 @@ def _draw_bars(painter: QPainter, box: QRectF, values: np.ndarray) -> None:
     for at, value in enumerate(values.tolist()):
         bar = QRectF(inner.left() + at * pitch, base, pitch * 0.85, -value * reach)
         painter.fillRect(bar.normalized(), colour("muted"))
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def percent(fraction: float | None, decimals: int = 1) -> str:

@@ -4,11 +4,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLayout, QStackedWidget
 
 from classifire.views.confusion import Confusion
 from classifire.views.controls import (
-    Elided,
     Empty,
     Item,
     Lazy,
@@ -17,9 +16,9 @@ from classifire.views.controls import (
     button,
     column,
     heading,
-    holding,
     label,
     row,
+    tile,
 )
 from classifire.views.mistakes import Mistakes
 from classifire.views.painting import percent
@@ -89,7 +88,7 @@ class ResultsTab(Lazy):
             label(result.name, "title"), self.splits, self._outdated, None, report, spacing=12
         )
         measures = result.evaluations[split].measures
-        tiles = row(*((_tile(*figure), 1) for figure in _figures(measures, split)))
+        tiles = row(*((tile(*figure), 1) for figure in _figures(measures, split)))
         held = split == "test" and result.catalogue and result.catalogue.held_out_seed is not None
         origin = "No test images were given, so a fifth was held out. " if held else ""
         self.meaning = label(
@@ -166,8 +165,3 @@ def _figures(measures: Measures, split: str) -> list[tuple[str, str, str]]:
     if measures.eer is not None:
         figures.append(("Equal error rate", percent(measures.eer), f"AUC {decimal(measures.auc)}"))
     return figures
-
-
-def _tile(name: str, figure: str, note: str) -> QWidget:
-    parts = Elided(name, "muted"), label(figure, "figure"), Elided(note, "caption")
-    return holding(column(*parts, margins=(14, 10, 10, 10), spacing=1), "card")

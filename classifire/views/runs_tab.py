@@ -22,6 +22,7 @@ from classifire.views.table import Table
 from classifire.views.theme import series_colour
 from classifire.workspace.project import Result
 from classifire.workspace.summary import what_changed
+from llmm_core.experiments.wording import decimal
 
 if TYPE_CHECKING:
     from classifire.views.window import Window
@@ -83,7 +84,8 @@ class RunsTab(Lazy):
             ]
             for earlier, result in zip((None, *results), results, strict=False)
         ]
-        headings = "Run", "Changed since the run before", "Validation error", "Test error", "Time"
+        of = "" if any(result.finds_objects for result in results) else " error"
+        headings = "Run", "Changed since the run before", f"Validation{of}", f"Test{of}", "Time"
         self.table.list_rows(headings, rows[::-1])
         self._show_chosen()
 
@@ -125,8 +127,10 @@ class RunsTab(Lazy):
 
 
 def _error(figures: dict[str, Any] | None) -> str:
-    """With its 95 % interval."""
+    """With its 95 % interval or, of boxes, the mean average precision."""
     if figures is None:
         return "–"
+    if "threshold" in figures:
+        return f"mean AP {decimal(figures['mean_average_precision'])}"
     low, high = figures["error_interval"]
     return f"{percent(figures['error_rate'])} ({100 * low:.1f}–{100 * high:.1f})"

@@ -1,6 +1,7 @@
 """The image in view: one to four canvases, the choice of overlay, its key and the verdict."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -21,7 +22,7 @@ from classifire.views.controls import (
 )
 from classifire.views.legend import Key, Legend
 from classifire.views.overlays import OTHER, density_groups, feature_colour, overlays_for
-from classifire.views.painting import as_image, percent
+from classifire.views.painting import as_grey_image, as_image, percent
 from classifire.views.theme import colour, icon
 from classifire.views.verdict_strip import VerdictStrip, verdict_text
 from classifire.workspace.form import sections, spoken
@@ -29,10 +30,14 @@ from classifire.workspace.scene import Panel, Scene
 from classifire.workspace.session import Session
 from llmm_core.inspection.layers import Layer
 
+if TYPE_CHECKING:
+    from classifire.views.box_view import BoxView
+
 MODES = {
     "points": "Where patches are cut. It follows the settings, with no training.",
     "alignment": "Each patch in the colour of the density that fits it best.",
     "evidence": "What speaks for the class, and what for its rival.",
+    "boxes": "The objects that a detector finds, and the true ones, which you can draw.",
 }
 _MOST_PANELS = 4
 _LOW = 1.5
@@ -64,6 +69,7 @@ class Stage(Lazy):
         self.camera, self.empty, self.problem = Camera(), empty, Empty()
         self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
         self.legend, self.verdict = Legend(), VerdictStrip(session)
+        self._boxes: BoxView | None = None
         self._make_controls()
         grid = QGridLayout()
         grid.setSpacing(1)
@@ -81,7 +87,8 @@ class Stage(Lazy):
         self._arrangement = column((column((grid, 1), key, spacing=0), 1), self.verdict, spacing=0)
         self.picture = holding(self._arrangement, "panel")
         self.pages = QStackedWidget()
-        for page in (empty, self.problem, holding(column(self.tools, self.picture, spacing=0))):
+        self._body = column(self.tools, (self.picture, 1), spacing=0)
+        for page in (empty, self.problem, holding(self._body)):
             self.pages.addWidget(page)
         self.setLayout(column(self.pages))
         self.legend.lifted.connect(self.invalidate)
@@ -118,6 +125,9 @@ class Stage(Lazy):
             return
         main = scene.panels[-1]
         self._show_controls(scene, main)
+        self._show_boxes(scene.mode == "boxes")
+        if scene.mode == "boxes":
+            return
         self._arrange()
         for at, pane in enumerate(self.panes):
             pane.frame.setVisible(at < len(scene.panels))
@@ -126,6 +136,21 @@ class Stage(Lazy):
         self._show_key(scene, main)
         self.verdict.present(main)
         self._mark_patch()
+
+    def _show_boxes(self, shown: bool) -> None:
+        self.picture.setVisible(not shown)
+        if shown or self._boxes:
+            self.box_view().setVisible(shown)
+
+    def box_view(self) -> "BoxView":
+        """It is built when it is first needed."""
+        from classifire.views.box_view import BoxView
+
+        if self._boxes is None:
+            self._boxes = BoxView(self._session, self.camera)
+            self._boxes.hide()
+            self._body.addWidget(self._boxes, 1)
+        return self._boxes
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._arrange()
@@ -142,8 +167,8 @@ class Stage(Lazy):
         viewer, reading = self._viewer, main.reading
         has_model = self._session.training.models()[0] is not None
         for mode, made in self.modes.buttons.items():
-            made.setEnabled(has_model or mode == "points")
-        self.modes.show_choice(viewer.mode if has_model else "points")
+            made.setEnabled(has_model or mode in ("points", "boxes"))
+        self.modes.show_choice(viewer.mode if has_model and scene.mode != "boxes" else scene.mode)
         self.classes.setVisible(reading is not None)
         if reading:
             names = {name: name for name in reading.classifier.classes}
@@ -158,6 +183,7 @@ class Stage(Lazy):
             options = {None: "All feature types"} | options
         self.layers.offer(options, (drawn[0].feature, drawn[0].size) if len(drawn) == 1 else None)
         self.compare.setChecked(len(scene.panels) > 1)
+        self.compare.setVisible(scene.mode != "boxes" and main.detection is None)
         self.compare.setEnabled(viewer.can_compare)
         what = "Four detectors" if scene.mode == "points" else "The GMD and the LLMM"
         self.compare.setToolTip(f"{what} side by side")
@@ -194,9 +220,7 @@ class Stage(Lazy):
     def _photo(self, scene: Scene) -> QImage:
         """Under a model's colours the image is grey."""
         if self._photos is None or self._photos[0] is not scene.photo:
-            plain = as_image(scene.photo)
-            grey = plain.convertToFormat(QImage.Format.Format_Grayscale8)
-            self._photos = scene.photo, plain, grey.convertToFormat(plain.format())
+            self._photos = scene.photo, as_image(scene.photo), as_grey_image(scene.photo)
         return self._photos[1] if scene.mode == "points" else self._photos[2]
 
     def _show_key(self, scene: Scene, main: Panel) -> None:

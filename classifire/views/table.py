@@ -83,6 +83,11 @@ class Table(QTableView):
                 pitch * min(most, len(rows)) + self.horizontalHeader().sizeHint().height() + 2
             )
 
+    def renew(self) -> None:
+        """The same rows have other texts."""
+        self._model.cells.cache_clear()  # type: ignore[attr-defined]
+        self.viewport().update()
+
     def grow_to(self, count: int) -> None:
         if (old := self._model.count) < count:
             self._model.beginInsertRows(QModelIndex(), old, count - 1)

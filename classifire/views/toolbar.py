@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, Q
 
 from classifire.views.controls import Choice, button, icon_button, label, set_role, tip
 from classifire.views.theme import icon
+from classifire.workspace.annotation import suits_detector
 from llmm_core.classifier.presets import PRESETS, preset
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ class Toolbar(QToolBar):
         self.setObjectName("toolbar")
         self.toggleViewAction().setVisible(False)
         self._session, self._actions = window.session, window.menus.actions
-        self._presets = {s: name for name in PRESETS if not (s := preset(name)).detection.enabled}
+        self._presets = {preset(name): name for name in PRESETS}
         self._buttons: dict[str, QToolButton | QPushButton] = {}
         self._tool("Open folder", "open", "Open a folder with a folder for each class", "Open")
         self._tool("Save project", "save", "Save the labels, settings and runs in one file", "Save")
@@ -28,8 +29,16 @@ class Toolbar(QToolBar):
         self.preset = Choice("Settings that belong together", 16)
         self.preset.chosen.connect(lambda name: self._choose(window, name))
         self.addWidget(self.preset)
+        self.offer = button(
+            "Find objects instead",
+            lambda: self._choose(window, "detector"),
+            "This data can train a detector, which boxes objects in larger images.",
+            "link",
+        )
+        self._offering = self.addWidget(self.offer)
+        self._presenting = False
         self.addSeparator()
-        self._backstage = self.actions()
+        self._backstage = [each for each in self.actions() if each is not self._offering]
         self.extract = self._stage("Extract", "1  Extract", "Cut and describe the patches (F4).")
         self.train = self._stage("Train", "2  Train", "Learn; it extracts first if need be (F5).")
         self.classify = button(
@@ -62,6 +71,9 @@ class Toolbar(QToolBar):
         self.play.setIcon(
             icon("pause" if training.running and not workspace.jobs.paused else "play")
         )
+        catalogue, finds = workspace.catalogue, workspace.settings.detection.enabled
+        offered = catalogue is not None and not finds and suits_detector(catalogue)
+        self._offering.setVisible(offered and not self._presenting)
         chosen = self._presets.get(workspace.settings)
         options: dict[str | None, str] = {name: name for name in self._presets.values()}
         self.preset.offer(options if chosen else options | {None: "custom"}, chosen)
@@ -73,6 +85,8 @@ class Toolbar(QToolBar):
         for action in self._backstage:
             action.setVisible(not presenting)
         self._buttons["Presentation"].setText("Leave" if presenting else "Present")
+        self._presenting = presenting
+        self.refresh()
 
     def _choose(self, window: "Window", name: str | None) -> None:
         if name:

@@ -56,7 +56,7 @@ class VerdictStrip(QFrame):
     def present(self, panel: Panel) -> None:
         reading = panel.reading
         self.bars.setVisible(reading is not None)
-        status = reading.explanation.verdict.status if reading else "ok"
+        status = reading.explanation.verdict.status if reading and not panel.detection else "ok"
         self.status.setVisible(status != "ok")
         self.status.setText(status.capitalize())
         self.status.setToolTip(tip(_STATUSES.get(status, "")))
@@ -75,15 +75,20 @@ class VerdictStrip(QFrame):
         ]
         self.stand(self._beside)
         self.title.setText(verdict_text(reading))
-        self.detail.setText(
-            self._sum(reading) if reading.heat is not None else self._truth(reading)
-        )
+        if reading.heat is not None:
+            self.detail.setText(self._sum(reading))
+        elif panel.detection:
+            self.detail.setText("The window of the chosen box. Choose another under Boxes.")
+        else:
+            self.detail.setText(self._truth(reading))
 
     def _present_points(self, panel: Panel) -> None:
         self.title.setText(
             f"{len(panel.places):,} patches" if panel.features else "Finding points…"
         )
-        if self._session.training.running:
+        if self._session.workspace.settings.detection.enabled:
+            self.detail.setText("A detector cuts these from each window that it slides.")
+        elif self._session.training.running:
             self.detail.setText("The alignment appears with the first step of training.")
         elif self._session.workspace.result:
             self.detail.setText("These follow the settings. Alignment and Evidence show the model.")

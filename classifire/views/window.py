@@ -42,6 +42,12 @@ class Window(QMainWindow):
         "Classify": ("classifire.views.classify_tab", "ClassifyTab"),
         "Check": ("classifire.views.check_tab", "CheckTab"),
     }
+    #: These take their places while the model in use is a detector.
+    DETECTOR_TABS: ClassVar[dict[str, tuple[str, str]]] = {
+        "Densities": ("classifire.views.box_results", "NoDensitiesTab"),
+        "Results": ("classifire.views.box_results", "BoxResultsTab"),
+        "Classify": ("classifire.views.detect_tab", "DetectTab"),
+    }
 
     def __init__(self) -> None:
         super().__init__()
@@ -62,7 +68,7 @@ class Window(QMainWindow):
         self.lesson = LessonCard(session, self.show_tab)
         self._views: dict[str, Any] = {}
         self._labelled: Path | None = None
-        self._warned = False
+        self._warned, self._last_tab = False, "Image"
         self._lay_out()
         self.image_tab: ImageTab = self.view("Image")
         self.menus = Menus(self)
@@ -110,6 +116,7 @@ class Window(QMainWindow):
         workspace.noticed.connect(self.notices.present)
         workspace.opened.connect(self._greet)
         workspace.results_changed.connect(self._show_status)
+        workspace.results_changed.connect(self._show_view)
         documents.changed.connect(self._show_status)
         documents.checked.connect(self._report_check)
         self.session.training.began.connect(self.notices.dismiss)
@@ -122,14 +129,22 @@ class Window(QMainWindow):
         return list(self.TABS)[self.tabs.currentIndex()]
 
     def view(self, name: str) -> Any:
-        if name not in self._views:
-            module, kind = self.TABS[name]
-            self._views[name] = getattr(import_module(module), kind)(self)
-            self._pages.addWidget(self._views[name])
-        return self._views[name]
+        finds = self.session.viewer.finder.detector is not None
+        module, kind = (self.TABS | self.DETECTOR_TABS if finds else self.TABS)[name]
+        if kind not in self._views:
+            self._views[kind] = getattr(import_module(module), kind)(self)
+            self._pages.addWidget(self._views[kind])
+        return self._views[kind]
 
     def show_tab(self, name: str) -> None:
         self.tabs.setCurrentIndex(list(self.TABS).index(name))
+
+    def draw_boxes(self) -> None:
+        self.show_tab("Image")
+        self.session.viewer.set_mode("boxes")
+        boxes = self.image_tab.stage.box_view()
+        boxes.draw.setChecked(True)
+        boxes.invalidate()
 
     def slide(self) -> QWidget:
         """The tab in view or, if it scrolls, all of its page."""
@@ -176,12 +191,12 @@ class Window(QMainWindow):
         viewer, catalogue = self.session.viewer, self.session.workspace.catalogue
         if catalogue and viewer.file in catalogue.by_file:
             self._labelled = viewer.file
-        elif (
-            catalogue
-            and self.tab == "Image"
-            and self._pages.currentWidget() is self._views.get("Classify")
-        ):
+        elif catalogue and (self._last_tab, self.tab) == ("Classify", "Image"):
             viewer.show(self._labelled)
+        self._last_tab = self.tab
+        self._show_view()
+
+    def _show_view(self) -> None:
         self._pages.setCurrentWidget(self.view(self.tab))
 
     def _make_room(self, wanted: int) -> None:
@@ -198,6 +213,13 @@ class Window(QMainWindow):
         if not (self.notices.notice and "Restore" in dict(self.notices.notice.actions)):
             self.notices.dismiss()
         self.show_tab("Image" if workspace.catalogue or not workspace.result else "Classify")
+        if (
+            workspace.catalogue
+            and len(workspace.catalogue.classes) == 1
+            and not workspace.catalogue.has_boxes
+        ):
+            text = "These images are of one class. Add another to classify them, or box objects."
+            self.notices.present(Notice(text, actions=(("Draw boxes", self.draw_boxes),)))
         if missing:
             text = f"{len(missing):,} images are no longer where they were, such as {min(missing)}."
             self.notices.present(Notice(text, "warning", (("Locate…", self.commands.locate),)))

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from llmm_core.data.dataset import Dataset, Rejected, Sample, Splits, Task
+from llmm_core.data.dataset import Box, Dataset, Rejected, Sample, Splits, Task
 from llmm_core.errors import InputError
 
 ROLES = ("train", "validation", "test")
@@ -52,6 +52,14 @@ class Catalogue:
     def by_file(self) -> dict[Path, Entry]:
         return {entry.sample.file: entry for entry in self.entries}
 
+    @cached_property
+    def box_classes(self) -> tuple[str, ...]:
+        return tuple(sorted({box.label for _, sample in self.entries for box in sample.boxes}))
+
+    @property
+    def has_boxes(self) -> bool:
+        return bool(self.box_classes)
+
     @property
     def rejected(self) -> list[Rejected]:
         return [entry for part in self.parts.values() for entry in part.rejected]
@@ -73,6 +81,18 @@ class Catalogue:
         return self._with(
             Entry(role, relabel(sample) if sample.file in files else sample)
             for role, sample in self.entries
+        )
+
+    def boxed(self, file: Path, boxes: Iterable[Box]) -> "Catalogue":
+        """With other boxes on one image. Classes become tags, and one that is left unused goes."""
+        tagged = Splits(**{role: part.for_task("tags") for role, part in self.parts.items()})
+        entries = [
+            Entry(role, sample.with_boxes(boxes) if sample.file == file else sample)
+            for role, sample in self.entries
+        ]
+        used = {name for _, sample in entries for name in sample.labels + sample.undecided}
+        return replace(self, splits=tagged)._with(
+            entries, lambda names: [*(name for name in names if name in used), *sorted(used)]
         )
 
     def renamed(self, old: str, new: str) -> "Catalogue":

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from classifire.workspace.annotation import without_pending
 from classifire.workspace.catalogue import Catalogue
 from llmm_core.atomic import replacing
 from llmm_core.cache import content_digest
@@ -39,7 +40,7 @@ def labels_table(catalogue: Catalogue) -> bytes:
     """One CSV of all images by their absolute paths, with a column for the split."""
     rows: list[dict[str, str]] = []
     with tempfile.TemporaryDirectory() as folder:
-        for role, part in catalogue.parts.items():
+        for role, part in without_pending(catalogue).parts.items():
             write_table(part, table := Path(folder, "labels.csv"))
             with table.open(encoding="utf-8-sig", newline="") as file:
                 rows += [row | {"split": role} for row in csv.DictReader(file)]

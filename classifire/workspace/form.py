@@ -79,6 +79,7 @@ def sections(settings: Settings) -> list[Section]:
         for at, feature in enumerate(settings.features)
     ]
     found += [
+        Section("Finding objects", folded("detection")[1:]),
         Section("Model", rows("model")),
         Section("Training", tuple(sorted(rows("training"), key=_training_order))),
         Section("Images", folded("image")),

@@ -72,35 +72,20 @@ class _Thinning(Generic[T]):
         return {number: item for number, (item, _) in self._kept.items()} | self._newest
 
 
-class History:
-    """The worker adds steps while the window reads."""
+class Trace:
+    """The curve of a training. The worker adds steps while the window reads."""
 
-    def __init__(
-        self, prepared: Prepared, settings: Settings, earlier: History | None = None
-    ) -> None:
-        self.prepared, self.settings = prepared, settings
+    def __init__(self) -> None:
         #: The newest step, whole, from which training can go on.
         self.last: Step | None = None
-        #: The last step of the Gaussian start, once the conversion has been made.
-        self.gmd: Step | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._points: _Thinning[tuple[list[float], str]] = _Thinning()
-        self._models: _Thinning[Step] = _Thinning()
-        if earlier:
-            self._points, self._models = earlier._points.copy(), earlier._models.copy()
-            self.gmd = earlier.last if earlier.settings.model.kind == "gmd" else earlier.gmd
 
     def add(self, step: Step) -> None:
         errors = [step.errors.get(name, math.nan) for name in COLUMNS[2:]]
-        size = 4 * sum(part.size for part in step.model.parts)
-        size += sum(array.nbytes for array in step.held_out or ())
-        most = min(MOST_MODELS, max(_FEWEST_MODELS, MOST_MODEL_BYTES // max(1, size)))
         with self._lock:
-            if step.event == "LLMM":
-                self.gmd = self.last
             point = [step.number, step.criterion, *errors], step.event
             self._points.add(step.number, point, bool(step.event), MOST_POINTS)
-            self._models.add(step.number, replace(step, twins=()), bool(step.event), most)
             self.last = step
 
     def curve(self) -> Curve:
@@ -108,6 +93,32 @@ class History:
             points = self._points.items()
         table = np.array([row for row, _ in points.values()]).reshape(-1, len(COLUMNS))
         return Curve(table, tuple((n, event) for n, (_, event) in points.items() if event))
+
+
+class History(Trace):
+    """With the models along the curve, to replay."""
+
+    def __init__(
+        self, prepared: Prepared, settings: Settings, earlier: History | None = None
+    ) -> None:
+        super().__init__()
+        self.prepared, self.settings = prepared, settings
+        #: The last step of the Gaussian start, once the conversion has been made.
+        self.gmd: Step | None = None
+        self._models: _Thinning[Step] = _Thinning()
+        if earlier:
+            self._points, self._models = earlier._points.copy(), earlier._models.copy()
+            self.gmd = earlier.last if earlier.settings.model.kind == "gmd" else earlier.gmd
+
+    def add(self, step: Step) -> None:
+        size = 4 * sum(part.size for part in step.model.parts)
+        size += sum(array.nbytes for array in step.held_out or ())
+        most = min(MOST_MODELS, max(_FEWEST_MODELS, MOST_MODEL_BYTES // max(1, size)))
+        with self._lock:
+            if step.event == "LLMM":
+                self.gmd = self.last
+            self._models.add(step.number, replace(step, twins=()), bool(step.event), most)
+            super().add(step)
 
     def steps(self) -> list[Step]:
         """Those that can be replayed, in order."""

@@ -93,6 +93,8 @@ class Inspector:
         train = self.train_data(pipeline)
         if pipeline is None or vector is None:
             failed("Press Extract to see it after the PCA, and patches like it.")
+        elif report.panel.detection:
+            failed("A detector does not keep the windows that it learned from.")
         elif train is None:
             failed("This model was opened without its training images.")
         else:

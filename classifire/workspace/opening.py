@@ -11,6 +11,7 @@ from classifire.examples.synthetic import example_folder, example_settings
 from classifire.workspace.catalogue import Catalogue, refiled
 from classifire.workspace.project import SUFFIX, Project, Result
 from llmm_core.cache import Cache, content_digest
+from llmm_core.classifier.presets import preset
 from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.data.files import find_images, is_file
 from llmm_core.data.images import UnreadableImageError, file_contents
@@ -43,7 +44,8 @@ def open_any(path: Path, cache: Cache) -> Work[Opened]:
     if suffix == ".llmm" or (suffix not in (".zip", ".xlsx", ".ods") and zipfile.is_zipfile(path)):
         return Opened(_of_model(path))
     name = path.stem if is_file(path) else path.name
-    return Opened(Project(name, (yield from _catalogue(path, cache))))
+    catalogue = yield from _catalogue(path, cache)
+    return Opened(Project(name, catalogue, preset("detector") if catalogue.has_boxes else preset()))
 
 
 def open_example(cache: Cache) -> Work[Opened]:
@@ -178,6 +180,10 @@ def with_files(project: Project, found: Mapping[Path, Sample]) -> Project:
             evaluations={
                 name: replace(each, data=refiled(each.data, found))
                 for name, each in result.evaluations.items()
+            },
+            boxes={
+                name: replace(each, data=each.data and refiled(each.data, found))
+                for name, each in result.boxes.items()
             },
         )
         for result in project.results

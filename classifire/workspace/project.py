@@ -13,6 +13,7 @@ from llmm_core.classifier.settings import Settings
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
     from llmm_core.classifier.evaluation import Evaluation
+    from llmm_core.detection.evaluation import BoxEvaluation
     from llmm_core.experiments.rows import Row
     from llmm_core.experiments.runs import Run
 
@@ -35,6 +36,12 @@ class Result:
     gmd: Classifier | None = None
     #: Why the settings alone would not repeat it, such as "stopped early".
     remark: str = ""
+    #: A detector's boxes on held-out images. Its `evaluations` are of crops alone.
+    boxes: dict[str, BoxEvaluation] = field(default_factory=dict)
+
+    @property
+    def finds_objects(self) -> bool:
+        return self.classifier.settings.detection.enabled
 
     @property
     def name(self) -> str:

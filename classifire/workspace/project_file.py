@@ -1,7 +1,7 @@
 """The project file. `docs/projects.md` describes it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,8 @@ from llmm_core.classifier.storage import classifier_from, classifier_tree
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.data.files import is_file
 from llmm_core.data.survey import facts_of
+from llmm_core.detection.evaluation import BoxEvaluation, object_classes
+from llmm_core.detection.findings import Detection, threshold_of
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
 from llmm_core.models.storage import checked
@@ -96,7 +98,7 @@ class _Writer:
             [
                 self._images.setdefault((sample.file, facts_of(sample)), len(self._images)),
                 *(sample.labels, sample.undecided, sample.group),
-                [[b.label, b.x, b.y, b.width, b.height, b.difficult] for b in sample.boxes],
+                _box_rows(sample.boxes),
             ]
             for sample in data.samples
         ]
@@ -109,7 +111,8 @@ class _Writer:
         }
 
     def _result(self, result: Result) -> dict[str, Any]:
-        return {
+        boxes = {name: self._boxes(each) for name, each in result.boxes.items()}
+        return ({"boxes": boxes} if boxes else {}) | {
             "number": result.number,
             "record": result.run.as_json(),
             "settings": result.settings.model_dump(mode="json"),
@@ -123,6 +126,22 @@ class _Writer:
             "curve": {"table": result.curve.table, "events": result.curve.events},
             "remark": result.remark,
         }
+
+    def _boxes(self, evaluation: BoxEvaluation) -> dict[str, Any]:
+        found = [
+            (image, evaluation.classes.index(b.label), b.score, b.x, b.y, b.width, b.height)
+            for image, boxes in enumerate(evaluation.found)
+            for b in boxes
+        ]
+        return {
+            "data": evaluation.data and self._dataset(evaluation.data),
+            "found": np.array(found, np.float64).reshape(-1, 7),
+            "true": [_box_rows(boxes) for boxes in evaluation.true],
+        }
+
+
+def _box_rows(boxes: Sequence[Box]) -> list[list[Any]]:
+    return [[b.label, b.x, b.y, b.width, b.height, b.difficult] for b in boxes]
 
 
 def _read(tree: Mapping[str, Any], folder: Path) -> Project:
@@ -184,7 +203,17 @@ class _Reader:
             ),
             gmd and replace(gmd, pipeline=classifier.pipeline),
             str(tree["remark"]),
+            {name: self._boxes(each, classifier) for name, each in tree.get("boxes", {}).items()},
         )
+
+    def _boxes(self, tree: Mapping[str, Any], detector: Classifier) -> BoxEvaluation:
+        classes = object_classes(detector.classes)
+        true = [[Box(*box) for box in boxes] for boxes in tree["true"]]
+        found: list[list[Detection]] = [[] for _ in true]
+        for image, label, *figures in tree["found"].reshape(-1, 7).tolist():
+            found[int(image)].append(Detection(classes[int(label)], *figures))
+        data = tree["data"] and self._dataset(tree["data"])
+        return BoxEvaluation(classes, threshold_of(detector), found, true, data)
 
     def _evaluation(self, tree: Mapping[str, Any], classifier: Classifier) -> Evaluation:
         data, classes = self._dataset(tree["data"]), classifier.classes

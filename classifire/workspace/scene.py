@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+import cv2
 import numpy as np
 
 from llmm_core.classifier.overrides import changed
@@ -23,10 +24,11 @@ from llmm_core.inspection.layers import Layer, split_layers
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
     from llmm_core.classifier.explanation import Explanation, Observation
+    from llmm_core.detection.findings import BoxExplanation, Detection
 
-Mode: TypeAlias = Literal["points", "alignment", "evidence"]
+Mode: TypeAlias = Literal["points", "alignment", "evidence", "boxes"]
 
-_PHOTO_SIDE = 1600
+_PHOTO_SIDE, _WINDOW_SIDE = 1600, 480
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Request:
     #: The class to explain. With none, the winner.
     label: str | None = None
     erased: frozenset[int] = frozenset()
+    #: A box that the model found. Its window is explained, and not the whole image.
+    why: BoxExplanation | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +77,8 @@ class Panel:
     #: The index of each patch's feature type.
     owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
     reading: Reading | None = None
+    #: The box whose window the picture is, if it is one.
+    detection: Detection | None = None
 
     @cached_property
     def layers(self) -> list[Layer]:
@@ -98,6 +104,8 @@ class Scene:
     #: The image at about the screen's resolution, grey or RGB.
     photo: np.ndarray
     panels: tuple[Panel, ...]
+    #: In the mode "boxes": the chosen box with its evidence.
+    close_up: Scene | None = None
 
 
 class Studio:
@@ -115,6 +123,8 @@ class Studio:
 
     def scene(self, request: Request) -> Scene:
         models = [(title, make()) for title, make in request.models]
+        if request.mode == "boxes" or request.why:
+            return self._boxes(request, models[0][1] if models else None)
         image = models[0][1].pipeline.image if models else request.settings.image
         photo, picture = self._open(request.file, image)
         if models:
@@ -130,6 +140,23 @@ class Studio:
             for kind in request.detectors
         ] or [_points("", picture, request.settings.features)]
         return Scene(request.file, "points", photo, tuple(panels))
+
+    def _boxes(self, request: Request, detector: Classifier | None) -> Scene:
+        image = detector.pipeline.image if detector else request.settings.image
+        (photo, picture), why, close_up = self._open(request.file, image), request.why, None
+        if why and detector:
+            whole, label = why.explanation.observation, request.label or why.detection.label
+            mode: Mode = "evidence" if request.mode == "boxes" else request.mode
+            reading = _reading(detector, whole, replace(request, mode=mode, label=label))
+            features = tuple(projection.feature for projection in detector.pipeline.projections)
+            panel = Panel(
+                "", whole.picture, features, whole.places, whole.features, reading, why.detection
+            )
+            cut = _cut(photo, np.multiply(why.window, photo.shape[1] / picture.original_size[0]))
+            close_up = Scene(request.file, mode, cut, (panel,))
+            if request.mode != "boxes":
+                return close_up
+        return Scene(request.file, "boxes", photo, (Panel("", picture),), close_up)
 
     def _open(self, file: Path, image: ImageSettings) -> tuple[np.ndarray, Picture]:
         try:
@@ -164,6 +191,15 @@ def read_photo(file: Path, longest: int, white: WhiteLevels) -> np.ndarray:
 
     image = read_image(file, white=white, at_least=fitted)
     return np.ascontiguousarray(resized(image.pixels, *fitted(image.width, image.height)))
+
+
+def _cut(photo: np.ndarray, window: np.ndarray) -> np.ndarray:
+    """The part at x, y, width and height, enlarged. It may overhang the edge."""
+    zoom = _WINDOW_SIDE / window[2:].max()
+    shift = (0.5 - window[:2]) * zoom - 0.5
+    warp = np.array([[zoom, 0, shift[0]], [0, zoom, shift[1]]])
+    size = (window[2:] * zoom).round().astype(int).tolist()
+    return cv2.warpAffine(photo, warp, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _with_detector(settings: Settings, kind: str) -> FeatureType:

@@ -1,12 +1,16 @@
 """The parts of what one window has open."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.documents import Documents
+from classifire.workspace.finder import Finder
 from classifire.workspace.inbox import Inbox
 from classifire.workspace.inspector import Inspector
 from classifire.workspace.jobs import Jobs, Lane
+from classifire.workspace.searches import Searches
 from classifire.workspace.training import Training
 from classifire.workspace.viewer import Viewer
 from classifire.workspace.workspace import Workspace
@@ -22,10 +26,12 @@ class Session:
     def __init__(self) -> None:
         self.workspace = workspace = Workspace()
         self.documents = Documents(workspace)
+        # First, so that all who follow the model in use see whether it is a detector.
+        finder = Finder(workspace)
         self.training = Training(workspace)
-        self.viewer = Viewer(workspace, self.training)
+        self.viewer = Viewer(workspace, self.training, finder)
         self.inspector = Inspector(workspace, self.training)
-        self.inbox = Inbox(workspace)
+        self.inbox, self.searches = Inbox(workspace), Searches(workspace, finder)
         #: For the thumbnails, and for what is loaded and compiled ahead of need.
         self.thumbnails, self.backstage = Lane(), Lane()
         self.jobs: tuple[Jobs, ...] = (
@@ -33,10 +39,11 @@ class Session:
             self.documents.jobs,
             workspace.exports,
             self.inbox.jobs,
+            self.searches.jobs,
         )
         #: Those whose results nobody would miss.
         self._previews = (
-            *(self.viewer.lane, self.inspector.near, self.inspector.far),
+            *(self.viewer.lane, self.viewer.finder.lane, self.inspector.near, self.inspector.far),
             *(self.documents.checks, self.thumbnails, self.backstage),
         )
 
@@ -46,10 +53,15 @@ class Session:
         working = any(jobs.working for jobs in self.jobs)
         return not working and all(lane.idle for lane in (*self._previews, self.documents.saves))
 
+    def classify(self, paths: Sequence[Path]) -> None:
+        """Give new images to the model in use, whichever kind it is."""
+        (self.searches.search if self.viewer.finder.detector else self.inbox.classify)(paths)
+
     def rehearse(self) -> None:
         """Train on a few of the open images, so that the kernels are ready for Train."""
         catalogue, settings = self.workspace.catalogue, self.workspace.settings
-        if catalogue and all(f.descriptor.kind != "dinov2" for f in settings.features):
+        deep = any(feature.descriptor.kind == "dinov2" for feature in settings.features)
+        if catalogue and not (deep or settings.detection.enabled):
             self.backstage.submit("rehearsal", lambda: _rehearsal(catalogue, settings))
 
     def close(self) -> None:

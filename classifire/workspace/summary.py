@@ -1,5 +1,6 @@
 """The workspace and its runs, each in one line."""
 
+from classifire.workspace.annotation import is_pending
 from classifire.workspace.project import Result
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.overrides import as_assignments, differences
@@ -12,8 +13,16 @@ def status_line(workspace: Workspace) -> str:
         held = "held out" if catalogue.held_out_seed is not None else "test"
         names = {"train": "training", "validation": "validation", "test": held}
         counts = ", ".join(f"{len(part):,} {names[role]}" for role, part in catalogue.parts.items())
-        parts.append(f"{len(catalogue.classes):,} {kind}; images: {counts}")
-    if result and (split := result.headline_split):
+        what = f"{len(catalogue.classes):,} {kind}"
+        if catalogue.has_boxes:
+            what = f"{sum(len(sample.boxes) for _, sample in catalogue.entries):,} boxes"
+            if pending := sum(is_pending(sample) for _, sample in catalogue.entries):
+                counts += f", of which {pending:,} not boxed yet"
+        parts.append(f"{what}; images: {counts}")
+    if result and result.boxes:
+        figure = result.run.figures[name := min(result.boxes)]["mean_average_precision"] or 0
+        parts.append(f"{result.name}, {name}: mean average precision {figure:.3f}")
+    elif result and (split := result.headline_split):
         parts.append(f"{result.name}, {split}: {result.evaluations[split].measures.headline}")
     elif result:
         parts.append(f"{result.name}: {', '.join(result.classifier.classes[:12])}")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.catalogue import Catalogue
-from classifire.workspace.history import Curve, History
+from classifire.workspace.history import Curve, History, Trace
 from classifire.workspace.project import Result
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.settings import Settings
@@ -32,6 +32,8 @@ class _Attempt:
     settings: Settings
     prepared: Prepared | None
     history: History | None = None
+    #: The history or, of a detector, which cannot be replayed, the curve alone.
+    trace: Trace | None = None
     result: Result | None = None
     stop_asked: bool = False
 
@@ -67,7 +69,12 @@ class Training(QObject):
         """The features of the data and settings that are shown, if they have been extracted."""
         for attempt in (self._running, self._extracted):
             same = attempt and attempt.catalogue is self._workspace.catalogue
-            if attempt and same and attempt.prepared:
+            if (
+                attempt
+                and same
+                and attempt.prepared
+                and not self._workspace.settings.detection.enabled
+            ):
                 return (
                     attempt.prepared if attempt.prepared.serves(self._workspace.settings) else None
                 )
@@ -82,6 +89,12 @@ class Training(QObject):
         if self._finished and self._finished.result is self._workspace.result:
             return self._finished.history
         return None
+
+    @property
+    def trace(self) -> Trace | None:
+        """Of the training that runs, once it has made a step."""
+        trace = self._running.trace if self._running else None
+        return trace if trace and trace.last else None
 
     @property
     def step(self) -> Step | None:
@@ -100,7 +113,7 @@ class Training(QObject):
     def curve(self) -> Curve:
         result = self._workspace.result
         if self.running:
-            return self.history.curve() if self.history else Curve()
+            return self.trace.curve() if self.trace else Curve()
         return result.curve if result else Curve()
 
     def models(self) -> tuple[Callable[[], Classifier] | None, Callable[[], Classifier] | None]:
@@ -115,13 +128,20 @@ class Training(QObject):
         return lambda: result.classifier, (lambda: start) if start else None
 
     def extract(self) -> None:
-        if attempt := self._attempt():
+        if self._workspace.settings.detection.enabled:
+            self._workspace.tell("A detector cuts its windows while it learns: press Train.")
+        elif attempt := self._attempt():
             self._jobs.start("Extracting", self._extracting(attempt), self._keep_features)
 
     def train(self, *, further: bool = False, stepping: bool = False) -> None:
         earlier = self.history if further else None
         if attempt := self._attempt():
-            work = self._training(attempt, earlier, self._workspace.last_number + 1)
+            number, finds = self._workspace.last_number + 1, attempt.settings.detection.enabled
+            work = (
+                self._detecting(attempt, number)
+                if finds
+                else self._training(attempt, earlier, number)
+            )
             self._jobs.start("Training", work, self._keep_run, is_step=_is_step, stepping=stepping)
             self._running = attempt
             self.began.emit()
@@ -145,7 +165,9 @@ class Training(QObject):
 
     def stop(self) -> None:
         """End training here, and keep the model as it is."""
-        if self._running and self.history:
+        if self._running and self._running.settings.detection.enabled:
+            self._workspace.tell("A detector cannot be kept half trained. Let it end, or cancel.")
+        elif self._running and self.history:
             self._running.stop_asked = True
             self._jobs.resume()
         else:
@@ -214,7 +236,9 @@ class Training(QObject):
                         self._jobs.deliver(partial(self._workspace.update, sweep=tuple(rows)))
                     yield Progress(progress.stage, progress.done, progress.total)
 
-        if attempt := self._attempt():
+        if self._workspace.settings.detection.enabled:
+            self._workspace.tell(f"{title} is for classifiers. Compare detectors run by run.")
+        elif attempt := self._attempt():
             self._jobs.start(title, collecting(attempt), done)
 
     def _attempt(self) -> _Attempt | None:
@@ -242,7 +266,7 @@ class Training(QObject):
         begun, remark = time.monotonic(), "trained further" if earlier else ""
         prepared, settings = (yield from self._extracting(attempt)).prepared, attempt.settings
         assert prepared is not None
-        attempt.history = history = History(prepared, settings, earlier)
+        attempt.trace = attempt.history = history = History(prepared, settings, earlier)
         with closing(
             learn_watching(prepared, settings, earlier.last if earlier else None)
         ) as steps:
@@ -265,6 +289,15 @@ class Training(QObject):
         attempt.result = replace(result, curve=history.curve(), gmd=gmd, remark=remark)
         return attempt
 
+    def _detecting(self, attempt: _Attempt, number: int) -> Work[_Attempt]:
+        from classifire.workspace.detector_run import detector_run
+
+        attempt.trace, cache = Trace(), self._workspace.cache
+        attempt.result = yield from detector_run(
+            number, attempt.catalogue, attempt.settings, attempt.trace, cache
+        )
+        return attempt
+
     def _keep_features(self, attempt: _Attempt) -> None:
         self._extracted = attempt
         self.changed.emit()
@@ -278,14 +311,14 @@ class Training(QObject):
         """After a cancel or a failure the features are still good."""
         if self._running and not self._jobs.busy:
             if self._running.prepared:
-                self._extracted = replace(self._running, history=None)
+                self._extracted = replace(self._running, history=None, trace=None)
             self._running = None
             self._announce()
 
     def _follow(self) -> None:
-        if self.running and self.history:
+        if self.trace:
             self.curve_changed.emit()
-            if self.replayed is None:
+            if self.history and self.replayed is None:
                 self.model_changed.emit()
 
     def _forget(self) -> None:

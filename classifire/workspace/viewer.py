@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from classifire.workspace.finder import Finder
 from classifire.workspace.jobs import Lane
 from classifire.workspace.scene import Mode, Panel, Request, Scene, Studio
 from classifire.workspace.training import Training
@@ -28,24 +29,28 @@ class Viewer(QObject):
     #: The user asked for a labelled image, which should come to the front.
     summoned = Signal()
 
-    def __init__(self, workspace: Workspace, training: Training) -> None:
+    def __init__(self, workspace: Workspace, training: Training, finder: Finder) -> None:
         super().__init__()
         self._workspace, self._training = workspace, training
         self.lane, self._studio = Lane(), Studio()
+        self.finder = finder
         self.detectors: tuple[str, ...] = ("wavelet", "dog", "grid", "random")
         self._reset()
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
         workspace.data_changed.connect(self._follow_data)
         training.model_changed.connect(self._follow_model)
+        self.finder.explained.connect(self._follow_box)
 
     def _reset(self) -> None:
         self.lane.clear()
         self._studio = Studio()
         self.file: Path | None = None
-        self.mode: Mode = "points"
+        catalogue = self._workspace.catalogue
+        self.mode: Mode = "boxes" if catalogue and catalogue.has_boxes else "points"
         self.label: str | None = None
         self.comparing = self._had_model = False
+        self._shown_detector: object = None
         self.erased: frozenset[int] = frozenset()
         #: The panel, the feature type, and which of that type's patches.
         self.patch: tuple[int, int, int] | None = None
@@ -58,7 +63,8 @@ class Viewer(QObject):
 
     @property
     def can_compare(self) -> bool:
-        return self.mode == "points" or self._training.models()[1] is not None
+        has_start = self.mode != "boxes" and self._training.models()[1] is not None
+        return self.mode == "points" or has_start
 
     def show(self, file: Path | None, patch: tuple[int, int] | None = None) -> None:
         """Put an image in view, perhaps with a patch: its feature type and its row in that."""
@@ -67,6 +73,7 @@ class Viewer(QObject):
             self.patch = (-1, *patch) if patch else None
             if patch and self.mode == "points" and self._training.models()[0]:
                 self.mode, self.comparing = "alignment", False
+            self.finder.look_at(file)
             self.file_changed.emit()
             self.refresh()
 
@@ -80,6 +87,10 @@ class Viewer(QObject):
     def set_mode(self, mode: Mode) -> None:
         if (mode == "points") != (self.mode == "points"):
             self.comparing, self.patch = False, None
+        if mode == "boxes":
+            self.label, self.erased, self.patch = None, frozenset(), None
+        elif mode != "points" and self.finder.findings and self.finder.why is None:
+            self._workspace.tell("Click a box first. A lower threshold shows weaker ones.")
         self.mode = mode
         self.refresh()
 
@@ -142,6 +153,15 @@ class Viewer(QObject):
         if self.file is None:
             return None
         settings, (model, gmd) = self._workspace.settings, self._training.models()
+        finds = self.finder.detector is not None and self._training.step is None
+        if finds and model and self.mode != "points":
+            why = self.finder.why
+            mode = self.mode if why else "boxes"
+            return Request(
+                self.file, mode, settings, (("", model),), (), self.label, self.erased, why
+            )
+        if self.mode == "boxes":
+            return Request(self.file, "boxes", settings)
         if self.mode == "points" or model is None:
             detectors = self.detectors if self.comparing and self.mode == "points" else ()
             return Request(self.file, "points", settings, detectors=detectors)
@@ -158,7 +178,7 @@ class Viewer(QObject):
             self.lane.clear()
             self._take(None)
             return
-        if self.scene is None and not self.problem:
+        if self.scene is None and not self.problem and request.mode != "boxes":
             self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
         self.lane.submit("scene", partial(self._studio.scene, request), self._take, self._fail)
 
@@ -168,16 +188,26 @@ class Viewer(QObject):
 
     def _follow_model(self) -> None:
         has_model = self._training.models()[0] is not None
-        if has_model and not self._had_model and self.mode == "points":
+        if self.finder.detector and self._training.step is None:
+            # The next classifier is a first one again.
+            if self.finder.detector is not self._shown_detector:
+                self.mode, self.comparing = "boxes", False
+            has_model = False
+        elif has_model and not self._had_model and self.mode in ("points", "boxes"):
             # The alignment of thousands of dense patches says little at first sight.
             dense = self._workspace.settings.features[0].points[0].kind in LATTICES
             self.mode, self.comparing = "evidence" if dense else "alignment", False
-        self._had_model = has_model
+        self._had_model, self._shown_detector = has_model, self.finder.detector
         if self.mode != "points":
             self.refresh()
 
+    def _follow_box(self) -> None:
+        self.label, self.erased, self.patch = None, frozenset(), None
+        self.refresh()
+
     def _take(self, scene: Scene | None) -> None:
-        if scene and (scene.file != self.file or (self.scene and not scene.panels[0].features)):
+        bare = scene and scene.mode == "points" and not scene.panels[0].features
+        if scene and (scene.file != self.file or (self.scene and bare)):
             return
         old, self.scene, self.problem = self.scene, scene, ""
         same_image = old and scene and old.file == scene.file and old.panels[-1].features

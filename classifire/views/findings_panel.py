@@ -1,0 +1,89 @@
+"""How many objects were found, the threshold, and the chosen box's alignment and evidence."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QFrame
+
+from classifire.views.canvas import Camera, Canvas
+from classifire.views.controls import Elided, button, column, holding, label, row, tip
+from classifire.views.fields import Slider
+from classifire.views.overlays import overlays_for
+from classifire.views.painting import as_grey_image, chance, counted, signed
+from classifire.workspace.scene import Mode, Scene
+from classifire.workspace.session import Session
+
+_TICKS_A_UNIT = 20
+#: The search keeps no weaker box.
+_WEAKEST = -6
+
+
+class FindingsPanel(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._workspace, self._viewer = session.workspace, session.viewer
+        self._finder = finder = session.viewer.finder
+        self._close_up: Scene | None = None
+        self.title, self.outdated = Elided(role="title"), label("Out of date", "badge")
+        self.threshold, self.detail = Elided(role="muted"), label(role="muted", wrap=True)
+        self.slider = Slider(-2 * _WEAKEST * _TICKS_A_UNIT, "Threshold")
+        self.slider.setMinimum(_WEAKEST * _TICKS_A_UNIT)
+        self.slider.setToolTip(
+            tip("The least log odds of a box that is counted: 0 is an even chance.")
+        )
+        self.reset = button(
+            "Reset",
+            lambda: finder.set_threshold(finder.own_threshold),
+            "Go back to the model's own threshold.",
+            "link",
+        )
+        modes: tuple[Mode, ...] = "alignment", "evidence"
+        self.canvases = {mode: Canvas(Camera()) for mode in modes}
+        pictures = []
+        for mode, canvas in self.canvases.items():
+            canvas.setCursor(Qt.CursorShape.PointingHandCursor)
+            canvas.setToolTip(tip("Click to enlarge."))
+            canvas.margin = 0
+            canvas.picked.connect(partial(self._enlarge, mode))
+            pictures.append(column((canvas, 1), label(mode.capitalize(), "caption"), spacing=2))
+        self._pictures = holding(row(*((each, 1) for each in pictures), spacing=4))
+        head = row((self.title, 1), self.outdated)
+        parts = head, row((self.threshold, 1), self.reset), self.slider, self.detail
+        self.setLayout(column(*parts, self._pictures, None, margins=(14, 8, 12, 4), spacing=6))
+        self.slider.valueChanged.connect(lambda tick: finder.set_threshold(tick / _TICKS_A_UNIT))
+
+    def present(self, close_up: Scene | None) -> None:
+        finder = self._finder
+        count = f"{counted(len(finder.boxes), 'object')} found"
+        self.title.setText("Searching…" if finder.searching else count)
+        self.outdated.setVisible(bool(self._workspace.outdated()))
+        self.threshold.setText(f"Threshold {signed(finder.threshold)}")
+        self.reset.setEnabled(finder.threshold != finder.own_threshold)
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(finder.threshold * _TICKS_A_UNIT))
+        self._pictures.setVisible(close_up is not None)
+        if close_up and (box := close_up.panels[0].detection):
+            self.detail.setText(f"{box.label} {chance(box.probability)}, score {signed(box.score)}")
+            self._show(close_up)
+        elif finder.boxes:
+            self.detail.setText("Click a box to see its alignment and evidence.")
+        else:
+            hint = "" if finder.searching else "Lower the threshold to see weaker boxes."
+            self.detail.setText(finder.problem or hint)
+
+    def _show(self, close_up: Scene) -> None:
+        panel = close_up.panels[0]
+        if close_up is self._close_up or panel.reading is None:
+            return
+        self._close_up, photo = close_up, as_grey_image(close_up.photo)
+        cool = replace(panel, reading=replace(panel.reading, heat=None))
+        for (mode, canvas), own in zip(self.canvases.items(), (cool, panel), strict=True):
+            overlays = overlays_for(own, mode, own.layers[:1])
+            side = (self.maximumWidth() - 30) // 2
+            canvas.setFixedHeight(min(side, side * photo.height() // photo.width()))
+            canvas.present(photo, own, overlays, np.zeros(0, np.intp))
+
+    def _enlarge(self, mode: Mode, _row: object) -> None:
+        self._viewer.set_mode(mode)

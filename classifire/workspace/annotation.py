@@ -1,0 +1,50 @@
+"""Drawing boxes on the labelled images.
+
+Among images with boxes, one that has a label but no box is still to be boxed. It is left out of
+training, where its objects would count as background.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.workspace import Workspace
+from llmm_core.classifier.presets import preset
+from llmm_core.data.dataset import Box, Sample, Splits
+from llmm_core.detection.boxes import is_background
+from llmm_core.errors import InputError
+
+
+def is_pending(sample: Sample) -> bool:
+    return bool(sample.labels) and not sample.boxes
+
+
+def suits_detector(catalogue: Catalogue) -> bool:
+    return catalogue.has_boxes or any(map(is_background, catalogue.classes))
+
+
+def without_pending(catalogue: Catalogue) -> Catalogue:
+    """As its table of boxes would be read, so that a copied command gives the same figures."""
+    if catalogue.source or not catalogue.has_boxes:
+        return catalogue
+    parts = {}
+    for role, part in catalogue.parts.items():
+        if part.has_boxes:
+            samples = tuple(sample for sample in part.samples if not is_pending(sample))
+            names = sorted({name for s in samples for name in s.labels + s.undecided})
+            parts[role] = replace(part, samples=samples, classes=tuple(names))
+    if "train" not in parts:
+        raise InputError("No training image has a box yet: so far you have boxed held-out images.")
+    return Catalogue(Splits(**parts), held_out_seed=catalogue.held_out_seed)
+
+
+def set_boxes(workspace: Workspace, title: str, file: Path, boxes: Sequence[Box]) -> None:
+    """The first box in a project also chooses the preset `detector`. One undo takes both back."""
+    old = workspace.catalogue
+    if old is None:
+        return
+    if old.has_boxes or workspace.settings.detection.enabled:
+        workspace.edit(title, catalogue=old.boxed(file, boxes))
+    else:
+        workspace.edit(title, catalogue=old.boxed(file, boxes), settings=preset("detector"))

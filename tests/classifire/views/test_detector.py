@@ -1,0 +1,205 @@
+"""Finding objects in the window: true boxes, drawing, training, found boxes, new images."""
+
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import llmm_core
+from classifire.workspace.project_file import load_project
+from llmm_core.classifier.presets import preset
+from llmm_core.data.dataset import Box
+
+
+def on_screen(view, *points):
+    return [view.canvas.to_screen().map(QPointF(*point)) for point in points]
+
+
+def boxes_of(user):
+    return user.workspace.catalogue.by_file[user.viewer.file].sample.boxes
+
+
+def run(*words, folder):
+    command = [sys.executable, "-m", "classifire", *map(str, words)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_detector, tmp_path):
+    user.drop(scenes / "train.csv")
+    view, finder = user.stage.box_view(), user.viewer.finder
+    assert user.window.toolbar.preset.value == "detector" and view.isVisible()
+    assert [f.place.getRect() for f in view.canvas.frames] == [
+        (b.x, b.y, b.width, b.height) for b in boxes_of(user)
+    ]
+    user.workspace.update(settings=quick_detector)
+    user.do("Extract")
+    assert "press Train" in user.notice
+    user.do("One step")
+    user.do("One step")
+    assert len(user.training.curve()) == 2 and user.window.image_tab.curves.isVisible()
+    user.do("Stop and keep")
+    assert "half trained" in user.notice and user.training.running
+    user.do("Cancel")
+    assert user.workspace.result is None
+    user.do("Train")
+    result = user.workspace.result
+    assert (np.diff(result.curve["step"]) > 0).all()
+
+    user.viewer.show(scenes / "test-0.png")
+    user.wait()
+    expected = llmm_core.find(result.classifier, scenes / "test-0.png")
+    assert finder.boxes == expected.above() and len(view.canvas.frames) == len(finder.boxes) >= 2
+    second = finder.boxes[1]
+    user.click(view.canvas, *on_screen(view, (second.x + second.width / 2, second.y + 9)))
+    reading = user.viewer.scene.close_up.panels[0].reading
+    assert finder.why.detection == second
+    assert reading.evidence.sum() + reading.bias == pytest.approx(second.score, abs=0.01)
+    user.click(view.findings.canvases["evidence"])
+    assert user.panel.detection == second and user.canvas.isVisible() and not view.isVisible()
+    user.click(user.canvas, user.patch_point(20))
+    assert user.window.patch.report.panel.detection == second
+    user.do("Boxes")
+    view.findings.slider.setValue(view.findings.slider.minimum())
+    assert len(view.canvas.frames) == len(expected.above(-6))
+    assert {key.text: int(key.detail) for key in view.legend.keys[:2]} == expected.counts(-6)
+    user.click(view.findings.reset)
+    assert finder.boxes == expected.above()
+
+    user.do("Results")
+    measured = llmm_core.evaluate_boxes(result.classifier, result.catalogue.splits.test)
+    cell = user.window.view("Results").table.model().index(0, 2).data()
+    assert cell == f"{measured.measures('cross').average_precision:.3f}"
+    user.do("Report as HTML")
+    assert "no report" in user.notice
+    user.do("Densities")
+    assert "detector" in user.window.view("Densities").title.text()
+    user.do("Runs")
+    assert "mean AP" in user.window.view("Runs").table.model().index(0, 3).data()
+    user.click(user.window.view("Runs").kinds.buttons["sweep"])
+    user.click(user.window.view("Runs").sweep.start)
+    assert "for classifiers" in user.notice
+
+    user.do("Save project", path := tmp_path / "scenes.classifire")
+    user.drop(path)
+    assert user.workspace.result.boxes["test"].as_json() == measured.as_json()
+    assert view.isVisible() and finder.findings
+
+
+def test_a_classifier_takes_the_detectors_place_and_back(user, scenes, quick_detector, quick):
+    user.open(scenes / "train.csv", quick_detector)
+    user.do("Train")
+    first = user.workspace.result
+    bare = user.workspace.catalogue.boxed(scenes / "train-0.png", ())
+    user.workspace.update(settings=quick, catalogue=bare.boxed(scenes / "train-1.png", ()))
+    user.wait()
+    assert user.window.toolbar.offer.isVisible()
+    user.do("Train")
+    assert user.panel.reading.classifier.task == "tags"
+    user.do("Results")
+    assert user.window.view("Results").table.isVisible()
+    user.workspace.restore(first)
+    user.wait()
+    assert "objects" in user.window.view("Results").meaning.text()
+    user.do("Image")
+    assert user.stage.box_view().findings.isVisible()
+
+
+def test_boxes_are_drawn_on_a_turned_photo_of_a_plain_folder(user, scenes, tmp_path):
+    (folder := tmp_path / "holiday").mkdir()
+    pixels, turn = np.zeros((100, 160, 3), np.uint8), Image.Exif()
+    pixels[20:60, 100:150], turn[0x0112] = 255, 6
+    Image.fromarray(np.rot90(pixels)).save(folder / "turned.jpg", exif=turn)
+    shutil.copy(scenes / "train-0.png", folder)
+    user.drop(folder)
+    assert "Draw boxes" in dict(user.window.notices.notice.actions)
+    before = user.workspace.project
+    user.viewer.show(folder / "turned.jpg")
+    user.do("Draw boxes")
+    view = user.stage.box_view()
+    shown = view.canvas.grab().toImage()
+    for point, lightness in zip(on_screen(view, (105, 25), (95, 25)), (255, 0), strict=True):
+        assert abs(shown.pixelColor(point.toPoint()).lightness() - lightness) < 40
+    user.drag(view.canvas, *on_screen(view, (150, 60), (120, 40), (100, 20)))
+    assert boxes_of(user) == (Box("object", 100, 20, 50, 40),)
+    assert user.workspace.settings == preset("detector")
+    user.drag(view.canvas, *on_screen(view, (120, 40), (110, 45)))
+    user.drag(view.canvas, *on_screen(view, (140, 65), (200, 80)))
+    assert boxes_of(user) == (Box("object", 90, 25, 70, 55),)
+    user.answer("=lamp")
+    user.click(view.editor.add)
+    assert boxes_of(user)[0].label == "=lamp" and "object" not in user.workspace.catalogue.classes
+    user.do("Save project", path := tmp_path / "drawn.classifire")
+    assert load_project(path).catalogue.by_file[user.viewer.file].sample.boxes == boxes_of(user)
+    QTest.keyClick(view.canvas, Qt.Key.Key_Delete)
+    assert boxes_of(user) == () and not view.canvas.frames
+    for _ in range(5):
+        user.do("Undo")
+    assert user.workspace.catalogue is before.catalogue
+    assert user.workspace.settings == before.settings
+
+
+def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
+    user, scenes, quick_detector, tmp_path
+):
+    folder = shutil.copytree(scenes, tmp_path / "plain", ignore=shutil.ignore_patterns("*.csv"))
+    user.open(folder, quick_detector)
+    user.do("Draw boxes")
+    view = user.stage.box_view()
+    with (scenes / "train.csv").open() as table:
+        for name, label, *place in list(csv.reader(table))[1:]:
+            if label == "ring":
+                x, y, width, height = map(int, place)
+                user.viewer.show(folder / name)
+                user.wait()
+                user.drag(view.canvas, *on_screen(view, (x, y), (x + width, y + height)))
+    assert "5 not boxed yet" in user.window.status.text()
+    user.do("Train")
+    figures = user.workspace.result.run.figures
+    user.do("Copy as command")
+    words = shlex.split(QApplication.clipboard().text())
+    told = json.loads(run(*words[1:], "--json", folder=tmp_path))
+    assert told["training_images"] + told["images"] == 12
+    assert told["validation"] == figures["validation"]
+    assert told["classes"] == figures["test"]["classes"]
+
+
+def test_crops_are_offered_the_detector(user, photos, quick_detector):
+    (photos / "stripes").rename(photos / "Background")
+    user.drop(photos)
+    user.click(user.window.toolbar.offer)
+    assert user.workspace.settings == preset("detector")
+    user.workspace.update(settings=quick_detector)
+    user.do("Train")
+    user.do("Results")
+    assert "crops laid side by side" in user.window.view("Results").meaning.text()
+    assert len(user.workspace.result.evaluations["test"].data) == 9
+
+
+def test_a_detector_on_its_own_searches_a_folder(user, scenes, detector, tmp_path):
+    detector.save(model := tmp_path / "rings.llmm")
+    folder = shutil.copytree(scenes, tmp_path / "new", ignore=shutil.ignore_patterns("train*"))
+    (folder / "torn.png").write_bytes(b"not an image")
+    user.drop(model)
+    user.drop(folder)
+    tab = user.window.view("Classify")
+    assert "6 images" in tab.summary.text() and "1 unreadable" in tab.summary.text()
+    found = llmm_core.detect(detector, folder / "test-0.png")
+    assert len(tab.stage.box_view().canvas.frames) == len(found) > 0
+    user.answer(table := tmp_path / "window.csv")
+    user.click(tab.save)
+    run("detect", model, folder, "--out", "command.csv", folder=tmp_path)
+    assert table.read_text("utf-8-sig") == (tmp_path / "command.csv").read_text("utf-8-sig")
+    tab.stage.box_view().findings.slider.setValue(-120)
+    weak = llmm_core.detect(detector, folder / "test-0.png", -6)
+    assert tab.table.model().index(0, 1).data() == str(len(weak))
+    user.do("Results")
+    assert user.window.view("Results").empty.isVisible()
