@@ -105,7 +105,11 @@ class Projection:
         vectors = np.empty((len(values), self.dimensions), self.dtype)
         with single_blas:
             project(
-                np.require(values, requirements="CW"), self._basis, self._shift, positions, vectors
+                np.require(values, requirements=["C", "W"]),
+                self._basis,
+                self._shift,
+                positions,
+                vectors,
             )
         return vectors
 

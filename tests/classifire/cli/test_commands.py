@@ -152,7 +152,8 @@ def test_sweep_and_tune_write_what_other_commands_read(cli):
     cli(f"{line} --out t.csv --resume")
     assert Path("t.csv").read_bytes().decode() == printed and printed.count("\n") == 5
     cli("tune shapes QUICK --seconds 0 --out best.toml --model best.llmm")
-    assert cli("settings --settings best.toml").out == cli("settings best.llmm").out
+    as_trained = cli("settings --settings best.toml --set skip_grey=true")
+    assert as_trained.out == cli("settings best.llmm").out
 
 
 def test_settings_are_resolved_in_order(cli):
