@@ -90,7 +90,8 @@ def check(splits: Splits, cache: Cache) -> Work[Report]:
     ]
     duplicates.sort(key=lambda group: (not group.across_splits, not group.different_labels))
     names = tuple(dict.fromkeys(name for part in parts.values() for name in part.classes))
-    everything = replace(parts["train"], samples=samples, classes=names)
+    task = "tags" if any(part.has_boxes for part in parts.values()) else parts["train"].task
+    everything = replace(parts["train"], samples=samples, classes=names, task=task)
     warnings = (
         *_class_warnings(parts),
         *_leak_warnings(parts, duplicates, copies.look_alikes),
