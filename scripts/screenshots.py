@@ -1,4 +1,4 @@
-"""Make the pictures of the README and the manual from the example.
+"""Make the pictures of the README and the manual from the example and from drawn scenes.
 
 python scripts/screenshots.py
 """
@@ -10,6 +10,35 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 SIZE = 1360, 820
+
+
+def write_scenes(folder: Path) -> Path:
+    """Rings and stars among lines, and the table of their boxes."""
+    import cv2
+    import numpy as np
+
+    folder.mkdir()
+    random, rows = np.random.default_rng(0), ["file,label,x,y,width,height"]
+    for name in (f"{number:02}.png" for number in range(20)):
+        tint = random.integers(40, 130, (3, 4, 3), np.uint8)
+        picture = cv2.resize(tint, (600, 400), interpolation=cv2.INTER_CUBIC)
+        for start, end in random.integers(0, (600, 400), (14, 2, 2)).tolist():
+            cv2.line(picture, start, end, random.integers(90, 190, 3).tolist(), 3, cv2.LINE_AA)
+        for cell in random.permutation(6)[:5].tolist():
+            label, side = random.choice(["ring", "star"]), int(random.integers(100, 160))
+            x, y = random.integers(20, 200 - side, 2) + 200 * np.array([cell % 3, cell // 3])
+            corners = 60 if label == "ring" else 10
+            radii = np.resize([1, 1 if label == "ring" else 0.42], corners) * (side / 2 - 6)
+            angles = np.arange(corners) * 2 * np.pi / corners
+            points = radii[:, None] * np.stack([np.sin(angles), -np.cos(angles)], 1)
+            outline = (points + np.add((x, y), side / 2)).round().astype(np.int32)
+            cv2.polylines(
+                picture, [outline], True, random.integers(170, 256, 3).tolist(), 9, cv2.LINE_AA
+            )
+            rows.append(f"{name},{label},{x},{y},{side},{side}")
+        cv2.imwrite(str(folder / name), picture)
+    (table := folder / "Rings and stars.csv").write_text("\n".join(rows))
+    return table
 
 
 def main() -> None:
@@ -66,6 +95,12 @@ def main() -> None:
     shoot("densities")
     do("Results")
     shoot("results")
+    with tempfile.TemporaryDirectory() as folder:
+        session.documents.open(write_scenes(Path(folder, "Shapes")))
+        do("Dark", "Train")
+        viewer.show(session.workspace.catalogue.splits.test.files[0])
+        window.images.grid.scroll_to_current()
+        shoot("boxes")
     window.close()
 
 

@@ -57,6 +57,8 @@ def launch(path: Path | None) -> "Window":
     sys.excepthook = lambda _kind, error, _trace: session.workspace.complain(explained(error))  # type: ignore[arg-type]
     window.show()
     QApplication.processEvents()
+    # numba and pyqtgraph enter this package by different modules, which fails on two threads.
+    import_module("colorama")
     if path:
         session.documents.open(path)
     else:

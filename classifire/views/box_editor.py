@@ -19,10 +19,10 @@ from classifire.views.controls import (
     menu_text,
     row,
 )
-from classifire.views.painting import counted
 from classifire.workspace.annotation import is_pending, set_boxes
 from classifire.workspace.catalogue import class_name
 from classifire.workspace.session import Session
+from classifire.workspace.summary import counted
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.errors import InputError
 

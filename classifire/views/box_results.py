@@ -18,11 +18,12 @@ from classifire.views.controls import (
     tile,
 )
 from classifire.views.legend import Key, Legend
-from classifire.views.painting import counted, percent, signed
+from classifire.views.painting import percent, signed
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
 from classifire.workspace.project import Result
+from classifire.workspace.summary import counted
 from llmm_core.experiments.wording import decimal
 
 if TYPE_CHECKING:

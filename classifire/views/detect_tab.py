@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from classifire.views import dialogs
 from classifire.views.controls import Elided, Empty, Lazy, button, column, holding, icon_button, row
-from classifire.views.painting import counted
 from classifire.views.stage import Stage
 from classifire.views.table import Table
+from classifire.workspace.summary import counted
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

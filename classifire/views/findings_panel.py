@@ -5,17 +5,19 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from classifire.views.canvas import Camera, Canvas
 from classifire.views.controls import Elided, button, column, holding, label, row, tip
 from classifire.views.fields import Slider
 from classifire.views.overlays import overlays_for
-from classifire.views.painting import as_grey_image, chance, counted, signed
+from classifire.views.painting import as_grey_image, chance, signed
 from classifire.workspace.scene import Mode, Scene
 from classifire.workspace.session import Session
+from classifire.workspace.summary import counted
 
 _TICKS_A_UNIT = 20
+_WIDE = 1.8
 #: The search keeps no weaker box.
 _WEAKEST = -6
 
@@ -47,11 +49,16 @@ class FindingsPanel(QFrame):
             canvas.setToolTip(tip("Click to enlarge."))
             canvas.margin = 0
             canvas.picked.connect(partial(self._enlarge, mode))
-            pictures.append(column((canvas, 1), label(mode.capitalize(), "caption"), spacing=2))
-        self._pictures = holding(row(*((each, 1) for each in pictures), spacing=4))
+            pictures.append(
+                column((canvas, 99), label(mode.capitalize(), "caption"), None, spacing=2)
+            )
+        self._arrangement = row(*((each, 1) for each in pictures), spacing=4)
+        self._pictures = holding(self._arrangement)
         head = row((self.title, 1), self.outdated)
         parts = head, row((self.threshold, 1), self.reset), self.slider, self.detail
-        self.setLayout(column(*parts, self._pictures, None, margins=(14, 8, 12, 4), spacing=6))
+        self.setLayout(
+            column(*parts, (self._pictures, 99), None, margins=(14, 8, 12, 4), spacing=6)
+        )
         self.slider.valueChanged.connect(lambda tick: finder.set_threshold(tick / _TICKS_A_UNIT))
 
     def present(self, close_up: Scene | None) -> None:
@@ -78,11 +85,14 @@ class FindingsPanel(QFrame):
         if close_up is self._close_up or panel.reading is None:
             return
         self._close_up, photo = close_up, as_grey_image(close_up.photo)
+        wide, ways = photo.width() > _WIDE * photo.height(), QBoxLayout.Direction
+        self._arrangement.setDirection(ways.TopToBottom if wide else ways.LeftToRight)
+        side = (self.maximumWidth() - 30) // (1 if wide else 2)
         cool = replace(panel, reading=replace(panel.reading, heat=None))
         for (mode, canvas), own in zip(self.canvases.items(), (cool, panel), strict=True):
             overlays = overlays_for(own, mode, own.layers[:1])
-            side = (self.maximumWidth() - 30) // 2
-            canvas.setFixedHeight(min(side, side * photo.height() // photo.width()))
+            canvas.setMaximumHeight(min(side, side * photo.height() // photo.width()))
+            canvas.setMinimumHeight(min(canvas.maximumHeight(), 3 * self.fontMetrics().height()))
             canvas.present(photo, own, overlays, np.zeros(0, np.intp))
 
     def _enlarge(self, mode: Mode, _row: object) -> None:

@@ -109,10 +109,6 @@ def _draw_bars(painter: QPainter, box: QRectF, values: np.ndarray) -> None:
         painter.fillRect(bar.normalized(), colour("muted"))
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def percent(fraction: float | None, decimals: int = 1) -> str:
     return "–" if fraction is None else f"{100 * fraction:.{decimals}f}\u00a0%"
 

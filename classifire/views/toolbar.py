@@ -33,7 +33,6 @@ class Toolbar(QToolBar):
             "Find objects instead",
             lambda: self._choose(window, "detector"),
             "This data can train a detector, which boxes objects in larger images.",
-            "link",
         )
         self._offering = self.addWidget(self.offer)
         self._presenting = False

@@ -116,7 +116,7 @@ class Window(QMainWindow):
         workspace.noticed.connect(self.notices.present)
         workspace.opened.connect(self._greet)
         workspace.results_changed.connect(self._show_status)
-        workspace.results_changed.connect(self._show_view)
+        self.session.viewer.finder.replaced.connect(self._show_view)
         documents.changed.connect(self._show_status)
         documents.checked.connect(self._report_check)
         self.session.training.began.connect(self.notices.dismiss)
@@ -140,6 +140,7 @@ class Window(QMainWindow):
         self.tabs.setCurrentIndex(list(self.TABS).index(name))
 
     def draw_boxes(self) -> None:
+        self.notices.dismiss()
         self.show_tab("Image")
         self.session.viewer.set_mode("boxes")
         boxes = self.image_tab.stage.box_view()
@@ -205,7 +206,8 @@ class Window(QMainWindow):
 
     def _open_density(self, density: int) -> None:
         self.show_tab("Densities")
-        self.view("Densities").reveal(density)
+        if not self.session.viewer.finder.detector:
+            self.view("Densities").reveal(density)
 
     def _greet(self) -> None:
         workspace, missing = self.session.workspace, self.session.documents.missing

@@ -44,7 +44,7 @@ def set_boxes(workspace: Workspace, title: str, file: Path, boxes: Sequence[Box]
     old = workspace.catalogue
     if old is None:
         return
-    if old.has_boxes or workspace.settings.detection.enabled:
+    if old.box_classes or workspace.settings.detection.enabled:
         workspace.edit(title, catalogue=old.boxed(file, boxes))
     else:
         workspace.edit(title, catalogue=old.boxed(file, boxes), settings=preset("detector"))

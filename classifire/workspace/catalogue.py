@@ -58,7 +58,8 @@ class Catalogue:
 
     @property
     def has_boxes(self) -> bool:
-        return bool(self.box_classes)
+        """To learn from. Crops may have test images with boxes all the same."""
+        return self.task == "tags" and bool(self.box_classes)
 
     @property
     def rejected(self) -> list[Rejected]:
@@ -85,7 +86,9 @@ class Catalogue:
 
     def boxed(self, file: Path, boxes: Iterable[Box]) -> "Catalogue":
         """With other boxes on one image. Classes become tags, and one that is left unused goes."""
-        tagged = Splits(**{role: part.for_task("tags") for role, part in self.parts.items()})
+        tagged = self.splits
+        if self.parts[self.by_file[file].role].task == "classes":
+            tagged = Splits(**{role: part.for_task("tags") for role, part in self.parts.items()})
         entries = [
             Entry(role, sample.with_boxes(boxes) if sample.file == file else sample)
             for role, sample in self.entries
@@ -149,7 +152,7 @@ class Catalogue:
         base = self
         if self.held_out_seed is not None:
             base = self.without_test()
-        splits = replace(base.splits, test=test.for_task(self.task))
+        splits = replace(base.splits, test=test if test.has_boxes else test.for_task(self.task))
         return Catalogue(splits, base.source, test.source if base.source else None)
 
     def refiled(self, found: Mapping[Path, Sample]) -> "Catalogue":

@@ -16,6 +16,7 @@ from llmm_core.atomic import replacing
 from llmm_core.cache import content_digest
 from llmm_core.classifier.overrides import as_assignments
 from llmm_core.classifier.settings import Settings
+from llmm_core.data.dataset import Splits
 from llmm_core.data.tables import write_table
 
 
@@ -26,7 +27,9 @@ def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
         data += ["--test", str(catalogue.test_source)] if catalogue.test_source else []
         data += ["--hold-out"] if catalogue.held_out_seed is not None else []
     else:
-        data = [str(_kept_table(catalogue))]
+        data, test = [str(_kept_table(catalogue))], catalogue.splits.test
+        if test and test.task != catalogue.task:
+            data += ["--test", str(_kept_table(Catalogue(Splits(test))))]
     name, assignments = as_assignments(settings)
     changes = [word for assignment in assignments for word in ("--set", assignment)]
     return ["classifire", "train", *data, "--preset", name, *changes, "--out", "model.llmm"]
@@ -37,10 +40,15 @@ def as_command(words: list[str]) -> str:
 
 
 def labels_table(catalogue: Catalogue) -> bytes:
-    """One CSV of all images by their absolute paths, with a column for the split."""
+    """One CSV of all images by their absolute paths, with a column for the split.
+
+    It cannot hold crops together with test images that have boxes, so those are left out.
+    """
     rows: list[dict[str, str]] = []
     with tempfile.TemporaryDirectory() as folder:
         for role, part in without_pending(catalogue).parts.items():
+            if part.task != catalogue.task:
+                continue
             write_table(part, table := Path(folder, "labels.csv"))
             with table.open(encoding="utf-8-sig", newline="") as file:
                 rows += [row | {"split": role} for row in csv.DictReader(file)]

@@ -23,6 +23,8 @@ class Finder(QObject):
     #: `why` is another.
     explained = Signal()
     threshold_changed = Signal()
+    #: Another detector is in use, or none.
+    replaced = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -71,6 +73,7 @@ class Finder(QObject):
     def _forget(self) -> None:
         self.detector = None
         self.look_at(None)
+        self.replaced.emit()
 
     def _follow_model(self) -> None:
         result = self._workspace.result
@@ -79,6 +82,7 @@ class Finder(QObject):
             self.detector = detector
             self.threshold = self.own_threshold
             self.look_at(self._file)
+            self.replaced.emit()
             self.explained.emit()
             self.threshold_changed.emit()
 

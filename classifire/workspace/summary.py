@@ -6,18 +6,22 @@ from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.overrides import as_assignments, differences
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def status_line(workspace: Workspace) -> str:
     catalogue, result, parts = workspace.catalogue, workspace.result, []
     if catalogue:
-        kind = "tags" if catalogue.task == "tags" else "classes"
+        kind = ("tag", "tags") if catalogue.task == "tags" else ("class", "classes")
         held = "held out" if catalogue.held_out_seed is not None else "test"
         names = {"train": "training", "validation": "validation", "test": held}
         counts = ", ".join(f"{len(part):,} {names[role]}" for role, part in catalogue.parts.items())
-        what = f"{len(catalogue.classes):,} {kind}"
+        what = counted(len(catalogue.classes), *kind)
         if catalogue.has_boxes:
-            what = f"{sum(len(sample.boxes) for _, sample in catalogue.entries):,} boxes"
+            what = counted(sum(len(each.boxes) for _, each in catalogue.entries), "box", "boxes")
             if pending := sum(is_pending(sample) for _, sample in catalogue.entries):
-                counts += f", of which {pending:,} not boxed yet"
+                counts += f"; {pending:,} not boxed yet"
         parts.append(f"{what}; images: {counts}")
     if result and result.boxes:
         figure = result.run.figures[name := min(result.boxes)]["mean_average_precision"] or 0

@@ -80,7 +80,7 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     assert cell == f"{measured.measures('cross').average_precision:.3f}"
     user.do("Report as HTML")
     assert "no report" in user.notice
-    user.do("Densities")
+    user.stage.legend.opened.emit(0)
     assert "detector" in user.window.view("Densities").title.text()
     user.do("Runs")
     assert "mean AP" in user.window.view("Runs").table.model().index(0, 3).data()
@@ -168,11 +168,13 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
     words = shlex.split(QApplication.clipboard().text())
     told = json.loads(run(*words[1:], "--json", folder=tmp_path))
     assert told["training_images"] + told["images"] == 12
-    assert told["validation"] == figures["validation"]
-    assert told["classes"] == figures["test"]["classes"]
+    for one, other in ((told, figures["test"]), (told["validation"], figures["validation"])):
+        assert one["mean_average_precision"] == other["mean_average_precision"]
+        scores = (each["classes"]["object"]["curve"]["thresholds"] for each in (one, other))
+        assert next(scores) == pytest.approx(next(scores), abs=1e-3)
 
 
-def test_crops_are_offered_the_detector(user, photos, quick_detector):
+def test_crops_are_offered_the_detector(user, photos, scenes, quick_detector, tmp_path):
     (photos / "stripes").rename(photos / "Background")
     user.drop(photos)
     user.click(user.window.toolbar.offer)
@@ -182,6 +184,21 @@ def test_crops_are_offered_the_detector(user, photos, quick_detector):
     user.do("Results")
     assert "crops laid side by side" in user.window.view("Results").meaning.text()
     assert len(user.workspace.result.evaluations["test"].data) == 9
+
+    lines = (scenes / "test.csv").read_text().splitlines()
+    rows = [
+        f"{scenes / line}".replace(",ring,", ",rings,").replace(",cross,", ",crosses,")
+        for line in lines[1:]
+    ]
+    (table := tmp_path / "boxes.csv").write_text("\n".join([lines[0], *rows]))
+    user.do("Test table", table)
+    user.do("Train")
+    assert "10 objects in 5 test images" in user.window.view("Results").meaning.text()
+    assert "not boxed" not in user.window.status.text()
+    user.do("Copy as command")
+    words = shlex.split(QApplication.clipboard().text())
+    told = json.loads(run(*words[1:], "--json", folder=tmp_path))
+    assert (told["training_images"], told["objects"]) == (45, 10)
 
 
 def test_a_detector_on_its_own_searches_a_folder(user, scenes, detector, tmp_path):

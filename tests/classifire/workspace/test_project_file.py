@@ -1,6 +1,5 @@
 """Projects come back as they were saved, and a failed save costs nothing."""
 
-import errno
 import shutil
 import subprocess
 import sys
@@ -99,18 +98,20 @@ def test_damage_is_one_line(saved, tmp_path, key):
         load_project(path)
 
 
-def test_a_full_disk_leaves_the_last_good_copy(saved, monkeypatch):
-    before, project, write = saved.read_bytes(), load_project(saved), np.lib.format.write_array
-    room = iter(range(5))
-
-    def filling(*arguments):
-        if next(room, None) is None:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        write(*arguments)
-
-    monkeypatch.setattr(np.lib.format, "write_array", filling)
-    with pytest.raises(InputError, match="No space left"):
-        save_project(project, saved)
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+def test_a_full_disk_leaves_the_last_good_copy(saved):
+    script = """
+import resource, sys
+from pathlib import Path
+from classifire.workspace.project_file import load_project, save_project
+path = Path(sys.argv[1])
+project, room = load_project(path), path.stat().st_size // 2
+resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+save_project(project, path)
+"""
+    before = saved.read_bytes()
+    told = subprocess.run([sys.executable, "-c", script, saved], capture_output=True, text=True)
+    assert f"InputError: {saved}: cannot be written" in told.stderr
     assert saved.read_bytes() == before and not list(saved.parent.glob(".*"))
 
 
