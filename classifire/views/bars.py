@@ -49,7 +49,7 @@ class Bars(QWidget):
             smooth(painter)
             painter.setFont(scaled_font(self.font(), 0.92))
             advance, pitch = painter.fontMetrics().horizontalAdvance, self._pitch()
-            names = min(max(advance(bar.name) for bar in self.bars) + 8, self.width() * 0.42)
+            names = min(max(advance(bar.name) for bar in self.bars) + 8, self.width() * 0.5)
             texts = max(advance("> 99 %"), *(advance(bar.text) for bar in self.bars)) + 8
             track = self.width() - names - texts
             unit = track / ((high - low) or 1)

@@ -45,7 +45,7 @@ class BoxView(Lazy):
         for signal in (self._viewer.changed, self._finder.changed, self.editor.changed):
             signal.connect(self.invalidate)
         self._workspace.changed.connect(self.invalidate)
-        self._workspace.opened.connect(lambda: self.draw.setChecked(False))
+        self._finder.replaced.connect(lambda: self.draw.setChecked(False))
 
     def refresh(self) -> None:
         scene, sample = self._viewer.scene, self.editor.sample

@@ -99,7 +99,9 @@ class ClassifyTab(Lazy):
             )
         self._pages.setCurrentIndex(int(bool(self._inbox.paths)))
         self.listed, self._counts = [], Counter()
-        self.table.present(("File", "Verdict", "Probability", "Status"), 0, self._cells)
+        tags = self._inbox.classifier and self._inbox.classifier.task == "tags"
+        sure = "Confidence" if tags else "Probability"
+        self.table.present(("File", "Verdict", sure, "Status"), 0, self._cells)
         self._grow()
 
     def _grow(self) -> None:

@@ -83,6 +83,11 @@ class Table(QTableView):
                 pitch * min(most, len(rows)) + self.horizontalHeader().sizeHint().height() + 2
             )
 
+    def resizeColumnsToContents(self) -> None:
+        """Qt's own would shrink the stretched column too."""
+        for at in set(range(self._model.columnCount())) - {self._stretched}:
+            self.resizeColumnToContents(at)
+
     def renew(self) -> None:
         """The same rows have other texts."""
         self._model.cells.cache_clear()  # type: ignore[attr-defined]

@@ -121,9 +121,18 @@ class Catalogue:
         return self._with(self.entries, lambda names: [*names, name])
 
     def without_class(self, name: str) -> "Catalogue":
-        """Drop a class with its images, or a tag from all images."""
+        """Drop a class with its images, or a tag from all images.
+
+        Images that are not boxed yet go with it, or they would turn into background.
+        """
         plain = self.labelled(self.by_file, name, False) if self.task == "tags" else self
-        entries = (entry for entry in plain.entries if name not in entry.sample.labels)
+        gone = {
+            sample.file
+            for _, sample in self.entries
+            if sample.labels == (name,)
+            and (self.task == "classes" or (self.has_boxes and not sample.boxes))
+        }
+        entries = (entry for entry in plain.entries if entry.sample.file not in gone)
         return self._with(entries, lambda names: [n for n in names if n != name])
 
     def without(self, files: Collection[Path]) -> "Catalogue":

@@ -162,7 +162,9 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
                 user.wait()
                 user.drag(view.canvas, *on_screen(view, (x, y), (x + width, y + height)))
     assert "5 not boxed yet" in user.window.status.text()
+    assert len(user.workspace.catalogue.without_class("plain").entries) == 12
     user.do("Train")
+    assert view.findings.isVisible()
     figures = user.workspace.result.run.figures
     user.do("Copy as command")
     words = shlex.split(QApplication.clipboard().text())
