@@ -49,9 +49,7 @@ class FindingsPanel(QFrame):
             canvas.setToolTip(tip("Click to enlarge."))
             canvas.margin = 0
             canvas.picked.connect(partial(self._enlarge, mode))
-            pictures.append(
-                column((canvas, 99), label(mode.capitalize(), "caption"), None, spacing=2)
-            )
+            pictures.append(column((canvas, 1), label(mode.capitalize(), "caption"), spacing=2))
         self._arrangement = row(*((each, 1) for each in pictures), spacing=4)
         self._pictures = holding(self._arrangement)
         head = row((self.title, 1), self.outdated)
@@ -82,18 +80,21 @@ class FindingsPanel(QFrame):
 
     def _show(self, close_up: Scene) -> None:
         panel = close_up.panels[0]
+        self._arrange(panel.picture.width / panel.picture.height)
         if close_up is self._close_up or panel.reading is None:
             return
         self._close_up, photo = close_up, as_grey_image(close_up.photo)
-        wide, ways = photo.width() > _WIDE * photo.height(), QBoxLayout.Direction
-        self._arrangement.setDirection(ways.TopToBottom if wide else ways.LeftToRight)
-        side = (self.maximumWidth() - 30) // (1 if wide else 2)
         cool = replace(panel, reading=replace(panel.reading, heat=None))
         for (mode, canvas), own in zip(self.canvases.items(), (cool, panel), strict=True):
             overlays = overlays_for(own, mode, own.layers[:1])
-            canvas.setMaximumHeight(min(side, side * photo.height() // photo.width()))
-            canvas.setMinimumHeight(min(canvas.maximumHeight(), 3 * self.fontMetrics().height()))
             canvas.present(photo, own, overlays, np.zeros(0, np.intp))
+
+    def _arrange(self, shape: float) -> None:
+        """Side by side or, if they are wide, one over the other."""
+        wide, ways, line = shape > _WIDE, QBoxLayout.Direction, self.fontMetrics().height()
+        self._arrangement.setDirection(ways.TopToBottom if wide else ways.LeftToRight)
+        width = (self.maximumWidth() - 30) // (1 if wide else 2)
+        self._pictures.setMaximumHeight((round(width / max(shape, 0.6)) + line + 4) * (1 + wide))
 
     def _enlarge(self, mode: Mode, _row: object) -> None:
         self._viewer.set_mode(mode)
