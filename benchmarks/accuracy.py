@@ -14,6 +14,10 @@ from pathlib import Path
 from timing import data_folder, print_table, run_timed
 
 PEERS = {"accurate": "fisher", "deep": "dino"}
+#: Each side keeps its best time of this many.
+REPEATS = {"accurate": 2, "deep": 1}
+#: Emptied only at the end: some file systems make files slowly just after many were deleted.
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 def data_sets():
@@ -25,11 +29,11 @@ def data_sets():
 
 
 def ours(preset, train, test):
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "classifire", "train", train, "--test", test, "--preset", preset, "--json"]
-        seconds, output = run_timed(
-            [*command, "--out", Path(folder, "m.llmm")], {"CLASSIFIRE_CACHE": folder}
-        )
+    folder = tempfile.mkdtemp(dir=SCRATCH.name)
+    command = ["-m", "classifire", "train", train, "--test", test, "--preset", preset, "--json"]
+    seconds, output = run_timed(
+        [*command, "--out", Path(folder, "m.llmm")], {"CLASSIFIRE_CACHE": folder}
+    )
     return seconds, json.loads(output)
 
 
@@ -48,7 +52,10 @@ def compare(preset):
         warm_up(preset, *sets[-1][1:])
     rows, ratios, errors = [], [], []
     for name, *paths in sets:
-        (seconds, own), (peer_seconds, peer) = ours(preset, *paths), theirs(preset, *paths)
+        runs = [(ours(preset, *paths), theirs(preset, *paths)) for _ in range(REPEATS[preset])]
+        (seconds, own), (peer_seconds, peer) = (
+            min(side, key=lambda run: run[0]) for side in zip(*runs, strict=True)
+        )
         ratios.append(peer_seconds / seconds)
         errors.append([100 * figures["error_rate"] for figures in (own, peer)])
         figures = [percent(f, key) for key in ("error_rate", "eer") for f in (own, peer)]

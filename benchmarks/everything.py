@@ -9,7 +9,6 @@ Python is timed with its imports done; the command is a whole process.
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -51,7 +50,7 @@ def timed(call):
 
 def decode(file):
     with Image.open(file) as image:
-        image.draft(None, (256, 256))
+        image.draft(None, (240, 240))
         image.load()
 
 
@@ -124,7 +123,8 @@ class Bench:
         return folder if folder.exists() else write_photos(folder, *shape)
 
     def chill(self):
-        shutil.rmtree(self.scratch / "cache", ignore_errors=True)
+        """A new cache. Deleting the old one now would slow the file system for the next run."""
+        os.environ["CLASSIFIRE_CACHE"] = tempfile.mkdtemp(dir=self.scratch)
 
     def training(self, folder, preset="accurate", *changes):
         options = [word for change in changes for word in ("--set", change)]

@@ -1,7 +1,9 @@
 """Writing a file so that a crash or a full disk leaves the old one as it was."""
 
+import io
 import os
-import secrets
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,12 +16,13 @@ from llmm_core.errors import InputError
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block has ended without an error.
 
-    `durable` waits for the disk, so that the contents also survive a power cut.
+    `durable` is for what cannot be made again: it follows a link, keeps the permissions,
+    and waits for the disk, so that the contents also survive a power cut.
     """
-    target = path.resolve() if path.is_symlink() else path
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    target = path.resolve() if durable and path.is_symlink() else path
+    draft = target.with_name(f".{os.getpid()}-{threading.get_ident():x}-{time.time_ns():x}.part")
     try:
-        with draft.open("xb") as file:
+        with draft.open("xb", io.DEFAULT_BUFFER_SIZE) as file:
             yield file
             if durable:
                 file.flush()

@@ -59,11 +59,12 @@ class Cache:
         self._cap = gigabytes * 1e9
         self._written = 0
         self._room: float | None = None
+        self._shelves: set[str] = set()
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The entry under `key`, computed and stored if it is not there."""
-        path = self.folder / key[:2] / (key + _SUFFIX)
-        with suppress(OSError), path.open("rb") as file:
+        path = self.folder.joinpath(key[:2], key + _SUFFIX)
+        with suppress(OSError), path.open("rb", buffering=0) as file:
             seal, body = file.read(_SEAL_BYTES), file.read()
             if seal == _seal(key, body):
                 with suppress(OSError):
@@ -82,16 +83,17 @@ class Cache:
             return
         body = safetensors.numpy.save(arrays)
         self._written += len(body)
-        path.parent.mkdir(exist_ok=True)
+        if key[:2] not in self._shelves:
+            path.parent.mkdir(exist_ok=True)
+            self._shelves.add(key[:2])
         with replacing(path, durable=False) as file:
-            file.write(_seal(key, body))
-            file.write(body)
+            file.writelines((_seal(key, body), body))
 
     def trim(self) -> None:
         """After a job that added entries, remove the longest unused until the cache fits."""
         if not self._written:
             return
-        self._written, self._room = 0, None
+        self._written, self._room, self._shelves = 0, None, set()
         with suppress(OSError):
             free = shutil.disk_usage(self.folder).free
             # Keys are spread evenly, so a sixteenth of the cache tells if it is far from full.

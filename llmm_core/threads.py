@@ -9,7 +9,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ContextDecorator
 from functools import cache
 from typing import Any, TypeVar
@@ -19,6 +19,9 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_AHEAD_A_THREAD = 12
+_LONGEST_NAP = 0.03
 
 
 @cache
@@ -110,8 +113,12 @@ def stream_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         with single_blas:
             for item in items:
                 ahead.append(pool.submit(work, item))
-                if len(ahead) > 4 * thread_count():
+                if len(ahead) >= _AHEAD_A_THREAD * thread_count():
+                    # Waking for each result would take the GIL from the workers each time.
+                    wait([ahead[len(ahead) // 2]], _LONGEST_NAP)
                     yield ahead.popleft().result()
+                    while ahead and ahead[0].done():
+                        yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
     finally:

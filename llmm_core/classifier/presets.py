@@ -25,30 +25,30 @@ DEFAULT_PRESET = "accurate"
 
 def _accurate() -> Settings:
     return Settings(
-        image=ImageSettings(scaling="area", size=256),
+        image=ImageSettings(scaling="area", size=240),
         features=(
             FeatureType(
-                points=(DensePoints(),),
+                points=(DensePoints(spacing=11),),
                 sizes=(12, 17, 24, 34, 48),
                 descriptor=DenseSift(),
                 dimensions=61,
                 whiten=True,
             ),
             FeatureType(
-                points=(DensePoints(),),
+                points=(DensePoints(spacing=11),),
                 sizes=(24,),
                 descriptor=ColourMoments(),
                 dimensions=29,
                 whiten=True,
             ),
         ),
-        model=ModelSettings(densities=12, positions="place-and-size", gain=30, fisher_densities=64),
+        model=ModelSettings(densities=8, positions="place-and-size", gain=30, fisher_densities=64),
         gmd=GmdSettings(iterations=3, patches_per_density=150),
         training=TrainingSettings(
-            optimiser=Adam(rate=0.008),
-            steps=24,
+            optimiser=Adam(rate=0.01, batch=48),
+            steps=16,
             start_scale=0.03,
-            patch_share=0.04,
+            patch_share=0.06,
             smoothing=0.05,
             mirror=True,
             balance=True,

@@ -74,13 +74,16 @@ class Bags:
         """About `share` of each image's patches, with half of the images mirrored if asked."""
         if share == 1 and not mirror:
             return self
+        from llmm_core.features.bag_kernels import sample_rows
+
         counts = np.ceil(self.counts * share).astype(np.int64)
-        rows = self._rows(counts, random.random(counts.sum()))
-        taken = self._holding(self.values.take(rows, 0), counts)
+        jitter = random.random(counts.sum())
+        out = np.empty((len(jitter), self.dimensions), np.result_type(self.values, np.float32))
+        factors = np.full((len(self), self.dimensions), self.unit, out.dtype)
         if mirror and self.mirror is not None:
-            for start, stop in taken.spans[random.random(len(self)) < 0.5].tolist():
-                taken.values[start:stop] *= self.mirror
-        return replace(taken, share=self.share * share)
+            factors[random.random(len(self)) < 0.5] *= self.mirror
+        sample_rows(self.values, self.spans, counts, jitter, factors, out)
+        return replace(self._holding(out, counts), share=self.share * share)
 
     def with_mirrors(self) -> "Bags":
         """All images, and then all their mirror images."""
@@ -99,12 +102,6 @@ class Bags:
         return self._as_floats(
             self.values.take(self.spans[images, 0] + picks - self.offsets[images], 0)
         )
-
-    def _rows(self, counts: np.ndarray, jitter: np.ndarray) -> np.ndarray:
-        """One row from each of `counts[n]` equal stretches of image n's patches."""
-        stretch = np.repeat(self.counts / np.maximum(counts, 1), counts)
-        rank = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        return np.repeat(self.spans[:, 0], counts) + ((rank + jitter) * stretch).astype(np.int64)
 
     def _packed(self) -> "Bags":
         """A copy of these images' vectors alone, as floats."""

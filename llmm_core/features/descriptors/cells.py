@@ -21,7 +21,7 @@ _DISTINCT_SIZES = 8
 class CellDescriptor(BaseDescriptor):
     """Values are ordered by cell row, cell column and plane."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     unit: ClassVar[float] = 1 / 255
     #: For each plane, the one that takes its place in a mirror image.
     mirrored_planes: ClassVar[tuple[int, ...]]

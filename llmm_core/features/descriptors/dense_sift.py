@@ -8,7 +8,7 @@ import numpy as np
 from llmm_core.features.descriptors.cells import CellDescriptor
 from llmm_core.features.picture import Picture
 
-_BLUR = 0.7
+_BLUR = np.array([0.23, 0.54, 0.23], np.float32)
 
 
 class DenseSift(CellDescriptor):
@@ -21,9 +21,9 @@ class DenseSift(CellDescriptor):
     def pool(self, picture: Picture, columns: int, rows: int) -> np.ndarray:
         from llmm_core.features.descriptors.cell_kernels import orientation_planes
 
-        grey = picture.zoomed(2 * columns, 2 * rows).astype(np.float32)
-        smooth = cv2.GaussianBlur(grey, (5, 5), _BLUR, borderType=cv2.BORDER_REPLICATE)
-        return orientation_planes(cv2.copyMakeBorder(smooth, 4, 4, 4, 4, cv2.BORDER_REPLICATE))
+        grey = picture.zoomed(2 * columns, 2 * rows)
+        padded = cv2.copyMakeBorder(grey, 4, 4, 4, 4, cv2.BORDER_REPLICATE)
+        return orientation_planes(cv2.sepFilter2D(padded, cv2.CV_32F, _BLUR, _BLUR))
 
     def read(
         self, pooled: np.ndarray, centres: np.ndarray, chosen: np.ndarray, values: np.ndarray
