@@ -15,7 +15,7 @@ from llmm_core.threads import single_blas
 
 _MOST_EXEMPLARS = 2000
 _USUAL_SHARE = 0.95
-_MARGIN = 1.08
+_MARGIN = 1.05
 #: Only a training image itself is less strange than this.
 SAME_IMAGE = 1e-4
 
