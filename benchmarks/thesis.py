@@ -8,7 +8,6 @@ chosen on them. Finished runs are kept in FOLDER, so a stopped series goes on wh
 
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -151,12 +150,7 @@ class Runs:
             data = open_data(data_folder() / "caltech" / f"{task}-train.csv", find_test=True)
             self._prepared[task] = finish(prepare(data, settings))
         prepared = self._prepared[task]
-        unwatched = replace(
-            prepared,
-            data=replace(prepared.data, test=None),
-            corpora={"train": prepared.corpora["train"]},
-        )
-        outcome = finish(learn(unwatched, settings))
+        outcome = finish(learn(prepared.without_test(), settings))
         start = outcome.gmd and classifier_at(prepared, settings, outcome.gmd)
         return [
             each and 100 * finish(evaluate_split(prepared, each, "test")).measures.eer

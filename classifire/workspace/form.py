@@ -102,7 +102,7 @@ def _group(root: Settings, options: Options, prefix: str) -> Iterator[Setting]:
 def _rows(root: Settings, owner: Options, prefix: str, name: str) -> Iterator[Setting]:
     info, value, key = type(owner).model_fields[name], getattr(owner, name), prefix + name
     hints: Any = info.json_schema_extra or {}
-    if not all(_look_up(root, owner, k) in allowed for k, allowed in hints.get("when", {}).items()):
+    if owner.unmet(name, root):
         return
     title = info.title or name.replace("_", " ").capitalize()
     common, unit = hints.get("common", False), hints.get("unit", "")
@@ -131,13 +131,6 @@ def _rows(root: Settings, owner: Options, prefix: str, name: str) -> Iterator[Se
 
 def _is_single(value: object) -> bool:
     return not isinstance(value, tuple) or len(value) == 1
-
-
-def _look_up(root: Settings, owner: Options, key: str) -> Any:
-    found: Any = root if "." in key else owner
-    for word in key.split("."):
-        found = getattr(found, word)
-    return found
 
 
 def _leaves(annotation: Any) -> Iterator[Any]:

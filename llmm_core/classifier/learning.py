@@ -90,8 +90,9 @@ def conclude(prepared: Prepared, settings: Settings, step: Step) -> Work[Outcome
             if one_sided
             else _calibration(prepared, settings, grouped, truth)
         )
-        errors["validation"] = error_rate(calibration.apply(grouped), truth)
-        scores = classifier.by_class(calibration.apply(grouped))
+        calibrated = calibration.apply(grouped)
+        errors["validation"] = error_rate(calibrated, truth)
+        scores = classifier.by_class(calibrated)
         classifier = replace(classifier, calibration=calibration, held_out=(scores, truth))
         images = data.validation or data.train.subset(rows)
         evaluations["validation"] = Evaluation(images, classifier.classes, scores)

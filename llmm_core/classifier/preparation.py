@@ -41,6 +41,10 @@ class Prepared:
     def serves(self, settings: Settings) -> bool:
         return _needs(settings) == _needs(self.settings)
 
+    def without_test(self) -> "Prepared":
+        corpora = {name: corpus for name, corpus in self.corpora.items() if name != "test"}
+        return replace(self, data=replace(self.data, test=None), corpora=corpora)
+
     def recorded(self, settings: Settings) -> Settings:
         """`settings` as a model records them: with white levels and the hashes of weights."""
         features = tuple(projection.feature for projection in self.pipeline.projections)

@@ -66,9 +66,7 @@ def train_and_test(
 
 def learn_then_test(prepared: Prepared, settings: Settings) -> Work[Outcome]:
     """`learn`, without the cost of scoring the test images at every step."""
-    corpora = {name: corpus for name, corpus in prepared.corpora.items() if name != "test"}
-    blind = replace(prepared, data=replace(prepared.data, test=None), corpora=corpora)
-    outcome = yield from learn(blind, settings)
+    outcome = yield from learn(prepared.without_test(), settings)
     if not prepared.data.test:
         return outcome
     test = yield from evaluate_split(prepared, outcome.classifier, "test")

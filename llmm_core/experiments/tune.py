@@ -49,8 +49,7 @@ def tune(
     data = yield from surveyed(data, cache or Cache())
     if base.validation.folds == 0 and not data.validation:
         raise InputError("validation.folds: tuning needs validation images, so it cannot be 0")
-    blind = prepared and replace(prepared, data=replace(prepared.data, test=None))
-    bench = Bench(data, cache, blind)
+    bench = Bench(data, cache, prepared and prepared.without_test())
     best, outcome = yield from titled("As given", bench.attempt(bench.row({}, base)))
     if outcome is None:
         raise InputError(best.status.removeprefix("failed: "))

@@ -21,10 +21,8 @@ def learn_watching(prepared: Prepared, settings: Settings, start: Step | None) -
     every = 2 ** (settings.training.steps // _MOST_LOOKS).bit_length()
     if every == 1 or settings.training.patch_share < 1 or not prepared.data.test:
         return (yield from learn(prepared, settings, start))
-    corpora = dict(prepared.corpora)
-    test = corpora.pop("test")
-    blind = replace(prepared, data=replace(prepared.data, test=None), corpora=corpora)
-    with closing(learn(blind, settings, start)) as steps:
+    test = prepared.corpora["test"]
+    with closing(learn(prepared.without_test(), settings, start)) as steps:
         while True:
             try:
                 step = next(steps)
