@@ -71,9 +71,8 @@ def floors(classifier, files):
     scoring = 0
     for part in classifier.model.parts:
         if isinstance(part, Tied):
-            encoding += (
-                patches[part.feature] * 2 * part.codebook.length * (1 + part.codebook.mirrored)
-            )
+            views = 1 if part.codebook.mirror is None else 2
+            encoding += patches[part.feature] * 2 * part.codebook.length * views
         else:
             scoring += patches[part.feature] * part.weights.size
     twins = len(held_out_folds(np.arange(len(files)) % 5, settings))

@@ -4,6 +4,9 @@ The cache is never trusted and never needed: an entry that is missing, damaged o
 written is computed again.
 """
 
+import io
+import json
+import math
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -13,16 +16,15 @@ from typing import TypeAlias
 
 import numpy as np
 import platformdirs
-import safetensors.numpy
 import xxhash
 
-from llmm_core.atomic import replacing
 from llmm_core.errors import InputError
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 
 DEFAULT_GIGABYTES = 20.0
 _SUFFIX = ".llmm-cache"
+_FORMAT = 2
 _SEAL_BYTES = 8
 _SURE_MARGIN = 1e9
 
@@ -37,8 +39,31 @@ def stage_key(*parts: object) -> str:
     return content_digest(repr(parts).encode())
 
 
-def _seal(key: str, body: bytes) -> bytes:
-    return xxhash.xxh3_64_digest(body, seed=xxhash.xxh3_64_intdigest(key.encode()))
+def _packed(key: str, arrays: Arrays) -> bytes:
+    """A checksum, a line of JSON with each array's name, type and shape, and their bytes.
+
+    NumPy's own formats and safetensors take longer over an image's entry than the disk does.
+    """
+    # Wide types go first, so that every array begins at a multiple of its own width.
+    ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
+    head = json.dumps([[name, array.dtype.str, array.shape] for name, array in ordered])
+    line = f"{head:{len(head) // 8 * 8 + 7}}\n".encode()
+    body = b"".join([line, *(array.data for _, array in ordered)])
+    return _seal(key, body) + body
+
+
+def _unpacked(key: str, contents: bytearray) -> Arrays | None:
+    if contents[:_SEAL_BYTES] != _seal(key, memoryview(contents)[_SEAL_BYTES:]):
+        return None
+    arrays, at = {}, contents.index(b"\n", _SEAL_BYTES) + 1
+    for name, dtype, shape in json.loads(contents[_SEAL_BYTES:at]):
+        arrays[name] = np.frombuffer(contents, dtype, math.prod(shape), at).reshape(shape)
+        at += arrays[name].nbytes
+    return arrays
+
+
+def _seal(key: str, body: bytes | memoryview) -> bytes:
+    return xxhash.xxh3_64_digest(body, seed=xxhash.xxh3_64_intdigest(key.encode(), seed=_FORMAT))
 
 
 class Cache:
@@ -63,31 +88,34 @@ class Cache:
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The entry under `key`, computed and stored if it is not there."""
-        path = self.folder.joinpath(key[:2], key + _SUFFIX)
-        with suppress(OSError), path.open("rb", buffering=0) as file:
-            seal, body = file.read(_SEAL_BYTES), file.read()
-            if seal == _seal(key, body):
+        # Plain strings and calls: this runs several times an image, holding the GIL.
+        path = os.sep.join([str(self.folder), key[:2], key + _SUFFIX])  # noqa: PTH118
+        with suppress(OSError), io.FileIO(path) as file:
+            contents = bytearray(os.fstat(file.fileno()).st_size)
+            file.readinto(contents)
+            if (found := _unpacked(key, contents)) is not None:
                 with suppress(OSError):
                     os.utime(path)
-                return safetensors.numpy.load(body)
+                return found
         arrays = {name: np.ascontiguousarray(array) for name, array in compute().items()}
-        with suppress(OSError, InputError):
+        with suppress(OSError):
             self._store(path, key, arrays)
         return arrays
 
-    def _store(self, path: Path, key: str, arrays: Arrays) -> None:
+    def _store(self, path: str, key: str, arrays: Arrays) -> None:
         if self._room is None:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._room = min(self._cap, shutil.disk_usage(self.folder).free / 2)
         if self._written >= self._room:
             return
-        body = safetensors.numpy.save(arrays)
-        self._written += len(body)
+        contents = _packed(key, arrays)
+        self._written += len(contents)
         if key[:2] not in self._shelves:
-            path.parent.mkdir(exist_ok=True)
+            (self.folder / key[:2]).mkdir(exist_ok=True)
             self._shelves.add(key[:2])
-        with replacing(path, durable=False) as file:
-            file.writelines((_seal(key, body), body))
+        # In place: whoever meets an unfinished entry finds its checksum wrong.
+        with io.FileIO(path, "w") as file:
+            file.write(contents)
 
     def trim(self) -> None:
         """After a job that added entries, remove the longest unused until the cache fits."""

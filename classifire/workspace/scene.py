@@ -14,11 +14,12 @@ import numpy as np
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.images import UnreadableImageError, read_image
+from llmm_core.data.scaling import resized
 from llmm_core.data.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.feature_type import FeatureType
-from llmm_core.features.picture import ImageSettings, Picture, resized
+from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.layers import Layer, split_layers
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from llmm_core.classifier.familiarity_kernels import least_distance, mean_and_spread
 from llmm_core.features.bags import Bags
 from llmm_core.threads import single_blas
 
@@ -21,14 +22,10 @@ SAME_IMAGE = 1e-4
 
 
 def signature(bags: Sequence[Bags]) -> np.ndarray:
-    """(2 · all appearance dimensions,) for one image's float bags, one a feature type."""
-    pieces = []
-    for own in bags:
-        vectors, appearance = own[0], own.dimensions - own.position_columns
-        shares = np.full(len(vectors), 1 / max(1, len(vectors)), np.float32)
-        mean, square = (shares @ vectors)[:appearance], (shares @ np.square(vectors))[:appearance]
-        pieces += [mean, np.sqrt(np.maximum(square - mean * mean, 0))]
-    return np.concatenate(pieces)
+    """(2 · all appearance dimensions,) for one image's bags, one a feature type."""
+    return np.concatenate(
+        [mean_and_spread(own[0], own.dimensions - own.position_columns) for own in bags]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +54,6 @@ class Familiarity:
 
     def strangeness(self, signature: np.ndarray) -> float:
         """Above 1, the image is unfamiliar."""
-        gaps = self.exemplars - signature * self.scales
-        if signature.any():
-            # A feature type that has no patches here says nothing.
-            gaps *= signature != 0
-        return float(np.sqrt(np.einsum("ed,ed->e", gaps, gaps).min())) / self.limit
+        # A feature type that has no patches here says nothing.
+        counted = ((signature != 0) | ~signature.any()).astype(np.float32)
+        return least_distance(self.exemplars, signature * self.scales, counted) / self.limit

@@ -27,8 +27,9 @@ _SAMPLED_PATCHES = 80_000
 class Encoded(NamedTuple):
     """One image as a model sees it."""
 
-    #: For each feature type, one bag.
+    #: For each feature type, one bag of floats, and its vectors as they are stored.
     bags: tuple[Bags, ...]
+    stored: tuple[np.ndarray, ...]
     statistics: dict[int, np.ndarray]
     signature: np.ndarray
 
@@ -46,10 +47,10 @@ class Pipeline:
 
     def encode(self, described: Sequence[Described]) -> Encoded:
         pairs = zip(self.projections, described, strict=True)
-        bags = tuple(projection.bags(projection.apply(*own)) for projection, own in pairs)
-        floats = [own.floats() for own in bags]
-        statistics = {f: book.encode(floats[f], 0) for f, book in self.codebooks.items()}
-        return Encoded(bags, statistics, signature(floats))
+        narrow = [projection.bags(projection.apply(*own)) for projection, own in pairs]
+        bags = tuple(own.floats() for own in narrow)
+        statistics = {f: book.encode(bags[f][0]) for f, book in self.codebooks.items()}
+        return Encoded(bags, tuple(own.values for own in narrow), statistics, signature(bags))
 
     def extractor(self, cache: Cache) -> Extractor:
         return Extractor(self.image, [projection.feature for projection in self.projections], cache)
@@ -62,8 +63,8 @@ class Pipeline:
         rows = {feature: Spool(book.length, "f4") for feature, book in self.codebooks.items()}
         signatures = []
         for encoded in self.extractor(cache).stream(samples, self.encode):
-            for spool, own in zip(vectors, encoded.bags, strict=True):
-                spool.append(own.values)
+            for spool, own in zip(vectors, encoded.stored, strict=True):
+                spool.append(own)
             for feature, row in encoded.statistics.items():
                 rows[feature].append(row[None])
             signatures.append(encoded.signature)

@@ -2,6 +2,7 @@
 
 from llmm_core.classifier.detector_preset import detector
 from llmm_core.classifier.settings import Settings, ValidationSettings
+from llmm_core.data.scaling import USUAL_SIDE
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2, Patches, Sift
 from llmm_core.features.detectors import (
@@ -25,7 +26,7 @@ DEFAULT_PRESET = "accurate"
 
 def _accurate() -> Settings:
     return Settings(
-        image=ImageSettings(scaling="area", size=240),
+        image=ImageSettings(scaling="area", size=USUAL_SIDE),
         features=(
             FeatureType(
                 points=(DensePoints(spacing=11),),

@@ -97,7 +97,7 @@ def _pipeline_from(tree: Mapping[str, Any], settings: Settings) -> Pipeline:
         )
         projections.append(Projection(feature, pca, settings.model.positions))
     codebooks = {
-        int(feature): codebook_from(stored, projections[int(feature)].dimensions)
+        int(feature): codebook_from(stored, projections[int(feature)])
         for feature, stored in tree["codebooks"].items()
     }
     return Pipeline(settings.image, tuple(projections), codebooks)

@@ -20,9 +20,14 @@ def is_grey(pixels: np.ndarray) -> bool:
     """Whether uint8 pixels, (rows, columns) or (rows, columns, RGB), show no colour."""
     if pixels.ndim == 2:
         return True
-    red, green, blue = np.moveaxis(pixels, 2, 0)
-    gaps = (np.abs(np.subtract(other, green, dtype=np.int16)).max() for other in (red, blue))
-    return all(gap <= _GREY_TOLERANCE for gap in gaps)
+    # A few pixels settle nearly every picture that has colour.
+    few = pixels[:: len(pixels) // 8 + 1, :: pixels.shape[1] // 8 + 1]
+    return _lacks_colour(few) and _lacks_colour(pixels)
+
+
+def _lacks_colour(pixels: np.ndarray) -> bool:
+    gaps = (np.subtract(pixels[..., other], pixels[..., 1], dtype=np.int16) for other in (0, 2))
+    return all(np.abs(gap).max() <= _GREY_TOLERANCE for gap in gaps)
 
 
 def take_fingerprint(image: DecodedImage) -> tuple[bytes, bool]:

@@ -11,11 +11,12 @@ from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample
 from llmm_core.data.fingerprint import VIEW, take_fingerprint
 from llmm_core.data.gathering import without_bad_boxes
 from llmm_core.data.images import UnreadableImageError, file_contents, read_image
+from llmm_core.data.scaling import USUAL_SIDE, kept_pixels, resized, size_of_area, worth_keeping
 from llmm_core.data.white import WhiteLevels, full_scale
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-_VERSION = 2
+_VERSION = 3
 
 
 def survey(dataset: Dataset, cache: Cache) -> Work[Dataset]:
@@ -48,7 +49,8 @@ def _look(file: Path, cache: Cache) -> Facts | Rejected:
     try:
         contents = file_contents(file)
         digest = content_digest(contents)
-        entry = cache.remember(stage_key(digest, "survey", _VERSION), partial(_examine, contents))
+        key = stage_key(digest, "survey", _VERSION)
+        entry = cache.remember(key, partial(_examine, contents, digest, cache))
     except UnreadableImageError as error:
         return Rejected(file, str(error))
     width, height, grey = entry["form"].tolist()
@@ -56,8 +58,16 @@ def _look(file: Path, cache: Cache) -> Facts | Rejected:
     return Facts(digest, width, height, bool(grey), entry["fingerprint"].tobytes(), peak)
 
 
-def _examine(contents: bytes) -> Arrays:
-    image = read_image(contents, at_least=lambda _width, _height: (VIEW, VIEW))
+def _usual_size(width: int, height: int) -> tuple[int, int] | None:
+    """For a large image, the size that training will most likely ask for."""
+    size = size_of_area(width, height, USUAL_SIDE)
+    return size if worth_keeping((width, height), size) and min(size) >= VIEW else None
+
+
+def _examine(contents: bytes, digest: str, cache: Cache) -> Arrays:
+    image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (VIEW, VIEW))
+    if image.peak is None and (size := _usual_size(image.width, image.height)):
+        kept_pixels(cache, digest, size, partial(resized, image.pixels, *size))
     fingerprint, grey = take_fingerprint(image)
     entry = {
         "form": np.array([image.width, image.height, grey]),

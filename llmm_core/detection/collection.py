@@ -94,9 +94,7 @@ class Collection:
         folds = np.concatenate([np.full(len(b.labels), b.fold) for b in splits["train"]])
         train = corpora["train"]
         rows = np.unique(np.linspace(0, len(train) - 1, _FAMILIAR_WINDOWS).astype(int))
-        looks = [
-            signature([bags.subset(row).floats() for bags in train.bags]) for row in rows[:, None]
-        ]
+        looks = [signature([bags.subset(row) for bags in train.bags]) for row in rows[:, None]]
         familiarity = Familiarity.fit(np.array(looks), np.full(len(rows), -1))
         return Prepared(data, settings, self.pipeline, corpora, folds, familiarity)
 

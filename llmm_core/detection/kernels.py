@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llmm_core.models.kernels import kernel
+from llmm_core.compiled import kernel
 
 _WINDOWS_A_BLOCK = 4096
 #: Below any score, yet finite, as fast mathematics demands.

@@ -17,12 +17,12 @@ import numpy as np
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.images import UnreadableImageError, read_image
+from llmm_core.data.scaling import resized
 from llmm_core.data.survey import facts_of
 from llmm_core.data.white import WhiteLevels
 from llmm_core.detection.boxes import as_array, is_background, sizes
 from llmm_core.detection.canvas import Canvas
 from llmm_core.errors import InputError
-from llmm_core.features.picture import resized
 
 #: The search begins at this share of the size of the smaller training objects.
 A_LITTLE_UNDER = 0.8

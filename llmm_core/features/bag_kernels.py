@@ -1,10 +1,11 @@
-"""The compiled loop that samples patches."""
+"""The compiled loops that sample patches and add them up."""
 
-import numba
 import numpy as np
 
+from llmm_core.compiled import exact_kernel
 
-@numba.njit(nogil=True, cache=True)
+
+@exact_kernel
 def sample_rows(
     values: np.ndarray,
     spans: np.ndarray,
@@ -26,3 +27,15 @@ def sample_rows(
             for d in range(len(own)):
                 target[d] = row[d] * own[d]
             at += 1
+
+
+@exact_kernel
+def sum_rows(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """(images, dimensions) float64: the sum over each span."""
+    sums = np.zeros((len(spans), values.shape[1]))
+    for n in range(len(spans)):
+        for at in range(spans[n, 0], spans[n, 1]):
+            row, total = values[at], sums[n]
+            for d in range(len(row)):
+                total[d] += row[d]
+    return sums

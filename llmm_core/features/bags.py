@@ -60,6 +60,13 @@ class Bags:
         """(images + 1,): where each image begins in an array that has one entry a patch."""
         return np.concatenate([[0], np.cumsum(self.counts)])
 
+    @cached_property
+    def sums(self) -> np.ndarray:
+        """(images, dimensions + 1): Σ_l (x, 1) for each image."""
+        from llmm_core.features.bag_kernels import sum_rows
+
+        return np.column_stack([sum_rows(self.values, self.spans) * self.unit, self.counts])
+
     def subset(self, images: np.ndarray | slice) -> "Bags":
         """These images, sharing the values."""
         return replace(self, spans=np.ascontiguousarray(self.spans[images]))
@@ -68,6 +75,8 @@ class Bags:
         """The same vectors as the kernels take them."""
         if self.values.dtype.kind == "f":
             return self
+        if len(self) == 1:
+            return replace(self, values=self[0], spans=self.spans - self.spans[0, 0], unit=1.0)
         return self._packed()
 
     def sample(self, share: float, random: np.random.Generator, mirror: bool = False) -> "Bags":
@@ -115,6 +124,4 @@ class Bags:
     def _as_floats(self, values: np.ndarray) -> np.ndarray:
         if values.dtype.kind == "f":
             return values
-        floats = values.astype(np.float32)
-        floats *= np.float32(self.unit)
-        return floats
+        return np.multiply(values, np.float32(self.unit))

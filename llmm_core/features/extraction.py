@@ -1,7 +1,6 @@
 """From image files to descriptors, through the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache as once
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -9,16 +8,15 @@ import numpy as np
 
 from llmm_core.cache import Arrays, Cache, content_digest, stage_key
 from llmm_core.data.dataset import Sample
-from llmm_core.data.images import UnreadableImageError
+from llmm_core.data.images import UnreadableImageError, file_contents
+from llmm_core.data.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
+from llmm_core.data.survey import facts_of
 from llmm_core.errors import InputError
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.threads import stream_threads
 
 T = TypeVar("T")
-
-#: Raise it when reading or scaling an image gives other pixels.
-_VERSION = 1
 
 
 class Described(NamedTuple):
@@ -44,7 +42,7 @@ class Extractor:
         self._image, self._features, self._cache = image, features, cache
         self._keys = [
             stage_key(
-                _VERSION,
+                PIXELS_VERSION,
                 image.model_dump_json(exclude={"white"}),
                 feature.model_dump_json(exclude={"dimensions", "whiten"}),
                 [each.version for each in (*feature.points, feature.descriptor)],
@@ -54,17 +52,18 @@ class Extractor:
 
     def __call__(self, sample: Sample) -> list[Described]:
         """One entry for each feature type."""
-        assert sample.facts is not None, "the data must be surveyed first"
-        picture = once(partial(self._open, sample))
+        facts, opened = facts_of(sample), []
 
         def compute(feature: FeatureType) -> Arrays:
-            values, places, *size = describe(picture(), feature)
+            if not opened:
+                opened.append(self._open(sample))
+            values, places, *size = describe(opened[0], feature)
             return {"values": values, "places": places, "size": np.array(size)}
 
-        white = None if sample.facts.peak is None else self._image.white.model_dump_json()
+        white = None if facts.peak is None else self._image.white.model_dump_json()
         described = []
         for feature, key in zip(self._features, self._keys, strict=True):
-            full_key = stage_key(sample.facts.digest, key, white)
+            full_key = stage_key(facts.digest, key, white)
             entry = self._cache.remember(full_key, partial(compute, feature))
             described.append(Described(entry["values"], entry["places"], *entry["size"].tolist()))
         return described
@@ -76,14 +75,20 @@ class Extractor:
         return stream_threads(lambda sample: then(self(sample)), samples)
 
     def _open(self, sample: Sample) -> Picture:
-        assert sample.facts is not None
+        facts = facts_of(sample)
+        original = facts.width, facts.height
         try:
-            contents = sample.file.read_bytes()
-            # Otherwise the new picture's features would be cached under the old one's name.
-            if content_digest(contents) != sample.facts.digest:
-                raise UnreadableImageError(
-                    "it has changed since the data was opened: open it again"
-                )
-            return self._image.open(contents)
-        except (OSError, UnreadableImageError) as error:
-            raise InputError(f"{sample.file}: {getattr(error, 'strerror', error)}") from error
+            size = self._image.scaled_size(*original)
+            if facts.peak is None and worth_keeping(original, size):
+                pixels = kept_pixels(self._cache, facts.digest, size, lambda: self._read(sample))
+                return Picture(pixels, original)
+            return Picture(self._read(sample), original)
+        except UnreadableImageError as error:
+            raise InputError(f"{sample.file}: {error}") from error
+
+    def _read(self, sample: Sample) -> np.ndarray:
+        contents = file_contents(sample.file)
+        # Otherwise the new picture's features would be cached under the old one's name.
+        if content_digest(contents) != facts_of(sample).digest:
+            raise UnreadableImageError("it has changed since the data was opened: open it again")
+        return self._image.open(contents).pixels

@@ -1,5 +1,6 @@
 """One kind of local feature (section 3.7): where patches are cut and how they are described."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -65,9 +66,14 @@ class FeatureType(Options):
         found = [detector.find(picture, side) for detector, side in self.searches()]
         if len(found) == 1:
             return found[0]
-        ranks = np.concatenate([np.arange(len(places)) for places in found])
-        return np.concatenate(found)[np.argsort(ranks, kind="stable")]
+        return np.concatenate(found).take(_in_turns(*map(len, found)), 0)
 
     def describe(self, picture: Picture, places: np.ndarray) -> np.ndarray:
         """(patches, length) stored values: multiply by `descriptor.unit` for the true ones."""
         return self.descriptor.describe(picture, places, self.side)
+
+
+@lru_cache(256)
+def _in_turns(*counts: int) -> np.ndarray:
+    """The order that takes the first of each list of so many items, then the second, and so on."""
+    return np.argsort(np.concatenate([np.arange(count) for count in counts]), kind="stable")

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any, Literal, TypeVar
 
 import cv2
 import numpy as np
 
 from llmm_core.data.images import ImageSource, UnreadableImageError, read_image
+from llmm_core.data.scaling import resized, size_of_area
 from llmm_core.data.white import WhiteLevels
 from llmm_core.options import Options, option
 
@@ -36,14 +36,15 @@ class ImageSettings(Options):
 
     def scaled_size(self, width: int, height: int) -> tuple[int, int]:
         """(width, height) after scaling."""
-        if self.scaling == "square":
-            return self.size, self.size
-        zoom = {
-            "area": self.size / math.sqrt(width * height),
-            "height": self.size / height,
-            "none": 1,
-        }[self.scaling]
-        scaled = max(1, round(width * zoom)), max(1, round(height * zoom))
+        match self.scaling:
+            case "square":
+                scaled = self.size, self.size
+            case "area":
+                scaled = size_of_area(width, height, self.size)
+            case "height":
+                scaled = max(1, round(width * (self.size / height))), self.size
+            case "none":
+                scaled = width, height
         if math.prod(scaled) > MAX_SCALED_PIXELS or max(scaled) > MAX_SCALED_SIDE:
             raise UnreadableImageError(
                 f"{width}×{height} would become {scaled[0]}×{scaled[1]} with image.scaling "
@@ -57,16 +58,6 @@ class ImageSettings(Options):
         image = read_image(source, white=self.white, at_least=self.scaled_size)
         size = self.scaled_size(image.width, image.height)
         return Picture(resized(image.pixels, *size), (image.width, image.height))
-
-
-def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Averages when shrinking, so nothing aliases, and interpolates when enlarging."""
-    if pixels.shape[:2] == (height, width):
-        return pixels
-    shrinks = width * height < pixels.shape[0] * pixels.shape[1]
-    return cv2.resize(
-        pixels, (width, height), None, 0, 0, cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    )
 
 
 class Picture:
@@ -95,14 +86,3 @@ class Picture:
         if self.pixels.ndim == 3:
             return self.pixels
         return self.derived("colour", lambda: cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB))
-
-    def zoomed(self, width: int, height: int, *, colour: bool = False) -> np.ndarray:
-        """Resized quickly, for those who need many sizes: from a shared pyramid of √2 steps."""
-        level, steps = self.pixels if colour else self.grey, 0
-        while level.shape[1] > 1.5 * width and level.shape[0] > 1.5 * height:
-            smaller = [max(1, round(side / math.sqrt(2))) for side in level.shape[1::-1]]
-            steps += 1
-            level = self.derived(
-                ("pyramid", level.ndim, steps), partial(cv2.resize, level, smaller)
-            )
-        return cv2.resize(level, (width, height))

@@ -96,35 +96,18 @@ class Projection:
 
     def apply(self, values: np.ndarray, places: np.ndarray, width: int, height: int) -> np.ndarray:
         """(patches, dimensions) in steps of `unit`, for patches of a picture of this size."""
-        from llmm_core.features.projection_kernels import project
+        from llmm_core.features.projection_kernels import position, project
 
-        positions = self.positions(places, width, height) / np.float32(self.unit)
-        if self.pca is None:
-            true = values * np.float32(self.feature.descriptor.unit)
-            return np.hstack([true, positions], dtype=np.float32)
         vectors = np.empty((len(values), self.dimensions), self.dtype)
-        with single_blas:
-            project(
-                np.require(values, requirements=["C", "W"]),
-                self._basis,
-                self._shift,
-                positions,
-                vectors,
-            )
+        if self.pca is None:
+            vectors[:, : self._appearance] = values * np.float32(self.feature.descriptor.unit)
+        else:
+            project(np.ascontiguousarray(values), self._basis, self._shift, vectors)
+        if self.position_columns:
+            extent = float(width), float(height), float(self.feature.side)
+            gain = (WHITE_POSITION_GAIN if self._white else 1) / self.unit
+            position(np.ascontiguousarray(places), extent, gain, self._appearance, vectors)
         return vectors
-
-    def positions(self, places: np.ndarray, width: float, height: float) -> np.ndarray:
-        """u of 3.29: (x / width − ½, y / height − ½, half the log of the size over the usual one).
-
-        Pixels would give away the image's size, which often predicts its class.
-        """
-        u = np.empty((len(places), self.position_columns), np.float32)
-        gain = WHITE_POSITION_GAIN if self._white else 1
-        for column, extent in enumerate((width, height)[: self.position_columns]):
-            u[:, column] = (places[:, column] - (extent - 1) / 2) * (gain / extent)
-        if self.position_columns > 2:
-            u[:, 2] = np.log(places[:, 2] / self.feature.side) * (gain / 2)
-        return u
 
     def back_project(self, vectors: np.ndarray) -> np.ndarray:
         """(…, length): the true descriptor values that (…, dimensions) float vectors stand for."""

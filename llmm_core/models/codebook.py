@@ -9,7 +9,7 @@ A Fisher vector is then normalised. Normalising multiplies each entry by a facto
 linear score of it still divides exactly among the patches.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -18,7 +18,7 @@ import numpy as np
 from llmm_core.features.bags import Bags
 from llmm_core.models.em import GrowingMixtures
 from llmm_core.models.fisher_kernels import fisher_vector
-from llmm_core.models.gaussians import Gaussians, moments, to_mixture
+from llmm_core.models.gaussians import Gaussians, to_mixture
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import log_softmax
 from llmm_core.models.settings import GmdSettings
@@ -31,29 +31,52 @@ _FISHER_GROWTH = GmdSettings(pooling="none", iterations=3, patches_per_density=6
 class Codebook:
     gaussians: Gaussians
     statistic: Literal["words", "fisher"]
-    #: Whether an image is described together with its mirror image.
-    mirrored: bool = False
+    #: (D,): with the signs of `Bags.mirror`, an image is described together with its mirror image.
+    mirror: np.ndarray | None = None
 
     @property
     def length(self) -> int:
         return len(self.gaussians) if self.statistic == "words" else 2 * self.gaussians.means.size
 
-    def encode(self, bags: Bags, image: int) -> np.ndarray:
-        """(length,) float32: the statistics of one image."""
-        own, *mirrored = map(self._statistics, self._views(bags, image))
-        return (own + mirrored[0]) / 2 if mirrored else own
+    def encode(self, vectors: np.ndarray) -> np.ndarray:
+        """(length,) float32: the statistics of one image's (patches, D) vectors."""
+        if self.statistic == "fisher":
+            return self._fisher(vectors)[0].ravel()
+        words = self.align(vectors).ravel()
+        return (np.bincount(words, minlength=self.length) / max(1, len(words))).astype(np.float32)
 
-    def shares(self, bags: Bags, image: int, weights: np.ndarray) -> np.ndarray:
+    def shares(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(patches, C): each patch's part in `weights` (C, length) times the statistics."""
-        return np.mean([self._shares(vectors, weights) for vectors in self._views(bags, image)], 0)
+        if self.statistic == "words":
+            return weights.T[self.align(vectors)].mean(0) / max(1, len(vectors))
+        (means, sharpness, _), (_, factors) = self._standards, self._fisher(vectors)
+        posteriors = np.exp(log_softmax(self._views.density_scores(vectors)))
+        weights = weights.reshape(len(weights), len(means), -1)
+        shares = np.zeros((len(vectors), len(weights)))
+        for view, k in np.ndindex(posteriors.shape[1:]):
+            near = np.flatnonzero(posteriors[:, view, k] > 1e-9)
+            z = (vectors[near] * self._signs[view] - means[k]) * sharpness[k]
+            scores = np.hstack([z, z * z - 1]) @ (weights[:, k] * factors[view, k].ravel()).T
+            shares[near] += posteriors[near, view, k, None] * scores
+        return shares
 
     def align(self, vectors: np.ndarray) -> np.ndarray:
-        """(patches,): the best density of each."""
-        return self._mixture.totals(Bags.single(vectors), align=True).alignment[0]
+        """(views, patches): the best density of each patch, and then of its mirror image."""
+        return self._views.totals(Bags.single(vectors), align=True).alignment
 
     @cached_property
-    def _mixture(self) -> Mixture:
-        return to_mixture([self.gaussians], weighted=self.statistic == "fisher")
+    def _signs(self) -> np.ndarray:
+        """(views, D)"""
+        own = np.ones((1, self.gaussians.means.shape[1]), np.float32)
+        return own if self.mirror is None else np.vstack([own, self.mirror])
+
+    @cached_property
+    def _views(self) -> Mixture:
+        """One class a view. Mirroring the densities does the same as mirroring the patches."""
+        views = [replace(self.gaussians, means=self.gaussians.means * own) for own in self._signs]
+        if self.statistic == "fisher":
+            return to_mixture(views, first_order=False)
+        return to_mixture(views, weighted=False)
 
     @cached_property
     def _standards(self) -> tuple[np.ndarray, ...]:
@@ -62,34 +85,11 @@ class Codebook:
         scales = (g.weights[:, None] * [1, 2]) ** -0.5
         return tuple(a.astype(np.float32) for a in (g.means, g.variances**-0.5, scales))
 
-    def _views(self, bags: Bags, image: int) -> list[np.ndarray]:
-        vectors = bags[image]
-        both = self.mirrored and bags.mirror is not None
-        return [vectors, vectors * bags.mirror] if both else [vectors]
-
-    def _statistics(self, vectors: np.ndarray) -> np.ndarray:
-        if self.statistic == "fisher":
-            return self._fisher(vectors)[0].ravel()
-        counts = np.bincount(self.align(vectors), minlength=self.length)
-        return (counts / max(1, len(vectors))).astype(np.float32)
-
     def _fisher(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         means, sharpness, scales = self._standards
-        counts, sums = moments(self._mixture, Bags.single(vectors), soft=True)
-        return fisher_vector(counts, sums, means, sharpness, scales / max(1, len(vectors)))
-
-    def _shares(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        if self.statistic == "words":
-            return weights.T[self.align(vectors)] / max(1, len(vectors))
-        (means, sharpness, _), (_, factors) = self._standards, self._fisher(vectors)
-        posteriors = np.exp(log_softmax(self._mixture.density_scores(vectors)[:, 0]))
-        shares = np.zeros((len(vectors), len(weights)))
-        for k, own in enumerate(np.moveaxis(weights.reshape(-1, *factors.shape), 1, 0)):
-            near = np.flatnonzero(posteriors[:, k] > 1e-9)
-            z = (vectors[near] - means[k]) * sharpness[k]
-            scaled = (own * factors[k]).reshape(len(weights), -1)
-            shares[near] += posteriors[near, k, None] * (np.hstack([z, z * z - 1]) @ scaled.T)
-        return shares
+        counts, sums = self._views.posterior_sums(vectors)
+        scales = scales / max(1, len(vectors))
+        return fisher_vector(counts, sums, self._signs, means, sharpness, scales)
 
 
 def fit_codebook(
@@ -104,8 +104,9 @@ def fit_codebook(
     soft = statistic == "fisher"
     settings = _FISHER_GROWTH if soft else settings
     vectors = bags.pooled(settings.sample_size(densities), random)
-    if mirrored and bags.mirror is not None:
-        vectors[::2] *= bags.mirror
+    mirror = bags.mirror if mirrored else None
+    if mirror is not None:
+        vectors[::2] *= mirror
     growing = GrowingMixtures([vectors], settings)
     rounds = settings.rounds(densities)
     for done in range(rounds):
@@ -113,4 +114,4 @@ def fit_codebook(
         for _ in range(settings.iterations):
             growing.reestimate(soft=soft and done == rounds - 1)
             yield Progress("Finding shared densities", done, rounds)
-    return Codebook(growing.classes[0], statistic, mirrored)
+    return Codebook(growing.classes[0], statistic, mirror)

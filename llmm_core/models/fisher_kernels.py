@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llmm_core.models.kernels import kernel
+from llmm_core.compiled import kernel
 
 #: Keeps the square root's slope finite at 0, where patches would get huge opposite shares.
 _ROOT_KNEE = np.float32(0.02)
@@ -13,33 +13,43 @@ _TINY = np.float32(1e-6)
 def fisher_vector(
     counts: np.ndarray,
     sums: np.ndarray,
+    signs: np.ndarray,
     means: np.ndarray,
     sharpness: np.ndarray,
     scales: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The (K, 2, D) vector, and the factors by which it differs from Σ_l q · (z, z² − 1).
+    """The views' mean (K, 2, D) vector, and the factors that make each from Σ_l q · (z, z² − 1).
 
-    It takes Σ q (K,), Σ q · (x, x²) (K, 2·D), μ and 1/σ (K, D), and (K, 2) first factors. Then come
-    a signed square root, the root of each density's length, and unit length overall.
+    It takes each view's Σ q (V, K), Σ q · (x, x²) (V, K, 2·D) and the (V, D) signs that it gives
+    to x, then μ and 1/σ (K, D), and (K, 2) first factors. After those come a signed square root,
+    the root of each density's length, and unit length overall.
     """
-    densities, dimensions = means.shape
-    vector = np.empty((densities, 2, dimensions), np.float32)
-    factors, lengths = np.empty_like(vector), np.empty(densities, np.float32)
-    total = _TINY
-    for k in range(densities):
-        for d in range(dimensions):
-            centred = sums[k, d] - means[k, d] * counts[k]
-            squares = sums[k, dimensions + d] - means[k, d] * (sums[k, d] + centred)
-            vector[k, 0, d] = centred * sharpness[k, d]
-            vector[k, 1, d] = squares * sharpness[k, d] * sharpness[k, d] - counts[k]
-        square = np.float32(0)
-        for order in range(2):
-            scale, raw, own = scales[k, order], vector[k, order], factors[k, order]
+    views, (densities, dimensions) = len(counts), means.shape
+    raw = np.empty((densities, 2, dimensions), np.float32)
+    vector, lengths = np.zeros(raw.shape, np.float32), np.empty(densities, np.float32)
+    factors = np.empty((views, densities, 2, dimensions), np.float32)
+    for view in range(views):
+        total = _TINY
+        for k in range(densities):
+            count, own = counts[view, k], sums[view, k]
             for d in range(dimensions):
-                own[d] = scale / np.sqrt(abs(scale * raw[d]) + _ROOT_KNEE)
-                square += (own[d] * raw[d]) * (own[d] * raw[d])
-        lengths[k] = np.sqrt(square + _TINY)
-        total += square / lengths[k]
-    for k in range(densities):
-        factors[k] *= 1 / np.sqrt(lengths[k] * total)
-    return vector * factors, factors
+                first = signs[view, d] * own[d]
+                centred = first - means[k, d] * count
+                squares = own[dimensions + d] - means[k, d] * (first + centred)
+                raw[k, 0, d] = centred * sharpness[k, d]
+                raw[k, 1, d] = squares * sharpness[k, d] * sharpness[k, d] - count
+            square = np.float32(0)
+            for order in range(2):
+                scale, plain, factor = scales[k, order], raw[k, order], factors[view, k, order]
+                for d in range(dimensions):
+                    factor[d] = scale / np.sqrt(abs(scale * plain[d]) + _ROOT_KNEE)
+                    square += (factor[d] * plain[d]) * (factor[d] * plain[d])
+            lengths[k] = np.sqrt(square + _TINY)
+            total += square / lengths[k]
+        for k in range(densities):
+            last = np.float32(1 / (views * np.sqrt(lengths[k] * total)))
+            for order in range(2):
+                for d in range(dimensions):
+                    factors[view, k, order, d] *= last
+                    vector[k, order, d] += factors[view, k, order, d] * raw[k, order, d]
+    return vector, factors

@@ -1,27 +1,23 @@
 """The hot loops of a log-linear mixture.
 
-Each takes a block of one image's patches, multiplies it with the parameters in one BLAS call,
-and reduces the product while it is still in the cache. Shapes throughout:
+Each takes a block of one image's patches, multiplies it with the parameters, and reduces the
+product while it is still in the cache. Shapes throughout:
 
-    values (patches, D)    weights (C·I, F)       alphas (C, I)
-    spans (N, 2)           transposed (F, C·I)    live (C,)
+    values (patches, D)    weights (C·I, F)    alphas (C, I)    spans (N, 2)    live (C,)
 
 F is the length of f(x) = [x, second-order terms], and class c uses its first `live[c]` densities.
 Arrays with one entry a patch and class are (C, patches), and image n begins at `offsets[n]`.
 """
 
-import numba
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, before its threads are limited)
 
-from llmm_core.models.simd import add_row, decay
+from llmm_core.compiled import kernel
+from llmm_core.compiled.products import multiply, padded, transpose, workspace
+from llmm_core.compiled.simd import add_row, decay
 
-BLOCK = 112
-_FEW_DENSITIES = 8
+BLOCK = 128
 FIRST, DIAGONAL, FULL = range(3)
 _ROOT_TWO = np.sqrt(2)
-
-kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 @kernel
@@ -31,7 +27,7 @@ def expand(x: np.ndarray, order: int, squared: int, scratch: np.ndarray) -> np.n
     Full order packs the upper triangle of xxᵀ, with √2 off the diagonal, so that the packed
     parameters have the norm of the symmetric Λ.
     """
-    if order == FIRST:
+    if order == FIRST and scratch.shape[1] == x.shape[1]:
         return x
     root_two = x.dtype.type(_ROOT_TWO)
     dimensions = x.shape[1]
@@ -39,6 +35,8 @@ def expand(x: np.ndarray, order: int, squared: int, scratch: np.ndarray) -> np.n
         row, out = x[patch], scratch[patch]
         for d in range(dimensions):
             out[d] = row[d]
+        if order == FIRST:
+            continue
         squares = out[dimensions:]
         for d in range(squared):
             squares[d] = row[d] * row[d]
@@ -53,28 +51,26 @@ def expand(x: np.ndarray, order: int, squared: int, scratch: np.ndarray) -> np.n
 
 
 @kernel
-def product(
-    weights: np.ndarray, transposed: np.ndarray, features: np.ndarray, scratch: np.ndarray
-) -> np.ndarray:
-    """(C·I, patches): λ·f(x), without α.
+def _workspaces(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `columns` and `scores` of `product`."""
+    return workspace(weights.shape[1], BLOCK, weights), workspace(len(weights), BLOCK, weights)
 
-    OpenBLAS multiplies small matrices without copying them first, which is up to twice as fast.
-    Which layout of the weights gets there depends on their number.
-    """
-    scores = scratch[: len(weights) * len(features)].reshape(len(weights), len(features))
-    if len(weights) <= _FEW_DENSITIES:
-        np.dot(weights, features.T, scores)
-    else:
-        np.dot(transposed.T, features.T, scores)
-    return scores
+
+@kernel
+def product(
+    weights: np.ndarray, features: np.ndarray, columns: np.ndarray, scores: np.ndarray
+) -> None:
+    """scores (C·I, patches) = λ·f(x), without α, by way of `columns` (F, patches)."""
+    transpose(features, columns)
+    multiply(weights, columns, scores, (len(weights), len(columns), len(features)), False)
 
 
 @kernel
 def maximum(
-    scores: np.ndarray, first: int, alphas: np.ndarray, top: np.ndarray, best: np.ndarray
+    scores: np.ndarray, first: int, alphas: np.ndarray, n: int, top: np.ndarray, best: np.ndarray
 ) -> None:
-    """max and arg max of α_i + scores[first + i] for each patch. Ties go to the lowest i."""
-    patches = scores.shape[1]
+    """max and arg max of α_i + scores[first + i] for n patches. Ties go to the lowest i."""
+    patches = padded(n)
     for patch in range(patches):
         top[patch], best[patch] = scores[first, patch] + alphas[0], 0
     for i in range(1, len(alphas)):
@@ -88,10 +84,10 @@ def maximum(
 
 @kernel
 def exponentiate(
-    scores: np.ndarray, first: int, alphas: np.ndarray, top: np.ndarray, sums: np.ndarray
+    scores: np.ndarray, first: int, alphas: np.ndarray, n: int, top: np.ndarray, sums: np.ndarray
 ) -> None:
     """Turn scores[first + i] into exp(α_i + score − top) in place, and sum them over i."""
-    patches = scores.shape[1]
+    patches = padded(n)
     for patch in range(patches):
         sums[patch] = 0
     for i in range(len(alphas)):
@@ -128,7 +124,6 @@ def forward(
     spans: np.ndarray,
     offsets: np.ndarray,
     weights: np.ndarray,
-    transposed: np.ndarray,
     alphas: np.ndarray,
     live: np.ndarray,
     order: int,
@@ -145,7 +140,7 @@ def forward(
     """
     classes, densities = alphas.shape
     expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
-    products = np.empty(len(weights) * BLOCK, values.dtype)
+    columns, scores = _workspaces(weights)
     top, sums = np.empty(BLOCK, values.dtype), np.ones(BLOCK, values.dtype)
     best = np.empty(BLOCK, np.int32)
     for n in range(len(spans)):
@@ -153,14 +148,14 @@ def forward(
             count = min(BLOCK, spans[n, 1] - start)
             at = np.uintp(offsets[n] + start - spans[n, 0])
             features = expand(values[start : start + count], order, squared, expanded)
-            scores = product(weights, transposed, features, products)
+            product(weights, features, columns, scores)
             for c in range(classes):
                 own = alphas[c, : live[c]]
-                maximum(scores, c * densities, own, top, best)
+                maximum(scores, c * densities, own, count, top, best)
                 total = _total(top, count)
                 hard_totals[n, c] += total
                 if soft:
-                    exponentiate(scores, c * densities, own, top, sums)
+                    exponentiate(scores, c * densities, own, count, top, sums)
                     soft_totals[n, c] += total + _log_total(sums, count)
                 if alignment.size:
                     for patch in range(count):
@@ -176,7 +171,6 @@ def aligned_totals(
     spans: np.ndarray,
     offsets: np.ndarray,
     weights: np.ndarray,
-    transposed: np.ndarray,
     alphas: np.ndarray,
     order: int,
     squared: int,
@@ -186,13 +180,11 @@ def aligned_totals(
     """Add Σ_l g at the given `alignment` to `totals` (N, C): the numerator of 3.24 and 3.25."""
     classes, densities = alphas.shape
     expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
-    products = np.empty(len(weights) * BLOCK, values.dtype)
+    columns, scores = _workspaces(weights)
     for n in range(len(spans)):
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             stop, at = min(start + BLOCK, spans[n, 1]), offsets[n] + start - spans[n, 0]
-            scores = product(
-                weights, transposed, expand(values[start:stop], order, squared, expanded), products
-            )
+            product(weights, expand(values[start:stop], order, squared, expanded), columns, scores)
             for c in range(classes):
                 total = 0.0
                 for patch in range(stop - start):
@@ -219,6 +211,7 @@ def hard_gradient(
     """
     classes, densities = alphas.shape
     expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
+    addend = workspace(len(weights), weights.shape[1], weights)
     for n in range(len(spans)):
         if not pulls[n].any():
             continue
@@ -231,8 +224,10 @@ def hard_gradient(
                     continue
                 for patch in range(stop - start):
                     i = best[patch]
-                    add_row(weights, c * densities + i, pull, features, patch)
+                    add_row(addend, c * densities + i, pull, features, patch)
                     counted[i] += pull
+    for k in range(len(weights)):
+        add_row(weights, k, values.dtype.type(1), addend, k)
 
 
 @kernel
@@ -240,7 +235,6 @@ def soft_gradient(
     values: np.ndarray,
     spans: np.ndarray,
     weights: np.ndarray,
-    transposed: np.ndarray,
     alphas: np.ndarray,
     live: np.ndarray,
     order: int,
@@ -251,21 +245,21 @@ def soft_gradient(
 ) -> None:
     """Add pulls[n, c] · softmax_i(g) · (f(x), 1) to every density: the gradient of 3.20."""
     classes, densities = alphas.shape
-    expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
-    products = np.empty(len(weights) * BLOCK, values.dtype)
+    expanded = workspace(BLOCK, weights.shape[1], weights)
+    columns, shares = _workspaces(weights)
     top, sums = np.empty(BLOCK, values.dtype), np.empty(BLOCK, values.dtype)
-    best, addend = np.empty(BLOCK, np.int32), np.empty_like(weights)
+    best, addend = np.empty(BLOCK, np.int32), workspace(len(weights), weights.shape[1], weights)
     for n in range(len(spans)):
         if not pulls[n].any():
             continue
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             count = min(BLOCK, spans[n, 1] - start)
             features = expand(values[start : start + count], order, squared, expanded)
-            shares = product(weights, transposed, features, products)
+            product(weights, features, columns, shares)
             for c in range(classes):
                 first, own = c * densities, alphas[c, : live[c]]
-                maximum(shares, first, own, top, best)
-                exponentiate(shares, first, own, top, sums)
+                maximum(shares, first, own, count, top, best)
+                exponentiate(shares, first, own, count, top, sums)
                 for patch in range(count):
                     sums[patch] = pulls[n, c] / sums[patch]
                 for i in range(densities):
@@ -274,6 +268,6 @@ def soft_gradient(
                         row[patch] = row[patch] * sums[patch] if i < live[c] else 0
                         total += row[patch]
                     alpha_gradient[c, i] += total
-            np.dot(shares, features, addend)
-            for k in range(len(weights)):
-                add_row(weight_gradient, k, values.dtype.type(1), addend, k)
+            multiply(shares, features, addend, (len(weights), count, len(columns)), True)
+    for k in range(len(weights)):
+        add_row(weight_gradient, k, values.dtype.type(1), addend, k)

@@ -10,7 +10,6 @@ product with a longer vector f(x): see `kernels.expand`.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -117,12 +116,18 @@ class Mixture:
         scratch = np.empty((len(vectors), self.weights.shape[2]), vectors.dtype)
         squared = vectors.shape[1] - position_columns
         features = kernels.expand(vectors, _ORDERS[self.order], squared, scratch)
-        scores = (features @ self._matrices[1]).reshape(-1, *self.alphas.shape) + self.alphas
+        scores = (features @ self._matrix.T).reshape(-1, *self.alphas.shape) + self.alphas
         return np.where(np.arange(self.alphas.shape[1]) < self.live[:, None], scores, np.nan)
 
     def totals(self, bags: Bags, *, soft: bool = False, align: bool = False) -> Totals:
-        alignment = np.empty((len(self.alphas), bags.offsets[-1] if align else 0), np.uint16)
-        hard, summed = self._forward(bags, soft, alignment, np.empty((0, 0), self.weights.dtype))
+        alignment = np.zeros((len(self.alphas), bags.offsets[-1] if align else 0), np.uint16)
+        if self._linear:
+            hard = summed = np.einsum(
+                "nd,cd->nc", bags.sums, np.hstack([self._matrix, self.alphas])
+            )
+        else:
+            unwanted = np.empty((0, 0), self.weights.dtype)
+            hard, summed = self._forward(bags, soft, alignment, unwanted)
         factors = self._factors(bags)
         return Totals(hard * factors, summed * factors, alignment)
 
@@ -132,7 +137,7 @@ class Mixture:
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> None:
             kernels.aligned_totals(
-                values, spans, bags.offsets[images], *self._matrices, self.alphas,
+                values, spans, bags.offsets[images], self._matrix, self.alphas,
                 _ORDERS[self.order], _squared(bags), alignment, totals[images],
             )  # fmt: skip
 
@@ -142,6 +147,9 @@ class Mixture:
     def gradient(self, bags: Bags, pulls: np.ndarray, alignment: np.ndarray | None) -> np.ndarray:
         """∂/∂parameters of Σ pulls · totals: the hard at `alignment` or, with none, the soft."""
         pulls = pulls * self._factors(bags)
+        if self._linear:
+            both = np.einsum("nc,nd->cd", pulls, bags.sums)
+            return np.concatenate([both[:, :-1], both[:, -1]], None)
         # A well-separated model has pulls far below the range of float32.
         largest = np.abs(pulls).max(initial=0)
         if largest == 0:
@@ -156,7 +164,7 @@ class Mixture:
             alphas = flat[self.weights.size :].reshape(self.alphas.shape)
             if alignment is None:
                 kernels.soft_gradient(
-                    values, spans, *self._matrices, self.alphas, self.live,
+                    values, spans, self._matrix, self.alphas, self.live,
                     order, squared, pulls[images], weights, alphas,
                 )  # fmt: skip
             else:
@@ -171,10 +179,24 @@ class Mixture:
             sum(others, first.astype(np.float64)) if others else first, largest, dtype=np.float64
         )
 
-    @cached_property
-    def _matrices(self) -> tuple[np.ndarray, np.ndarray]:
-        matrix = self.weights.reshape(-1, self.weights.shape[2])
-        return matrix, np.ascontiguousarray(matrix.T)
+    def posterior_sums(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Σ q (C, I) and Σ q · f(x) (C, I, F) over one image: its soft gradient, on one thread."""
+        counts, sums = (np.zeros(a.shape, a.dtype) for a in (self.alphas, self.weights))
+        kernels.soft_gradient(
+            vectors, np.array([[0, len(vectors)]]), self._matrix, self.alphas, self.live,
+            _ORDERS[self.order], vectors.shape[1], np.ones((1, len(counts)), counts.dtype),
+            sums.reshape(self._matrix.shape), counts,
+        )  # fmt: skip
+        return counts, sums
+
+    @property
+    def _linear(self) -> bool:
+        """One density of the first order needs no more of an image than the sum of its patches."""
+        return self.order == "first" and self.alphas.shape[1] == 1
+
+    @property
+    def _matrix(self) -> np.ndarray:
+        return self.weights.reshape(-1, self.weights.shape[2])
 
     def _factors(self, bags: Bags) -> np.ndarray:
         """(images, 1): what one patch counts for."""
@@ -189,7 +211,7 @@ class Mixture:
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> None:
             kernels.forward(
-                values, spans, bags.offsets[images], *self._matrices, self.alphas, self.live,
+                values, spans, bags.offsets[images], self._matrix, self.alphas, self.live,
                 _ORDERS[self.order], _squared(bags), soft,
                 hard[images], summed[images], alignment, patch_scores,
             )  # fmt: skip

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from llmm_core.features.projection import Projection
 from llmm_core.models.codebook import Codebook
 from llmm_core.models.gaussians import Gaussians
 from llmm_core.models.mixture import Mixture, expanded_length
@@ -36,11 +37,15 @@ def own_fields(instance: Any) -> dict[str, Any]:
 
 
 def codebook_tree(codebook: Codebook) -> dict[str, Any]:
-    return own_fields(codebook) | {"gaussians": own_fields(codebook.gaussians)}
+    return {
+        "gaussians": own_fields(codebook.gaussians),
+        "statistic": codebook.statistic,
+        "mirrored": codebook.mirror is not None,
+    }
 
 
-def codebook_from(tree: Mapping[str, Any], dimensions: int) -> Codebook:
-    stored = tree["gaussians"]
+def codebook_from(tree: Mapping[str, Any], projection: Projection) -> Codebook:
+    stored, dimensions = tree["gaussians"], projection.dimensions
     densities = len(stored["counts"])
     gaussians = Gaussians(
         checked(stored["means"], "f8", densities, dimensions),
@@ -52,7 +57,7 @@ def codebook_from(tree: Mapping[str, Any], dimensions: int) -> Codebook:
         raise ValueError("a density has no spread or no weight")
     if tree["statistic"] not in ("words", "fisher"):
         raise ValueError("a codebook is of an unknown kind")
-    return Codebook(gaussians, tree["statistic"], bool(tree["mirrored"]))
+    return Codebook(gaussians, tree["statistic"], projection.mirror if tree["mirrored"] else None)
 
 
 def model_tree(model: Model) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Tied:
     @single_blas
     def scores(self, corpus: Corpus) -> np.ndarray:
         rows = corpus.statistics[self.feature]
-        linear = np.ascontiguousarray(self.weights[:, :-1])
+        linear = self.weights[:, :-1]
         scores = np.empty((len(rows), len(linear)))
         # Image by image, as the rounding of a matrix product depends on its other rows.
         for image, row in enumerate(rows.spans[:, 0].tolist()):
@@ -50,10 +50,10 @@ class Tied:
     def patch_scores(self, bags: Bags) -> PatchScores:
         images = range(len(bags))
         shares = np.concatenate(
-            [self.codebook.shares(bags, n, self.weights[:, :-1]) for n in images]
+            [self.codebook.shares(bags[n], self.weights[:, :-1]) for n in images]
         )
         shares = shares + self.weights[:, -1] / np.repeat(bags.counts, bags.counts)[:, None]
-        alignment = np.concatenate([self.codebook.align(bags[n]) for n in images])
+        alignment = np.concatenate([self.codebook.align(bags[n])[0] for n in images])
         return PatchScores(shares, np.broadcast_to(alignment[:, None], shares.shape))
 
     def _present(self, corpus: Corpus) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Cutting squares out of a picture, and counting their colours."""
 
 import numpy as np
-from numba import njit
+
+from llmm_core.compiled import exact_kernel, inlined
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def cut_patches(rows: np.ndarray, channels: int, places: np.ndarray, side: int) -> np.ndarray:
     """(points, side, side·channels) from (height, width·channels) bytes.
 
@@ -28,13 +29,13 @@ def cut_patches(rows: np.ndarray, channels: int, places: np.ndarray, side: int) 
     return patches
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _overlap(pixel: int, cell: int, size: int, side: int) -> int:
     """What one of `size` pixels shares with one of `side` cells, on a line size·side long."""
     return min((pixel + 1) * side, (cell + 1) * size) - max(pixel * side, cell * size)
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _average_areas(
     rows: np.ndarray, channels: int, top: int, left: int, size: int, patch: np.ndarray
 ) -> None:
@@ -62,7 +63,7 @@ def _average_areas(
                 patch[y, np.uintp(cell * channels + channel)] = sums[y] * scale + np.float32(0.5)
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def histograms(patches: np.ndarray, channels: int, bins: int) -> np.ndarray:
     """(points, bins^channels) proportions of (points, pixels·channels) bytes; red runs fastest."""
     pixels = patches.shape[1] // channels

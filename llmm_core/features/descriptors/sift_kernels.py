@@ -5,8 +5,8 @@ brings in two more on every side.
 """
 
 import numpy as np
-from numba import njit
 
+from llmm_core.compiled import kernel
 from llmm_core.features.gradients import turns
 
 _GRADIENTS = 20
@@ -29,7 +29,7 @@ _WEIGHTS = np.array(
 )
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _sample(image: np.ndarray, place: np.ndarray, zoom: np.ndarray, samples: np.ndarray) -> None:
     """Read the turned lattice by bilinear interpolation. Edge pixels go on beyond the image."""
     height, width = image.shape
@@ -59,7 +59,7 @@ def _sample(image: np.ndarray, place: np.ndarray, zoom: np.ndarray, samples: np.
         samples[at] = upper + downward[at] * (lower - upper)
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _spread(samples: np.ndarray, planes: np.ndarray) -> None:
     """planes[8i + d]: the part of gradient i that goes to direction d, the two nearest sharing."""
     count = len(samples) - 2 * _SAMPLES - 2
@@ -77,7 +77,7 @@ def _spread(samples: np.ndarray, planes: np.ndarray) -> None:
         planes[np.uintp(8 * at + (below + 1 & 7))] = part
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _pool(planes: np.ndarray, histogram: np.ndarray) -> None:
     """Sum the gradients of each cell, first down and then across."""
     strip = np.empty(8 * _GRADIENTS, np.float32)
@@ -96,7 +96,7 @@ def _pool(planes: np.ndarray, histogram: np.ndarray) -> None:
                 histogram[32 * row + 8 * column + direction] = total
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _length(vector: np.ndarray) -> float:
     total = _ZERO
     for at in range(len(vector)):
@@ -104,7 +104,7 @@ def _length(vector: np.ndarray) -> float:
     return np.sqrt(total)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def gradient_histograms(
     images: np.ndarray, levels: np.ndarray, places: np.ndarray, zoom: np.ndarray, length: float
 ) -> np.ndarray:

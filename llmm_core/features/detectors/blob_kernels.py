@@ -5,8 +5,8 @@ A blob is a row of column, row, level and contrast.
 """
 
 import numpy as np
-from numba import njit
 
+from llmm_core.compiled import exact_kernel, inlined, kernel
 from llmm_core.features.gradients import turns
 
 #: Nearer to an octave's edge, the blur sees mostly its own reflection.
@@ -17,12 +17,12 @@ _WINDOW_IN_SIGMAS = 1.5
 _PEAK_SHARE = 0.8
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _difference(levels: np.ndarray, level: int, y: int, x: int) -> float:
     return levels[level + 1, y, x] - levels[level, y, x]
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _is_extremum(levels: np.ndarray, level: int, y: int, x: int) -> bool:
     """Whether D passes its 26 neighbours, away from 0. Of equal neighbours the last one wins."""
     value = _difference(levels, level, y, x)
@@ -35,7 +35,7 @@ def _is_extremum(levels: np.ndarray, level: int, y: int, x: int) -> bool:
     return True
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _flag_row(
     a: np.ndarray, b: np.ndarray, c: np.ndarray, least: np.float32, flags: np.ndarray
 ) -> None:
@@ -45,7 +45,7 @@ def _flag_row(
         flags[x] = (b[x + 1] >= max(least, *ring)) | (b[x + 1] <= min(-least, *ring))
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def extrema(levels: np.ndarray, least: float) -> np.ndarray:
     """The blobs at the maxima and minima of D whose contrast |D| is at least `least`."""
     count, height, width = levels.shape
@@ -74,7 +74,7 @@ def extrema(levels: np.ndarray, least: float) -> np.ndarray:
     return blobs
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@exact_kernel
 def _taylor_peak(d: np.ndarray) -> tuple[float, float, float, float, float]:
     """For the 3×3×3 values of D around a sample, with gradient g and Hessian H:
 
@@ -100,7 +100,7 @@ def _taylor_peak(d: np.ndarray) -> tuple[float, float, float, float, float]:
     return dx, dy, dl, centre + (gx * dx + gy * dy + gl * dl) / 2, cll / (xx + yy) ** 2
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def refined(levels: np.ndarray, blobs: np.ndarray, least: float, edge_limit: float) -> np.ndarray:
     """`blobs` moved to the peaks of D's Taylor series, less the weak ones and those on edges."""
     count, height, width = levels.shape
@@ -131,7 +131,7 @@ def refined(levels: np.ndarray, blobs: np.ndarray, least: float, edge_limit: flo
     return kept[: len(settled)]
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _direction_histogram(image: np.ndarray, x: int, y: int, sigma: float) -> np.ndarray:
     """The strength of the gradients in each direction, under a Gaussian window at (x, y)."""
     radius = round(3 * sigma)
@@ -153,7 +153,7 @@ def _direction_histogram(image: np.ndarray, x: int, y: int, sigma: float) -> np.
     return histogram[:DIRECTIONS]
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def main_directions(levels: np.ndarray, blobs: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
     """(blobs, 36): degrees clockwise at each strong peak of the gradients' directions, else NaN."""
     directions = np.full((len(blobs), DIRECTIONS), np.nan, np.float32)

@@ -5,7 +5,8 @@ hands on the largest sum that has reached it.
 """
 
 import numpy as np
-from numba import njit
+
+from llmm_core.compiled import exact_kernel, inlined
 
 #: No point lies this near to an edge of the picture.
 BORDER = 15
@@ -29,13 +30,13 @@ def salient_points(grey: np.ndarray, count: int) -> np.ndarray:
     return _pixels(grey, keys & 0xFFFFFFFF, count)
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _filters(a: float, b: float, c: float, d: float) -> tuple[float, float]:
     """The low and the high pass of four samples."""
     return _H0 * a + _H1 * b + _H2 * c + _H3 * d, _H3 * a - _H2 * b + _H1 * c - _H0 * d
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _halve_row(row: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
     """Output k takes samples 2k to 2k+3; the last takes the last two and the first two."""
     for k in range(len(low) - 1):
@@ -43,7 +44,7 @@ def _halve_row(row: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
     low[-1], high[-1] = _filters(row[-2], row[-1], row[0], row[1])
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def wavelet_level(image: np.ndarray) -> np.ndarray:
     """(4, height // 2, width // 2): the smoothed image, then the three bands of detail."""
     height, width = image.shape
@@ -60,7 +61,7 @@ def wavelet_level(image: np.ndarray) -> np.ndarray:
     return bands
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _extend_paths(band: np.ndarray, sums: np.ndarray, threshold: np.float32) -> None:
     """Add each coefficient to the path that has reached it, or start one if it is a seed."""
     for r in range(band.shape[0]):
@@ -70,7 +71,7 @@ def _extend_paths(band: np.ndarray, sums: np.ndarray, threshold: np.float32) -> 
             paths[c] = paths[c] + size if (paths[c] > 0) | (size > threshold) else 0
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _descend(sums: np.ndarray, finer: np.ndarray) -> np.ndarray:
     """Move each path to its largest child in the band `finer`. Paths that leave the band end."""
     reached = np.zeros_like(finer)
@@ -87,7 +88,7 @@ def _descend(sums: np.ndarray, finer: np.ndarray) -> np.ndarray:
     return reached
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _block_saliency(grey: np.ndarray) -> np.ndarray:
     """(height // 2, width // 2): the largest sum that ends in each 4×4 block of pixels."""
     threshold = np.float32(SEED_THRESHOLD * max(grey.shape))
@@ -106,7 +107,7 @@ def _block_saliency(grey: np.ndarray) -> np.ndarray:
     return saliency
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _sharpest(grey: np.ndarray, top: int, left: int) -> tuple[int, int]:
     """The block's pixel with the largest positive Laplacian, else its first; (-1, -1) on a tie."""
     largest, best = 0, (left, top)
@@ -121,7 +122,7 @@ def _sharpest(grey: np.ndarray, top: int, left: int) -> tuple[int, int]:
     return best
 
 
-@njit(nogil=True, cache=True)
+@exact_kernel
 def _pixels(grey: np.ndarray, blocks: np.ndarray, count: int) -> np.ndarray:
     """The first `count` different pixels that `blocks` lead to, clear of the border."""
     height, width = grey.shape

@@ -12,8 +12,8 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from llmm_core.cache import Arrays, Cache, stage_key
+from llmm_core.data.scaling import resized
 from llmm_core.errors import InputError
-from llmm_core.features.picture import resized
 from llmm_core.features.pretrained import weights
 from llmm_core.features.pretrained.shape import TILE, TRAINED_GRID, WIDTH
 

@@ -1,45 +1,80 @@
 import numpy as np
 import pytest
-from scipy.ndimage import correlate1d
+from scipy.ndimage import correlate1d, zoom
 
-from llmm_core.features.descriptors import ColourMoments, DenseSift, cell_kernels
+from llmm_core.features.descriptors import ColourMoments, DenseSift
+from llmm_core.features.descriptors.dense_sift_kernels import FLAT
 from llmm_core.features.detectors import DensePoints
 from llmm_core.features.detectors.base import places
 from llmm_core.features.picture import Picture
 
 
-def test_orientation_planes_equal_plain_numpy():
-    padded = np.random.default_rng(0).uniform(0, 255, (30, 46)).astype(np.float32)
-    gx, gy = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
+def scaled(plane, width, height):
+    factors = height / plane.shape[0], width / plane.shape[1]
+    return zoom(plane.astype(float), factors, order=1, mode="nearest", grid_mode=True)
+
+
+def zoomed(plane, width, height):
+    while plane.shape[1] > 1.5 * width and plane.shape[0] > 1.5 * height:
+        plane = np.floor(scaled(plane, *np.rint(plane.shape[::-1] / np.sqrt(2))) + 0.5)
+    return np.floor(scaled(plane, width, height) + 0.5)
+
+
+def filtered(planes, taps, mode="nearest"):
+    return correlate1d(correlate1d(planes, taps, 0, mode=mode), taps, 1, mode=mode)
+
+
+def orientation_planes(pixels, columns, rows):
+    grey = np.pad(zoomed(Picture(pixels).grey, 2 * columns, 2 * rows), 4, "edge")
+    grey = filtered(grey, [0.23, 0.54, 0.23])
+    gx, gy = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
     # By the law of sines, a gradient's part along a direction that lies within 45 degrees.
-    gaps = np.angle((gx + 1j * gy)[..., None] * np.exp(-1j * np.pi / 4 * np.arange(8)))
-    planes = (
-        np.hypot(gx, gy)[..., None] * np.sqrt(2) * np.sin(np.maximum(np.pi / 4 - np.abs(gaps), 0))
+    gaps = np.abs(np.angle((gx + 1j * gy)[..., None] * np.exp(-1j * np.pi / 4 * np.arange(8))))
+    planes = np.hypot(gx, gy)[..., None] * np.sqrt(2) * np.sin(np.maximum(np.pi / 4 - gaps, 0))
+    return filtered(planes, [1, 3, 5, 7, 7, 5, 3, 1])[4:-3:2, 4:-3:2]
+
+
+def colour_planes(pixels, columns, rows):
+    red, green, blue = (zoomed(pixels[..., c], 2 * columns, 2 * rows) for c in range(3))
+    luma = np.rint(0.299 * red + 0.587 * green + 0.114 * blue)
+    fine = np.dstack([luma - 128, np.rint(0.713 * (red - luma)), np.rint(0.564 * (blue - luma))])
+    mean, square = (
+        filtered(moment.reshape(rows, 2, columns, 2, 3).mean((1, 3)), [0.25, 0.5, 0.25], "mirror")
+        for moment in (fine, fine**2)
     )
-    for axis in (0, 1):
-        planes = correlate1d(planes, [1, 3, 5, 7, 7, 5, 3, 1], axis)
-    expected = np.sqrt(planes[4:-3:2, 4:-3:2])
-    np.testing.assert_allclose(cell_kernels.orientation_planes(padded), expected, atol=0.05)
+    return np.dstack([(mean * [1, 3, 3] + 128).clip(0, 255), 12 * (square - mean**2) ** 0.25])
 
 
-def test_cells_are_read_as_plain_numpy_reads_them():
+def cells(planes_of, pixels, place):
+    extent = np.array(pixels.shape[1::-1])
+    samples = np.rint(extent * 8 / max(place[2], 8)).astype(int)
+    centre = ((place[:2] + 0.5) * samples / extent).astype(int)
+    x, y = (centre[:, None] + [-3, -1, 1, 3]).clip(0, samples[:, None] - 1)
+    return planes_of(pixels, *samples)[np.ix_(y, x)].ravel()
+
+
+@pytest.mark.parametrize("shape", [(37, 53), (70, 21)])
+def test_both_descriptors_equal_plain_numpy(shape):
     random = np.random.default_rng(0)
-    roots, centres = (
-        random.uniform(0, 99, (9, 12, 8)).astype("f4"),
-        random.integers(-3, 15, (20, 2), "i4"),
-    )
-    x, y = (
-        (centres[:, axis, None] + [-3, -1, 1, 3]).clip(0, last) for axis, last in enumerate((11, 8))
-    )
-    cells, found = (
-        roots[y[:, :, None], x[:, None, :]].reshape(20, 128),
-        np.zeros((20, 128), np.uint8),
-    )
-    cell_kernels.plain_cells(roots.astype(np.uint8), centres, np.arange(20), found)
-    assert (found == cells.astype(np.uint8)).all()
-    cell_kernels.root_histograms(roots, centres, np.arange(20), found)
-    expected = 510 * np.sqrt(cells**2 / ((cells**2).sum(1, keepdims=True) + cell_kernels.FLAT))
-    np.testing.assert_allclose(found, expected, atol=0.51)
+    pixels = random.integers(0, 256, (*shape, 3), np.uint8)
+    where = places(*random.uniform(-2, shape[::-1], (12, 2)).T, np.tile([35, 5, 13, 19], 3))
+    histograms = np.array([cells(orientation_planes, pixels, place) for place in where])
+    expected = 510 * np.sqrt(histograms / (histograms.sum(1, keepdims=True) + FLAT))
+    # Pixels that lie half way between two whole values may be rounded either way.
+    for descriptor, twin in (
+        (DenseSift(), expected),
+        (ColourMoments(), np.array([cells(colour_planes, pixels, place) for place in where])),
+    ):
+        gaps = np.abs(descriptor.describe(Picture(pixels), where, 16) - twin)
+        assert gaps.mean() < 0.3 and gaps.max() < 2
+
+
+def test_many_sizes_are_rounded_to_thirds_of_an_octave():
+    picture = Picture(np.random.default_rng(0).integers(0, 256, (60, 60), np.uint8))
+    sizes = np.arange(10, 30)
+    rounded = 2 ** (np.round(3 * np.log2(sizes)) / 3)
+    own, expected = (DenseSift().describe(picture, places(30, 30, s), 16) for s in (sizes, rounded))
+    assert (own == expected).all()
 
 
 @pytest.mark.parametrize("descriptor", [DenseSift(), ColourMoments()])

@@ -63,4 +63,5 @@ def test_positions_do_not_give_away_the_size_of_the_image():
     projection = Projection(FeatureType(dimensions=None), None, "place")
     for width, height in ((100, 40), (1000, 900)):
         places = np.float32([[width / 4 - 0.5, height - 0.5, 11, 0]])
-        np.testing.assert_allclose(projection.positions(places, width, height), [[-0.25, 0.5]])
+        vectors = projection.apply(np.zeros((1, 121), np.uint8), places, width, height)
+        np.testing.assert_allclose(vectors[:, -2:], [[-0.25, 0.5]])

@@ -20,7 +20,7 @@ def encoded(reference, statistic, mirrored=False):
     bags = replace(Bags.of(matrices, 4), mirror=np.float32([1, -1, 1, -1]))
     random = np.random.default_rng(0)
     book = finish(fit_codebook(bags, statistic, 4, GmdSettings(), mirrored, random))
-    rows = Bags.of([book.encode(bags, n)[None] for n in range(len(bags))], book.length)
+    rows = Bags.of([book.encode(bags[n])[None] for n in range(len(bags))], book.length)
     return book, replace(corpus, bags=(bags,), statistics={0: rows})
 
 
@@ -36,7 +36,7 @@ def test_the_fisher_vector_follows_its_equation(reference):
     v /= np.sqrt(np.abs(v) + 0.02)
     v /= np.sqrt(np.linalg.norm(v, axis=(1, 2), keepdims=True))
     np.testing.assert_allclose(
-        book.encode(corpus.bags[0], 3), (v / np.linalg.norm(v)).ravel(), atol=1e-3
+        book.encode(corpus.bags[0][3]), (v / np.linalg.norm(v)).ravel(), atol=1e-3
     )
 
 
@@ -45,7 +45,7 @@ def test_words_are_the_shares_of_the_nearest_densities(reference):
     g, x = book.gaussians, corpus.bags[0][3]
     nearest = (np.square(x[:, None] - g.means) / g.variances).sum(2).argmin(1)
     np.testing.assert_allclose(
-        book.encode(corpus.bags[0], 3), np.bincount(nearest, minlength=4) / len(x)
+        book.encode(corpus.bags[0][3]), np.bincount(nearest, minlength=4) / len(x)
     )
 
 
@@ -64,7 +64,7 @@ def test_the_score_divides_among_the_patches(reference, statistic, mirrored):
 def test_a_mirrored_codebook_cannot_tell_an_image_from_its_mirror(reference, statistic):
     book, corpus = encoded(reference, statistic, mirrored=True)
     both = corpus.bags[0].subset(slice(3, 4)).with_mirrors()
-    np.testing.assert_allclose(book.encode(both, 0), book.encode(both, 1), atol=1e-6)
+    np.testing.assert_allclose(book.encode(both[0]), book.encode(both[1]), atol=1e-6)
 
 
 def test_ridge_agrees_with_scikit_learn_on_a_weighted_subset():

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llmm_core.compiled.products import multiply, transpose, workspace
+
+SIZES = st.integers(1, 70)
+
+
+@numba.njit
+def by_kernel(a, b, start):
+    """start + a · bᵀ, in arrays that have a guard row and a guard column."""
+    (rows, depth), columns = a.shape, len(b)
+    right, out = workspace(depth, columns, a), workspace(rows + 1, columns + 32, a)
+    for row in range(rows):
+        for column in range(columns):
+            out[row, column] = start
+    transpose(b, right)
+    multiply(a, right, out, (rows, depth, columns), start > 0)
+    return out
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@given(rows=SIZES, depth=SIZES, columns=SIZES, start=st.sampled_from([-1, 3]))
+def test_a_product_of_any_size_equals_numpys(dtype, rows, depth, columns, start):
+    a, b = (np.random.default_rng(n).normal(size=(n, depth)).astype(dtype) for n in (rows, columns))
+    out = by_kernel(a, b, start)
+    np.testing.assert_allclose(out[:rows, :columns], max(start, 0) + a @ b.T, atol=1e-4)
+    assert not out[rows].any() and not out[:, -16:].any()
+    assert out.ctypes.data % 64 == 0
+    # An entry does not depend on its neighbours, to the last bit.
+    assert by_kernel(a[-1:], b[-1:], start)[0, 0] == out[rows - 1, columns - 1]
+
+
+def test_a_processor_with_narrow_vectors_gets_the_same_products(tmp_path):
+    script = (
+        "import runpy, sys, numpy as np; a = np.random.default_rng(0).normal(size=(21, 13)); "
+        "found = runpy.run_path(sys.argv[1])['by_kernel'](a, a, 3); "
+        "np.testing.assert_allclose(found[:21, :21], 3 + a @ a.T)"
+    )
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script, __file__], env=os.environ | plain, check=True)
