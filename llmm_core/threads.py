@@ -34,8 +34,8 @@ def thread_count() -> int:
 
 
 @cache
-def _blas(*_loaded: bool) -> ThreadpoolController:
-    """Finding the libraries is slow, so it is repeated only when another may have been loaded."""
+def _blas() -> ThreadpoolController:
+    """NumPy's is the one that matters, and it is loaded by now."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -54,21 +54,20 @@ class _SingleBlas(ContextDecorator):
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._users = 0
-        self._limits: dict[ThreadpoolController, Any] = {}
+        self._limit: Any = None
 
     def __enter__(self) -> None:
         with self._lock:
-            _keep_freed_memory()
+            if not self._users:
+                _keep_freed_memory()
+                self._limit = _blas().limit(limits=1)
             self._users += 1
-            libraries = _blas("scipy.linalg" in sys.modules)
-            if libraries not in self._limits:
-                self._limits[libraries] = libraries.limit(limits=1)
 
     def __exit__(self, *_error: object) -> None:
         with self._lock:
             self._users -= 1
-            while not self._users and self._limits:
-                self._limits.popitem()[1].restore_original_limits()
+            if not self._users:
+                self._limit.restore_original_limits()
 
 
 single_blas = _SingleBlas()

@@ -1,35 +1,30 @@
-"""The example that needs no network: drawn objects in front of pieces of two photographs."""
+"""The example that needs no network: drawn objects in front of drawn landscapes."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from classifire.examples.home import made_once
+from classifire.examples.landscape import landscape
 from classifire.examples.objects import DRAWINGS
 from classifire.examples.sprite import Sprite
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.presets import preset
 from llmm_core.classifier.settings import Settings
-from llmm_core.data.images import read_image
 from llmm_core.progress import Progress, Work
-from llmm_core.threads import stream_threads
+from llmm_core.threads import map_threads, stream_threads
 
 WIDTH, HEIGHT = 300, 225
 IMAGES_A_CLASS = {"train": 100, "test": 40}
 
 #: Raise the number when the pictures change.
-_FOLDER = "1/synthetic-example"
+_FOLDER = "2/synthetic-example"
 _SEED = 2008
+_LANDSCAPES = 4
 _NOTE = """\
-These images are synthetic. ClassiFIRE drew the aeroplanes, bicycles and faces from a seed.
+These images are synthetic. ClassiFIRE drew them from a seed.
 Error rates on them say nothing about real photographs.
-
-The backgrounds are cut, blurred and recoloured from two photographs that come with
-scikit-learn, both under CC BY 2.0 (https://creativecommons.org/licenses/by/2.0/):
-china.jpg, https://www.flickr.com/photos/danielbuechele/6061409035/
-flower.jpg, https://www.flickr.com/photos/vultilion/6056698931/
 """
 
 
@@ -43,21 +38,17 @@ def example_settings() -> Settings:
     return changed(preset("thesis-baseline"), {"sizes": 15, "steps": 300})
 
 
-def photographs() -> list[np.ndarray]:
-    """Found without importing scikit-learn, which takes longer than drawing the example."""
-    package = find_spec("sklearn")
-    assert package is not None and package.origin is not None
-    folder = Path(package.origin).parent / "datasets" / "images"
-    return [read_image(folder / name).pixels for name in ("china.jpg", "flower.jpg")]
+def landscapes() -> list[np.ndarray]:
+    return map_threads(lambda n: landscape(np.random.default_rng([_SEED, n])), range(_LANDSCAPES))
 
 
 def scene(
-    kind: str, split: str, number: int, photos: list[np.ndarray]
+    kind: str, split: str, number: int, backdrops: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """One RGB image of the example, and how much of each pixel its object covers, up to 255."""
     place = list(DRAWINGS).index(kind), list(IMAGES_A_CLASS).index(split), number
     random = np.random.default_rng([_SEED, *place])
-    picture = _clutter(photos[random.random() < 0.3], random)
+    picture = _clutter(backdrops[random.integers(len(backdrops))], random)
     side = round(HEIGHT * random.uniform(0.52, 0.9) * (1 if kind == "face" else 1.1))
     sprite = Sprite(
         2 * side, random.uniform(-0.4, 0.4), random.random() < 0.5, random.uniform(-1, 1)
@@ -84,18 +75,18 @@ def scene(
     return cv2.transform(picture, lighting), cover
 
 
-def _clutter(photo: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A piece of `photo`, mostly sharp, so that it draws many of the points."""
-    height = round(len(photo) * random.uniform(0.45, 0.95))
+def _clutter(backdrop: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A piece of `backdrop`, mostly sharp, so that it draws many of the points."""
+    height = round(len(backdrop) * random.uniform(0.4, 0.74))
     width = height * WIDTH // HEIGHT
-    top, left = random.integers((len(photo) - height, photo.shape[1] - width))
-    piece = cv2.resize(photo[top : top + height, left : left + width], (WIDTH, HEIGHT))
+    top, left = random.integers((len(backdrop) - height, backdrop.shape[1] - width))
+    piece = cv2.resize(backdrop[top : top + height, left : left + width], (WIDTH, HEIGHT))
     piece = cv2.flip(piece, 1) if random.random() < 0.5 else piece
     return cv2.GaussianBlur(piece, (0, 0), 0.3 + 1.5 * random.random() ** 3)
 
 
 def _draw_all(folder: Path) -> Work[None]:
-    photos = photographs()
+    backdrops = landscapes()
     images = [
         (kind, split, number)
         for split, count in IMAGES_A_CLASS.items()
@@ -104,7 +95,7 @@ def _draw_all(folder: Path) -> Work[None]:
     ]
 
     def encoded(image: tuple[str, str, int]) -> np.ndarray:
-        pixels = cv2.cvtColor(scene(*image, photos)[0], cv2.COLOR_RGB2BGR)
+        pixels = cv2.cvtColor(scene(*image, backdrops)[0], cv2.COLOR_RGB2BGR)
         return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
 
     for done, contents in enumerate(stream_threads(encoded, images)):

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, codegen, config, types
+from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 
 from llmm_core.compiled import step
 from llmm_core.compiled.simd import Matrix, fused, intrinsic, spread
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 #: A tile is two vectors wide, and fills half of the registers.
 _ROWS, _LANES = (8, 16) if "+avx512f" in _FEATURES else (4, 8)
 _CACHE_LINE = 64

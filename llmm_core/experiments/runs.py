@@ -13,7 +13,7 @@ from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overrides import validated
 from llmm_core.classifier.settings import Settings
 
-_LIBRARIES = ("classifire", "numpy", "scipy", "numba", "opencv-python-headless", "pillow")
+_LIBRARIES = ("classifire", "numpy", "numba", "opencv-python-headless", "pillow")
 
 
 @cache

@@ -52,7 +52,8 @@ class Extractor:
 
     def __call__(self, sample: Sample) -> list[Described]:
         """One entry for each feature type."""
-        facts, opened = facts_of(sample), []
+        facts = facts_of(sample)
+        opened: list[Picture] = []
 
         def compute(feature: FeatureType) -> Arrays:
             if not opened:

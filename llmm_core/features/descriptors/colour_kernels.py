@@ -8,8 +8,8 @@ from llmm_core.features.descriptors.zoom_kernels import plane_of, reduced, resiz
 
 #: Colours and spreads vary less than brightness; these give them a like share of the PCA.
 _COLOUR_GAIN, _SPREAD_GAIN = np.float32(3), np.float32(12)
-_RED, _GREEN, _BLUE, _TO_CR, _TO_CB = np.float32([0.299, 0.587, 0.114, 0.713, 0.564])
-_ZERO, _QUARTER, _HALF, _MIDDLE, _FULL = np.float32([0, 0.25, 0.5, 128, 255])
+_RED, _GREEN, _BLUE, _TO_CR, _TO_CB = np.array([0.299, 0.587, 0.114, 0.713, 0.564], np.float32)
+_ZERO, _QUARTER, _HALF, _MIDDLE, _FULL = np.array([0, 0.25, 0.5, 128, 255], np.float32)
 
 
 @step

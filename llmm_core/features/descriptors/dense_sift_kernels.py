@@ -7,7 +7,7 @@ from llmm_core.compiled.products import transpose, workspace
 from llmm_core.features.descriptors.cell_kernels import cell_sample, lay_out
 from llmm_core.features.descriptors.zoom_kernels import plane_of, reduced, resized, smoothed
 
-_BLUR, _ZERO, _HALF, _THREE, _FIVE, _SEVEN = np.float32([0.23, 0, 0.5, 3, 5, 7])
+_BLUR, _ZERO, _HALF, _THREE, _FIVE, _SEVEN = np.array([0.23, 0, 0.5, 3, 5, 7], np.float32)
 #: Rows of samples that are pooled across together. A band stays in the cache.
 _BAND = 8
 #: Added to a histogram's sum, so that the noise of a flat patch is not blown up.

@@ -26,7 +26,7 @@ _OTHER_WAY = f"or set CLASSIFIRE_WEIGHTS to a folder that holds its {_FILE_NAME}
 
 def is_installed() -> bool:
     """Whether the extra's packages are there. It imports none of them."""
-    return all(find_spec(name) for name in ("onnx", "onnxruntime"))
+    return all(find_spec(name) for name in ("onnx", "onnxruntime", "safetensors"))
 
 
 def cache_folder() -> Path:

@@ -41,7 +41,7 @@ def test_it_is_clean_data_that_calls_itself_synthetic(example):
     report = finish(check(data, Cache()))
     assert not report.warnings and not report.duplicates
     assert "synthetic" in example.name
-    assert "synthetic" in (note := (example / "README.txt").read_text()) and "CC BY" in note
+    assert "synthetic" in (example / "README.txt").read_text()
 
 
 def test_the_llmm_is_mostly_right_and_visibly_beats_the_gmd(outcome):
@@ -51,10 +51,10 @@ def test_the_llmm_is_mostly_right_and_visibly_beats_the_gmd(outcome):
 
 
 def test_the_evidence_lies_on_the_objects(example, outcome):
-    photos, on, off, strongest = synthetic.photographs(), 0, 0, []
+    backdrops, on, off, strongest = synthetic.landscapes(), 0, 0, []
     for kind in outcome.classifier.classes:
         for number, file in enumerate(sorted((example / "test" / kind).iterdir())[:10], 1):
-            cover = cv2.dilate(synthetic.scene(kind, "test", number, photos)[1], np.ones((9, 9)))
+            cover = cv2.dilate(synthetic.scene(kind, "test", number, backdrops)[1], np.ones((9, 9)))
             explanation = outcome.classifier.explain(file)
             x, y = explanation.places[:, :2].astype(int).T
             evidence, inside = explanation.evidence(kind)[0], cover[y, x] > 64
