@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,8 +14,6 @@ def lean_process() -> Iterator[None]:
     # Imports make several hundred thousand objects that live to the end. Searching them for
     # cycles, on the way and again at exit, would take longer than classifying an image.
     gc.set_threshold(1_000_000)
-    # Where SciPy is installed, numba loads it in case a kernel needs it. None does.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     try:
         yield
     finally:

@@ -4,6 +4,8 @@ import numpy as np
 
 from llmm_core.compiled import kernel
 
+_FAR = np.finfo(np.float32).max
+
 
 @kernel
 def mean_and_spread(vectors: np.ndarray, dimensions: int) -> np.ndarray:
@@ -23,7 +25,7 @@ def mean_and_spread(vectors: np.ndarray, dimensions: int) -> np.ndarray:
 @kernel
 def least_distance(exemplars: np.ndarray, point: np.ndarray, counted: np.ndarray) -> float:
     """From `point` to the nearest row, over the columns where `counted` is 1."""
-    least = np.float32(np.finfo(np.float32).max)
+    least = _FAR
     for row in range(len(exemplars)):
         square = np.float32(0)
         for d in range(len(point)):

@@ -44,3 +44,21 @@ for n in range(300):
 """
     processes = [subprocess.Popen([sys.executable, "-c", script, tmp_path]) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
+
+
+def test_arrays_of_any_type_come_back_aligned_and_a_cut_entry_is_made_again(tmp_path):
+    arrays = {
+        "bytes": np.arange(3, dtype="u1"),
+        "none": np.zeros((0, 4), "f4"),
+        "turned": np.arange(6.0).reshape(2, 3).T,
+        "flags": np.array([True]),
+    }
+    Cache(tmp_path).remember(key := stage_key(0), lambda: arrays)
+    found = Cache(tmp_path).remember(key, dict)
+    np.testing.assert_equal(found, arrays)
+    assert all(found[n].dtype == a.dtype and found[n].flags.aligned for n, a in arrays.items())
+    (path,) = tmp_path.glob("*/*")
+    whole = path.read_bytes()
+    for length in range(0, len(whole), 7):
+        path.write_bytes(whole[:length])
+        assert Cache(tmp_path).remember(key, dict) == {}

@@ -7,7 +7,7 @@ brings in two more on every side.
 import numpy as np
 
 from llmm_core.compiled import kernel
-from llmm_core.features.gradients import turns
+from llmm_core.features.gradient_kernels import turns
 
 _GRADIENTS = 20
 _SAMPLES = _GRADIENTS + 2

@@ -7,7 +7,7 @@ A blob is a row of column, row, level and contrast.
 import numpy as np
 
 from llmm_core.compiled import exact_kernel, inlined, kernel
-from llmm_core.features.gradients import turns
+from llmm_core.features.gradient_kernels import turns
 
 #: Nearer to an octave's edge, the blur sees mostly its own reflection.
 BORDER = 5

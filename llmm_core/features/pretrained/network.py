@@ -8,8 +8,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError
 
 from llmm_core.cache import Arrays, Cache, stage_key
 from llmm_core.data.scaling import resized
@@ -100,9 +98,11 @@ def _load(path: Path, *_version: int) -> Network:
 
 
 def _prepare(path: Path) -> Arrays:
+    import safetensors.numpy
+
     from llmm_core.features.pretrained.graph import prepare
 
     try:
         return prepare(safetensors.numpy.load_file(path))
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: does not hold the weights of facebook/dinov2-small") from error

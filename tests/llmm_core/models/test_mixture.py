@@ -126,3 +126,22 @@ def test_results_depend_neither_on_the_threads_nor_on_the_other_images(monkeypat
     assert (results[0] == results[1]).all()
     alone = Corpus((bags,), np.zeros((200, 1), int), 2).subset(slice(77, 78))
     assert (part.scores(alone) == totals.hard[77]).all()
+
+
+@pytest.mark.parametrize("gain", [None, 7])
+@pytest.mark.parametrize("dtype", ["f4", "i1"])
+def test_one_density_gives_what_two_equal_ones_give(gain, dtype):
+    random = np.random.default_rng(0)
+    matrices = [random.integers(-9, 9, (count, 5)) for count in (4, 0, 150)]
+    bags = replace(Bags.of(matrices, 5, dtype), unit=0.5 if dtype == "i1" else 1)
+    one = replace(Mixture.zeros(0, 3, 1, bags), gain=gain).with_parameters(random.normal(size=18))
+    two = replace(one, weights=one.weights.repeat(2, 1), alphas=one.alphas.repeat(2, 1))
+    found, expected = (each.totals(bags, align=True) for each in (one, two))
+    np.testing.assert_allclose(found.hard, expected.hard, atol=1e-3)
+    assert (found.alignment == expected.alignment).all()
+    pulls = random.normal(size=(3, 3))
+    found, expected = (
+        m.with_parameters(m.gradient(bags, pulls, found.alignment)) for m in (one, two)
+    )
+    np.testing.assert_allclose(found.weights, expected.weights[:, :1], atol=1e-3)
+    np.testing.assert_allclose(found.alphas, expected.alphas[:, :1], atol=1e-3)

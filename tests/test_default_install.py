@@ -1,0 +1,64 @@
+"""What works without the extras, and what a small job may load."""
+
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import packages_distributions, requires
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+
+
+def distributions_behind(requirements):
+    names = set()
+    for requirement in map(Requirement, requirements or ()):
+        if not requirement.marker or requirement.marker.evaluate({"extra": ""}):
+            names |= {canonicalize_name(requirement.name)}
+            names |= distributions_behind(requires(requirement.name))
+    return names
+
+
+def python(script, *arguments):
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def test_every_module_imports_and_a_model_trains_with_the_default_packages_alone(shapes):
+    default = distributions_behind(PROJECT["project"]["dependencies"]) | {"classifire"}
+    others = [
+        module
+        for module, homes in packages_distributions().items()
+        if not default & set(map(canonicalize_name, homes)) and module.isidentifier()
+    ]
+    assert {"scipy", "sklearn"} <= set(others)
+    script = """
+import importlib, pkgutil, sys
+sys.modules.update({name: None for name in sys.argv[2:] if name not in sys.modules})
+import classifire, llmm_core
+for package in (classifire, llmm_core):
+    for _, name, _ in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        try:
+            importlib.import_module(name)
+        except ModuleNotFoundError:
+            print(name)
+        except ImportError:  # Qt lacks a system library.
+            pass
+llmm_core.train(sys.argv[1], changes={"steps": 2, "folds": 1}).evaluate(sys.argv[1]).measures
+"""
+    needing_extras = ["llmm_core.experiments.estimators", "llmm_core.features.pretrained.graph"]
+    assert python(script, shapes, *others).split() == needing_extras
+
+
+def test_cached_kernels_load_without_the_compiler():
+    script = """
+import sys, llmm_core
+llmm_core.load(sys.argv[1] + "/accurate.llmm").explain(sys.argv[1] + "/image.png")
+print(*sys.modules)
+"""
+    fixtures = Path(__file__).parent / "fixtures" / "model-1"
+    _, warm = (python(script, fixtures).split() for _ in range(2))
+    assert "numba" in warm and not {"numba.np.arraymath", "scipy.linalg"} & set(warm)
