@@ -59,8 +59,8 @@ class Pipeline:
         self, samples: Sequence[Sample], truth: np.ndarray, choices: int, cache: Cache
     ) -> Work[tuple[Corpus, np.ndarray]]:
         """Encode surveyed images. Returns them with their (images, length) signatures."""
-        vectors = [Spool(each.dimensions, each.dtype) for each in self.projections]
-        rows = {feature: Spool(book.length, "f4") for feature, book in self.codebooks.items()}
+        vectors = [Spool(each.dimensions, each.dtype, len(samples)) for each in self.projections]
+        rows = {f: Spool(book.length, "f4", len(samples)) for f, book in self.codebooks.items()}
         signatures = []
         for encoded in self.extractor(cache).stream(samples, self.encode):
             for spool, own in zip(vectors, encoded.stored, strict=True):

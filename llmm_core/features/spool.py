@@ -1,7 +1,5 @@
 """A matrix that grows image by image, and moves to a mapped file when it is large."""
 
-import io
-import shutil
 import tempfile
 from typing import IO
 
@@ -25,30 +23,47 @@ def scratch_folder() -> str:
 
 
 class Spool:
-    """Rows of `columns` values. The file has no name and goes with the last array that maps it."""
+    """Rows of `columns` values. The file has no name and goes with the last array that maps it.
 
-    def __init__(self, columns: int, dtype: DTypeLike) -> None:
-        self._columns, self._dtype = columns, np.dtype(dtype)
-        self._file: IO[bytes] = io.BytesIO()
+    Knowing how many `appends` will come spares copying the rows as they grow.
+    """
+
+    def __init__(self, columns: int, dtype: DTypeLike, appends: int = 1) -> None:
+        self._rows, self._appends = np.empty((0, columns), dtype), appends
+        self._file: IO[bytes] | None = None
         self._stops = [0]
 
     def append(self, rows: np.ndarray) -> None:
-        self._stops.append(self._stops[-1] + len(rows))
+        start, stop = self._stops[-1], self._stops[-1] + len(rows)
+        self._stops.append(stop)
         try:
-            self._file.write(np.ascontiguousarray(rows, self._dtype).reshape(-1).data)
-            if isinstance(self._file, io.BytesIO) and self._file.tell() > MOST_BYTES_IN_MEMORY:
-                memory, self._file = self._file, tempfile.TemporaryFile(dir=scratch_folder())  # noqa: SIM115
-                memory.seek(0)
-                shutil.copyfileobj(memory, self._file)
+            if self._file is None and stop > len(self._rows):
+                self._grow(start, stop)
+            if self._file is None:
+                self._rows[start:stop] = rows
+            else:
+                self._file.write(np.ascontiguousarray(rows, self._rows.dtype).reshape(-1).data)
         except OSError as error:
             raise InputError(f"{scratch_folder()}: no room for the features: {error}") from error
 
+    def _grow(self, filled: int, needed: int) -> None:
+        earlier, columns = self._rows[:filled], self._rows.shape[1]
+        most = MOST_BYTES_IN_MEMORY // (columns * earlier.itemsize)
+        if needed > most:
+            self._file, room = tempfile.TemporaryFile(dir=scratch_folder()), 0  # noqa: SIM115
+            self._file.write(earlier.reshape(-1).data)
+        else:
+            # Room that stays unused is never touched, so it costs nothing.
+            room = min(most, 2 * needed * max(1, self._appends // (len(self._stops) - 1)))
+        self._rows = np.empty((room, columns), earlier.dtype)
+        self._rows[:filled] = earlier[:room]
+
     def finish(self) -> tuple[np.ndarray, np.ndarray]:
         """The (rows, columns) matrix, and the (appended, 2) start and stop of each append."""
-        shape = self._stops[-1], self._columns
         stops = np.array(self._stops, np.int64)
         spans = np.stack([stops[:-1], stops[1:]], 1)
-        if isinstance(self._file, io.BytesIO):
-            return np.frombuffer(self._file.getbuffer(), self._dtype).reshape(shape), spans
+        if self._file is None:
+            return self._rows[: stops[-1]], spans
+        shape = self._stops[-1], self._rows.shape[1]
         with self._file:
-            return np.asarray(np.memmap(self._file, self._dtype, "r+", shape=shape)), spans
+            return np.asarray(np.memmap(self._file, self._rows.dtype, "r+", shape=shape)), spans

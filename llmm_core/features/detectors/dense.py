@@ -25,12 +25,16 @@ class DensePoints(BaseDetector):
     )
 
     def find(self, picture: Picture, side: int) -> np.ndarray:
-        spacing = max(1, self.spacing * math.sqrt(side / 16))
-        x, y = (_centred(pixels, side, spacing) for pixels in (picture.width, picture.height))
-        return places(x[None, :], y[:, None], side)
+        return _lattice(picture.width, picture.height, side, self.spacing).copy()
 
 
 @lru_cache(256)
+def _lattice(width: int, height: int, side: int, spacing: float) -> np.ndarray:
+    spacing = max(1, spacing * math.sqrt(side / 16))
+    x, y = (_centred(pixels, side, spacing) for pixels in (width, height))
+    return places(x[None, :], y[:, None], side)
+
+
 def _centred(pixels: int, side: int, spacing: float) -> np.ndarray:
     # The outermost eighth of a patch may overhang: descriptors give it little weight.
     extent = max(0, pixels - 1 - 0.75 * side)
