@@ -89,4 +89,6 @@ def open_splits(data: Path, test: Path | None, group_by_subfolder: bool) -> "Spl
     from llmm_core.data.opening import open_data, open_test_data
 
     splits = open_data(data, group_by_subfolder=group_by_subfolder)
-    return splits if test is None else replace(splits, test=open_test_data(test))
+    if test is None:
+        return splits
+    return replace(splits, test=open_test_data(test, group_by_subfolder=group_by_subfolder))

@@ -78,6 +78,9 @@ class Rejected:
     def __str__(self) -> str:
         return f"{self.file}: {self.reason}"
 
+    def as_json(self) -> dict[str, str]:
+        return {"file": str(self.file), "reason": self.reason}
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -94,6 +97,11 @@ class Dataset:
         return len(self.samples)
 
     @property
+    def name(self) -> str:
+        """What messages call it."""
+        return str(self.source or "the data")
+
+    @property
     def files(self) -> list[Path]:
         return [sample.file for sample in self.samples]
 
@@ -104,12 +112,20 @@ class Dataset:
     def subset(self, rows: Iterable[int]) -> "Dataset":
         return replace(self, samples=tuple(self.samples[row] for row in rows))
 
+    def joined(self, *others: "Dataset") -> "Dataset":
+        """With the images, classes and left-out files of the `others` after its own."""
+        parts = (self, *others)
+        return replace(
+            self,
+            samples=tuple(sample for part in parts for sample in part.samples),
+            classes=tuple(dict.fromkeys(name for part in parts for name in part.classes)),
+            rejected=tuple(dict.fromkeys(entry for part in parts for entry in part.rejected)),
+        )
+
     def for_task(self, task: Task) -> "Dataset":
         """This data as a model of `task` is measured on it. A class can stand as the only tag."""
         if self.task == "tags" and task == "classes":
-            raise InputError(
-                f"{self.source or 'the data'}: has tags or boxes, but the model gives one class"
-            )
+            raise InputError(f"{self.name}: has tags or boxes, but the model gives one class")
         return replace(self, task=task)
 
     def truth(self, classes: Sequence[str] | None = None) -> np.ndarray:
@@ -122,9 +138,7 @@ class Dataset:
         index = {name: at for at, name in enumerate(classes)}
         unknown = sorted({name for s in self.samples for name in s.labels} - index.keys())
         if unknown:
-            raise InputError(
-                f"{self.source or 'the data'}: the model has no class {listed(unknown)}"
-            )
+            raise InputError(f"{self.name}: the model has no class {listed(unknown)}")
         if self.task == "classes":
             return np.array([index[s.label] for s in self.samples], np.int64).reshape(-1, 1)
         answers = np.zeros((len(self), len(classes)), np.int64)
@@ -142,3 +156,12 @@ class Splits:
     train: Dataset
     validation: Dataset | None = None
     test: Dataset | None = None
+
+    @property
+    def parts(self) -> dict[str, Dataset]:
+        """Those that there are, by role."""
+        return {role: part for role, part in vars(self).items() if part is not None}
+
+    @property
+    def rejected(self) -> tuple[Rejected, ...]:
+        return Dataset.joined(*self.parts.values()).rejected

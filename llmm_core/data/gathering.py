@@ -46,6 +46,11 @@ class Gathering:
             naming = samples + self._samples[main] if task == "tags" else samples
             names = classes or sorted({name for s in naming for name in s.labels + s.undecided})
             refuse_too_many(self.source, classes=len(names))
+            if task == "tags" and (joined := [name for name in names if ";" in name]):
+                raise InputError(
+                    f"{self.source}: {joined[0]!r} cannot be a tag or a box's label, "
+                    "as ';' stands between tags; rename it"
+                )
             rejected = tuple(
                 entry
                 for owner, entry in self._rejected

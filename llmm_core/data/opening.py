@@ -5,15 +5,13 @@ import re
 from pathlib import Path
 
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.files import IMAGE_SUFFIXES, find_images, is_file, read_text
+from llmm_core.data.files import IMAGE_SUFFIXES, is_file, read_text
 from llmm_core.data.fire_list import is_fire_list, read_fire_data
 from llmm_core.data.folders import read_folders
 from llmm_core.data.names import Role
 from llmm_core.data.tables import read_table
-from llmm_core.data.voc import image_set_root, read_voc, voc_root
+from llmm_core.data.voc import image_set_root, read_voc, read_voc_splits, voc_root, voc_splits
 from llmm_core.errors import InputError
-
-__all__ = ["find_images", "images_to_test", "open_data", "open_test_data"]
 
 _TRAIN_IN_NAME = re.compile(r"(?<![a-z])train(ing|val)?(?![a-z])", re.IGNORECASE)
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -37,19 +35,10 @@ def open_data(
     return Splits(parts["train"], parts.get("validation"), parts.get("test"))
 
 
-def open_test_data(path: Path | str) -> Dataset:
+def open_test_data(path: Path | str, *, group_by_subfolder: bool = False) -> Dataset:
     """The test split of the data at `path`, or all of it if it has none."""
-    parts = _read(Path(path), group_by_subfolder=False)
-    if "test" in parts:
-        return parts["test"]
-    first = next(iter(parts.values()))
-    return Dataset(
-        tuple(sample for part in parts.values() for sample in part.samples),
-        tuple(dict.fromkeys(name for part in parts.values() for name in part.classes)),
-        first.task,
-        tuple(entry for part in parts.values() for entry in part.rejected),
-        first.source,
-    )
+    parts = _read(Path(path), group_by_subfolder)
+    return parts.get("test") or Dataset.joined(*parts.values())
 
 
 def images_to_test(data: Dataset | Splits | Path | str) -> Dataset:
@@ -80,6 +69,8 @@ def _read(path: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
 def _read_folder(folder: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
     if root := voc_root(folder):
         return read_voc(root)
+    if roots := voc_splits(folder):
+        return read_voc_splits(folder, roots)
     table = _table_in(folder)
     try:
         parts = read_folders(folder, group_by_subfolder)

@@ -19,15 +19,20 @@ Row: TypeAlias = tuple[int, list[str]]
 HEADINGS = {
     "file": (
         *("file", "filepath", "imagepath", "path", "filename", "imagefile", "imagename"),
-        *("image", "img", "photo", "files", "images"),
+        *("image", "img", "photo", "files", "images", "imageid"),
     ),
-    "label": ("label", "class", "classname", "category", "labels"),
+    "label": ("label", "class", "classname", "category", "labels", "labelname"),
     "group": ("group", "groupid"),
     "split": ("split", "set", "subset"),
     "difficult": ("difficult",),
-    **{name: (name,) for name in ("x", "y", "xmin", "ymin", "xmax", "ymax")},
-    "width": ("width", "w"),
-    "height": ("height", "h"),
+    "x": ("x", "bboxx", "left", "xmin"),
+    "y": ("y", "bboxy", "top", "ymin"),
+    "width": ("bboxwidth", "width", "w"),
+    "height": ("bboxheight", "height", "h"),
+    "xmin": ("xmin", "x1", "left"),
+    "ymin": ("ymin", "y1", "top"),
+    "xmax": ("xmax", "x2", "right"),
+    "ymax": ("ymax", "y2", "bottom"),
 }
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
@@ -42,6 +47,9 @@ class Sheet:
     columns: dict[str, int]
     #: None is empty, and none is shorter than the header.
     rows: list[Row]
+
+    def column(self, name: str) -> list[str]:
+        return [cells[self.columns[name]] for _, cells in self.rows]
 
     def where(self, line: int) -> str:
         return f"{self.path.name}, line {line}"

@@ -1,11 +1,11 @@
-"""Labels in a CSV: a class a row, a 0/1 column a tag, or a box a row."""
+"""Labels in a CSV: a class or joined tags a row, a 0/1 column a tag, or a box a row."""
 
 import csv
 import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,18 +14,9 @@ from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.files import listed_file
 from llmm_core.data.gathering import Gathering
 from llmm_core.data.limits import refuse_too_many
-from llmm_core.data.names import (
-    Role,
-    cell_text,
-    class_name,
-    folder_names,
-    role_of,
-    spreadsheet_text,
-)
+from llmm_core.data.names import Role, cell_text, class_name, role_of, spreadsheet_text
 from llmm_core.data.sheet import HEADINGS, Sheet, plain_heading, read_sheet
 from llmm_core.errors import InputError
-
-__all__ = ["folder_names", "read_table", "spreadsheet_text", "write_table"]
 
 _SIZED = ("x", "y", "width", "height")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -36,13 +27,14 @@ _ANSWERS = {
     _UNDECIDED: _UNDECIDED,
 }
 _ROW_NUMBERS = ("id", "index", "#")
+_SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
 _KNOWN_HEADINGS = {heading for headings in HEADINGS.values() for heading in headings}
 
 
 def read_table(path: Path, text: str) -> dict[Role, Dataset]:
     """The table at `path`, whose contents are `text`. Names start from its own folder."""
     sheet = read_sheet(path, text)
-    refuse_too_many(path, images=len({cells[sheet.columns["file"]] for _, cells in sheet.rows}))
+    refuse_too_many(path, images=len(set(sheet.column("file"))))
     gathering = Gathering(path)
     if "label" not in sheet.columns:
         return _read_tags(sheet, gathering)
@@ -52,13 +44,28 @@ def read_table(path: Path, text: str) -> dict[Role, Dataset]:
             return _read_boxes(sheet, names, gathering)
         if len(missing) == 1:
             raise InputError(f"{path}: boxes need the column {missing[0]!r} too")
-    labels = _labels(sheet)
+    return _read_labels(sheet, gathering)
+
+
+def _read_labels(sheet: Sheet, gathering: Gathering) -> dict[Role, Dataset]:
+    tagged = bool(_joined(sheet.column("label")))
+    rows = {cell: cell.split(";") if tagged else [cell] for cell in sheet.column("label")}
+    names = _spellings(part for cell in sheet.column("label") for part in rows[cell])
     for line, cells, sample, role in _existing(sheet, gathering):
-        if label := labels[cells[sheet.columns["label"]]]:
-            gathering.add(Sample(sample.file, (label,), group=sample.group), role)
+        labels = {names[part] for part in rows[cells[sheet.columns["label"]]]} - {""}
+        if labels or tagged:
+            gathering.add(replace(sample, labels=tuple(sorted(labels))), role)
         else:
             gathering.reject(sample.file, f"has no label ({sheet.where(line)})", role)
-    return gathering.datasets("classes")
+    return gathering.datasets("tags" if tagged else "classes")
+
+
+def _joined(labels: Iterable[str]) -> str | None:
+    """A label such as `cat;dog` that must be several tags, as one of them is met elsewhere too."""
+    parts = {label: set(map(str.strip, label.lower().split(";"))) - {""} for label in labels}
+    uses = Counter(part for own in parts.values() for part in own)
+    several = (label for label, own in parts.items() if len(own) > 1)
+    return next((label for label in several if any(uses[p] > 1 for p in parts[label])), None)
 
 
 def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[str], Sample, Role]]:
@@ -67,8 +74,9 @@ def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[st
     # A column such as "set" may hold something else, but "split" is meant.
     splits = "split" in columns and (
         plain_heading(sheet.header[columns["split"]]) == "split"
-        or any(role_of(cells[columns["split"]]) for _, cells in sheet.rows)
+        or any(map(role_of, sheet.column("split")))
     )
+    groups = _spellings(sheet.column("group"), cased=0) if "group" in columns else {}
     for line, cells in sheet.rows:
         name = cell_text(cells[columns["file"]])
         file, exists = listed_file(folder, name)
@@ -85,7 +93,7 @@ def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[st
                 f"{sheet.path}, line {line}: the split {split!r} is not train, val or test"
             )
         else:
-            group = class_name(cell_text(cells[columns["group"]])) if "group" in columns else ""
+            group = groups[cells[columns["group"]]] if groups else ""
             yield line, cells, Sample(file, (), group=group or None), role
 
 
@@ -98,15 +106,20 @@ def _image_folder(sheet: Sheet) -> Path:
     return next((f for f in folders if any(listed_file(f, name)[1] for name in names)), own)
 
 
-def _labels(sheet: Sheet) -> dict[str, str]:
-    """The class for each cell. `Cat` among `cat` is a slip, but `A` and `a` are two letters."""
-    counts = Counter(cells[sheet.columns["label"]] for _, cells in sheet.rows)
+def _spellings(cells: Iterable[str], cased: int = 2) -> dict[str, str]:
+    """The name for each cell: its commonest spelling, or nothing for a formula that failed.
+
+    `Cat` among `cat` is a slip, and so is `7.0` among `7`. But `A` and `a` are two letters, so
+    case counts in names no longer than `cased`.
+    """
+    counts = Counter(cells)
     commonest: dict[str, str] = {}
-    labels = {}
+    names = {}
     for cell in sorted(counts, key=lambda cell: (counts[cell], cell), reverse=True):
-        name = class_name(cell_text(cell))
-        labels[cell] = commonest.setdefault(name.lower() if len(name) > 2 else name, name)
-    return labels
+        name = "" if cell in _SPREADSHEET_ERRORS else class_name(cell_text(cell))
+        plain = re.sub(r"^(-?\d+)\.0$", r"\1", name.lower() if len(name) > cased else name)
+        names[cell] = commonest.setdefault(plain, name)
+    return names
 
 
 def _read_tags(sheet: Sheet, gathering: Gathering) -> dict[Role, Dataset]:
@@ -150,8 +163,11 @@ def _tag_columns(sheet: Sheet) -> dict[str, int]:
 
 
 def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> dict[Role, Dataset]:
-    labels, columns = _labels(sheet), sheet.columns
-    decimal_commas = any("," in cells[columns[n]] for _, cells in sheet.rows for n in names)
+    labels, columns = _spellings(sheet.column("label")), sheet.columns
+    decimal_commas = any("," in cell for name in names for cell in sheet.column(name))
+    pairs = zip(sheet.column("label"), sheet.column(names[0]), strict=True)
+    # A row may say "nothing" or "healthy" and have no box, but one that says "car" has lost it.
+    objects = {labels[label] for label, place in pairs if place} - {""}
     images: dict[tuple[Path, Role], tuple[Sample, list[Box], list[str]]] = {}
     for line, cells, sample, role in _existing(sheet, gathering):
         label, numbers = labels[cells[columns["label"]]], [cells[columns[n]] for n in names]
@@ -160,13 +176,16 @@ def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> d
             continue
         _, boxes, doubtful = images.setdefault((sample.file, role), (sample, [], []))
         difficult = "difficult" in columns and _answer(cells[columns["difficult"]])
-        if any(numbers):
+        if any(numbers) or (label in objects and difficult != "1"):
             x, y, width, height = (_number(cell, decimal_commas) for cell in numbers)
             if names == _CORNERS:
                 width, height = width - x, height - y
             boxes.append(Box(label, x, y, width, height, difficult == "1", sheet.where(line)))
         elif label and difficult == "1":
             doubtful.append(label)
+    sides = [side for _, own, _ in images.values() for b in own for side in (b.width, b.height)]
+    if any(0 < side < 1 for side in sides) and not any(side > 1 for side in sides):
+        raise InputError(f"{sheet.path}: its boxes are shares of the image; give them in pixels")
     for (_, role), (sample, boxes, doubtful) in images.items():
         gathering.add_boxed(replace(sample, boxes=tuple(boxes), undecided=tuple(doubtful)), role)
     return gathering.datasets("tags")
@@ -192,6 +211,8 @@ def write_table(dataset: Dataset, path: Path | str) -> None:
         header = ["label", *_SIZED, "difficult"]
     elif dataset.task == "tags":
         header = [_tag_heading(tag) for tag in dataset.classes]
+    elif joined := _joined(sample.label for sample in dataset.samples):
+        raise InputError(f"{path}: the class {joined!r} would be read as several tags; rename it")
     else:
         header = ["label"]
     text = io.StringIO()

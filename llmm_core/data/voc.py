@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -12,7 +13,7 @@ from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.files import IMAGE_SUFFIXES, find_images, read_text
 from llmm_core.data.gathering import Gathering
 from llmm_core.data.limits import refuse_too_many
-from llmm_core.data.names import Role, class_name
+from llmm_core.data.names import Role, class_name, role_of
 from llmm_core.errors import InputError
 
 _IMAGE_FOLDERS = ("jpegimages", "pngimages", "images")
@@ -53,48 +54,68 @@ def image_set_root(file: Path) -> Path | None:
     )
 
 
+def voc_splits(folder: Path) -> dict[Role, Path]:
+    """The VOC folder of each role, if `folder` has only such, as `train/` and `test/`."""
+    roots = {}
+    for child in filter(Path.is_dir, _children(folder)):
+        if not ((role := role_of(child.name)) and role not in roots and (root := voc_root(child))):
+            return {}
+        roots[role] = root
+    return roots
+
+
+def read_voc_splits(folder: Path, roots: Mapping[Role, Path]) -> dict[Role, Dataset]:
+    gathering = Gathering(folder)
+    for role, root in roots.items():
+        _gather(gathering, root, role, [])
+    return gathering.datasets("tags")
+
+
 def read_voc(root: Path, image_set: Path | None = None) -> dict[Role, Dataset]:
     """The images of `image_set`, or of the folder's usual sets, or else all annotated ones."""
+    gathering = Gathering(image_set or root)
+    sets: dict[Role, list[Path]] = {"train": [image_set]} if image_set else _usual_sets(root)
+    for role, files in sets.items():
+        _gather(gathering, root, role, files)
+    datasets = gathering.datasets("tags")
+    # An image set such as cat_train.txt asks about one class.
+    subject = image_set.stem.rpartition("_")[0] if image_set else None
+    if subject and subject in datasets["train"].classes:
+        return {"train": _only(datasets["train"], subject)}
+    return datasets
+
+
+def _gather(gathering: Gathering, root: Path, role: Role, image_sets: list[Path]) -> None:
+    """The images that `image_sets` name or, with none, all of the folder."""
     annotations = {
         path.stem: path
         for path in _children(_subfolder(root, "annotations") or root)
         if path.suffix.lower() in (".xml", ".txt")
     }
     refuse_too_many(root, images=len(annotations))
-    folder = _subfolder(root, *_IMAGE_FOLDERS) or root
-    images = {file.stem: file for file in find_images([folder])}
-    sets: dict[Role, list[Path]] = {"train": [image_set]} if image_set else _usual_sets(root)
-    listed = {role: _names(files) for role, files in sets.items()}
-    if not listed:
-        described = {
-            name: path.name for name, path in annotations.items() if path.stem != "classes"
-        }
-        listed = {"train": dict.fromkeys(images, "") | described}
-    # An image set such as cat_train.txt asks about one class.
-    subject = image_set.stem.rpartition("_")[0] if image_set else None
-
-    gathering = Gathering(image_set or root)
-    for role, names in listed.items():
-        for name, origin in names.items():
-            name = (
-                name if name in images else Path(name).stem if Path(name).stem in images else name
-            )
-            where = f" ({origin})" if origin else ""
-            if name not in images:
-                gathering.reject(folder / name, f"no such image{where}", role)
-            elif name not in annotations:
-                gathering.reject(images[name], f"has no annotation{where}", role)
+    folder, images = _subfolder(root, *_IMAGE_FOLDERS) or root, defaultdict(list)
+    for file in find_images([folder]):
+        images[file.stem].append(file)
+    described = {name: path.name for name, path in annotations.items() if name != "classes"}
+    listed = _names(image_sets) if image_sets else dict.fromkeys(images, "") | described
+    for name, origin in listed.items():
+        if name not in images and Path(name).stem in images:
+            name = Path(name).stem
+        where, files = f" ({origin})" if origin else "", images.get(name, [])
+        if not files:
+            gathering.reject(folder / name, f"no such image{where}", role)
+        elif name not in annotations:
+            gathering.reject(files[0], f"has no annotation{where}", role)
+        elif len(files) > 1:
+            cause = f"{annotations[name].name} could be about this image or {files[1]}"
+            gathering.reject(files[0], f"{cause}; move one away", role)
+        else:
+            try:
+                boxes = read_annotation(annotations[name])
+            except InputError as error:
+                gathering.reject(files[0], str(error), role)
             else:
-                try:
-                    boxes = read_annotation(annotations[name])
-                except InputError as error:
-                    gathering.reject(images[name], str(error), role)
-                else:
-                    gathering.add_boxed(Sample(images[name], (), boxes=boxes), role)
-    datasets = gathering.datasets("tags")
-    if subject and subject in datasets["train"].classes:
-        return {"train": _only(datasets["train"], subject)}
-    return datasets
+                gathering.add_boxed(Sample(files[0], (), boxes=boxes), role)
 
 
 def _only(dataset: Dataset, label: str) -> Dataset:
@@ -121,7 +142,7 @@ def _usual_sets(root: Path) -> dict[Role, list[Path]]:
         "validation": [] if named("trainval") else named("val"),
         "test": named("test"),
     }
-    return {role: listing for role, listing in sets.items() if listing}
+    return {role: listing for role, listing in sets.items() if listing} or {"train": []}
 
 
 def _names(image_sets: list[Path]) -> dict[str, str]:
@@ -129,11 +150,9 @@ def _names(image_sets: list[Path]) -> dict[str, str]:
     names: dict[str, str] = {}
     for file in image_sets:
         for number, line in enumerate(read_text(file).splitlines(), 1):
-            if (
-                name := re.sub(r"\s+(-1|0|1)$", "", line.strip())
-                if "_" in file.stem
-                else line.strip()
-            ):
+            # In a class's own set, each name is followed by whether the class is there.
+            name = re.sub(r"\s+(-1|0|1)\s*$", "", line) if "_" in file.stem else line
+            if name := name.strip():
                 names.setdefault(name, f"{file.name}, line {number}")
     return names
 

@@ -3,7 +3,8 @@ import sys
 import pytest
 
 from llmm_core.data import limits
-from llmm_core.data.opening import find_images, open_data, open_test_data
+from llmm_core.data.files import find_images
+from llmm_core.data.opening import open_data, open_test_data
 from llmm_core.errors import InputError
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llmm_core.data.dataset import Box, Dataset, Sample
-from llmm_core.data.names import cell_text
+from llmm_core.data.names import cell_text, folder_names, spreadsheet_text
 from llmm_core.data.opening import open_data, open_test_data
-from llmm_core.data.tables import folder_names, spreadsheet_text, write_table
+from llmm_core.data.tables import write_table
 from llmm_core.errors import InputError
 
 HOSTILE = [
@@ -71,6 +71,10 @@ def test_as_people_save_it(table, text):
         ("file,sky\nin/a.png,-1\nin/c.png,-1", "line 2: '-1'"),
         ("file,animal\nin/a.png,cat", "no column 'label'"),
         ("file,sky,sky\nin/a.png,1,0", "two columns"),
+        ("file,a;b,c\nin/a.png,1,0", "'a;b' cannot be a tag"),
+        ("file,label,x,y,w,h\nin/a.png,a;b,1,1,9,9", "'a;b' cannot be a tag"),
+        ("file,label,x,y,w,h\nin/a.png,a,.5,.5,.2,1", "give them in pixels"),
+        ("file,label,x1,y1,x2,y2\nin/a.png,a,0,.1,.9,1", "give them in pixels"),
     ],
 )
 def test_messages_name_the_cause(table, text, cause):
@@ -102,6 +106,44 @@ def test_tags(table):
     assert data.truth().tolist() == [[1, 1], [0, -1], [0, 0]]
 
 
+@pytest.mark.parametrize(
+    ("cells", "task", "labels"),
+    [
+        (["sky;sea", "Sky", ""], "tags", [("sea", "sky"), ("sky",), ()]),
+        (["b; a", "a;c", "c;b;"], "tags", [("a", "b"), ("a", "c"), ("b", "c")]),
+        (["x;y", "z", "x;y"], "classes", [("x;y",), ("z",), ("x;y",)]),
+        (["7", "7.0", "7"], "classes", [("7",)] * 3),
+        (["1.1", "1.10", "01"], "classes", [("1.1",), ("1.10",), ("01",)]),
+        (["A", "a", "NA"], "classes", [("A",), ("a",), ("NA",)]),
+        (["a", "#N/A", "#REF!"], "classes", [("a",)]),
+    ],
+)
+def test_what_a_column_of_labels_means(table, cells, task, labels):
+    rows = map(",".join, zip(["in/a.png", "in/é.png", "in/c.png"], cells, strict=True))
+    data = open_data(table("\n".join(["file,label", *rows]))).train
+    assert (data.task, [sample.labels for sample in data.samples]) == (task, labels)
+    assert len(data.rejected) == 3 - len(labels)
+
+
+def test_classes_that_would_read_back_as_tags_are_not_written(tmp_path):
+    samples = tuple(Sample(tmp_path / "a.png", (name,)) for name in ("a", "a;b"))
+    with pytest.raises(InputError, match="'a;b' would be read as several tags"):
+        write_table(Dataset(samples, ("a", "a;b")), tmp_path / "out.csv")
+
+
+@pytest.mark.parametrize("spellings", [("P1", "p1"), ("12", "12.0"), ("é", "e\u0301")])
+def test_a_group_is_one_however_it_is_spelt(table, spellings):
+    text = "file,label,group\nin/a.png,a,{}\nin/c.png,a,{}".format(*spellings)
+    assert len({sample.group for sample in open_data(table(text)).train.samples}) == 1
+
+
+def test_an_object_without_its_box_is_not_taken_for_absent(table):
+    rows = ["in/a.png,car,1,1,9,9", "in/c.png,car,,,,", "in/é.png,nothing,,,,"]
+    data = open_data(table("\n".join(["file,label,x,y,width,height", *rows]))).train
+    assert data.truth().tolist() == [[1], [-1], [0]]
+    assert "line 3" in data.rejected[0].reason
+
+
 def test_boxes(table):
     rows = ["in/a.png;car;-1;2,5;30;40", "in/c.png;;;;;", "in/a.png;bus;1;1;0;5"]
     rows += ["in/é.png;car;-9;0;9;9", "in/é.png;car;1,234;0;9;9", "gone.png;car;1;1;1;1"]
@@ -121,9 +163,20 @@ def test_a_point_among_decimal_commas_is_not_guessed(table):
     assert "plain numbers" in open_data(table(text)).train.rejected[0].reason
 
 
-def test_boxes_by_their_corners(table):
-    text = "filename,width,height,class,xmin,ymin,xmax,ymax\nin/a.png,640,480,car,10,20,40,70"
-    assert open_data(table(text)).train.samples[0].boxes == (Box("car", 10, 20, 30, 50),)
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("width,height,class,xmin,ymin,xmax,ymax", "640,480,car,10,20,40,70"),
+        ("label,x1,y1,x2,y2", "car,10,20,40,70"),
+        ("label,left,top,right,bottom", "car,10,20,40,70"),
+        ("label,left,top,width,height", "car,10,20,30,50"),
+        ("label,x_min,y_min,width,height", "car,10,20,30,50"),
+        ("label_name,bbox_x,bbox_y,bbox_width,bbox_height,width", "car,10,20,30,50,640"),
+    ],
+)
+def test_boxes_under_the_headings_of_other_tools(table, header, cells):
+    data = open_data(table(f"filename,{header}\nin/a.png,{cells}")).train
+    assert data.samples[0].boxes == (Box("car", 10, 20, 30, 50),)
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +191,7 @@ def files(tmp_path_factory):
 
 @given(st.data(), st.sampled_from(["classes", "tags", "boxes"]))
 def test_what_is_written_reads_back(files, data, kind):
-    names = st.sampled_from(HOSTILE)
+    names = st.sampled_from([name for name in HOSTILE if kind == "classes" or ";" not in name])
     place, size = st.floats(-0.5, 5000), st.floats(1, 5000)
     boxes = st.builds(Box, names, place, place, size, size, st.booleans())
     samples = []

@@ -88,6 +88,24 @@ def test_annotations_beside_their_images(touch):
     assert open_data(root).train.samples[0].boxes == (Box("cat", 1, 2, 3, 4),)
 
 
+@pytest.mark.parametrize("namesake", ["a.png", "masks/a.jpg"])
+def test_an_annotation_never_goes_to_a_namesake(touch, namesake):
+    root = touch("a.jpg", "b.jpg", namesake)
+    for name in "ab":
+        (root / f"{name}.xml").write_text(as_xml([Box("cat", 1, 2, 3, 4)]))
+    data = open_data(root).train
+    assert data.files == [root / "b.jpg"] and str(root / namesake) in data.rejected[0].reason
+
+
+@pytest.mark.parametrize(("images", "notes"), [(".", "."), ("JPEGImages", "Annotations")])
+def test_a_folder_for_each_split(touch, images, notes):
+    for split, label in (("train", "cat"), ("valid", "cat"), ("test", "dog")):
+        root = touch(f"{split}/{images}/a.jpg", f"{split}/{notes}/a.xml", "README.txt")
+        (root / split / notes / "a.xml").write_text(as_xml([Box(label, 1, 2, 3, 4)]))
+    found = {role: part.samples[0].label for role, part in open_data(root).parts.items()}
+    assert found == {"train": "cat", "validation": "cat", "test": "dog"}
+
+
 def test_voc_2006_gives_the_totals_of_the_thesis(public_data, tmp_path):
     (tmp_path / "Annotations").mkdir()
     (tmp_path / "PNGImages").mkdir()
