@@ -12,8 +12,8 @@ from classifire.views.painting import percent
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import colour
+from llmm_core.classifier.overrides import value_text
 from llmm_core.experiments.rows import SPLITS, Row, best_row
-from llmm_core.experiments.sweep_table import value_text
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

@@ -74,6 +74,11 @@ def parse_value(text: str) -> Any:
         return [parse_value(item) for item in items] if len(items) > 1 else items[0].strip(" '\"")
 
 
+def value_text(value: Any) -> str:
+    """What `parse_value` reads as `value`."""
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """`settings` with these values. Raises `InputError` with the name of the setting at fault.
 
@@ -94,12 +99,6 @@ def validated(tree: Mapping[str, Any]) -> Settings:
         return Settings.model_validate(tree)
     except ValidationError as error:
         raise InputError(_first_fault(error, tree)) from error
-
-
-def flattened(settings: Settings) -> dict[str, Any]:
-    """Every setting by its full key."""
-    nodes = _nodes(settings.model_dump(mode="json"))
-    return {".".join(path): value for path, value in nodes if not _is_branch(value)}
 
 
 def full_keys(settings: Settings, key: str) -> list[str]:
@@ -137,10 +136,8 @@ def as_assignments(settings: Settings) -> tuple[str, list[str]]:
     """The nearest preset's name, and the `key=value` texts that lead from it to `settings`."""
 
     def texts(name: str) -> list[str]:
-        return [
-            f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
-            for key, value in differences(settings, preset(name)).items()
-        ]
+        changes = differences(settings, preset(name))
+        return [f"{key}={value_text(value)}" for key, value in changes.items()]
 
     return min(((name, texts(name)) for name in PRESETS), key=lambda pair: len("".join(pair[1])))
 

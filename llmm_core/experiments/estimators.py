@@ -79,12 +79,8 @@ class _Estimator(ClassifierMixin, BaseEstimator):
     def _resolved(self, default: str) -> Settings:
         base = self.settings or default
         named = {k: value for n, k in _KEYS.items() if (value := getattr(self, n)) is not None}
-        # A grid of NumPy's numbers becomes Python's.
-        changes = {
-            key: value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-            for key, value in {**(self.changes or {}), **named}.items()
-        }
-        return changed(preset(base) if isinstance(base, str) else base, changes)
+        base = preset(base) if isinstance(base, str) else base
+        return changed(base, {**(self.changes or {}), **named})
 
     def _encoded(self, items: list[Any], y: Any) -> np.ndarray:
         """The index of each label in `classes_`, which this sets."""

@@ -15,7 +15,7 @@ from llmm_core.classifier.verdict import probabilities
 from llmm_core.data.images import read_image
 from llmm_core.data.white import WhiteLevels
 from llmm_core.errors import InputError
-from llmm_core.experiments.wording import percent
+from llmm_core.measures.summary import percent
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 

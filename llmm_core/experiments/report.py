@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,13 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overrides import as_toml
 from llmm_core.classifier.settings import Settings
-from llmm_core.classifier.verdict import confidence, probabilities
 from llmm_core.experiments.charts import Line, chart
 from llmm_core.experiments.mistakes import mistake_cards
 from llmm_core.experiments.runs import library_versions
-from llmm_core.experiments.wording import MEANINGS, class_table, decimal, percent, ranking_line
-from llmm_core.measures import roc
+from llmm_core.experiments.wording import MEANINGS, class_table, decimal, ranking_line
+from llmm_core.inspection.outcomes import at_threshold, class_rocs, sureness
 from llmm_core.measures.calibration import coverage_curve, reliability
-from llmm_core.measures.summary import Measures, odds_against_rest
+from llmm_core.measures.summary import Measures, percent
 from llmm_core.progress import Work
 
 _MOST_CLASSES_IN_MATRIX = 30
@@ -101,19 +101,11 @@ def _tiles(measures: Measures) -> str:
 
 def _ranking(evaluation: Evaluation) -> str:
     """The ROC of each class against the rest, the weakest first."""
-    measures, truth, odds = evaluation.measures, evaluation.truth, evaluation.scores
-    if measures.task == "classes":
-        odds, truth = odds_against_rest(odds), (truth == np.arange(odds.shape[1])).astype(int)
-    ranked = sorted((e.auc, at) for at, e in enumerate(measures.per_class) if e.auc is not None)
-    if measures.eer is not None:
-        ranked = [pair for pair in ranked if pair[1] == 1]
-    lines = []
-    for auc, at in ranked[:_MOST_CURVES]:
-        decided = truth[:, at] >= 0
-        scores, positive = odds[decided, at], truth[decided, at] == 1
-        if curve := roc.roc_curve(scores, positive):
-            figures = f"AUC {decimal(auc)}, EER {percent(roc.eer(scores, positive))}"
-            lines.append(Line(f"{evaluation.classes[at]} ({figures})", *curve[:2]))
+    measures, lines = evaluation.measures, []
+    for name, curve in islice(class_rocs(evaluation).items(), _MOST_CURVES):
+        lines.append(
+            Line(f"{name} (AUC {decimal(curve.auc)}, EER {percent(curve.eer)})", *curve[:2])
+        )
     if not lines:
         return ""
     note = "Each against the rest, the weakest first."
@@ -124,17 +116,13 @@ def _ranking(evaluation: Evaluation) -> str:
 
 def _trust(evaluation: Evaluation, unsure_below: float) -> str:
     """The reliability plot, and coverage against error."""
-    task, truth = evaluation.data.task, evaluation.truth
-    sure, right = confidence(evaluation.scores, task), ~evaluation.wrong
-    if task == "tags":
-        bins = reliability(probabilities(evaluation.scores, task)[truth >= 0], truth[truth >= 0])
-    else:
-        bins = reliability(sure, right)
+    task, (sure, right) = evaluation.data.task, sureness(evaluation)
+    bins = reliability(*sureness(evaluation, each_tag=True))
     coverage, error, _ = coverage_curve(sure, right)
-    answered = sure >= unsure_below
-    trade = f"With unsure below {unsure_below:g}, {percent(answered.mean())} are answered"
-    if answered.any():
-        trade += f", and {percent(1 - right[answered].mean())} of those are wrong"
+    answered, wrong = at_threshold(sure, right, unsure_below)
+    trade = f"With unsure below {unsure_below:g}, {percent(answered)} are answered"
+    if wrong is not None:
+        trade += f", and {percent(wrong)} of those are wrong"
         trade += " in some tag" * (task == "tags")
     return chart(
         "Reliability",

@@ -2,25 +2,19 @@
 
 import csv
 import io
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from llmm_core.atomic import replacing
+from llmm_core.classifier.overrides import value_text
 from llmm_core.data.files import read_text
 from llmm_core.data.names import spreadsheet_text
 from llmm_core.errors import InputError
 from llmm_core.experiments.rows import FIGURES, SPLITS, Row
 
 _COLUMNS = [f"{split}_{figure}" for split in SPLITS for figure in FIGURES]
-
-
-def value_text(value: Any) -> str:
-    """A setting's value as `--set` takes it."""
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
 def as_csv(rows: Sequence[Row]) -> str:

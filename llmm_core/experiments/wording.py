@@ -1,6 +1,6 @@
 """Figures in words, the same on the command line and in reports."""
 
-from llmm_core.measures.summary import Measures
+from llmm_core.measures.summary import Measures, percent
 
 #: What the figures under each name are.
 MEANINGS = {
@@ -11,10 +11,6 @@ MEANINGS = {
     "to its duplicates or to its group.",
     "evaluation": "The figures hold for new images only if the model did not learn from these.",
 }
-
-
-def percent(fraction: float | None) -> str:
-    return "-" if fraction is None else f"{100 * fraction:.1f} %"
 
 
 def decimal(figure: float | None) -> str:

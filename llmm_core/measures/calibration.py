@@ -9,7 +9,7 @@ import numpy as np
 
 from llmm_core.measures.roc import accepted
 
-BINS = 10
+_BINS = 10
 
 
 class Reliability(NamedTuple):
@@ -28,20 +28,18 @@ class Coverage(NamedTuple):
     thresholds: np.ndarray
 
 
-def reliability(confidence: np.ndarray, correct: np.ndarray, bins: int = BINS) -> Reliability:
-    """In `bins` of equal width between 0 and 1."""
-    which = np.minimum((np.asarray(confidence) * bins).astype(np.intp), bins - 1)
-    counts = np.bincount(which, minlength=bins)
+def reliability(confidence: np.ndarray, correct: np.ndarray) -> Reliability:
+    """In bins of equal width between 0 and 1."""
+    which = np.minimum((np.asarray(confidence) * _BINS).astype(np.intp), _BINS - 1)
+    counts = np.bincount(which, minlength=_BINS)
     used = counts > 0
-    means = [np.bincount(which, v, bins)[used] / counts[used] for v in (confidence, correct)]
+    means = [np.bincount(which, v, _BINS)[used] / counts[used] for v in (confidence, correct)]
     return Reliability(means[0], means[1], counts[used])
 
 
-def expected_calibration_error(
-    confidence: np.ndarray, correct: np.ndarray, bins: int = BINS
-) -> float | None:
+def expected_calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float | None:
     """Σ_b (n_b / n) · |accuracy_b − confidence_b|, or None without answers."""
-    stated, reached, counts = reliability(confidence, correct, bins)
+    stated, reached, counts = reliability(confidence, correct)
     return float(np.abs(reached - stated) @ counts / counts.sum()) if len(counts) else None
 
 

@@ -16,6 +16,20 @@ class Roc(NamedTuple):
     true_positive_rate: np.ndarray
     thresholds: np.ndarray
 
+    @property
+    def auc(self) -> float:
+        """P(a positive scores above a negative) + ½ P(they tie)."""
+        return float(np.trapezoid(self.true_positive_rate, self.false_positive_rate))
+
+    @property
+    def eer(self) -> float:
+        """The rate at which the curve, joined by straight lines, has FPR = 1 − TPR.
+
+        Rates, not counts, so that the ratio of the classes does not matter.
+        """
+        false_positives, true_positives, _ = self
+        return float(np.interp(1, false_positives + true_positives, false_positives))
+
 
 class PrecisionRecall(NamedTuple):
     """A point for each distinct score, from the highest down."""
@@ -47,23 +61,11 @@ def roc_curve(scores: np.ndarray, positive: np.ndarray) -> Roc | None:
 
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float | None:
-    """P(a positive scores above a negative) + ½ P(they tie)."""
-    curve = roc_curve(scores, positive)
-    if curve is None:
-        return None
-    return float(np.trapezoid(curve.true_positive_rate, curve.false_positive_rate))
+    return curve.auc if (curve := roc_curve(scores, positive)) else None
 
 
 def eer(scores: np.ndarray, positive: np.ndarray) -> float | None:
-    """The rate at which the ROC, joined by straight lines, has FPR = 1 − TPR.
-
-    Rates, not counts, so that the ratio of the classes does not matter.
-    """
-    curve = roc_curve(scores, positive)
-    if curve is None:
-        return None
-    false_positives, true_positives, _ = curve
-    return float(np.interp(1, false_positives + true_positives, false_positives))
+    return curve.eer if (curve := roc_curve(scores, positive)) else None
 
 
 def precision_recall(

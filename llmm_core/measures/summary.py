@@ -68,17 +68,17 @@ class Measures:
     def headline(self) -> str:
         images = _counted(self.images, "image")
         if self.task == "tags":
-            balanced = f"balanced error {_percent(self.balanced_error)}"
+            balanced = f"balanced error {percent(self.balanced_error)}"
             if self.mean_auc is None or self.mean_average_precision is None:
                 return f"{balanced.capitalize()} on {images}."
             return (
                 f"Mean AUC {self.mean_auc:.3f}, mean average precision "
                 f"{self.mean_average_precision:.3f} and {balanced} on {images}."
             )
-        low, high = map(_percent, self.error_interval)
-        plain = f"{_percent(self.error_rate)} on {images} (95 % interval {low} to {high})"
+        low, high = map(percent, self.error_interval)
+        plain = f"{percent(self.error_rate)} on {images} (95 % interval {low} to {high})"
         if self.imbalanced:
-            return f"Balanced error {_percent(self.balanced_error)}; plain error {plain}."
+            return f"Balanced error {percent(self.balanced_error)}; plain error {plain}."
         return f"Error {plain}."
 
     @property
@@ -87,7 +87,7 @@ class Measures:
         if self.images < _FEW_IMAGES:
             notes.append(
                 f"With only {_counted(self.images, 'image')}, these figures prove little: "
-                f"the true error could be as high as {_percent(self.error_interval[1])}."
+                f"the true error could be as high as {percent(self.error_interval[1])}."
             )
         elif few := [e.name for e in self.per_class if 0 < e.images < _FEW_IN_CLASS]:
             notes.append(
@@ -99,7 +99,7 @@ class Measures:
             largest = max(self.per_class, key=lambda entry: entry.images)
             notes.append(
                 f"The classes are uneven, so the plain error flatters: always answering "
-                f"{largest.name!r} would give {_percent(1 - largest.images / self.images)}. "
+                f"{largest.name!r} would give {percent(1 - largest.images / self.images)}. "
                 "Go by the balanced error."
             )
         if missed := [e.name for e in self.per_class if e.images and not e.correct]:
@@ -146,12 +146,10 @@ def measure(
     truth: np.ndarray,
     classes: Sequence[str],
     task: Literal["classes", "tags"] = "classes",
-    *,
-    thresholds: np.ndarray | float = 0.0,
 ) -> Measures:
     """Compare calibrated log `scores` (images, classes) with `truth` from `Dataset.truth`.
 
-    The scores of tags are log odds, and a tag is given where they exceed its threshold.
+    The scores of tags are log odds, and a tag is given where they are above 0.
     """
     scores, truth = np.asarray(scores, np.float64), np.asarray(truth)
     if scores.shape != (len(truth), len(classes)) or np.isnan(scores).any():
@@ -160,7 +158,7 @@ def measure(
         raise InputError("there are no labelled images to measure on")
     scores = np.clip(scores, -1e300, 1e300)
     if task == "tags":
-        return _measure_tags(scores, truth, classes, scores > thresholds)
+        return _measure_tags(scores, truth, classes)
     return _measure_classes(scores, truth.reshape(len(scores)), classes)
 
 
@@ -197,10 +195,8 @@ def _measure_classes(scores: np.ndarray, truth: np.ndarray, classes: Sequence[st
     )
 
 
-def _measure_tags(
-    odds: np.ndarray, truth: np.ndarray, tags: Sequence[str], given: np.ndarray
-) -> Measures:
-    decided, present = truth >= 0, truth == 1
+def _measure_tags(odds: np.ndarray, truth: np.ndarray, tags: Sequence[str]) -> Measures:
+    decided, present, given = truth >= 0, truth == 1, odds > 0
     per_tag = tuple(
         _one_class(tag, odds[rows, at], present[rows, at], given[rows, at])
         for at, (tag, rows) in enumerate(zip(tags, decided.T, strict=True))
@@ -245,8 +241,10 @@ def _mean(figures: Iterable[float | None]) -> float | None:
     return sum(defined) / len(defined) if defined else None
 
 
-def _percent(fraction: float) -> str:
+def percent(fraction: float | None) -> str:
     """A few mistakes are never rounded to none."""
+    if fraction is None:
+        return "-"
     return f"{100 * fraction:.1g} %" if 0 < fraction < 0.001 else f"{100 * fraction:.1f} %"
 
 

@@ -8,10 +8,23 @@ from llmm_core.classifier.overrides import (
     as_assignments,
     as_toml,
     changed,
-    flattened,
     resolve_settings,
 )
 from llmm_core.classifier.presets import PRESETS
+from llmm_core.classifier.relevance import without_effect
+
+
+def flattened(settings):
+    """Every setting by its full key."""
+
+    def walk(node, key):
+        if isinstance(node, list) and any(isinstance(item, dict) for item in node):
+            node = dict(enumerate(node))
+        if not isinstance(node, dict):
+            return {key[1:]: node}
+        return {k: v for name in node for k, v in walk(node[name], f"{key}.{name}").items()}
+
+    return walk(settings.model_dump(mode="json"), "")
 
 
 def baseline_with(*assignments):
@@ -74,6 +87,12 @@ def test_any_value_is_taken_or_refused_in_one_line(key, text):
         assert isinstance(baseline_with(f"{key}={text}", "seed=1"), Settings)
     except InputError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_any_key_can_be_asked_about(name):
+    keys = [*flattened(preset(name)), "features.7.sizes", "gone"]
+    assert not without_effect(preset(name), keys).keys() & {"seed", "features.7.sizes", "gone"}
 
 
 def test_naming_a_value_ends_the_choice_of_it():

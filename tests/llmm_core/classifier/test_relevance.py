@@ -1,8 +1,7 @@
 import pytest
 
 from llmm_core import InputError, preset, train
-from llmm_core.classifier.overrides import changed, flattened
-from llmm_core.classifier.presets import PRESETS
+from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.relevance import without_effect
 from llmm_core.experiments.sweep import combinations
 
@@ -25,12 +24,6 @@ def test_a_setting_is_idle_until_the_one_that_is_named_wakes_it(key, value, waki
 def test_a_model_that_is_not_trained_still_feels_mirror_and_balance():
     keys = ["steps", "rate", "choose_regularisation", "mirror", "balance", "densities"]
     assert list(without_effect(changed(preset(), {"model.kind": "gmd"}), keys)) == keys[:3]
-
-
-@pytest.mark.parametrize("name", PRESETS)
-def test_any_key_can_be_asked_about(name):
-    keys = [*flattened(preset(name)), "features.7.sizes", "gone"]
-    assert not without_effect(preset(name), keys).keys() & {"seed", "features.7.sizes", "gone"}
 
 
 def test_a_sweep_refuses_a_key_that_is_idle_in_every_row():

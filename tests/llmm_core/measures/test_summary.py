@@ -39,7 +39,7 @@ def test_tags_leave_out_what_is_undecided():
     truth = random.integers(-1, 2, (200, 3))
     truth[:, 2] = 0
     odds = random.normal(size=truth.shape) + truth
-    result = measure(odds, truth, "abc", "tags", thresholds=np.array([0.5, 0, 9]))
+    result = measure(odds - (0.5, 0, 9), truth, "abc", "tags")
     pairs = [(truth[truth[:, at] >= 0, at], odds[truth[:, at] >= 0, at]) for at in (0, 1)]
     assert result.mean_auc == approx(np.mean([metrics.roc_auc_score(*pair) for pair in pairs]))
     assert result.per_class[1].average_precision == approx(
