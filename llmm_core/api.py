@@ -42,5 +42,11 @@ def train(
         from llmm_core.detection import training
 
         training.refuse_start(start)
-        return finish(training.fit(data, settings, cache=cache), watch).classifier
-    return finish(fit(data, settings, start=start, cache=cache), watch)[1].classifier
+        detector = finish(training.fit(data, settings, cache=cache), watch)
+        classifier, rejected = detector.classifier, detector.data.rejected
+    else:
+        prepared, outcome = finish(fit(data, settings, start=start, cache=cache), watch)
+        classifier, rejected = outcome.classifier, prepared.data.rejected
+    for entry in rejected:
+        warnings.warn(f"Left out {entry}", stacklevel=2)
+    return classifier

@@ -17,8 +17,8 @@ def prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def table_output() -> TextIO:
-    """Standard output, ready for CSV. Redirected, it gets the bytes that a file would get."""
+def file_output() -> TextIO:
+    """Standard output, for CSV or TOML. Redirected, it gets the bytes that a file would get."""
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     return sys.stdout
@@ -34,11 +34,6 @@ def say(line: str = "") -> None:
 
 def warn(line: str) -> None:
     print(printable(line), file=sys.stderr)
-
-
-def warn_rejected(rejected: Iterable[object]) -> None:
-    for entry in rejected:
-        warn(f"Left out {entry}")
 
 
 def warn_about(warnings: Iterable[str]) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from classifire.cli.console import print_json, say, warn_about, warn_rejected
-from classifire.cli.figures import print_measures, rejected_json
+from classifire.cli.console import print_json, say
+from classifire.cli.figures import print_measures, tell_doubts
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
     DEFAULT_WORKERS,
@@ -44,7 +44,7 @@ def crossval(
     """Measure settings by cross-validation. A test split is left alone."""
     check_outputs(report, force=force, inputs=(data, options.settings))
     from llmm_core.experiments.crossval import cross_validate
-    from llmm_core.experiments.wording import percent
+    from llmm_core.measures.summary import percent
 
     settings, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
     result = run(cross_validate(splits, settings, folds, workers=workers.resolve()))
@@ -52,11 +52,9 @@ def crossval(
         from llmm_core.experiments.report import write_report
 
         run(write_report(report, {"cross-validation": result.pooled}, settings, result.warnings))
-    rejected = result.pooled.data.rejected
-    warn_rejected(rejected)
-    warn_about(result.warnings)
+    doubts = tell_doubts(result.pooled.data.rejected, result.warnings)
     if json:
-        print_json(result.as_json() | {"rejected": rejected_json(rejected)})
+        print_json(result.as_json() | doubts)
     else:
         print_measures(f"{len(result.folds)} folds", result.pooled.measures)
         say(f"Error by fold: {', '.join(percent(f.measures.error_rate) for f in result.folds)}.")

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.console import table_output, warn
+from classifire.cli.console import file_output, warn
 from classifire.cli.errors import UsageError
-from classifire.cli.options import Force, ModelFile, Paths, Table
+from classifire.cli.options import Force, ModelFile, Paths, Table, expanded
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 
@@ -37,7 +37,8 @@ def detect(
         raise UsageError("Give --threshold or --all, not both.")
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold needs a number.")
-    check_outputs(out, force=force, inputs=(model, *paths))
+    sources = expanded(paths)
+    check_outputs(out, force=force, inputs=(model, *sources))
     from llmm_core.classifier.storage import load
     from llmm_core.detection.batch import detect_batch
     from llmm_core.detection.findings import threshold_of
@@ -48,7 +49,7 @@ def detect(
     classifier = with_sizes(classifier, smallest, largest)
     if threshold is None and not everything:
         threshold = threshold_of(classifier)
-    work = detect_batch(classifier, paths, out or table_output(), threshold)
+    work = detect_batch(classifier, sources, out or file_output(), threshold)
     # On a terminal, the rows themselves show the progress.
     tally = run(work, quiet=not out and sys.stdout.isatty())
     for entry in tally.unreadable:

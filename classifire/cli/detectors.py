@@ -1,23 +1,21 @@
 """What 'train' and 'evaluate' do with a model that finds objects."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from classifire.cli.console import print_json, print_table, say, warn_about, warn_rejected
-from classifire.cli.figures import print_measures, rejected_json
+from classifire.cli.console import print_json, print_table, say
+from classifire.cli.figures import print_measures, tell_doubts
 from classifire.cli.progress import run
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.settings import Settings
-from llmm_core.data import splits
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.survey import survey
 from llmm_core.detection.evaluation import BoxEvaluation, evaluating, object_classes
 from llmm_core.detection.training import fit
 from llmm_core.errors import InputError
-from llmm_core.experiments.trial import leak_warnings, rejected_in
-from llmm_core.experiments.wording import decimal, percent
+from llmm_core.experiments.trial import leak_warnings, with_test_held_out
+from llmm_core.experiments.wording import decimal
+from llmm_core.measures.summary import percent
 
 _RECALLS = (0.5, 0.8, 0.9, 0.95)
 
@@ -30,22 +28,18 @@ def refuse_report(report: Path | None) -> None:
 def train_detector(
     data: Splits, settings: Settings, out: Path, *, hold_out: bool, json: bool
 ) -> None:
-    if hold_out and not data.test and (surveyed := run(survey(data.train, Cache()))):
-        train, test = splits.hold_out(surveyed, settings.seed)
-        data = replace(data, train=train, test=test or None)
+    if hold_out and not data.test:
+        data = run(with_test_held_out(data, settings.seed, Cache()))
     outcome = run(fit(data, settings))
     classifier, data, evaluations = outcome.classifier, outcome.data, outcome.evaluations
     classifier.save(out)
     crops = run(classifier.evaluating(data.test)) if data.test and not data.test.has_boxes else None
-    rejected, warnings = rejected_in(data), leak_warnings(data)
-    warn_rejected(rejected)
-    warn_about(warnings)
+    doubts = tell_doubts(data.rejected, leak_warnings(data))
     if json:
         figures: dict[str, Any] = {name: each.as_json() for name, each in evaluations.items()}
         tree = figures.pop("test", crops.measures.as_json() if crops else {})
         figures |= {"model": str(out), "task": "detection", "training_images": len(data.train)}
-        more = {"rejected": rejected_json(rejected), "warnings": warnings}
-        print_json({"classes": object_classes(classifier.classes)} | tree | figures | more)
+        print_json({"classes": object_classes(classifier.classes)} | tree | figures | doubts)
         return
     names = ", ".join(object_classes(classifier.classes))
     say(f"Learned to find {names} from {len(data.train):,} images. The model is in {out}.")
@@ -68,11 +62,9 @@ def train_detector(
 
 def evaluate_detector(classifier: Classifier, data: Dataset, title: str, *, json: bool) -> None:
     evaluation = run(evaluating(classifier, data))
-    rejected = evaluation.data.rejected if evaluation.data else ()
-    warn_rejected(rejected)
+    doubts = tell_doubts(evaluation.data.rejected if evaluation.data else ())
     if json:
-        more = {"task": "detection", "rejected": rejected_json(rejected)}
-        print_json(evaluation.as_json() | more)
+        print_json(evaluation.as_json() | {"task": "detection"} | doubts)
     else:
         _print_boxes(title, evaluation)
 

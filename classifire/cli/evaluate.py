@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, warn_about, warn_rejected
-from classifire.cli.figures import print_measures, rejected_json
+from classifire.cli.console import print_json
+from classifire.cli.figures import print_measures, tell_doubts
 from classifire.cli.options import Force, Json, ModelFile, Report
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
@@ -40,13 +40,8 @@ def evaluate(
         from llmm_core.experiments.report import write_report
 
         run(write_report(report, {"evaluation": evaluation}, classifier, evaluation.warnings))
-    warn_rejected(evaluation.data.rejected)
-    warn_about(evaluation.warnings)
+    doubts = tell_doubts(evaluation.data.rejected, evaluation.warnings)
     if json:
-        notes = {
-            "rejected": rejected_json(evaluation.data.rejected),
-            "warnings": evaluation.warnings,
-        }
-        print_json(evaluation.measures.as_json() | {"task": classifier.task, **notes})
+        print_json(evaluation.measures.as_json() | {"task": classifier.task} | doubts)
     else:
         print_measures(str(data), evaluation.measures)

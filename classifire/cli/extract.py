@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from classifire.cli.console import say, warn, warn_rejected
+from classifire.cli.console import say, warn
 from classifire.cli.errors import UsageError
+from classifire.cli.figures import tell_doubts
 from classifire.cli.options import DEFAULT_SETTINGS, Data, Force, SettingsOptions, open_splits
 from classifire.cli.progress import run
 
@@ -90,7 +91,7 @@ def extract(
     splits = open_splits(data, test, group_by_subfolder=False)
     layout = run(export(splits, settings, out, suffix, load_pca, beside=beside, force=force))
     for part in layout.parts.values():
-        warn_rejected(part.data.rejected)
+        tell_doubts(part.data.rejected)
     if renamed := layout.renamed():
         file, name = renamed[0]
         warn(

@@ -1,9 +1,9 @@
 """Measures, as people and as programs read them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from classifire.cli.console import print_table, say
+from classifire.cli.console import print_table, say, warn, warn_about
 
 if TYPE_CHECKING:
     from llmm_core.data.dataset import Rejected
@@ -26,8 +26,12 @@ def print_measures(title: str, measures: "Measures", *, by_class: bool = True) -
     say()
 
 
-def rejected_json(rejected: Iterable["Rejected"]) -> list[dict[str, str]]:
-    return [{"file": str(entry.file), "reason": entry.reason} for entry in rejected]
+def tell_doubts(rejected: Sequence["Rejected"], warnings: Sequence[str] = ()) -> dict[str, Any]:
+    """Print what was left out and what to beware of. Returns both as members for `--json`."""
+    for entry in rejected:
+        warn(f"Left out {entry}")
+    warn_about(warnings)
+    return {"rejected": [entry.as_json() for entry in rejected], "warnings": list(warnings)}
 
 
 def row_json(row: "Row") -> dict[str, Any]:
@@ -36,8 +40,9 @@ def row_json(row: "Row") -> dict[str, Any]:
 
 def row_text(row: "Row") -> str:
     """The changes, and the validation figures that rank them."""
-    from llmm_core.experiments.sweep_table import value_text
-    from llmm_core.experiments.wording import decimal, percent
+    from llmm_core.classifier.overrides import value_text
+    from llmm_core.experiments.wording import decimal
+    from llmm_core.measures.summary import percent
 
     name = " ".join(f"{key}={value_text(value)}" for key, value in row.changes.items())
     if row.status != "ok":

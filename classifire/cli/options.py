@@ -1,6 +1,9 @@
 """The arguments and options that commands share."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,10 +85,17 @@ class WorkerOptions:
 DEFAULT_SETTINGS, DEFAULT_WORKERS = SettingsOptions(), WorkerOptions()
 
 
+def expanded(paths: Iterable[Path]) -> list[Path]:
+    """With patterns such as `*.jpg` filled in, which the shells of Windows leave to the program."""
+    found: list[Path] = []
+    for path in paths:
+        matches = [] if os.path.lexists(path) else glob(str(path).replace("[", "[[]"))  # noqa: PTH207
+        found += sorted(map(Path, matches)) or [path]
+    return found
+
+
 def open_splits(data: Path, test: Path | None, group_by_subfolder: bool) -> "Splits":
     """DATA, with `--test` in the place of its own test split."""
-    from dataclasses import replace
-
     from llmm_core.data.opening import open_data, open_test_data
 
     splits = open_data(data, group_by_subfolder=group_by_subfolder)

@@ -1,21 +1,30 @@
-"""Making sure that results can be written, before any work goes into them."""
+"""Making sure that results can be written, before any work goes into them, and writing settings."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from classifire.cli.console import file_output
+from llmm_core.atomic import replacing
+from llmm_core.data.files import same_file
 from llmm_core.errors import InputError
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.settings import Settings
 
 
 def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse to replace a file without `force`, and an input even with it. Makes their folders."""
-    paths = [path for path in outputs if path is not None]
-    read = {os.path.realpath(path) for path in inputs if path is not None}
-    written = [os.path.realpath(path) for path in paths]
-    for path, place in zip(paths, written, strict=True):
-        if place in read:
+    paths, read = list(filter(None, outputs)), list(filter(None, inputs))
+    # Names that differ only in case are one file on Windows and macOS.
+    places = [os.path.realpath(path).casefold() for path in paths]
+    uses = Counter(places)
+    for path, place in zip(paths, places, strict=True):
+        if any(same_file(path, other) for other in read):
             raise InputError(f"{path}: is an input of this command; choose another name")
-        if written.count(place) > 1:
+        if uses[place] > 1:
             raise InputError(f"{path}: is named for two outputs")
         if path.is_dir():
             raise InputError(f"{path}: is a folder; name a file")
@@ -32,3 +41,14 @@ def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | No
         except OSError as error:
             cause = "its folder is a file" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(f"{path}: cannot be written: {cause}") from error
+
+
+def write_settings(settings: "Settings", out: Path | None) -> None:
+    """As TOML, to `out` or else to standard output."""
+    from llmm_core.classifier.overrides import as_toml
+
+    if out:
+        with replacing(out) as file:
+            file.write(as_toml(settings).encode())
+    else:
+        file_output().write(as_toml(settings))

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from classifire.cli.console import table_output, warn
+from classifire.cli.console import file_output, warn
 from classifire.cli.errors import UsageError
-from classifire.cli.options import Force, ModelFile, Paths, Resume, Table
+from classifire.cli.options import Force, ModelFile, Paths, Resume, Table, expanded
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 from llmm_core.errors import InputError
@@ -39,7 +39,8 @@ def predict(
         raise UsageError("predict needs an image or a folder after the model.")
     if resume and not out:
         raise UsageError("--resume needs the table to go on with, in --out.")
-    check_outputs(out, force=force or resume, inputs=(model, *paths))
+    sources = expanded(paths)
+    check_outputs(out, force=force or resume, inputs=(model, *sources))
     from llmm_core.classifier.batch import Classified, classify_batch
     from llmm_core.classifier.storage import load
 
@@ -59,7 +60,7 @@ def predict(
                 failures.append(f"{verdict.file}: {verdict.status}")
 
     work = classify_batch(
-        classifier, paths, out or table_output(), sort_into=sort_into, resume=resume
+        classifier, sources, out or file_output(), sort_into=sort_into, resume=resume
     )
     # On a terminal, the rows themselves show the progress.
     counts = run(work, name_unreadable, quiet=not out and sys.stdout.isatty())

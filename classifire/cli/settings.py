@@ -7,7 +7,8 @@ from cyclopts import Parameter
 
 from classifire.cli.console import print_json, say
 from classifire.cli.errors import UsageError
-from classifire.cli.options import DEFAULT_SETTINGS, Json, SettingsOptions
+from classifire.cli.options import DEFAULT_SETTINGS, Force, Json, SettingsOptions
+from classifire.cli.outputs import check_outputs, write_settings
 
 
 def settings(
@@ -15,13 +16,19 @@ def settings(
     /,
     *,
     list_presets: Annotated[bool, Parameter("--list", help="List the presets.")] = False,
+    out: Annotated[
+        Path | None, Parameter(help="The TOML file. By default, standard output.")
+    ] = None,
     json: Json = False,
+    force: Force = False,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
     """Print the settings that the options lead to, as TOML for --settings."""
     if model and (options.preset or options.settings):
         raise UsageError("Give a model, or --preset and --settings, but not both.")
-    from llmm_core.classifier.overrides import as_toml
+    if out and (json or list_presets):
+        raise UsageError("--out is for TOML, not for --json or --list.")
+    check_outputs(out, force=force, inputs=(model,))
     from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS
 
     if list_presets and json:
@@ -40,4 +47,4 @@ def settings(
         if json:
             print_json(resolved.model_dump(mode="json"))
         else:
-            print(as_toml(resolved), end="")
+            write_settings(resolved, out)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, table_output, warn, warn_about, warn_rejected
+from classifire.cli.console import file_output, print_json, warn
 from classifire.cli.errors import UsageError
-from classifire.cli.figures import row_json, row_text
+from classifire.cli.figures import row_json, row_text, tell_doubts
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
     DEFAULT_WORKERS,
@@ -54,7 +54,7 @@ def sweep(
     from llmm_core.experiments.sweep import parse_variations
     from llmm_core.experiments.sweep import sweep as sweep_settings
     from llmm_core.experiments.sweep_table import as_csv
-    from llmm_core.experiments.trial import leak_warnings, rejected_in
+    from llmm_core.experiments.trial import leak_warnings
 
     base, variations = options.resolve(final=False), parse_variations(vary)
     splits = open_splits(data, test, group_by_subfolder)
@@ -63,14 +63,14 @@ def sweep(
             splits, base, variations, table=out, resume=resume, workers=workers.resolve()
         )
     )
-    warn_rejected(rejected_in(result.data))
-    warn_about(leak_warnings(result.data))
+    doubts = tell_doubts(result.data.rejected, leak_warnings(result.data))
     for row in result.rows:
         if row.status != "ok":
             warn(row_text(row))
     best = result.best
     if json:
-        print_json({"rows": list(map(row_json, result.rows)), "best": best and row_json(best)})
+        rows = list(map(row_json, result.rows))
+        print_json({"rows": rows, "best": best and row_json(best)} | doubts)
     elif not out:
-        table_output().write(as_csv(result.rows))
+        file_output().write(as_csv(result.rows))
     warn(f"Best: {row_text(best)}" if best else "No image was held out, so nothing is ranked.")

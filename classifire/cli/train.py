@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, say, warn_about, warn_rejected
-from classifire.cli.figures import print_measures, rejected_json
+from classifire.cli.console import print_json, say
+from classifire.cli.figures import print_measures, tell_doubts
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
     Data,
@@ -66,10 +66,9 @@ def train(
         from llmm_core.experiments.report import write_report
 
         run(write_report(report, trial.evaluations, trial.classifier, trial.warnings))
-    warn_rejected(trial.rejected)
-    warn_about(trial.warnings)
+    doubts = tell_doubts(trial.data.rejected, trial.warnings)
     if json:
-        print_json(_as_json(trial, out))
+        print_json(_as_json(trial, out) | doubts)
     else:
         _print(trial, out, hold_out)
 
@@ -84,8 +83,6 @@ def _as_json(trial: "Trial", out: Path) -> dict[str, Any]:
         "model": str(out),
         "task": trial.classifier.task,
         "training_images": len(trial.data.train),
-        "rejected": rejected_json(trial.rejected),
-        "warnings": list(trial.warnings),
     }
 
 

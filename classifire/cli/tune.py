@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from classifire.cli.console import print_json, warn, warn_rejected
-from classifire.cli.figures import row_json, row_text
+from classifire.cli.console import print_json, warn
+from classifire.cli.figures import row_json, row_text, tell_doubts
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
     Data,
@@ -16,7 +16,7 @@ from classifire.cli.options import (
     SettingsOptions,
     open_splits,
 )
-from classifire.cli.outputs import check_outputs
+from classifire.cli.outputs import check_outputs, write_settings
 from classifire.cli.progress import run
 from llmm_core.progress import Progress
 
@@ -41,10 +41,8 @@ def tune(
     """Search for better settings within a time budget, on validation images alone."""
     check_outputs(out, model, force=force, inputs=(data,))
     check_outputs(model, force=force, inputs=(options.settings,))
-    from llmm_core.atomic import replacing
-    from llmm_core.classifier.overrides import as_toml
     from llmm_core.experiments.bench import Tried
-    from llmm_core.experiments.trial import rejected_in
+    from llmm_core.experiments.trial import leak_warnings
     from llmm_core.experiments.tune import tune as tune_settings
 
     def tell(progress: Progress) -> None:
@@ -53,22 +51,19 @@ def tune(
 
     base, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
     result = run(tune_settings(splits, base, seconds), tell)
-    text = as_toml(result.best.settings)
-    if out:
-        with replacing(out) as file:
-            file.write(text.encode())
+    if out or not json:
+        write_settings(result.best.settings, out)
     if model:
         result.outcome.classifier.save(model)
-    warn_rejected(rejected_in(result.data))
+    doubts = tell_doubts(result.data.rejected, leak_warnings(result.data))
     if json:
         print_json(
             {
                 "rows": list(map(row_json, result.rows)),
                 "best": row_json(result.best),
                 "settings": result.best.settings.model_dump(mode="json"),
+                **doubts,
             }
         )
-    elif not out:
-        print(text, end="")
     warn(f"Best: {row_text(result.best)}")
     warn("The best of several validation figures flatters. Measure the model on test images.")

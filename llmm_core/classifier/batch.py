@@ -1,10 +1,10 @@
 """Classifying any number of files in constant memory, into a table and into folders."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -12,7 +12,7 @@ from llmm_core.classifier.batch_table import Finished, RowWriter, finished_rows,
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.piles import Piles
 from llmm_core.classifier.verdict import Verdict
-from llmm_core.data.files import find_images
+from llmm_core.data.files import batch_images
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
 
@@ -37,27 +37,18 @@ def classify_batch(
     A `table` that is a path is replaced or, with `resume`, continued. Returns how many files were
     "ok", "unsure", "unfamiliar", "unreadable" and, being in the table already, "earlier".
     """
-    for path in paths:
-        if not os.path.lexists(path):
-            raise InputError(f"{path}: no such file or folder")
     piles = Piles(sort_into, classifier.classes, paths) if sort_into else None
-
-    def files() -> Iterator[Path]:
-        return (file for file in find_images(paths) if not (piles and piles.hold(file)))
-
-    total = 0
-    for total, file in enumerate(files(), 1):
-        if (
-            isinstance(table, Path)
-            and file.name == table.name
-            and file.resolve() == table.resolve()
-        ):
-            raise InputError(f"{table}: is one of the images; choose another name for the table")
+    saved = table if isinstance(table, Path) else None
+    files = partial(batch_images, paths, saved, lambda file: bool(piles and piles.hold(file)))
+    for total, _ in enumerate(files(), 1):
         if total % 1000 == 0:
             yield Progress("Finding images", total, 0)
-    if not total:
-        raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found")
-    earlier = finished_rows(table, classifier) if resume and isinstance(table, Path) else Finished()
+    earlier = finished_rows(saved, classifier) if resume and saved else Finished()
+    if sort_into and len(earlier.keys) and not sort_into.is_dir():
+        raise InputError(
+            f"{sort_into}: has no copies of the images that are in {table} already; "
+            "to sort them all, do not resume"
+        )
     counts: Counter[str] = Counter()
 
     def waiting() -> Iterator[Path]:

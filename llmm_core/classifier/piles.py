@@ -11,6 +11,7 @@ from pathlib import Path
 
 from llmm_core.cache import content_digest
 from llmm_core.classifier.verdict import Verdict
+from llmm_core.data.files import same_file
 from llmm_core.data.names import folder_names
 from llmm_core.errors import InputError
 
@@ -28,11 +29,17 @@ class Piles:
         #: This run's copies that a coarse clock cannot tell from older files.
         self._earliest: set[Path] = set()
         self._of_class = {name: folder / names[shown[name]] for name in classes}
-        piles = {p.resolve() for p in (*self._of_class.values(), *map(folder.joinpath, _SPECIAL))}
-        self._is_pile = lru_cache(8)(lambda parent: parent.resolve() in piles)
+        piles = [p.resolve() for p in (*self._of_class.values(), *map(folder.joinpath, _SPECIAL))]
+        by_name = {pile.name.casefold(): pile for pile in piles}
+
+        @lru_cache(8)
+        def is_pile(place: Path) -> bool:
+            pile = by_name.get(place.resolve().name.casefold())
+            return pile is not None and same_file(place, pile)
+
+        self._is_pile = is_pile
         for source in sources:
-            place = source.resolve()
-            if place == folder.resolve() or piles & {place, *place.parents}:
+            if same_file(source, folder) or any(map(is_pile, (source, *source.resolve().parents))):
                 raise InputError(
                     f"{folder}: the copies would mix with the images of {source}; "
                     "choose a new folder"
@@ -70,7 +77,10 @@ class Piles:
         pile.mkdir(exist_ok=True)
         draft = pile / f".{os.urandom(8).hex()}.part"
         try:
-            shutil.copy2(file, draft)
+            # Not `copy2`: Windows cannot delete a read-only draft, nor macOS rename a locked one.
+            shutil.copyfile(file, draft)
+            original = file.stat()
+            os.utime(draft, ns=(original.st_atime_ns, original.st_mtime_ns))
             for attempt in itertools.count():
                 target = pile / _name(file, attempt)
                 try:

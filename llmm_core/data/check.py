@@ -56,7 +56,7 @@ class Report:
             "task": self.splits.train.task,
             "classes": self.classes,
             "splits": self.counts,
-            "rejected": [{"file": str(r.file), "reason": r.reason} for r in self.rejected],
+            "rejected": [entry.as_json() for entry in self.rejected],
             "duplicates": [[str(file) for file in group.files] for group in self.duplicates],
             # Positions in "duplicates".
             "duplicates_across_splits": [
@@ -69,14 +69,21 @@ class Report:
         }
 
 
+def surveyed(splits: Splits, cache: Cache) -> Work[Splits]:
+    parts = {}
+    for role, part in splits.parts.items():
+        parts[role] = yield from survey(part, cache)
+    return Splits(**parts)
+
+
 def check(splits: Splits, cache: Cache) -> Work[Report]:
     """Survey every split, and look for what would make a result wrong or too good."""
-    parts: dict[str, Dataset] = {}
-    for role in ("train", "validation", "test"):
-        if (dataset := getattr(splits, role)) is not None:
-            parts[role] = yield from survey(dataset, cache)
+    splits = yield from surveyed(splits, cache)
     yield Progress("Looking for duplicates", 0, 0)
-    samples = tuple(sample for part in parts.values() for sample in part.samples)
+    parts = splits.parts
+    everything = Dataset.joined(*parts.values())
+    everything = replace(everything, task="tags") if everything.has_boxes else everything
+    samples = everything.samples
     roles = [role for role, part in parts.items() for _ in part.samples]
     copies = find_copies(samples)
     duplicates = [
@@ -89,20 +96,17 @@ def check(splits: Splits, cache: Cache) -> Work[Report]:
         for group in copies.groups
     ]
     duplicates.sort(key=lambda group: (not group.across_splits, not group.different_labels))
-    names = tuple(dict.fromkeys(name for part in parts.values() for name in part.classes))
-    task = "tags" if any(part.has_boxes for part in parts.values()) else parts["train"].task
-    everything = replace(parts["train"], samples=samples, classes=names, task=task)
     warnings = (
         *_class_warnings(parts),
         *_leak_warnings(parts, duplicates, copies.look_alikes),
         *shortcut_warnings(everything),
     )
     return Report(
-        Splits(**parts),
+        splits,
         len(samples),
         _class_counts(everything),
         {role: _class_counts(part) for role, part in parts.items()},
-        tuple(entry for part in parts.values() for entry in part.rejected),
+        everything.rejected,
         tuple(duplicates),
         warnings,
     )

@@ -4,7 +4,8 @@ import gzip
 import os
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from llmm_core.data.limits import MAX_LIST_BYTES
@@ -33,6 +34,22 @@ def find_images(paths: Iterable[Path | str]) -> Iterator[Path]:
             yield from _below(path)
         else:
             yield path
+
+
+def batch_images(
+    paths: Sequence[Path], table: Path | None, skip: Callable[[Path], bool] = lambda _: False
+) -> Iterator[Path]:
+    """`find_images` for a batch, which needs some, and must not write its `table` over one."""
+    for path in paths:
+        if not os.path.lexists(path):
+            raise InputError(f"{path}: no such file or folder")
+    file = None
+    for file in filterfalse(skip, find_images(paths)):
+        if table and file.name.casefold() == table.name.casefold() and same_file(file, table):
+            raise InputError(f"{table}: is one of the images; choose another name for the table")
+        yield file
+    if file is None:
+        raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found")
 
 
 def _below(root: Path) -> Iterator[Path]:
@@ -92,6 +109,14 @@ def _is_image(path: Path) -> bool:
 def is_file(path: Path) -> bool:
     """Unlike `Path.is_file`, also false for a name that is too long or a closed folder."""
     return os.path.isfile(path)  # noqa: PTH113
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Whether both exist and are one, through any link or in any case that the system ignores."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
 
 
 def listed_file(folder: Path, name: str) -> tuple[Path, bool]:

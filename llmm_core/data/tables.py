@@ -98,11 +98,11 @@ def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[st
 
 
 def _image_folder(sheet: Sheet) -> Path:
-    """The table's own folder, unless the images are in `images`, or in `train` for train.csv."""
+    """The table's own folder, or else `images`, `train` for train.csv, or the folder above."""
     own = sheet.path.parent
     rows = sheet.rows[:: len(sheet.rows) // 20 + 1]
     names = [cell_text(cells[sheet.columns["file"]]) for _, cells in rows]
-    folders = (own, own / "images", own / sheet.path.stem)
+    folders = (own, own / "images", own / sheet.path.stem, own.resolve().parent)
     return next((f for f in folders if any(listed_file(f, name)[1] for name in names)), own)
 
 

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ from typing import TextIO
 from llmm_core.atomic import replacing
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.data.dataset import Rejected
-from llmm_core.data.files import find_images
+from llmm_core.data.files import batch_images
 from llmm_core.data.names import spreadsheet_text
 from llmm_core.detection.findings import Detection, detect_files
 from llmm_core.errors import InputError
@@ -38,18 +37,9 @@ def detect_batch(
 
     A `table` that is a path is replaced only when all are done.
     """
-    for path in paths:
-        if not os.path.lexists(path):
-            raise InputError(f"{path}: no such file or folder")
-    files, tally = list(find_images(paths)), Tally()
-    if not files:
-        raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found")
+    files, tally = list(batch_images(paths, table if isinstance(table, Path) else None)), Tally()
     with ExitStack() as stack:
         if isinstance(table, Path):
-            if any(file.name == table.name and file.resolve() == table.resolve() for file in files):
-                raise InputError(
-                    f"{table}: is one of the images; choose another name for the table"
-                )
             draft = stack.enter_context(replacing(table))
             writer = csv.writer(codecs.getwriter("utf-8")(draft, "backslashreplace"))
         else:

@@ -149,12 +149,11 @@ def object_classes(classes: Sequence[str]) -> tuple[str, ...]:
 
 def check_boxes(data: Dataset, classes: Sequence[str]) -> None:
     """Raises `InputError` unless a detector of these classes can be measured on `data`."""
-    source = data.source or "the data"
     if not data.has_boxes:
-        raise InputError(f"{source}: has no boxes to compare a detector's with")
+        raise InputError(f"{data.name}: has no boxes to compare a detector's with")
     present = sorted({name for sample in data.samples for name in sample.labels})
     if unknown := [name for name in object_classes(present) if name not in classes]:
-        raise InputError(f"{source}: the model has no class {unknown[0]!r}")
+        raise InputError(f"{data.name}: the model has no class {unknown[0]!r}")
 
 
 def evaluate_boxes(classifier: Classifier, data: Dataset | Splits | Path | str) -> BoxEvaluation:
@@ -171,7 +170,7 @@ def evaluating(
     results = yield from collect("Searching", detect_files(classifier, data.files), len(data))
     found = {row: own for row, own in enumerate(results) if not isinstance(own, Rejected)}
     if not found:
-        raise InputError(f"{data.source or 'the data'}: none of its images can be read")
+        raise InputError(f"{data.name}: none of its images can be read")
     rejected = (*data.rejected, *(own for own in results if isinstance(own, Rejected)))
     data = replace(data.subset(found), rejected=rejected)
     true = [sample.boxes for sample in data.samples]

@@ -52,7 +52,7 @@ def check_slides(settings: Settings) -> None:
 
 def window_classes(data: Dataset) -> tuple[str, ...]:
     """The classes that have objects, and then the background as the data spells it."""
-    source, present = data.source or "the data", {box.label for box in objects_of(data)}
+    source, present = data.name, {box.label for box in objects_of(data)}
     if data.task == "tags" and not data.has_boxes:
         raise InputError(f"{source}: has tags but no boxes; a detector needs boxes or crops")
     spellings = [s.label for s in data.samples if is_background(s.label)]

@@ -13,9 +13,9 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.learning import Outcome, learn
 from llmm_core.classifier.preparation import filled_in, held_out_folds
 from llmm_core.classifier.settings import FOLDS, Settings
+from llmm_core.data.check import surveyed
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
-from llmm_core.data.survey import survey
 from llmm_core.detection.calibration import calibrate
 from llmm_core.detection.collection import VALIDATION, Batch, Collection, fit_pipeline
 from llmm_core.detection.evaluation import BoxEvaluation, check_boxes, evaluating
@@ -61,7 +61,10 @@ def fit(
     """Learn from crops or from images with boxes, yielding a `Step` for every move."""
     check_slides(settings)
     cache = cache or Cache()
-    data = yield from _surveyed(data if isinstance(data, Splits) else Splits(data), cache)
+    data = yield from surveyed(data if isinstance(data, Splits) else Splits(data), cache)
+    for part in data.parts.values():
+        if not part and part.rejected:
+            raise InputError(f"{part.name}: none of its images can be used ({part.rejected[0]})")
     classes = window_classes(data.train)
     for other in (data.validation, data.test):
         if other and other.has_boxes:
@@ -102,17 +105,6 @@ def refuse_start(start: Classifier | None) -> None:
         raise InputError("start: a detector cannot go on from a saved model; train it anew")
 
 
-def _surveyed(data: Splits, cache: Cache) -> Work[Splits]:
-    sets = {}
-    for name in ("train", "validation", "test"):
-        if given := getattr(data, name):
-            own = sets[name] = yield from survey(given, cache)
-            if not own.samples:
-                source = own.source or "the data"
-                raise InputError(f"{source}: none of its images can be used ({own.rejected[0]})")
-    return Splits(**sets)
-
-
 def _with_folds(settings: Settings, train: Dataset) -> Settings:
     """Windows are plenty, so it is the number of objects that decides how many twins there are."""
     if settings.validation.folds is not None:
@@ -142,7 +134,7 @@ def _first_collection(
         cause = (
             "leave no room for background" if name == classes[-1] else f"of {name!r} fit no window"
         )
-        raise InputError(f"{train.source or 'the data'}: the boxes {cause}")
+        raise InputError(f"{train.name}: the boxes {cause}")
     most = sum(len(own.labels) for _, own in examples) + settings.detection.rounds * _ALARMS_A_ROUND
     check_feasible(
         lattice, len(classes), most, 1 + (0 if spared else settings.validation.folds or 0)

@@ -11,7 +11,7 @@ from llmm_core.classifier.learning import Outcome
 from llmm_core.classifier.preparation import Prepared, held_out_folds, prepare
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Splits
-from llmm_core.data.survey import facts_of, survey
+from llmm_core.data.survey import facts_of
 from llmm_core.errors import InputError
 from llmm_core.experiments.rows import Row, figures_of
 from llmm_core.experiments.runs import Run
@@ -28,13 +28,6 @@ class Tried(Progress):
     outcome: Outcome | None = field(default=None, repr=False)
 
 
-def surveyed(data: Splits, cache: Cache) -> Work[Splits]:
-    parts = {}
-    for name, part in vars(data).items():
-        parts[name] = part and (yield from survey(part, cache))
-    return Splits(**parts)
-
-
 class Bench:
     """Holds surveyed `data`, and the features that were last `prepared` from it."""
 
@@ -42,8 +35,7 @@ class Bench:
         self.data, self._cache, self._prepared = data, cache, prepared
         contents = [
             [(facts_of(s).digest, s.labels, s.undecided, s.group) for s in part.samples]
-            for part in vars(data).values()
-            if part
+            for part in data.parts.values()
         ]
         self._key = stage_key(contents, bool(data.validation))
 

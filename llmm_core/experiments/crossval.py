@@ -1,6 +1,6 @@
 """Cross-validation. Only the descriptors, which nothing is fitted to, are shared among folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -47,15 +47,13 @@ def cross_validate(
     images = yield from survey(_without_test(data), cache or Cache())
     if folds > len(images):
         raise InputError(
-            f"{images.source or 'the data'}: has {len(images):,} readable images, "
-            f"too few for {folds} folds"
+            f"{images.name}: has {len(images):,} readable images, too few for {folds} folds"
         )
     fold_of = assign_folds(images, folds, settings.seed)
     masks = [mask for fold in range(folds) if (mask := fold_of == fold).any()]
     if not masks:
         raise InputError(
-            f"{images.source or 'the data'}: no image can be held out, as each class is one "
-            "picture or one group"
+            f"{images.name}: no image can be held out, as each class is one picture or one group"
         )
     if len(masks) < folds:
         warnings.append(f"There are only enough images or groups for {len(masks)} folds.")
@@ -77,26 +75,15 @@ def cross_validate(
 
 
 def _pooled(parts: tuple[Evaluation, ...]) -> Evaluation:
-    data = replace(
-        parts[0].data,
-        samples=tuple(sample for part in parts for sample in part.data.samples),
-        rejected=tuple(dict.fromkeys(entry for part in parts for entry in part.data.rejected)),
-    )
+    data = Dataset.joined(*(part.data for part in parts))
     return Evaluation(data, parts[0].classes, np.concatenate([part.scores for part in parts]))
 
 
 def _without_test(data: Splits | Dataset) -> Dataset:
     if isinstance(data, Dataset):
         return data
-    train, more = data.train, data.validation
-    if more is None:
-        return train
-    return replace(
-        train,
-        samples=train.samples + more.for_task(train.task).samples,
-        classes=tuple(dict.fromkeys(train.classes + more.classes)),
-        rejected=train.rejected + more.rejected,
-    )
+    more = data.validation
+    return data.train.joined(more.for_task(data.train.task)) if more else data.train
 
 
 def _fold(

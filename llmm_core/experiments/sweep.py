@@ -14,9 +14,10 @@ from llmm_core.classifier.overrides import changed, parse_value
 from llmm_core.classifier.preparation import Prepared
 from llmm_core.classifier.relevance import without_effect
 from llmm_core.classifier.settings import Settings
+from llmm_core.data.check import surveyed
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
-from llmm_core.experiments.bench import Bench, Tried, surveyed
+from llmm_core.experiments.bench import Bench, Tried
 from llmm_core.experiments.rows import Row, best_row
 from llmm_core.experiments.sweep_table import read_rows, save_rows
 from llmm_core.experiments.titles import titled
@@ -134,7 +135,7 @@ def _here(bench: Bench, rows: Sequence[Row]) -> Work[list[Row]]:
 def _away(data: Splits, rows: Sequence[Row], cache: Cache | None, workers: Workers) -> Work[None]:
     if not rows:
         return
-    data = Splits(**{name: part and portable(part) for name, part in vars(data).items()})
+    data = Splits(**{role: portable(part) for role, part in data.parts.items()})
     size = min(_ROWS_A_TASK, math.ceil(len(rows) / max(workers.jobs, _LEAST_TASKS)))
     bench = Bench(data, cache)
     tasks = [partial(_here, bench, rows[at : at + size]) for at in range(0, len(rows), size)]

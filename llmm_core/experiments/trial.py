@@ -1,6 +1,7 @@
 """One training, with the test images looked at only when it is over."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from llmm_core.classifier.preparation import Prepared, prepare
 from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.training import fit
 from llmm_core.data import splits
-from llmm_core.data.dataset import Rejected, Splits
+from llmm_core.data.dataset import Splits
 from llmm_core.data.duplicates import find_copies
 from llmm_core.data.survey import survey
 from llmm_core.progress import Work
@@ -28,10 +29,6 @@ class Trial:
     gmd: Evaluation | None
     warnings: tuple[str, ...]
 
-    @property
-    def rejected(self) -> list[Rejected]:
-        return rejected_in(self.data)
-
 
 def train_and_test(
     data: Splits,
@@ -43,10 +40,9 @@ def train_and_test(
 ) -> Work[Trial]:
     """With `hold_out`, data that has no test images gives up a seeded fifth."""
     cache, warnings = cache or Cache(), []
-    if hold_out and not data.test and (surveyed := (yield from survey(data.train, cache))):
-        train, test = splits.hold_out(surveyed, settings.seed)
-        data = replace(data, train=train, test=test or None)
-        if not test:
+    if hold_out and not data.test:
+        data = yield from with_test_held_out(data, settings.seed, cache)
+        if not data.test:
             warnings.append("No class can spare an image, so none was held out.")
         elif start:
             warnings.append("The starting model may have learned from the held-out images.")
@@ -64,6 +60,14 @@ def train_and_test(
     return Trial(prepared.data, outcome.classifier, outcome.evaluations, gmd, tuple(warnings))
 
 
+def with_test_held_out(data: Splits, seed: int, cache: Cache) -> Work[Splits]:
+    """With a seeded fifth of the training images as the test images, if any can be spared."""
+    train, test = (yield from survey(data.train, cache)), None
+    if train:
+        train, test = splits.hold_out(train, seed)
+    return replace(data, train=train, test=test or None)
+
+
 def learn_then_test(prepared: Prepared, settings: Settings) -> Work[Outcome]:
     """`learn`, without the cost of scoring the test images at every step."""
     outcome = yield from learn(prepared.without_test(), settings)
@@ -73,29 +77,22 @@ def learn_then_test(prepared: Prepared, settings: Settings) -> Work[Outcome]:
     return replace(outcome, evaluations={"test": test, **outcome.evaluations})
 
 
-def rejected_in(data: Splits) -> list[Rejected]:
-    parts = (part for part in (data.train, data.validation, data.test) if part is not None)
-    return list(dict.fromkeys(entry for part in parts for entry in part.rejected))
-
-
 def leak_warnings(data: Splits) -> list[str]:
-    """What the surveyed validation and test images share with the training images."""
+    """What each split of surveyed data shares with those that the model or its choice rests on."""
     warnings = []
-    groups = {sample.group for sample in data.train.samples} - {None}
-    for name, part in (("validation", data.validation), ("test", data.test)):
-        if not part:
-            continue
-        known = len(data.train)
-        first = find_copies(data.train.samples + part.samples).first[known:]
-        if len(copies := np.flatnonzero(first < known)):
+    parts = {"training" if role == "train" else role: part for role, part in data.parts.items()}
+    for (earlier, seen), (name, part) in combinations(parts.items(), 2):
+        first = find_copies(seen.samples + part.samples).first[len(seen) :]
+        if len(copies := np.flatnonzero(first < len(seen))):
             warnings.append(
-                f"{len(copies):,} of the {len(part):,} {name} images duplicate training images, "
+                f"{len(copies):,} of the {len(part):,} {name} images duplicate {earlier} images, "
                 f"which flatters the result: {part.samples[copies[0]].file} shows the same "
-                f"picture as {data.train.samples[first[copies[0]]].file}."
+                f"picture as {seen.samples[first[copies[0]]].file}."
             )
+        groups = {sample.group for sample in seen.samples} - {None}
         if shared := sum(sample.group in groups for sample in part.samples):
             warnings.append(
-                f"{shared:,} of the {len(part):,} {name} images share a group with training "
+                f"{shared:,} of the {len(part):,} {name} images share a group with {earlier} "
                 "images, which flatters the result."
             )
     return warnings

@@ -10,9 +10,10 @@ from llmm_core.classifier.learning import Outcome
 from llmm_core.classifier.overrides import changed, differences
 from llmm_core.classifier.preparation import Prepared
 from llmm_core.classifier.settings import Settings
+from llmm_core.data.check import surveyed
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
-from llmm_core.experiments.bench import Bench, Tried, surveyed
+from llmm_core.experiments.bench import Bench, Tried
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.titles import titled
 from llmm_core.progress import Work
@@ -54,7 +55,7 @@ def tune(
     if outcome is None:
         raise InputError(best.status.removeprefix("failed: "))
     if "validation" not in outcome.evaluations:
-        raise InputError(f"{data.train.source or 'the data'}: has too few images to tune on")
+        raise InputError(f"{data.train.name}: has too few images to tune on")
     tried, moves = {base: best}, 0
     yield Tried("Tuning", 1, 0, best, outcome)
     while time.monotonic() < deadline:

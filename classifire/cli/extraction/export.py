@@ -48,7 +48,7 @@ def export(
     """With `pca_files`, data that has no splits is test data."""
     suffixes = _checked(suffixes, settings) or suffixes_for(settings)
     pcas = _loaded(pca_files, settings) if pca_files else {}
-    sets = {role: data for role, data in vars(splits).items() if data}
+    sets = splits.parts
     sets = {"test": splits.train} if pcas and len(sets) == 1 else sets
     cache, parts = Cache(), {}
     for role, data in sets.items():

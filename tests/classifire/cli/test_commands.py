@@ -81,6 +81,39 @@ def test_evaluating_on_training_images_is_warned_of(cli):
     assert not cli("evaluate model.llmm shapes").err
 
 
+@pytest.mark.parametrize("command", ["train --out m", "sweep --vary steps=1", "tune --seconds 0"])
+def test_every_command_that_trains_warns_of_leaks(cli, command):
+    shutil.copytree("shapes/train", "shapes/val")
+    name, _, rest = command.partition(" ")
+    result = cli(f"{name} shapes {rest} QUICK --json")
+    (warning,) = result.json()["warnings"]
+    assert "45 of the 45 validation images duplicate training" in warning and warning in result.err
+
+
+def test_test_images_are_held_against_validation_images_and_groups(cli):
+    for folder in [*Path("shapes").glob("*/*")]:
+        for file in [*folder.iterdir()]:
+            (folder / file.stem).mkdir()
+            file.rename(folder / file.stem / file.name)
+    shutil.move("shapes/test", "other")
+    shutil.copytree("other", "shapes/val")
+    told = cli("train shapes --test other --group-by-subfolder --out m QUICK").err
+    assert "15 test images duplicate validation" in told
+    assert "15 test images share a group with training" in told
+
+
+def test_patterns_need_no_shell(cli):
+    Path("shapes/test").rename("[2020]")
+    assert cli("predict model.llmm [2020]/r*/?.png").out.count("\n") == 6
+    assert "*.jpg: no such file" in cli("predict model.llmm *.jpg", 1).err
+
+
+def test_an_input_under_another_name_is_not_replaced(cli):
+    """As a name in another case is on Windows and macOS."""
+    os.link("model.llmm", "other.llmm")
+    assert "is an input" in cli("predict model.llmm shapes --out other.llmm --force", 1).err
+
+
 def test_a_setting_without_effect_is_warned_of(cli):
     assert "rounds: has no effect" in cli("settings --set rounds=3").err
     assert not cli("settings --set rounds=3 --preset detector").err
@@ -114,6 +147,8 @@ def test_tags_are_recognised(cli):
     assert ",marks;round," in cli("predict m shapes/test/rings").out.replace(
         "round;marks", "marks;round"
     )
+    cli("predict m shapes --out said.csv")
+    assert cli("evaluate m said.csv --json").json()["error_rate"] == 0
     assert "its absence" in cli("explain m shapes/test/rings/0.png --label round").out
     assert "mean AUC" in cli("sweep tags.csv --vary steps=1,2 QUICK").err
 
@@ -160,6 +195,8 @@ def test_settings_are_resolved_in_order(cli):
     tree = tomllib.loads(cli("settings QUICK --set densities=7 --set seed=1 --seed 5").out)
     assert (tree["image"]["size"], tree["model"]["densities"], tree["seed"]) == (64, 7, 5)
     assert "thesis-baseline" in cli("settings --list").out
+    cli("settings QUICK --out copy.toml")
+    assert Path("copy.toml").read_bytes().decode() == cli("settings QUICK").out
 
 
 @pytest.mark.parametrize(
@@ -180,6 +217,9 @@ def test_settings_are_resolved_in_order(cli):
         ("train lost --out shapes --force", 1, "is a folder"),
         ("train lost --out quick.toml/m", 1, "cannot be written"),
         ("train lost --out m --report m", 1, "two outputs"),
+        ("train lost --out m --report M", 1, "two outputs"),
+        ("settings --out quick.toml", 1, "--force"),
+        ("settings --out new.toml --json", 2, "--out"),
         ("train shapes --out m --set density=3", 1, "did you mean"),
         ("train shapes --out m --preset best", 1, "no 'best'"),
         ("train shapes/train/rings --out m", 1, "rings"),

@@ -1,6 +1,8 @@
 import csv
 import io
+import os
 import shutil
+import stat
 import tracemalloc
 from pathlib import Path
 
@@ -129,6 +131,23 @@ def test_sorting_copies_and_overwrites_nothing(model, photos):
     assert sorted(after[place] for place in after.keys() - before.keys()) == sorted(images)
     assert finish(classify_batch(model, [photos], sort_into=out)).total() == 6
     assert contents(photos) == after
+
+
+def test_copies_keep_their_time_but_not_their_locks(model, photos, tmp_path):
+    original = photos / "é, ü.png"
+    os.utime(original, (10**9, 10**9))
+    original.chmod(stat.S_IREAD)
+    for _ in range(2):
+        finish(classify_batch(model, [original], sort_into=tmp_path / "out"))
+    (copy,) = (tmp_path / "out").glob("*/*")
+    assert copy.stat().st_mtime == 10**9 and copy.stat().st_mode & stat.S_IWRITE
+
+
+def test_resuming_does_not_pass_off_a_part_of_the_copies_as_all(model, photos, tmp_path):
+    table = tmp_path / "t.csv"
+    finish(classify_batch(model, [photos / "a"], table))
+    with pytest.raises(InputError, match="has no copies"):
+        finish(classify_batch(model, [photos], table, sort_into=tmp_path / "out", resume=True))
 
 
 def test_doubtful_images_get_their_own_piles(model, photos, tmp_path):

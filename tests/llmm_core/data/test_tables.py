@@ -99,6 +99,13 @@ def test_the_test_table_is_found_when_asked(table, name):
     assert open_data(train, find_test=True).test == open_test_data(test)
 
 
+@pytest.mark.parametrize("folder", ["lists", "lists/images", "lists/train", "."])
+def test_where_names_start_from(touch, folder):
+    root = touch("lists/train.csv", f"{folder}/in/a.png")
+    (root / "lists/train.csv").write_text("file,label\nin/a.png,cat")
+    assert open_data(root / "lists/train.csv").train.files[0].samefile(root / folder / "in/a.png")
+
+
 def test_tags(table):
     rows = ["1,in/a.png,1,TRUE,nice", "2,in/c.png,0,?,", "3,in/é.png,,0.0E+00,dark", ",Total,7,7,"]
     data = open_data(table("\n".join(["id,file,sky,sea,notes", *rows]))).train
