@@ -33,7 +33,8 @@ def train_detector(
     outcome = run(fit(data, settings))
     classifier, data, evaluations = outcome.classifier, outcome.data, outcome.evaluations
     classifier.save(out)
-    crops = run(classifier.evaluating(data.test)) if data.test and not data.test.has_boxes else None
+    test = data.test
+    crops = run(classifier.evaluating(test)) if test and test.task == "classes" else None
     doubts = tell_doubts(data.rejected, leak_warnings(data))
     if json:
         figures: dict[str, Any] = {name: each.as_json() for name, each in evaluations.items()}

@@ -35,7 +35,12 @@ def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | No
     for path in paths:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            probe = path.with_name(f".{os.urandom(8).hex()}.part")
+            # Windows refuses some names, and any file that a spreadsheet holds open.
+            probe = (
+                path.with_name(f".{os.urandom(8).hex()}.part") if os.path.lexists(path) else path
+            )
+            if path.exists():
+                path.open("ab").close()
             probe.touch(exist_ok=False)
             probe.unlink()
         except OSError as error:

@@ -45,6 +45,8 @@ def predict(
     from llmm_core.classifier.storage import load
 
     classifier = load(model)
+    if classifier.settings.detection.enabled:
+        warn(f"Warning: {model} is a detector, and takes each image for one crop. Try 'detect'.")
     if unsure_below is not None:
         classifier = classifier.with_unsure_below(unsure_below)
     # The first failures wait, so that a batch with nothing readable ends in a single line.

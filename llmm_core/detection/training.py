@@ -69,6 +69,8 @@ def fit(
     for other in (data.validation, data.test):
         if other and other.has_boxes:
             check_boxes(other, classes)
+    if data.test and data.test.task == "classes":
+        data.test.truth(classes)
     settings = yield from filled_in(settings, data.train)
     settings = _with_folds(planned(settings, data.train, classes), data.train)
     random = np.random.default_rng([settings.seed, 4])

@@ -80,7 +80,8 @@ def export(
 
 def _checked(suffixes: Sequence[str], settings: Settings) -> tuple[str, ...]:
     words, count = tuple(suffix.removeprefix(".") for suffix in suffixes), len(settings.features)
-    if words and not len(words) == len({word.removesuffix(".gz") for word in words}) == count:
+    stems = {word.removesuffix(".gz").casefold() for word in words}
+    if words and not len(words) == len(stems) == count:
         raise UsageError(f"--suffix: give {count}, all different, one for each feature type")
     for word in words:
         if not word or not all(letter.isalnum() or letter in "._-+" for letter in word):

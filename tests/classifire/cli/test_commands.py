@@ -102,6 +102,21 @@ def test_test_images_are_held_against_validation_images_and_groups(cli):
     assert "15 test images share a group with training" in told
 
 
+@pytest.mark.parametrize("name", ["what?.llmm", "quick.toml"])
+def test_what_windows_would_refuse_is_found_before_the_work(cli, monkeypatch, name):
+    def refusing(allowed):
+        def call(path, *more, **named):
+            if path.name == name:
+                raise PermissionError(13, "refused")
+            return allowed(path, *more, **named)
+
+        return call
+
+    for method in ("open", "touch"):
+        monkeypatch.setattr(Path, method, refusing(getattr(Path, method)))
+    assert "cannot be written: refused" in cli(f"train lost --out {name} --force", 1).err
+
+
 def test_patterns_need_no_shell(cli):
     Path("shapes/test").rename("[2020]")
     assert cli("predict model.llmm [2020]/r*/?.png").out.count("\n") == 6

@@ -70,6 +70,16 @@ def test_train_and_evaluate_agree(cli):
     assert "average precision" in cli("evaluate new.llmm scenes/test.csv").out
 
 
+def test_test_data_of_other_classes_is_refused_before_training(cli, shapes):
+    shutil.copytree(shapes / "test", "other")
+    line = "train scenes/train.csv --test other --settings quick.toml --out new.llmm"
+    assert "has no class" in cli(line, 1).err and not Path("new.llmm").exists()
+
+
+def test_predict_points_to_detect(cli):
+    assert "Try 'detect'" in cli("predict model.llmm scenes/test-0.png").err
+
+
 def test_holding_out_gives_a_test_figure(cli):
     line = "train scenes/train.csv --settings quick.toml --set rounds=0 --out new.llmm --hold-out"
     assert "Test: mean average precision" in cli(line).out

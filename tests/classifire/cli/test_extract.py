@@ -163,6 +163,7 @@ def test_nothing_is_replaced_unasked_and_no_image_ever(classifire):
         ("--wavelet 0", 1, "count"),
         ("--sift 9 --colour", 2, "not for --sift"),
         ("--suffix a --suffix b", 2, "--suffix: give 1"),
+        ("--wavelet 9 --sift 9 --suffix a --suffix A", 2, "all different"),
         ("--suffix ../a", 2, "only letters"),
         ("--pca 0 --load-pca x", 2, "use 0 PCAs"),
     ],

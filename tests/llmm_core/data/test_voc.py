@@ -1,4 +1,5 @@
 import tarfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -94,7 +95,7 @@ def test_an_annotation_never_goes_to_a_namesake(touch, namesake):
     for name in "ab":
         (root / f"{name}.xml").write_text(as_xml([Box("cat", 1, 2, 3, 4)]))
     data = open_data(root).train
-    assert data.files == [root / "b.jpg"] and str(root / namesake) in data.rejected[0].reason
+    assert data.files == [root / "b.jpg"] and str(Path(namesake)) in data.rejected[0].reason
 
 
 @pytest.mark.parametrize(("images", "notes"), [(".", "."), ("JPEGImages", "Annotations")])
