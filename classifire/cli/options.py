@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from classifire.cli.console import warn_about
+from llmm_core.errors import InputError
 
 if TYPE_CHECKING:
     from llmm_core.classifier.settings import Settings
@@ -99,6 +100,10 @@ def open_splits(data: Path, test: Path | None, group_by_subfolder: bool) -> "Spl
     from llmm_core.data.opening import open_data, open_test_data
 
     splits = open_data(data, group_by_subfolder=group_by_subfolder)
+    if group_by_subfolder and not any(sample.group for sample in splits.train.samples):
+        raise InputError(
+            f"{data}: has no folders below class folders to group by; a CSV takes a column 'group'"
+        )
     if test is None:
         return splits
     return replace(splits, test=open_test_data(test, group_by_subfolder=group_by_subfolder))

@@ -107,7 +107,8 @@ def _gather(gathering: Gathering, root: Path, role: Role, image_sets: list[Path]
         elif name not in annotations:
             gathering.reject(files[0], f"has no annotation{where}", role)
         elif len(files) > 1:
-            cause = f"{annotations[name].name} could be about this image or {files[1].relative_to(root)}"
+            other = files[1].relative_to(root)
+            cause = f"{annotations[name].name} could be about this image or {other}"
             gathering.reject(files[0], f"{cause}; move one away", role)
         else:
             try:

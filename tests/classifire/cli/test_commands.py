@@ -224,6 +224,7 @@ def test_settings_are_resolved_in_order(cli):
         ("train shapes --out m --colour", 2, "--colour"),
         ("predict model.llmm", 2, "image"),
         ("predict model.llmm shapes --resume", 2, "--out"),
+        ("crossval shapes --group-by-subfolder", 1, "no folders below class folders"),
         ("crossval shapes --folds 1", 2, "--folds"),
         ("sweep shapes", 2, "--vary"),
         ("lost.llmm", 1, "lost.llmm: no such file"),
