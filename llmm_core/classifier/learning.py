@@ -18,7 +18,7 @@ from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
 from llmm_core.progress import Progress, Work
 from llmm_core.training.criterion import error_rate, image_weights, mmi
-from llmm_core.training.generative import FitGmd
+from llmm_core.training.generative import FitGmd, Fitted
 from llmm_core.training.stage import Learner
 from llmm_core.training.trainer import Step, Trainer, Twin
 
@@ -40,12 +40,15 @@ class Outcome:
 
 
 def learn(
-    prepared: Prepared, settings: Settings | None = None, start: Step | Model | None = None
+    prepared: Prepared,
+    settings: Settings | None = None,
+    start: Step | Model | None = None,
+    fitted: Fitted | None = None,
 ) -> Work[Outcome]:
     """Train, yielding a `Step` for every move and plain `Progress` in between.
 
     With a `start` its model is trained further. A bare model has seen every image, so its twins
-    begin anew; those of a step go on.
+    begin anew; those of a step go on. Calls with one `prepared` can share their `fitted` Gaussians.
     """
     settings = settings or prepared.settings
     if not prepared.serves(settings):
@@ -64,8 +67,9 @@ def learn(
     first_number = start.number + 1 if isinstance(start, Step) else 0
     trainer = _trainer(settings, learner, twins, prepared.corpora.get("test"), first_number)
     schedule, gmd = schedule_for(settings, prepared.pipeline.codebooks), None
-    if isinstance(schedule[0], FitGmd) and len(schedule) > 1:
-        gmd = yield from trainer.run_stage(schedule.pop(0))
+    if isinstance(first := schedule[0], FitGmd) and len(schedule) > 1:
+        del schedule[0]
+        gmd = yield from trainer.run_stage(replace(first, fitted=fitted))
     last = yield from trainer.run(schedule)
     outcome = yield from conclude(prepared, settings, last)
     yield outcome.step

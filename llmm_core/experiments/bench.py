@@ -17,6 +17,7 @@ from llmm_core.experiments.rows import Row, figures_of
 from llmm_core.experiments.runs import Run
 from llmm_core.experiments.trial import learn_then_test
 from llmm_core.progress import Progress, Work
+from llmm_core.training.generative import Fitted
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Bench:
 
     def __init__(self, data: Splits, cache: Cache | None, prepared: Prepared | None = None) -> None:
         self.data, self._cache, self._prepared = data, cache, prepared
+        self._fitted: Fitted = {}
         contents = [
             [(facts_of(s).digest, s.labels, s.undecided, s.group) for s in part.samples]
             for part in data.parts.values()
@@ -51,7 +53,7 @@ class Bench:
         begun = time.monotonic()
         try:
             prepared = yield from self._prepare(row)
-            outcome = yield from learn_then_test(prepared, row.settings)
+            outcome = yield from learn_then_test(prepared, row.settings, self._fitted)
         except InputError as error:
             return replace(row, status=f"failed: {error}"), None
         run = Run.of(outcome.classifier.settings, outcome.evaluations, time.monotonic() - begun)
@@ -59,7 +61,7 @@ class Bench:
 
     def _prepare(self, row: Row) -> Work[Prepared]:
         if self._prepared is None or not self.serves(row):
-            self._prepared = None  # Its memory is needed for the next.
+            self._prepared, self._fitted = None, {}  # Their memory is needed for the next.
             self._prepared = yield from prepare(self.data, row.settings, cache=self._cache)
         else:
             data, folds = self._prepared.data, self._prepared.folds

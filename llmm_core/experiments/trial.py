@@ -17,6 +17,7 @@ from llmm_core.data.dataset import Splits
 from llmm_core.data.duplicates import find_copies
 from llmm_core.data.survey import survey
 from llmm_core.progress import Work
+from llmm_core.training.generative import Fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +69,11 @@ def with_test_held_out(data: Splits, seed: int, cache: Cache) -> Work[Splits]:
     return replace(data, train=train, test=test or None)
 
 
-def learn_then_test(prepared: Prepared, settings: Settings) -> Work[Outcome]:
+def learn_then_test(
+    prepared: Prepared, settings: Settings, fitted: Fitted | None = None
+) -> Work[Outcome]:
     """`learn`, without the cost of scoring the test images at every step."""
-    outcome = yield from learn(prepared.without_test(), settings)
+    outcome = yield from learn(prepared.without_test(), settings, fitted=fitted)
     if not prepared.data.test:
         return outcome
     test = yield from evaluate_split(prepared, outcome.classifier, "test")

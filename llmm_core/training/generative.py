@@ -1,8 +1,8 @@
 """The stages that fit Gaussians (section 3.2) and convert them (section 3.3)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from llmm_core.models.model import Model
 from llmm_core.models.settings import GmdSettings, Order
 from llmm_core.models.sum_rule import SumRule
 from llmm_core.training.stage import Learner, Move, Stage
+
+#: By stage and learner: the Gaussians, and the state in which they left the random numbers.
+Fitted: TypeAlias = dict[object, tuple[Any, Any]]
 
 
 def gaussian_model(learner: Learner, gain: float | None = None) -> Model:
@@ -40,12 +43,25 @@ class FitGmd(Stage):
     #: With none, all feature types.
     features: tuple[int, ...] | None = None
     gain: float | None = None
+    fitted: Fitted | None = field(default=None, compare=False, repr=False)
 
     @property
     def moves(self) -> int:
         return 1 + self.settings.rounds(self.densities)
 
     def run(self, learner: Learner) -> Iterator[Move | None]:
+        fitted, generator = {} if self.fitted is None else self.fitted, learner.random.bit_generator
+        # A learner and each of its twins have seeds of their own.
+        key = self, repr(generator.state)
+        if key in fitted:
+            learner.gmds, generator.state = dict(fitted[key][0]), fitted[key][1]
+            learner.model = gaussian_model(learner, self.gain)
+            yield Move("Gaussians")
+        else:
+            yield from self._grow(learner)
+            fitted[key] = dict(learner.gmds), generator.state
+
+    def _grow(self, learner: Learner) -> Iterator[Move | None]:
         corpus, most = learner.corpus, self.settings.sample_size(self.densities)
         growing = {}
         for feature in self.features or range(len(corpus.bags)):

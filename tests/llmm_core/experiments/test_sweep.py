@@ -6,12 +6,14 @@ import pytest
 from sklearn.metrics import log_loss
 
 from llmm_core import Cache, InputError, open_data, train
+from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.verdict import probabilities
 from llmm_core.experiments import bench
 from llmm_core.experiments.bench import Tried
 from llmm_core.experiments.rows import Row, best_row
 from llmm_core.experiments.sweep import parse_variations, sweep
 from llmm_core.progress import finish
+from llmm_core.training.generative import FitGmd
 
 VARY = {"densities": [1, 2], "steps": [1, 3]}
 
@@ -41,6 +43,18 @@ def test_stages_are_shared(shapes, quick, tmp_path, described, monkeypatch):
     vary = {"steps": [1, 2, 3], "features.dimensions": [6, 8]}
     result = finish(sweep(open_data(shapes), quick, vary, cache=Cache(tmp_path)))
     assert (len(result.rows), len(prepared), len(described)) == (6, 2, 60 * len(quick.features))
+
+
+def test_rows_share_their_gaussians_and_end_as_they_would_alone(shapes, quick, monkeypatch):
+    data, base = open_data(shapes), changed(quick, {"patches_per_density": 50, "folds": 2})
+    grown, grow, seen = [], FitGmd._grow, []
+    monkeypatch.setattr(FitGmd, "_grow", lambda *given: grown.append(1) or grow(*given))
+    finish(sweep(data, base, VARY | {"seed": [0, 1]}), seen.append)
+    assert len(grown) == 2 * 2 * 3  # densities, seeds and learners
+    for tried in (each for each in seen if isinstance(each, Tried)):
+        alone, swept = train(data, tried.row.settings), tried.outcome.classifier
+        assert np.array_equal(swept.model.parameters(), alone.model.parameters())
+        assert np.array_equal(swept.held_out[0], alone.held_out[0])
 
 
 def test_test_figures_do_not_rank(quick):
