@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, ExitStack
 from functools import cache
 from typing import Any, TypeVar
 
@@ -54,20 +54,21 @@ class _SingleBlas(ContextDecorator):
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._users = 0
-        self._limit: Any = None
+        self._limit = ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
                 _keep_freed_memory()
-                self._limit = _blas().limit(limits=1)
+                # As a context: otherwise threadpoolctl ignores every later thread's limit.
+                self._limit.enter_context(_blas().limit(limits=1))
             self._users += 1
 
     def __exit__(self, *_error: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                self._limit.close()
 
 
 single_blas = _SingleBlas()

@@ -1,7 +1,6 @@
 """Sparing a command's process the work that it would do for nothing."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,8 +8,6 @@ from contextlib import contextmanager
 @contextmanager
 def lean_process() -> Iterator[None]:
     """For a process that ends after the block."""
-    # The library shares its work among threads itself, so those of BLAS would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make several hundred thousand objects that live to the end. Searching them for
     # cycles, on the way and again at exit, would take longer than classifying an image.
     gc.set_threshold(1_000_000)

@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 
 import pytest
 from threadpoolctl import threadpool_info
@@ -28,3 +30,19 @@ def test_a_stream_reads_only_a_little_ahead():
     source = itertools.count()
     assert list(itertools.islice(stream_threads(abs, source), 3)) == [0, 1, 2]
     assert next(source) <= 4 + 12 * thread_count()
+
+
+def test_blas_is_limited_for_whichever_thread_comes_next():
+    """In a new process, where no thread has set a limit yet."""
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info, threadpool_limits
+from llmm_core.threads import single_blas
+
+with ThreadPoolExecutor(1) as starter:
+    starter.submit(threadpool_limits, 2).result()
+look = single_blas(lambda: {each["num_threads"] for each in threadpool_info()})
+lanes = [ThreadPoolExecutor(1), ThreadPoolExecutor(1)]
+assert [lane.submit(look).result() for lane in lanes * 2] + [look()] == [{1}] * 5
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
