@@ -3,22 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtWidgets import QLayout, QStackedWidget
+from PySide6.QtWidgets import QLayout
 
-from classifire.views.controls import (
-    Empty,
-    Lazy,
-    Page,
-    Segments,
-    button,
-    column,
-    heading,
-    label,
-    row,
-    tile,
-)
+from classifire.views.controls import Segments, button, column, heading, label, row, tile
 from classifire.views.legend import Key, Legend
 from classifire.views.painting import percent, signed
+from classifire.views.panes import Empty, Sheet
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
@@ -40,29 +30,20 @@ _CROPS = (
 )
 
 
-class BoxResultsTab(Lazy):
+class BoxResultsTab(Sheet):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._workspace, self._split = window.session.workspace, "test"
-        self.page, self._pages = Page(), QStackedWidget()
-        self.empty = Empty(
-            "Nothing has been measured", "This detector had no held-out objects to find here."
-        )
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.page)
-        self.setLayout(column(self._pages))
         self._workspace.changed.connect(self.invalidate)
 
     def refresh(self) -> None:
         result = self._workspace.result
         if result is None or not result.boxes:
-            self._pages.setCurrentWidget(self.empty)
+            self.excuse("Nothing has been measured", "This detector had no held-out objects here.")
             return
         split = self._split if self._split in result.boxes else min(result.boxes)
         classes = result.run.figures[split]["classes"]
-        parts = self._head(result, split), (_curves(classes), 1), self._classes(classes)
-        self.page.hold(column(*parts, margins=(16, 12, 14, 12), spacing=14))
-        self._pages.setCurrentWidget(self.page)
+        self.hold(self._head(result, split), (_curves(classes), 1), self._classes(classes))
 
     def _head(self, result: Result, split: str) -> QLayout:
         figures = result.run.figures[split]

@@ -11,11 +11,12 @@ from PySide6.QtGui import QColor
 from classifire.views.box_canvas import BoxCanvas, Frame
 from classifire.views.box_editor import BoxEditor
 from classifire.views.canvas import Camera
-from classifire.views.controls import Lazy, button, column, row
+from classifire.views.controls import button, column, row
 from classifire.views.findings_panel import FindingsPanel
 from classifire.views.legend import Key, Legend
 from classifire.views.overlays import class_colour
 from classifire.views.painting import as_image, chance
+from classifire.views.panes import Lazy
 from classifire.views.theme import colour
 from classifire.workspace.scene import Scene
 from classifire.workspace.session import Session

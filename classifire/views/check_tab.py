@@ -4,9 +4,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QLayout, QStackedWidget
+from PySide6.QtWidgets import QLayout
 
-from classifire.views.controls import Empty, Item, Lazy, Page, column, heading, label
+from classifire.views.controls import Item, column, heading, label
+from classifire.views.panes import Sheet
 from classifire.views.table import Table
 from llmm_core.data.check import Duplicates, Report
 
@@ -16,25 +17,20 @@ if TYPE_CHECKING:
 _MOST_ROWS = 10
 
 
-class CheckTab(Lazy):
+class CheckTab(Sheet):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._documents = window, window.session.documents
-        self.page, self.empty, self._pages = Page(), Empty(), QStackedWidget()
         self.tables: dict[str, Table] = {}
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.page)
-        self.setLayout(column(self._pages))
         self._documents.checked.connect(self.invalidate)
 
     def refresh(self) -> None:
         report = self._documents.report
-        self._pages.setCurrentIndex(int(report is not None))
         if report is None:
             if self._window.session.workspace.catalogue:
-                self.empty.say("Checking…")
+                self.excuse("Checking…")
             else:
-                self.empty.say("No data", "Open images, and their duplicates and faults show here.")
+                self.excuse("No data", "Open images, and their duplicates and faults show here.")
             return
         self.tables = {}
         kind = "tags" if report.splits.train.task == "tags" else "classes"
@@ -50,7 +46,7 @@ class CheckTab(Lazy):
         parts: list[Item] = [column(title, *notes)]
         parts.append(self._table("Images", ["Name", *map(str.capitalize, report.counts)], counts))
         parts += self._findings(report)
-        self.page.hold(column(*parts, None, margins=(16, 12, 14, 16), spacing=22))
+        self.hold(*parts, None)
 
     def _findings(self, report: Report) -> list[QLayout]:
         parts = []

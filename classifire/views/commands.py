@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from classifire.views import dialogs
+from classifire.workspace.own_files import keep
 from classifire.workspace.project import SUFFIX
 from classifire.workspace.workspace import Notice
 from llmm_core.atomic import replacing
@@ -194,7 +195,7 @@ class Commands:
             self._workspace.complain("There is no image or file to paste.")
             return
         image = QImage(data.imageData())
-        write = lambda: self._session.inbox.keep_pasted(png_bytes(image))  # noqa: E731
+        write = lambda: keep(png_bytes(image), "pasted", ".png")  # noqa: E731
         self._documents.saves.submit("paste", write, lambda path: self.classify([path]))
 
     def _target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QToolButton,
     QWidget,
@@ -116,30 +115,6 @@ def tile(name: str, figure: str, note: str) -> QWidget:
     return holding(column(*parts, margins=(14, 10, 10, 10), spacing=1), "card")
 
 
-class Page(QScrollArea):
-    """Scrolls up and down whatever it is told to `hold`."""
-
-    def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # A bar that came and went would change the width, and with it the height, without end.
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        bar = self.verticalScrollBar()
-        bar.setEnabled(False)
-        bar.rangeChanged.connect(lambda _least, most: bar.setEnabled(most > 0))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-
-    def hold(self, layout: QLayout) -> None:
-        position = self.verticalScrollBar().value()
-        # The control that asked for the change may be among the old ones.
-        if old := self.takeWidget():
-            old.setParent(self)
-            old.hide()
-            old.deleteLater()
-        self.setWidget(holding(layout, "page"))
-        self.verticalScrollBar().setValue(position)
-
-
 class Elided(QLabel):
     """One line that gives way when there is no room, and is whole in its tooltip."""
 
@@ -189,11 +164,6 @@ class Choice(QComboBox):
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         self.setCurrentIndex(list(options).index(value) if value in options else 0)
 
-    def choose(self, value: Any) -> None:
-        """As the user would."""
-        self.setCurrentIndex(list(self._options).index(value))
-        self.activated.emit(self.currentIndex())
-
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling past a setting must not change it."""
         event.ignore()
@@ -219,44 +189,3 @@ class Segments(QFrame):
     def show_choice(self, name: str) -> None:
         with QSignalBlocker(self):
             self.buttons[name].setChecked(True)
-
-
-class Empty(QFrame):
-    """What a pane with nothing in it says, and the buttons that lead on."""
-
-    def __init__(self, title: str = "", text: str = "", *buttons: QWidget) -> None:
-        super().__init__()
-        self.setObjectName("panel")
-        self._picture = QLabel(pixmap=icon("image").pixmap(56, 56))
-        self.title, self.text = label(title, "title"), label(text, "muted", wrap=True)
-        for part in (self._picture, self.title, self.text):
-            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        lead = row(None, *buttons, None, margins=(0, 8, 0, 0))
-        self.setLayout(column(None, self._picture, self.title, self.text, lead, None, margins=40))
-
-    def say(self, title: str, text: str = "") -> None:
-        self.title.setText(title)
-        self.text.setText(text)
-
-
-class Lazy(QFrame):
-    """A view that is brought up to date only while it can be seen."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setObjectName("panel")
-        self._stale = True
-
-    def invalidate(self) -> None:
-        self._stale = not self.isVisible()
-        if not self._stale:
-            self.refresh()
-
-    def refresh(self) -> None:
-        raise NotImplementedError
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Show and self._stale:
-            self._stale = False
-            self.refresh()
-        return super().event(event)

@@ -5,9 +5,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from classifire.views.controls import Lazy, Segments, column, label, row
+from classifire.views.controls import Segments, column, label, row
 from classifire.views.legend import Key, Legend
 from classifire.views.painting import percent
+from classifire.views.panes import Lazy
 from classifire.views.plot import Plot
 from classifire.views.theme import colour
 from classifire.workspace.history import Curve

@@ -4,23 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
 
 from classifire.views.bars import Bar, Bars
-from classifire.views.controls import (
-    Choice,
-    Empty,
-    Lazy,
-    Page,
-    button,
-    column,
-    heading,
-    label,
-    row,
-    tip,
-)
+from classifire.views.controls import Choice, button, column, heading, label, row, tip
 from classifire.views.gallery import Gallery
 from classifire.views.painting import percent, signed
+from classifire.views.panes import Sheet
 from classifire.views.plot import Plot
 from classifire.views.theme import colour, faded, tone_colour
 from classifire.workspace.form import spoken
@@ -40,21 +30,18 @@ _HEADINGS = {
 }
 
 
-class DensitiesTab(Lazy):
+class DensitiesTab(Sheet):
     def __init__(self, window: "Window") -> None:
-        super().__init__()
+        train = button("Train", window.session.training.train, role="primary")
+        super().__init__(train)
         self._session = session = window.session
         self.atlas: Atlas | None = None
         self.galleries: dict[int, Gallery] = {}
         self._wanted: int | None = None
         self.classes, self.features = Choice("The class", 14), Choice("The feature type", 16)
-        self._count, self.page = label(role="muted"), Page()
-        self._train = button("Train", session.training.train, role="primary")
-        self.empty, self._pages = Empty("", "", self._train), QStackedWidget()
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.page)
+        self._count, self._train = label(role="muted"), train
         tools = row(self.classes, self.features, self._count, None, margins=(14, 8, 14, 4))
-        self.setLayout(column(tools, (self._pages, 1), spacing=0))
+        self._layout.insertLayout(0, tools)
         self.classes.chosen.connect(self._choose_class)
         self.features.chosen.connect(self.invalidate)
         session.training.changed.connect(self.invalidate)
@@ -101,8 +88,7 @@ class DensitiesTab(Lazy):
         self.atlas = None
         self._count.setText("")
         self._train.setVisible(self._session.workspace.catalogue is not None)
-        self.empty.say("No densities to show", why)
-        self._pages.setCurrentWidget(self.empty)
+        self.excuse("No densities to show", why)
 
     def _present(self, found: tuple[Atlas, list[Glyph]]) -> None:
         self.atlas, components = found
@@ -121,8 +107,7 @@ class DensitiesTab(Lazy):
             grid.setColumnStretch(at, share)
         pca = column(heading("Principal components"), Gallery(5).present(components), None)
         below = row((self._map(self.atlas), 3), *[(pca, 2)] * bool(components), spacing=24)
-        self.page.hold(column(grid, below, None, margins=14, spacing=22))
-        self._pages.setCurrentWidget(self.page)
+        self.hold(grid, below, None)
         if wanted := self.galleries.get(self._wanted if self._wanted is not None else -1):
             QTimer.singleShot(0, wanted, lambda: self.page.ensureWidgetVisible(wanted))
             wanted.setFocus()

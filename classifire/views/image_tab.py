@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from classifire.views.controls import Empty, button
+from classifire.views.controls import button
+from classifire.views.panes import Empty
 from classifire.views.stage import Stage
 
 if TYPE_CHECKING:

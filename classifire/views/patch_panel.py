@@ -8,9 +8,10 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 
 from classifire.views.bars import Bar, Bars
-from classifire.views.controls import Elided, Lazy, Page, column, heading, label, row
+from classifire.views.controls import Elided, column, heading, label, row
 from classifire.views.gallery import Gallery
 from classifire.views.painting import signed
+from classifire.views.panes import Lazy, Page
 from classifire.views.theme import colour, tone_colour
 from classifire.workspace.inspector import PatchReport
 from classifire.workspace.scene import Reading

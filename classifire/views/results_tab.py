@@ -4,24 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QLayout, QStackedWidget
+from PySide6.QtWidgets import QLayout
 
 from classifire.views.confusion import Confusion
-from classifire.views.controls import (
-    Empty,
-    Item,
-    Lazy,
-    Page,
-    Segments,
-    button,
-    column,
-    heading,
-    label,
-    row,
-    tile,
-)
+from classifire.views.controls import Item, Segments, button, column, heading, label, row, tile
 from classifire.views.mistakes import Mistakes
 from classifire.views.painting import percent
+from classifire.views.panes import Sheet
 from classifire.views.result_plots import Threshold, reliability_plot, roc_plot
 from classifire.views.table import Table
 from classifire.workspace.project import Result
@@ -36,17 +25,12 @@ if TYPE_CHECKING:
 _MOST_BESIDE = 8
 
 
-class ResultsTab(Lazy):
+class ResultsTab(Sheet):
     def __init__(self, window: "Window") -> None:
-        super().__init__()
-        self._window, self._session = window, window.session
+        train = button("Train", window.session.training.train, role="primary")
+        super().__init__(train)
+        self._window, self._session, self._train = window, window.session, train
         self._split, self._workspace = "test", window.session.workspace
-        self.page, self._pages = Page(), QStackedWidget()
-        self._train = button("Train", self._session.training.train, role="primary")
-        self.empty = Empty("", "", self._train)
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self.page)
-        self.setLayout(column(self._pages))
         self._outdated = label()
         self._workspace.results_changed.connect(self.invalidate)
         self._workspace.changed.connect(self._mark_outdated)
@@ -55,13 +39,12 @@ class ResultsTab(Lazy):
         result = self._workspace.result
         self._train.setVisible(self._workspace.catalogue is not None)
         if result is None or result.headline_split is None:
-            self.empty.say(
+            self.excuse(
                 "Nothing has been measured",
                 "This model had no test or validation images here."
                 if result
                 else "Train, and the error, the confusions and the worst mistakes show here.",
             )
-            self._pages.setCurrentWidget(self.empty)
             return
         split = self._split if self._split in result.evaluations else result.headline_split
         evaluation = result.evaluations[split]
@@ -74,8 +57,7 @@ class ResultsTab(Lazy):
             row((roc_plot(evaluation), 1), (reliability_plot(evaluation), 1), spacing=24),
             self.threshold,
         ]
-        self.page.hold(column(*parts, None, margins=(16, 12, 14, 16), spacing=22))
-        self._pages.setCurrentWidget(self.page)
+        self.hold(*parts, None)
         self._mark_outdated()
 
     def _head(self, result: Result, split: str) -> QLayout:

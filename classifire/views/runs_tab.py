@@ -2,20 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QStackedWidget
-
-from classifire.views.controls import (
-    Elided,
-    Empty,
-    Lazy,
-    Segments,
-    button,
-    column,
-    holding,
-    row,
-)
+from classifire.views.controls import Elided, Segments, button, column, holding, row
 from classifire.views.legend import Key, Legend
 from classifire.views.painting import percent
+from classifire.views.panes import Empty, Lazy, stack
 from classifire.views.plot import Plot
 from classifire.views.sweep_view import SweepView
 from classifire.views.table import Table
@@ -53,12 +43,10 @@ class RunsTab(Lazy):
         key = row((self.legend, 1), self.curves)
         runs = column((self.table, 2), self.details, key, (self.plot, 3), margins=(14, 0, 14, 8))
         train = button("Train", window.session.training.train, role="primary")
-        self._pages = QStackedWidget()
         empty = Empty(
             "No runs yet", "Every training is kept here, to compare and to restore.", train
         )
-        for page in (empty, holding(runs), self.sweep):
-            self._pages.addWidget(page)
+        self._pages = stack(empty, holding(runs), self.sweep)
         tools = row(self.kinds, None, self.restore, self.remove, margins=(14, 8, 14, 6))
         self.setLayout(column(tools, (self._pages, 1), spacing=0))
         self.kinds.show_choice("runs")

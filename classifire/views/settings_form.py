@@ -5,18 +5,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QMenu
 
-from classifire.views.controls import (
-    Elided,
-    Page,
-    button,
-    column,
-    heading,
-    icon_button,
-    label,
-    row,
-    tip,
-)
+from classifire.views.controls import Elided, button, column, heading, icon_button, label, row, tip
 from classifire.views.fields import Field
+from classifire.views.panes import Page
 from classifire.views.theme import icon
 from classifire.workspace.form import Section, sections
 from classifire.workspace.workspace import Workspace

@@ -6,23 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QStackedWidget
+from PySide6.QtWidgets import QBoxLayout, QGridLayout
 
 from classifire.views.canvas import Camera, Canvas
-from classifire.views.controls import (
-    Choice,
-    Elided,
-    Empty,
-    Lazy,
-    Segments,
-    button,
-    column,
-    holding,
-    row,
-)
+from classifire.views.controls import Choice, Elided, Segments, button, column, holding, row
 from classifire.views.legend import Key, Legend
 from classifire.views.overlays import OTHER, density_groups, feature_colour, overlays_for
 from classifire.views.painting import as_grey_image, as_image, percent
+from classifire.views.panes import Empty, Lazy, stack
 from classifire.views.theme import colour, icon
 from classifire.views.verdict_strip import VerdictStrip, verdict_text
 from classifire.workspace.form import sections, spoken
@@ -86,10 +77,8 @@ class Stage(Lazy):
         self.tools = holding(tools)
         self._arrangement = column((column((grid, 1), key, spacing=0), 1), self.verdict, spacing=0)
         self.picture = holding(self._arrangement, "panel")
-        self.pages = QStackedWidget()
         self._body = column(self.tools, (self.picture, 1), spacing=0)
-        for page in (empty, self.problem, holding(self._body)):
-            self.pages.addWidget(page)
+        self.pages = stack(empty, self.problem, holding(self._body))
         self.setLayout(column(self.pages))
         self.legend.lifted.connect(self.invalidate)
         self.legend.opened.connect(self.density_opened)

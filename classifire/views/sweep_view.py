@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
-from classifire.views.controls import Choice, Lazy, button, column, label, row, tip
+from classifire.views.controls import Choice, button, column, label, row, tip
 from classifire.views.legend import Key, Legend
 from classifire.views.painting import percent
+from classifire.views.panes import Lazy
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import colour
@@ -28,16 +29,16 @@ _HOW = (
 class SweepView(Lazy):
     def __init__(self, window: "Window") -> None:
         super().__init__()
-        self._workspace, training = window.session.workspace, window.session.training
+        self._workspace, sweeps = window.session.workspace, window.session.sweeps
         self.vary = QLineEdit("densities=2,4,8,16")
         self.vary.setToolTip(tip(_HOW))
         self.vary.setAccessibleName("Vary")
-        self.start = button("Sweep", lambda: training.sweep(self.vary.text()), _HOW, "primary")
+        self.start = button("Sweep", lambda: sweeps.sweep(self.vary.text()), _HOW, "primary")
         self.budget = Choice("How long to search", 9)
         self.budget.offer(_BUDGETS, 120)
         self.tune = button(
             "Tune for me",
-            lambda: training.tune(self.budget.value),
+            lambda: sweeps.tune(self.budget.value),
             "Search the few settings that matter, judged on validation images, and then train.",
         )
         self.table, self.plot, self.legend = Table("Sweep"), Plot("", "Error", "y"), Legend()

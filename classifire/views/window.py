@@ -12,13 +12,14 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidg
 
 from classifire.views import dialogs, theme
 from classifire.views.commands import Commands
-from classifire.views.controls import Elided, Lazy, column, holding, row, rule
+from classifire.views.controls import Elided, column, holding, row, rule
 from classifire.views.image_list import ImageList
 from classifire.views.image_tab import ImageTab
 from classifire.views.job_bar import JobBar
 from classifire.views.lesson_card import LessonCard
 from classifire.views.menus import Menus
 from classifire.views.notice_bar import NoticeBar
+from classifire.views.panes import Lazy
 from classifire.views.patch_panel import PatchPanel
 from classifire.views.settings_form import SettingsForm
 from classifire.views.thumbnails import Thumbnails

@@ -2,18 +2,15 @@
 
 import csv
 import io
+import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import platformdirs
-
 from classifire.workspace.annotation import without_pending
 from classifire.workspace.catalogue import Catalogue
-from llmm_core.atomic import replacing
-from llmm_core.cache import content_digest
+from classifire.workspace.own_files import keep
 from llmm_core.classifier.overrides import as_assignments
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Splits
@@ -36,7 +33,14 @@ def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
 
 
 def as_command(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    return " ".join(map(_quoted_for_windows if sys.platform == "win32" else shlex.quote, words))
+
+
+def _quoted_for_windows(word: str) -> str:
+    """`list2cmdline` quotes only for spaces, but the prompt also acts on signs such as &."""
+    if re.fullmatch(r"[\w.:=/\\-]+", word):
+        return word
+    return '"' + re.sub(r'(\\*)("|$)', lambda m: m[1] * 2 + '\\"' * len(m[2]), word) + '"'
 
 
 def labels_table(catalogue: Catalogue) -> bytes:
@@ -60,10 +64,4 @@ def labels_table(catalogue: Catalogue) -> bytes:
 
 
 def _kept_table(catalogue: Catalogue) -> Path:
-    """Named by its content, so that a command copied earlier stays true."""
-    contents = labels_table(catalogue)
-    folder = platformdirs.user_data_path("classifire", appauthor=False) / "labels"
-    folder.mkdir(parents=True, exist_ok=True)
-    with replacing(path := folder / f"{content_digest(contents)[:12]}.csv") as file:
-        file.write(contents)
-    return path
+    return keep(labels_table(catalogue), "labels", ".csv")

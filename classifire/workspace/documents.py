@@ -13,7 +13,7 @@ from classifire.workspace.jobs import Jobs, Lane, explained
 from classifire.workspace.opening import EXAMPLE_NAME, Opened
 from classifire.workspace.project import Project
 from classifire.workspace.recovery import Autosave, Unsaved
-from classifire.workspace.workspace import Notice, Workspace
+from classifire.workspace.workspace import Workspace
 from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
@@ -87,9 +87,7 @@ class Documents(QObject):
 
         def add(found: Dataset) -> None:
             workspace.edit_data("add images", lambda data: data.added(found.samples))
-            if found.rejected:
-                text = f"{len(found.rejected):,} left out, such as {found.rejected[0]}"
-                workspace.noticed.emit(Notice(text, "warning"))
+            workspace.report_left_out(found.rejected)
 
         self.jobs.enqueue("Adding images", opening.gather(paths, label, workspace.cache), add)
 

@@ -9,14 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import platformdirs
-from PySide6.QtCore import QObject, Signal
 
+from classifire.workspace.batch import Batch
 from classifire.workspace.catalogue import Catalogue
-from classifire.workspace.jobs import Jobs
 from classifire.workspace.workspace import Workspace
 from llmm_core.atomic import replacing
-from llmm_core.cache import content_digest
 from llmm_core.classifier.verdict import Verdict, confidence
 from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.data.survey import survey
@@ -36,47 +33,14 @@ class Judged(NamedTuple):
     status: str
 
 
-class Inbox(QObject):
-    #: Rows were added.
-    grew = Signal()
-    #: The rows are others, or their statuses may be.
-    reset = Signal()
+class Inbox(Batch):
+    FINDS_OBJECTS = False
+    rows: list[Judged]
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace, self.jobs = workspace, Jobs()
-        self.rows: list[Judged] = []
-        self.paths: list[Path] = []
+        super().__init__(workspace)
         self._below = workspace.unsure_below
-        self.classifier: Classifier | None = None
-        self.jobs.failed.connect(workspace.complain)
-        self.jobs.advanced.connect(self.grew)
-        workspace.opened.connect(self.clear)
         workspace.settings_changed.connect(self._follow_threshold)
-
-    def clear(self) -> None:
-        self.jobs.cancel()
-        self.rows, self.paths, self.classifier = [], [], None
-        self.reset.emit()
-
-    def classify(self, paths: Sequence[Path]) -> None:
-        """These files and folders take the place of the earlier ones."""
-        result = self._workspace.result
-        if result is None:
-            self._workspace.complain("Train or open a model first: then it can classify images.")
-            return
-        self.rows, self.paths, self.classifier = [], list(paths), result.classifier
-        work = _judging(result.classifier, self.paths, self.rows)
-        self.jobs.start("Classifying", work, lambda _: self.grew.emit())
-        self.reset.emit()
-
-    def keep_up(self) -> bool:
-        """Classify again if another model has come into use, and say whether it has."""
-        result = self._workspace.result
-        behind = bool(self.paths and result and result.classifier is not self.classifier)
-        if behind:
-            self.classify(self.paths)
-        return behind
 
     def piles(self, rows: Sequence[Judged]) -> list[str]:
         """The first word of each one's status, many times faster than their verdicts."""
@@ -94,13 +58,14 @@ class Inbox(QObject):
             self.reset.emit()
 
     @staticmethod
-    def keep_pasted(png: bytes) -> Path:
-        """A pasted picture gets a file, so that it can become a training image."""
-        folder = platformdirs.user_data_path("classifire", appauthor=False) / "pasted"
-        folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path := folder / f"pasted-{content_digest(png)[:8]}.png") as file:
-            file.write(png)
-        return path
+    def _filling(classifier: Classifier, paths: list[Path], rows: list[Judged]) -> Work[None]:
+        from llmm_core.classifier.batch import Classified, classify_batch
+
+        for progress in classify_batch(classifier, paths):
+            if isinstance(progress, Classified) and (verdict := progress.verdict).file:
+                scores = np.array(list(verdict.scores.values())) if verdict.readable else None
+                rows.append(Judged(verdict.file, scores, verdict.strangeness, verdict.status))
+            yield progress
 
     def verdict(self, row: Judged) -> Verdict:
         assert self.classifier is not None
@@ -163,16 +128,6 @@ class Inbox(QObject):
         if self.classifier:
             job = work(self.classifier, list(self.rows), self._workspace.unsure_below)
             self._workspace.exports.enqueue("Exporting", job, self._workspace.tell)
-
-
-def _judging(classifier: Classifier, paths: list[Path], rows: list[Judged]) -> Work[None]:
-    from llmm_core.classifier.batch import Classified, classify_batch
-
-    for progress in classify_batch(classifier, paths):
-        if isinstance(progress, Classified) and (verdict := progress.verdict).file:
-            scores = np.array(list(verdict.scores.values())) if verdict.readable else None
-            rows.append(Judged(verdict.file, scores, verdict.strangeness, verdict.status))
-        yield progress
 
 
 def _verdict(row: Judged, classifier: Classifier, unsure_below: float) -> Verdict:

@@ -8,12 +8,14 @@ from collections.abc import Callable, Generator, Hashable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from llmm_core.errors import InputError
-from llmm_core.progress import Progress, Work
+from llmm_core.progress import Progress, Watcher, Work
+
+T = TypeVar("T")
 
 THREAD_NAME = "classifire"
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -29,6 +31,18 @@ def explained(error: Exception) -> str:
         return ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     logging.getLogger(__name__).error("unexpected fault", exc_info=error)
     return f"This is a fault in ClassiFIRE; your work is safe. {type(error).__name__}: {error}"
+
+
+def watched(work: Work[T], watch: Watcher) -> Work[T]:
+    """`work`, with each of its reports shown to `watch` first."""
+    with closing(work):
+        while True:
+            try:
+                progress = next(work)
+            except StopIteration as end:
+                return end.value
+            watch(progress)
+            yield progress
 
 
 class _Dispatcher(QObject):

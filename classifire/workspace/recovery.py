@@ -6,9 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
 from PySide6.QtCore import QLockFile
 
+from classifire.workspace.own_files import own_folder
 from classifire.workspace.project import SUFFIX, Project
 from llmm_core.data.names import folder_names
 
@@ -26,10 +26,6 @@ class Unsaved(NamedTuple):
         return f"{self.name}, {self.time:%d %B, %H:%M}"
 
 
-def _folder() -> Path:
-    return platformdirs.user_data_path("classifire", appauthor=False) / "unsaved"
-
-
 def _lock(path: Path) -> QLockFile:
     """It is stale once its process has ended, and never through age."""
     lock = QLockFile(str(path.with_suffix(".lock")))
@@ -42,7 +38,7 @@ class Autosave:
 
     def __init__(self, name: str, path: Path | None = None) -> None:
         safe = folder_names([name[:_LONGEST_NAME]])[name[:_LONGEST_NAME]]
-        self.path = path or _folder() / f"{secrets.token_hex(4)} {safe}{SUFFIX}"
+        self.path = path or own_folder("unsaved") / f"{secrets.token_hex(4)} {safe}{SUFFIX}"
         self._lock = _lock(self.path)
         if path:
             self._lock.tryLock(0)
@@ -66,7 +62,7 @@ class Autosave:
 def unsaved_work() -> list[Unsaved]:
     """The newest first."""
     found = []
-    for path in _folder().glob(f"*{SUFFIX}"):
+    for path in own_folder("unsaved").glob(f"*{SUFFIX}"):
         if (lock := _lock(path)).tryLock(0):
             with suppress(OSError):
                 saved = datetime.fromtimestamp(path.stat().st_mtime)

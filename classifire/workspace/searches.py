@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import codecs
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
 
+from classifire.workspace.batch import Batch
 from classifire.workspace.finder import Finder
-from classifire.workspace.jobs import Jobs
 from classifire.workspace.workspace import Workspace
 from llmm_core.atomic import replacing
 from llmm_core.data.dataset import Rejected
@@ -36,60 +35,41 @@ class Searched(NamedTuple):
         return self.boxes[self.boxes[:, 1] >= threshold]
 
 
-class Searches(QObject):
-    grew = Signal()
-    reset = Signal()
+class Searches(Batch):
+    FINDS_OBJECTS = True
+    rows: list[Searched]
 
     def __init__(self, workspace: Workspace, finder: Finder) -> None:
-        super().__init__()
-        self._workspace, self._finder, self.jobs = workspace, finder, Jobs()
-        self.rows: list[Searched] = []
-        self.paths: list[Path] = []
-        self.detector: Classifier | None = None
-        self.jobs.failed.connect(workspace.complain)
-        self.jobs.advanced.connect(self.grew)
-        workspace.opened.connect(self.clear)
+        super().__init__(workspace)
+        self._finder = finder
 
-    def clear(self) -> None:
-        self.jobs.cancel()
-        self.rows, self.paths, self.detector = [], [], None
-        self.reset.emit()
-
-    def search(self, paths: Sequence[Path]) -> None:
-        """These files and folders take the place of the earlier ones."""
-        if detector := self._finder.detector:
-            self.rows, self.paths, self.detector = [], list(paths), detector
-            work = _searching(detector, self.paths, self.rows)
-            self.jobs.start("Searching", work, lambda _: self.grew.emit())
-            self.reset.emit()
-
-    def keep_up(self) -> bool:
-        """Search again if another detector has come into use, and say whether it has."""
-        behind = bool(self.paths) and self._finder.detector not in (None, self.detector)
-        if behind:
-            self.search(self.paths)
-        return behind
+    def counts(self, rows: Iterable[Searched]) -> dict[str, int]:
+        """The objects of each class that has any, at the threshold in view."""
+        labels = [row.above(self._finder.threshold)[:, 0] for row in rows]
+        counts = np.bincount(np.concatenate([[], *labels]).astype(int)).tolist()
+        names = self.classifier.classes if self.classifier else ()
+        return {name: count for name, count in zip(names, counts, strict=False) if count}
 
     def save_table(self, path: Path) -> None:
         """The table of `classifire detect`, at the threshold in view."""
-        if self.detector:
-            work = _writing(path, list(self.rows), self.detector.classes, self._finder.threshold)
+        if self.classifier:
+            work = _writing(path, list(self.rows), self.classifier.classes, self._finder.threshold)
             self._workspace.exports.enqueue("Exporting", work, self._workspace.tell)
 
+    @staticmethod
+    def _filling(classifier: Classifier, paths: list[Path], rows: list[Searched]) -> Work[None]:
+        from llmm_core.detection.findings import detect_files
 
-def _searching(detector: Classifier, paths: list[Path], rows: list[Searched]) -> Work[None]:
-    from llmm_core.detection.findings import detect_files
-
-    if not (files := list(find_images(paths))):
-        raise InputError(f"{paths[0]}: no image files were found")
-    index = detector.classes.index
-    for file, found in zip(files, detect_files(detector, files), strict=True):
-        if isinstance(found, Rejected):
-            rows.append(Searched(file, np.zeros((0, 6)), found.reason))
-        else:
-            boxes = [(index(b.label), b.score, b.x, b.y, b.width, b.height) for b in found]
-            rows.append(Searched(file, np.array(boxes).reshape(-1, 6)))
-        yield Progress("Searching", len(rows), len(files))
+        if not (files := list(find_images(paths))):
+            raise InputError(f"{paths[0]}: no image files were found")
+        index = classifier.classes.index
+        for file, found in zip(files, detect_files(classifier, files), strict=True):
+            if isinstance(found, Rejected):
+                rows.append(Searched(file, np.zeros((0, 6)), found.reason))
+            else:
+                boxes = [(index(b.label), b.score, b.x, b.y, b.width, b.height) for b in found]
+                rows.append(Searched(file, np.array(boxes).reshape(-1, 6)))
+            yield Progress("Searching", len(rows), len(files))
 
 
 def _writing(

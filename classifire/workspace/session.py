@@ -11,6 +11,7 @@ from classifire.workspace.inbox import Inbox
 from classifire.workspace.inspector import Inspector
 from classifire.workspace.jobs import Jobs, Lane
 from classifire.workspace.searches import Searches
+from classifire.workspace.sweeps import Sweeps
 from classifire.workspace.training import Training
 from classifire.workspace.viewer import Viewer
 from classifire.workspace.workspace import Workspace
@@ -29,6 +30,7 @@ class Session:
         # First, so that all who follow the model in use see whether it is a detector.
         finder = Finder(workspace)
         self.training = Training(workspace)
+        self.sweeps = Sweeps(workspace, self.training)
         self.viewer = Viewer(workspace, self.training, finder)
         self.inspector = Inspector(workspace, self.training)
         self.inbox, self.searches = Inbox(workspace), Searches(workspace, finder)
@@ -55,7 +57,7 @@ class Session:
 
     def classify(self, paths: Sequence[Path]) -> None:
         """Give new images to the model in use, whichever kind it is."""
-        (self.searches.search if self.viewer.finder.detector else self.inbox.classify)(paths)
+        (self.searches if self.viewer.finder.detector else self.inbox).begin(paths)
 
     def rehearse(self) -> None:
         """Train on a few of the open images, so that the kernels are ready for Train."""

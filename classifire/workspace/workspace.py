@@ -15,6 +15,7 @@ from classifire.workspace.project import Project, Result
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.settings import Settings
+from llmm_core.data.dataset import Rejected
 from llmm_core.errors import InputError
 
 
@@ -82,6 +83,13 @@ class Workspace(QObject):
     def tell(self, text: str) -> None:
         self.noticed.emit(Notice(text))
 
+    def warn(self, text: str, *actions: tuple[str, Callable[[], object]]) -> None:
+        self.noticed.emit(Notice(text, "warning", actions))
+
+    def report_left_out(self, rejected: Sequence[Rejected]) -> None:
+        if rejected:
+            self.warn(left_out(rejected))
+
     def complain(self, text: str) -> None:
         self.noticed.emit(Notice(text, "error"))
 
@@ -139,6 +147,11 @@ class Workspace(QObject):
         self.edit(
             f"restore {result.name}", current=result, settings=result.settings, catalogue=catalogue
         )
+
+
+def left_out(rejected: Sequence[Rejected]) -> str:
+    more = f", and {len(rejected) - 1:,} more" * (len(rejected) > 1)
+    return f"Left out: {rejected[0].file.name} ({rejected[0].reason}){more}."
 
 
 def _fitted(settings: Settings, changes: Mapping[str, Any]) -> Settings:

@@ -54,6 +54,11 @@ class User:
         action.trigger()
         self.wait()
 
+    def choose(self, choice, value):
+        choice.setCurrentIndex(list(choice._options).index(value))
+        choice.activated.emit(choice.currentIndex())
+        self.wait()
+
     def click(self, widget, point=None):
         assert widget.isVisible() and widget.isEnabled()
         QTest.mouseClick(widget, LEFT, pos=point.toPoint() if point else widget.rect().center())

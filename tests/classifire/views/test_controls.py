@@ -3,7 +3,8 @@
 import pytest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from classifire.views.controls import Page, column
+from classifire.views.controls import column
+from classifire.views.panes import Page
 
 
 @pytest.mark.parametrize("height", [50, 500])

@@ -27,7 +27,7 @@ def trained(user):
 def test_four_detectors_share_one_zoom(user):
     user.do("Synthetic example")
     user.click(user.stage.compare)
-    user.stage.panes[3].detector.choose("sift")
+    user.choose(user.stage.panes[3].detector, "sift")
     user.wait()
     panels = user.viewer.scene.panels
     assert [p.features[0].points[0].kind for p in panels] == ["wavelet", "dog", "grid", "sift"]
@@ -69,11 +69,11 @@ def test_stopping_keeps_the_model_and_it_can_go_further(user):
 def test_a_gmd_becomes_the_start_of_an_llmm(user):
     user.do("Synthetic example")
     kind = user.window.form.fields["model.kind"].choice
-    kind.choose("gmd")
+    user.choose(kind, "gmd")
     assert "training.steps" not in user.window.form.fields
     user.do("Train")
     gaussians = user.workspace.result.classifier.model.parameters()
-    user.window.form.fields["model.kind"].choice.choose("llmm")
+    user.choose(user.window.form.fields["model.kind"].choice, "llmm")
     user.do("Train further")
     assert np.array_equal(user.workspace.result.gmd.model.parameters(), gaussians)
 
@@ -101,7 +101,7 @@ def test_dragging_along_the_curve_replays_the_alignment(trained):
 
 def test_gmd_and_llmm_stand_side_by_side_for_any_class(trained):
     trained.do("Side by side")
-    trained.stage.classes.choose("stripes")
+    trained.choose(trained.stage.classes, "stripes")
     trained.wait()
     gmd, llmm = (panel.reading for panel in trained.viewer.scene.panels)
     assert gmd.label == llmm.label == "stripes" != llmm.explanation.verdict.label

@@ -93,7 +93,7 @@ def test_only_what_changed_is_computed_again(student, monkeypatch):
     student.do("Train")
     assert student.training.prepared is prepared and not student.stage.verdict.outdated.isVisible()
     student.pick(student.window.form.new_feature, "SIFT at SIFT points")
-    student.window.form.fields["model.positions"].choice.choose("place")
+    student.choose(student.window.form.fields["model.positions"].choice, "place")
     student.viewer.show(None)
     student.wait()
     monkeypatch.setattr(Patches, "describe", lambda *_: pytest.fail("the pixels were cut again"))
@@ -157,14 +157,14 @@ def test_a_sweep_is_plotted_exported_and_used(student, tmp_path):
     runs.sweep.table.selectRow(1)
     student.click(runs.sweep.use)
     assert student.workspace.settings.model.densities == 2
-    student.training.tune(0.01)
+    student.session.sweeps.tune(0.01)
     student.wait()
     assert "best on validation" in student.notice and "test" in student.workspace.result.evaluations
 
 
 def test_deep_says_how_to_get_it_when_the_extra_is_missing(student, baseline, monkeypatch):
     monkeypatch.setattr(commands.weights, "is_installed", lambda: False)
-    student.window.toolbar.preset.choose("deep")
+    student.choose(student.window.toolbar.preset, "deep")
     assert "pip install" in student.notice and student.workspace.settings == baseline
     assert student.window.toolbar.preset.currentText() == "custom"
 

@@ -36,7 +36,7 @@ def test_a_dropped_folder_is_checked_and_a_fifth_held_out(user, photos):
     user.drop(photos)
     assert user.workspace.settings == preset("accurate")
     assert "9 held out" in user.window.status.text() and "different labels" in user.notice
-    user.window.images.filter.choose("rejected")
+    user.choose(user.window.images.filter, "rejected")
     user.wait()
     assert "broken.png: not an image" in user.stage.problem.text.text()
     user.do("Check")
@@ -63,7 +63,7 @@ def test_a_confusion_leads_to_a_wrong_label_which_is_fixed(user, shapes, quick, 
     assert user.stage.verdict.title.text().startswith("stripes")
     user.pick(user.window.images.image_menu(), "Label as", "stripes")
     assert listed(user) == {"stripes": [stray]} and user.workspace.outdated()
-    user.window.images.filter.choose("wrong")
+    user.choose(user.window.images.filter, "wrong")
     assert "stripes" not in listed(user) or stray not in listed(user)["stripes"]
     user.do("Undo")
     assert stray in listed(user)["rings"] and not user.workspace.outdated()
@@ -132,7 +132,7 @@ def test_a_folder_becomes_a_table_and_sorted_copies(trained, shapes, tmp_path):
     ]
     piles = sorted(file.parent.name for file in contents(tmp_path / "sorted"))
     assert piles == sorted(v.label if v.status == "ok" else v.status for v in verdicts)
-    tab.pile.choose("unsure")
+    trained.choose(tab.pile, "unsure")
     assert len(tab.listed) == piles.count("unsure") and contents(new) == before
     assert not trained.workspace.outdated()
 
