@@ -63,7 +63,7 @@ def launch(path: Path | None) -> "Window":
         session.documents.open(path)
     else:
         session.documents.open_example()
-    QTimer.singleShot(0, window, window.offer_recovery)
+    QTimer.singleShot(0, window, window.advice.offer_recovery)
     # The first picture comes first.
     session.viewer.changed.connect(lambda: _warm_up(window))
     _collect_on_this_thread(window)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QTransform
 
 from classifire.views.canvas import Camera, Canvas
+from classifire.views.keys import DELETE_KEYS, STEP_KEYS
 from classifire.views.painting import CENTRE, fill, write
 from classifire.views.theme import faded, scaled_font
 
@@ -152,10 +153,9 @@ class BoxCanvas(Canvas):
             self.placed.emit(index, place)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        steps: dict[int, int] = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
-        deletes = event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
-        if event.key() in steps and self.frames:
-            at = 0 if self.chosen is None else self.chosen + steps[event.key()]
+        deletes = event.key() in DELETE_KEYS
+        if event.key() in STEP_KEYS and self.frames:
+            at = 0 if self.chosen is None else self.chosen + STEP_KEYS[event.key()]
             self.picked.emit(at % len(self.frames))
         elif deletes and self.drawing and self.chosen is not None and not self._drag:
             self.removed.emit(self.chosen)

@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from classifire.views.keys import DELETE_KEYS, STEP_KEYS
 from classifire.views.overlays import Overlay, Squares
 from classifire.views.painting import outline, smooth
 from classifire.views.theme import colour
@@ -168,14 +169,13 @@ class Canvas(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         zooms = {"+": 1.5, "=": 1.5, "-": 1 / 1.5, "0": 0}
-        steps: dict[int, int] = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
         if event.text() in zooms:
             self.camera.look(self.camera.zoom * zooms[event.text()])
-        elif event.key() in steps and len(self._rows):
+        elif event.key() in STEP_KEYS and len(self._rows):
             now = np.flatnonzero(self._rows == self.selected)
-            at = (now[0] + steps[event.key()]) % len(self._rows) if len(now) else 0
+            at = (now[0] + STEP_KEYS[event.key()]) % len(self._rows) if len(now) else 0
             self.picked.emit(int(self._rows[at]))
-        elif event.key() == Qt.Key.Key_Delete and self.selected is not None:
+        elif event.key() in DELETE_KEYS and self.selected is not None:
             self.rubbed.emit([self.selected])
         else:
             super().keyPressEvent(event)

@@ -76,11 +76,11 @@ class ClassifyTab(BatchTab):
         viewer.show(self.listed[at].file)
 
     def label_menu(self) -> QMenu:
-        menu, classifier = QMenu(self), self._inbox.classifier
+        menu, known = QMenu(self), self._session.workspace.catalogue or self._inbox.classifier
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Accept the verdict", self._accept)
         others = menu.addMenu("Label as")
-        for name in classifier.classes if classifier else ():
+        for name in known.classes if known else ():
             others.addAction(menu_text(name), partial(self._accept, name))
         return menu
 

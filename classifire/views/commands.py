@@ -1,22 +1,17 @@
-"""What the File and Edit menus do: opening, saving, exporting and pasting."""
+"""What the File and Edit menus do: opening, saving and exporting."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from classifire.views import dialogs
-from classifire.workspace.own_files import keep
 from classifire.workspace.project import SUFFIX
-from classifire.workspace.workspace import Notice
 from llmm_core.atomic import replacing
 from llmm_core.classifier.overrides import as_toml
 from llmm_core.classifier.presets import preset
-from llmm_core.data.files import IMAGE_SUFFIXES
 from llmm_core.errors import InputError
 from llmm_core.features.pretrained import weights
 from llmm_core.progress import Work
@@ -135,10 +130,9 @@ class Commands:
         def copy(words: list[str]) -> None:
             QApplication.clipboard().setText(as_command(words))
             if result and result.remark:
-                text = (
+                workspace.warn(
                     f"Copied. {result.name} was {result.remark}, which a command does not repeat."
                 )
-                workspace.noticed.emit(Notice(text, "warning"))
             else:
                 workspace.tell(f"Copied: {as_command(words)}")
 
@@ -150,7 +144,7 @@ class Commands:
         settings = preset(name)
         if any(feature.descriptor.kind == "dinov2" for feature in settings.features):
             if not weights.is_installed():
-                self._workspace.noticed.emit(Notice(f"{weights.HOW_TO_INSTALL}.", "warning"))
+                self._workspace.warn(f"{weights.HOW_TO_INSTALL}.")
                 return
             if not weights.weights_path().exists():
                 size = weights.PUBLISHED_BYTES / 1e6
@@ -169,35 +163,6 @@ class Commands:
             self._window.show_tab("Classify")
             self._session.classify(paths)
 
-    def paste(self) -> None:
-        self.receive(QApplication.clipboard().mimeData() or QMimeData())
-
-    def receive(self, data: QMimeData, label: str | None = None) -> None:
-        """What was dropped or pasted, perhaps onto the class `label`."""
-        paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-        images = all(path.suffix.lower() in IMAGE_SUFFIXES for path in paths)
-        folders = all(path.is_dir() for path in paths)
-        if not paths:
-            self._receive_picture(data)
-        elif label and (images or (folders and not any(map(_has_folders, paths)))):
-            self._documents.add_images(paths, label if images else None)
-        elif images or (folders and self._window.tab == "Classify" and self._workspace.result):
-            self.classify(paths)
-        elif folders and len(paths) > 1:
-            self._documents.open_classes(paths)
-        else:
-            self._documents.open(paths[0])
-
-    def _receive_picture(self, data: QMimeData) -> None:
-        from classifire.views.export import png_bytes
-
-        if not data.hasImage():
-            self._workspace.complain("There is no image or file to paste.")
-            return
-        image = QImage(data.imageData())
-        write = lambda: keep(png_bytes(image), "pasted", ".png")  # noqa: E731
-        self._documents.saves.submit("paste", write, lambda path: self.classify([path]))
-
     def _target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:
         name = self._workspace.project.name or "untitled"
         return dialogs.ask_target(self._window, title, name + ending + suffix, kind)
@@ -211,7 +176,3 @@ class Commands:
                 file.write(contents())
 
         self._export(path, write)
-
-
-def _has_folders(folder: Path) -> bool:
-    return any(entry.is_dir() and not entry.name.startswith(".") for entry in folder.iterdir())

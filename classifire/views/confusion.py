@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from classifire.views.controls import tip
+from classifire.views.keys import ENTER_KEYS
 from classifire.views.painting import CENTRE, RIGHT, fill, outline, smooth, write
 from classifire.views.theme import colour, scaled_font
 
@@ -93,7 +94,7 @@ class Confusion(QWidget):
         if event.key() in moves:
             truth, answer = np.add(self._pointed or (0, 0), moves[event.key()]) % len(self._classes)
             self._point((int(truth), int(answer)))
-        elif event.key() in (keys.Key_Return, keys.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self._open()
         else:
             super().keyPressEvent(event)

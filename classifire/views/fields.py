@@ -61,6 +61,7 @@ class Field(QWidget):
             self.text.setFixedWidth(self.fontMetrics().horizontalAdvance("0.0001") + 14)
             parts = [(self.slider, 1), self.text]
         self.setLayout(row(*parts, spacing=6))
+        self.setFocusProxy(self.slider if setting.control == "slider" else parts[0])
         self.show_value(setting.value)
 
     def show_value(self, value: Any) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from classifire.views.controls import tip
+from classifire.views.keys import ENTER_KEYS, STEP_KEYS
 from classifire.views.painting import CENTRE, draw_glyph, outline, smooth, write
 from classifire.views.theme import colour, scaled_font
 from llmm_core.inspection.glyphs import CONTEXT, Glyph
@@ -91,10 +92,9 @@ class Gallery(QWidget):
         self._open()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        steps: dict[int, int] = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
-        if event.key() in steps and self.exhibits:
-            self._point((self._pointed + steps[event.key()]) % len(self.exhibits))
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in STEP_KEYS and self.exhibits:
+            self._point((self._pointed + STEP_KEYS[event.key()]) % len(self.exhibits))
+        elif event.key() in ENTER_KEYS:
             self._open()
         else:
             super().keyPressEvent(event)

@@ -3,137 +3,30 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
 
 from PySide6.QtCore import (
-    QAbstractTableModel,
     QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     QRect,
-    QRectF,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
-    QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
 )
 
-from classifire.views.controls import tip
-from classifire.views.painting import CENTRE, RIGHT, draw_rounded, fill, outline, smooth, write
-from classifire.views.theme import colour, icon, scaled_font
+from classifire.views.image_tiles import Tile, TileModel, TilePainter
+from classifire.views.keys import ENTER_KEYS
+from classifire.views.table import Index
+from classifire.views.theme import colour
 from classifire.views.thumbnails import Thumbnails
-
-Index: TypeAlias = QModelIndex | QPersistentModelIndex
+from classifire.workspace.marks import Mark
 
 _TILE = 70
-_BADGES = {"wrong": ("✕", "#d92d20"), "unsure": ("?", "#b7791f")}
-
-
-class Tile(NamedTuple):
-    file: Path
-    #: Its split, or why it was left out.
-    note: str
-
-
-class _Model(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.groups: list[tuple[str, Sequence[Tile]]] = []
-        self.marks: Mapping[Path, str] = {}
-        self.folded: set[str] = set()
-        self.columns = 3
-        #: The row of each group's heading, and then the number of rows.
-        self.starts = [0]
-
-    def lay_out(self) -> None:
-        self.beginResetModel()
-        self.starts = [0]
-        for name, tiles in self.groups:
-            rows = 0 if name in self.folded else -(-len(tiles) // self.columns)
-            self.starts.append(self.starts[-1] + 1 + rows)
-        self.endResetModel()
-
-    def rowCount(self, _parent: Index | None = None) -> int:
-        return self.starts[-1]
-
-    def columnCount(self, _parent: Index | None = None) -> int:
-        return self.columns
-
-    def at(self, index: Index) -> tuple[int, Tile | None, bool]:
-        """The group, the tile if there is one, and whether it is the heading."""
-        group = bisect_right(self.starts, index.row()) - 1
-        place = (index.row() - self.starts[group] - 1) * self.columns + index.column()
-        tiles = self.groups[group][1]
-        return group, tiles[place] if 0 <= place < len(tiles) else None, place < 0
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
-            return None
-        group, tile, is_heading = self.at(index)
-        text = self.groups[group][0] if is_heading else ""
-        if tile:
-            text = "\n".join(filter(None, [tile.file.name, tile.note, self.marks.get(tile.file)]))
-        return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-
-
-class _Painter(QStyledItemDelegate):
-    def __init__(self, model: _Model, thumbnails: Thumbnails) -> None:
-        super().__init__(model)
-        self._model, self._thumbnails = model, thumbnails
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        group, tile, is_heading = self._model.at(index)
-        style: Any = option
-        box, chosen = QRectF(style.rect), bool(style.state & QStyle.StateFlag.State_Selected)
-        painter.save()
-        smooth(painter)
-        if is_heading:
-            name, tiles = self._model.groups[group]
-            if style.state & QStyle.StateFlag.State_HasFocus:
-                fill(painter, box.adjusted(0, 3, 0, -1), colour("hover"), 5)
-            arrow = icon("right" if name in self._model.folded else "down")
-            arrow.paint(painter, style.rect.adjusted(3, 2, 15 - style.rect.width(), 0))
-            write(painter, box.adjusted(0, 2, -4, 0), f"{len(tiles):,}", "muted", RIGHT)
-            painter.setFont(scaled_font(style.font, bold=True))
-            write(painter, box.adjusted(20, 2, -48, 0), name, "text")
-        elif tile:
-            painter.setFont(scaled_font(style.font, 0.8, bold=True))
-            self._paint_tile(painter, box.adjusted(2, 2, -2, -2), tile, chosen)
-        painter.restore()
-
-    def _paint_tile(self, painter: QPainter, box: QRectF, tile: Tile, chosen: bool) -> None:
-        image = self._thumbnails.get(tile.file)
-        if image is None or image.isNull():
-            fill(painter, box, colour("stage"), 5)
-            write(
-                painter,
-                box.adjusted(3, 0, -3, 0),
-                tile.file.name * bool(image is not None),
-                "muted",
-                CENTRE,
-            )
-        else:
-            draw_rounded(painter, box, image, 5)
-        height = painter.fontMetrics().height() + 2
-        if tile.note in ("test", "validation"):
-            text = "test" if tile.note == "test" else "val"
-            width = painter.fontMetrics().horizontalAdvance(text) + 8
-            tag = QRectF(box.left() + 3, box.bottom() - height - 3, width, height)
-            fill(painter, tag, QColor(0, 0, 0, 150))
-            write(painter, tag, text, QColor("white"), CENTRE)
-        if mark := self._model.marks.get(tile.file):
-            sign, ink = _BADGES[mark.partition(":")[0]]
-            dot = QRectF(box.right() - height - 4, box.top() + 3, height + 1, height + 1)
-            fill(painter, dot, QColor(ink), height)
-            write(painter, dot, sign, QColor("white"), CENTRE)
-        if chosen:
-            outline(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), colour("accent"), 3, 5)
 
 
 class ImageGrid(QTableView):
@@ -143,10 +36,10 @@ class ImageGrid(QTableView):
         super().__init__(showGrid=False)
         self.setTabKeyNavigation(False)
         self.setAccessibleName("Images")
-        self._model = _Model()
+        self._model = TileModel()
         self._current: Path | None = None
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(self._model, thumbnails))
+        self.setItemDelegate(TilePainter(self._model, thumbnails))
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.hide()
             header.setMinimumSectionSize(8)
@@ -160,19 +53,18 @@ class ImageGrid(QTableView):
     def groups(self) -> dict[str, Sequence[Tile]]:
         return dict(self._model.groups)
 
-    def present(self, groups: Mapping[str, Sequence[Tile]], marks: Mapping[Path, str]) -> None:
-        """A mark begins with "wrong:" or "unsure:"."""
+    def present(self, groups: Mapping[str, Sequence[Tile]], marks: Mapping[Path, Mark]) -> None:
         self._model.groups, self._model.marks = list(groups.items()), marks
         self._lay_out()
 
     def index_of(self, file: Path | None) -> QModelIndex:
-        model = self._model
+        # Paths compare slowly, and their texts are kept.
+        model, text = self._model, str(file)
         for start, (name, tiles) in zip(model.starts, model.groups, strict=False):
-            files = [] if name in model.folded else [tile.file for tile in tiles]
-            # Paths compare slowly, and their texts are kept.
-            if (text := str(file)) in (texts := list(map(str, files))):
-                row, column = divmod(texts.index(text), model.columns)
-                return model.index(start + 1 + row, column)
+            for place, tile in enumerate(tiles if file and name not in model.folded else ()):
+                if str(tile.file) == text:
+                    row, column = divmod(place, model.columns)
+                    return model.index(start + 1 + row, column)
         return QModelIndex()
 
     def go_to(self, file: Path | None) -> None:
@@ -206,7 +98,7 @@ class ImageGrid(QTableView):
             self._fold(self.indexAt(event.position().toPoint()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._fold(self.currentIndex())
         else:
             super().keyPressEvent(event)
@@ -265,6 +157,9 @@ class ImageGrid(QTableView):
     def _lay_out(self) -> None:
         position = self.verticalScrollBar().value()
         self.clearSpans()
+        # A row keeps its own height through a reset, though its heading may have moved.
+        for start in self._model.starts[:-1]:
+            self.setRowHeight(start, self.verticalHeader().defaultSectionSize())
         self._model.lay_out()
         for start in self._model.starts[:-1]:
             self.setSpan(start, 0, 1, self._model.columns)

@@ -1,6 +1,6 @@
 """The labelled images: filtering them, and changing their labels and splits."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
 from classifire.views import dialogs
 from classifire.views.controls import Choice, column, heading, icon_button, label, menu_text, row
-from classifire.views.image_grid import ImageGrid, Tile
+from classifire.views.image_grid import ImageGrid
+from classifire.views.image_tiles import Tile
+from classifire.views.keys import DELETE_KEYS
 from classifire.views.thumbnails import Thumbnails
 from classifire.workspace.catalogue import Catalogue, class_name
-from classifire.workspace.marks import marks_of
+from classifire.workspace.marks import Mark, marks_of
 from classifire.workspace.session import Session
 
 _ROLES = {"train": "Training", "validation": "Validation", "test": "Test"}
@@ -39,7 +41,8 @@ class ImageList(QFrame):
         )
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._pop_up)
-        remove = QAction(self, shortcut=QKeySequence(QKeySequence.StandardKey.Delete))
+        remove = QAction(self)
+        remove.setShortcuts([QKeySequence(key) for key in DELETE_KEYS])
         remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         remove.triggered.connect(self._remove)
         self.grid.addAction(remove)
@@ -71,7 +74,7 @@ class ImageList(QFrame):
         catalogue = self._workspace.catalogue
         self._threshold = self._workspace.unsure_below
         self._offer_filters(self.filter.value)
-        marks = marks_of(self._workspace.result, catalogue, self._threshold)
+        marks = marks_of(self._workspace)
         groups = self._groups(catalogue, marks) if catalogue else {}
         self.grid.present(groups, marks)
         self.count.setText(f"{len(catalogue.entries):,}" if catalogue else "")
@@ -97,25 +100,31 @@ class ImageList(QFrame):
             options["rejected"] = "Left out"
         self.filter.offer(options | ({"picked": self._picked[0]} if self._picked else {}), value)
 
-    def _groups(self, catalogue: Catalogue, marks: dict[Path, str]) -> dict[str, list[Tile]]:
+    def _groups(self, catalogue: Catalogue, marks: dict[Path, Mark]) -> dict[str, Sequence[Tile]]:
         chosen, words = self.filter.value, self.search.text().strip().casefold()
-        if chosen == "rejected":
-            return {_LEFT_OUT: [Tile(entry.file, entry.reason) for entry in catalogue.rejected]}
-        entries = catalogue.entries
-        if chosen in _ROLES:
-            entries = [entry for entry in entries if entry.role == chosen]
-        elif chosen == "picked" and self._picked:
-            entries = [entry for entry in entries if entry.sample.file in self._picked[1]]
-        elif chosen != "all":
-            entries = [e for e in entries if chosen in marks.get(e.sample.file, "").split(":")[:-1]]
-        groups: dict[str, list[Tile]] = {name: [] for name in catalogue.classes}
         bare = _NO_OBJECTS if catalogue.has_boxes else _UNTAGGED
-        for role, sample in entries:
-            for name in sample.labels or (bare,):
-                if not words or words in name.casefold() or words in sample.file.name.casefold():
-                    groups.setdefault(name, []).append(Tile(sample.file, role))
+        groups: dict[str, Sequence[Tile]] = {
+            name or bare: entries for name, entries in catalogue.by_label.items()
+        }
+        if chosen == "rejected":
+            groups = {_LEFT_OUT: catalogue.rejected}
+        elif chosen != "all":
+            files = self._files_of(chosen, catalogue, marks)
+            groups = {name: [t for t in tiles if t.file in files] for name, tiles in groups.items()}
+        for name, tiles in groups.items():
+            if words not in name.casefold():
+                groups[name] = [tile for tile in tiles if words in tile.file.name.casefold()]
         everything = chosen == "all" and not words
         return {name: tiles for name, tiles in groups.items() if tiles or everything}
+
+    def _files_of(
+        self, chosen: str, catalogue: Catalogue, marks: dict[Path, Mark]
+    ) -> Collection[Path]:
+        if chosen in _ROLES:
+            return set(catalogue.parts[chosen].files)
+        if chosen == "picked" and self._picked:
+            return self._picked[1]
+        return {file for file, mark in marks.items() if getattr(mark, chosen)}
 
     def _refilter(self) -> None:
         """Go to the first image that is left, unless the one in view is among them."""

@@ -63,6 +63,8 @@ class LessonCard(QFrame):
         self.text.setText(step["text"])
         self.back.setEnabled(at > 0)
         self.next.setText("Finish" if at + 1 == len(self._steps) else "Next")
+        self._session.viewer.restore_patches()
+        self._session.viewer.set_label(None)
         self._show_tab(step.get("tab", "Image"))
         settings = changed(example_settings(), step.get("set", {}))
         others = settings != workspace.settings

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from classifire.views.controls import menu_text
+from classifire.views.drops import paste
 from classifire.views.lesson_card import lessons
 from classifire.views.stage import MODES
 from classifire.workspace.recovery import unsaved_work
@@ -114,12 +115,13 @@ class Menus:
         ):
             action.setShortcuts(key)
             menu.addAction(action)
+            window.addAction(action)
             self.actions[name] = action
         menu.addSeparator()
         self._add(
             menu, "&Copy as command", window.commands.copy_command, "Ctrl+Shift+C", self._data
         )
-        self._add(menu, "&Paste image", window.commands.paste, "Ctrl+V")
+        self._add(menu, "&Paste image", partial(paste, window), "Ctrl+V")
         self._add(menu, "&Find image", window.images.search.setFocus, "Ctrl+F", self._data)
         menu.addSeparator()
         self._add(menu, "Draw &boxes", window.draw_boxes, "Ctrl+B", self._data)
@@ -203,6 +205,6 @@ class Menus:
             )
         if found:
             menu.addSeparator()
-            menu.addAction("Discard all…", partial(self._window.discard, found))
+            menu.addAction("Discard all…", partial(self._window.advice.discard, found))
         else:
             menu.addAction("There is none").setEnabled(False)

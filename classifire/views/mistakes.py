@@ -24,7 +24,8 @@ _ICON = QSize(124, 93)
 
 
 class Mistakes(QFrame):
-    opened = Signal(Path)
+    #: The image, and the class that it was wrong about.
+    opened = Signal(Path, str)
 
     def __init__(self, evaluation: Evaluation, explainer: Classifier | None, lane: Lane) -> None:
         """Without an `explainer` the images are shown plain."""
@@ -37,9 +38,9 @@ class Mistakes(QFrame):
         for at, (row, answer) in enumerate(worst_mistakes(evaluation)[:_SHOWN]):
             sample, name = evaluation.data.samples[row], evaluation.classes[answer]
             given = chance(probabilities(evaluation.scores[row], evaluation.data.task)[answer])
-            truth = sample.label
+            truth = f"but is {sample.label}"
             if evaluation.data.task == "tags":
-                truth = "there" if name in sample.labels else "not there"
+                truth = "but has that tag" if name in sample.labels else "but lacks that tag"
             card = QToolButton()
             card.setToolTip(tip(sample.file.name))
             card.setAccessibleName(sample.file.name)
@@ -47,8 +48,8 @@ class Mistakes(QFrame):
             card.setStyleSheet("padding: 0")
             card.setFixedHeight(_ICON.height() + 4)
             card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            card.clicked.connect(lambda _=False, file=sample.file: self.opened.emit(file))
-            lines = Elided(f"{given} {name}"), Elided(f"but is {truth}", "caption")
+            card.clicked.connect(lambda _=False, own=(sample.file, name): self.opened.emit(*own))
+            lines = Elided(f"{given} {name}"), Elided(truth, "caption")
             for line in lines:
                 line.setAlignment(Qt.AlignmentFlag.AlignCenter)
             grid.addLayout(column(card, *lines, spacing=1), *divmod(at, _COLUMNS))

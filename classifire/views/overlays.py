@@ -113,7 +113,7 @@ def density_groups(panel: Panel, layer: Layer) -> dict[int, tuple[QColor, np.nda
     """The colour and the rows of each of the commonest densities, and of the rest as `OTHER`."""
     assert panel.reading is not None
     tones = panel.reading.tones[layer.feature]
-    rows = layer.rows[panel.reading.densities[layer.rows] >= 0]
+    rows = layer.rows[~panel.reading.erased[layer.rows]]
     densities = panel.reading.densities[rows]
     counts = np.bincount(densities, minlength=len(tones))
     top = np.sort(np.argsort(-counts, kind="stable")[:MOST_COLOURED]).tolist()

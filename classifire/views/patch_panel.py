@@ -37,7 +37,6 @@ class PatchPanel(Lazy):
         self.classes, self.densities = Bars(), Bars()
         self._class_title, self._density_title = (Elided(role="caption") for _ in range(2))
         self._alike_title = label(role="caption", wrap=True)
-        self._class_title.setText("Its share of each class's score")
         self._hint = label("Click a patch to see it close up.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._page = Page()
@@ -76,9 +75,13 @@ class PatchPanel(Lazy):
         glyphs = [anatomy.close_up, anatomy.descriptor, anatomy.reconstruction]
         shown = [glyph for glyph in glyphs if glyph]
         self.stages.present(shown, ["Close up", "Descriptor", "After PCA"][: len(shown)])
-        self.classes.present(_class_bars(reading, report.row) if reading else [])
+        erased = reading is not None and reading.erased[report.row]
+        self._class_title.setText(
+            "Erased: it has no share in any score" if erased else "Its share of each class's score"
+        )
+        self.classes.present(_class_bars(reading, report.row) if reading and not erased else [])
         self.densities.present(_density_bars(report) if report.densities is not None else [])
-        self._class_title.setVisible(bool(self.classes.bars))
+        self._class_title.setVisible(reading is not None)
         self._density_title.setVisible(bool(self.densities.bars))
         self._density_title.setText(
             f"How the densities of {reading.label} fit it" if reading else ""
@@ -99,9 +102,7 @@ class PatchPanel(Lazy):
 
 
 def _class_bars(reading: Reading, row: int) -> list[Bar]:
-    """Against the mean of the classes, since only differences between them count."""
-    scores, names = reading.scores[row], reading.classifier.classes
-    scores = scores if reading.classifier.task == "tags" else scores - scores.mean()
+    scores, names = reading.shares(row), reading.classifier.classes
     others = (at for at in np.argsort(-scores).tolist() if names[at] != reading.label)
     shown = sorted([names.index(reading.label), *others][:_MOST_BARS], key=lambda at: -scores[at])
     return [

@@ -126,9 +126,10 @@ class ResultsTab(Sheet):
         self._window.images.show_only(title, files)
         self._show_evidence(min(files))
 
-    def _show_evidence(self, file: Path) -> None:
+    def _show_evidence(self, file: Path, name: str | None = None) -> None:
         self._session.viewer.set_mode("evidence")
         self._session.viewer.summon(file)
+        self._session.viewer.set_label(name)
 
 
 def _figures(measures: Measures, split: str) -> list[tuple[str, str, str]]:

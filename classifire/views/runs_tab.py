@@ -1,18 +1,16 @@
 """Every run with what differed in its settings, and their curves over each other."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from classifire.views.controls import Elided, Segments, button, column, holding, row
 from classifire.views.legend import Key, Legend
-from classifire.views.painting import percent
 from classifire.views.panes import Empty, Lazy, stack
 from classifire.views.plot import Plot
 from classifire.views.sweep_view import SweepView
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
 from classifire.workspace.project import Result
-from classifire.workspace.summary import what_changed
-from llmm_core.experiments.wording import decimal
+from classifire.workspace.summary import main_figure, what_changed
 
 if TYPE_CHECKING:
     from classifire.views.window import Window
@@ -67,13 +65,12 @@ class RunsTab(Lazy):
             [
                 f"{result.name}{' ●' * (result is current)}",
                 what_changed(result, earlier),
-                *(_error(result.run.figures.get(split)) for split in ("validation", "test")),
+                *(main_figure(result, split) for split in ("validation", "test")),
                 f"{result.run.seconds:.1f} s",
             ]
             for earlier, result in zip((None, *results), results, strict=False)
         ]
-        of = "" if any(result.finds_objects for result in results) else " error"
-        headings = "Run", "Changed since the run before", f"Validation{of}", f"Test{of}", "Time"
+        headings = "Run", "Changed since the run before", "Validation", "Test", "Time"
         self.table.list_rows(headings, rows[::-1])
         self._show_chosen()
 
@@ -112,13 +109,3 @@ class RunsTab(Lazy):
 
     def _remove(self) -> None:
         self._workspace.remove_results(self._chosen())
-
-
-def _error(figures: dict[str, Any] | None) -> str:
-    """With its 95 % interval or, of boxes, the mean average precision."""
-    if figures is None:
-        return "–"
-    if "threshold" in figures:
-        return f"mean AP {decimal(figures['mean_average_precision'])}"
-    low, high = figures["error_interval"]
-    return f"{percent(figures['error_rate'])} ({100 * low:.1f}–{100 * high:.1f})"

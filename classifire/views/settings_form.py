@@ -71,7 +71,7 @@ class SettingsForm(QFrame):
         parts = [self._section(section) for section in self._sections]
         self._page.hold(column(*parts, None, margins=(12, 6, 8, 10), spacing=6))
         for key in set(focused) & self.fields.keys():
-            self.fields[key].layout().itemAt(0).widget().setFocus()  # type: ignore[union-attr]
+            self.fields[key].setFocus()
 
     def _section(self, section: Section) -> QLayout:
         is_open = section.title in self._unfolded

@@ -31,7 +31,7 @@ MODES = {
     "boxes": "The objects that a detector finds, and the true ones, which you can draw.",
 }
 _MOST_PANELS = 4
-_LOW = 1.5
+_LOW, _VERY_LOW = 1.5, 2
 
 
 def feature_name(panel: Panel, feature: int) -> str:
@@ -87,6 +87,7 @@ class Stage(Lazy):
         self._viewer.file_changed.connect(self.camera.look)
         session.workspace.data_changed.connect(self.invalidate)
         session.training.changed.connect(self.invalidate)
+        session.workspace.opened.connect(lambda: self.eraser.setChecked(False))
 
     def _make_controls(self) -> None:
         viewer = self._viewer
@@ -151,6 +152,8 @@ class Stage(Lazy):
         ways = QBoxLayout.Direction
         self._arrangement.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
         self.verdict.stand(beside)
+        # Pictures side by side have their verdicts in their captions.
+        self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
 
     def _show_controls(self, scene: Scene, main: Panel) -> None:
         viewer, reading = self._viewer, main.reading
@@ -189,7 +192,7 @@ class Stage(Lazy):
         layers, reading = self._viewer.layers(panel), panel.reading
         rows = np.concatenate([np.zeros(0, np.intp), *(layer.rows for layer in layers)])
         if reading:
-            rows = rows[reading.densities[rows] >= 0]
+            rows = rows[~reading.erased[rows]]
             rows = rows[np.argsort(-reading.evidence[rows], kind="stable")]
         overlays = overlays_for(panel, scene.mode, layers, self.legend.density)
         pane.canvas.erasing = scene.mode == "evidence" and self.eraser.isChecked()
@@ -225,7 +228,7 @@ class Stage(Lazy):
             keys = [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
             self.legend.present("Speaks", keys)
         else:
-            total = max(1, len(layers[0].rows))
+            total = max(1, int((~reading.erased[layers[0].rows]).sum()))
             keys = [
                 Key(
                     ink,

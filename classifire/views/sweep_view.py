@@ -15,6 +15,7 @@ from classifire.views.table import Table
 from classifire.views.theme import colour
 from llmm_core.classifier.overrides import value_text
 from llmm_core.experiments.rows import SPLITS, Row, best_row
+from llmm_core.experiments.wording import decimal
 
 if TYPE_CHECKING:
     from classifire.views.window import Window
@@ -56,17 +57,25 @@ class SweepView(Lazy):
     def refresh(self) -> None:
         rows = self._workspace.project.sweep
         best = best_row(rows)
+        tags = any("validation_mean_auc" in each.figures for each in rows)
+        judge = "mean AUC" if tags else "balanced error"
         self._note.setText(
-            "★ is the best on validation images. Test figures choose nothing." if rows else _HOW
+            f"★ has the best {judge} on validation images. Test figures choose nothing."
+            if rows
+            else _HOW
         )
         cells = [
             [
                 f"{at}  {_changes(each)}{' ★' * (each is best)}",
+                decimal(each.figures.get("validation_mean_auc"))
+                if tags
+                else percent(each.figures.get("validation_balanced_error")),
                 *(_error(each, split) for split in SPLITS),
             ]
             for at, each in enumerate(rows, 1)
         ]
-        self.table.list_rows(("Settings", "Validation error", "Test error"), cells)
+        headings = "Settings", judge[0].upper() + judge[1:], "Validation error", "Test error"
+        self.table.list_rows(headings, cells)
         self._draw(rows)
         self._enable()
 

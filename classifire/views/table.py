@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from classifire.views.controls import tip
-from classifire.views.image_grid import Index
 from classifire.views.painting import LEFT, RIGHT
+
+Index: TypeAlias = QModelIndex | QPersistentModelIndex
 
 
 class _Model(QAbstractTableModel):

@@ -3,9 +3,18 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton
 
-from classifire.views.controls import Choice, button, icon_button, label, set_role, tip
+from classifire.views.controls import (
+    Choice,
+    button,
+    holding,
+    icon_button,
+    label,
+    row,
+    set_role,
+    tip,
+)
 from classifire.views.theme import icon
 from classifire.workspace.annotation import suits_detector
 from llmm_core.classifier.presets import PRESETS, preset
@@ -37,19 +46,21 @@ class Toolbar(QToolBar):
         self._offering = self.addWidget(self.offer)
         self._presenting = False
         self.addSeparator()
-        self._backstage = [each for each in self.actions() if each is not self._offering]
         self.extract = self._stage("Extract", "1  Extract", "Cut and describe the patches (F4).")
+        self._backstage = [each for each in self.actions() if each is not self._offering]
         self.train = self._stage("Train", "2  Train", "Learn; it extracts first if need be (F5).")
         self.classify = button(
             "3  Classify", lambda: window.show_tab("Classify"), "Sort new images."
         )
-        self.addWidget(self.classify)
+        self._backstage.append(self.addWidget(self.classify))
         self.addSeparator()
         self.play = self._tool("Play or pause", "play", "Train, pause or go on (F6)")
         self.step = self._tool("One step", "step", "Train one step at a time (F7)")
         self.stop = self._tool("Stop and keep", "stop", "Stop, and keep the model as it is (F8)")
         self.further = self._tool("Train further", "add", "Go on from this model", "Further")
-        spacer = QWidget()
+        #: It holds the tabs during a presentation.
+        self.room = row(None, margins=(12, 0, 0, 0))
+        spacer = holding(self.room)
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(spacer)
         self._tool("Presentation", "present", "Enlarge the picture and the type (F11)", "Present")

@@ -10,8 +10,10 @@ from classifire.views.bars import Bar, Bars
 from classifire.views.controls import column, label, row, tip
 from classifire.views.painting import chance, signed
 from classifire.views.theme import colour
+from classifire.workspace.marks import is_right
 from classifire.workspace.scene import Panel, Reading
 from classifire.workspace.session import Session
+from classifire.workspace.summary import counted
 
 _SHOWN_CLASSES = 3
 _STATUSES = {
@@ -100,16 +102,18 @@ class VerdictStrip(QFrame):
     def _truth(self, reading: Reading) -> str:
         catalogue, file = self._session.workspace.catalogue, self._session.viewer.file
         entry = catalogue.by_file.get(file) if catalogue and file else None
+        if erased := int(reading.erased.sum()):
+            return f"With {counted(erased, 'patch', 'patches')} erased"
         if entry is None:
             return file.name if file else ""
-        right = set(entry.sample.labels) == set(reading.explanation.verdict.labels)
+        right = is_right(self._session.workspace, reading.explanation.verdict.labels, entry.sample)
         role = "training" if entry.role == "train" else entry.role
         names = ", ".join(entry.sample.labels) or "with no tag"
         return f"{'Right' if right else 'Wrong'}: this {role} image is labelled {names}"
 
     def _sum(self, reading: Reading) -> str:
         # Rounded so that the figures shown add up too.
-        bias, odds = round(reading.bias, 2), round(reading.evidence.sum() + reading.bias, 2)
+        bias, odds = round(reading.bias, 2), round(reading.log_odds, 2)
         return (
             f"Patches\u00a0{signed(odds - bias)} and bias\u00a0{signed(bias)} "
             f"make log\u00a0odds\u00a0{signed(odds)}"

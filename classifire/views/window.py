@@ -1,6 +1,5 @@
 """The main window: the images, the tabs, the settings and the patch."""
 
-from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -11,8 +10,10 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
 
 from classifire.views import dialogs, theme
+from classifire.views.advice import Advice
 from classifire.views.commands import Commands
 from classifire.views.controls import Elided, column, holding, row, rule
+from classifire.views.drops import receive
 from classifire.views.image_list import ImageList
 from classifire.views.image_tab import ImageTab
 from classifire.views.job_bar import JobBar
@@ -24,13 +25,12 @@ from classifire.views.patch_panel import PatchPanel
 from classifire.views.settings_form import SettingsForm
 from classifire.views.thumbnails import Thumbnails
 from classifire.views.toolbar import Toolbar
-from classifire.workspace.recovery import Unsaved, unsaved_work
 from classifire.workspace.session import Session
 from classifire.workspace.summary import status_line
-from classifire.workspace.workspace import Notice
 from llmm_core.errors import InputError
 
 _PRESENTATION_ZOOM = 1.45
+_FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
 class Window(QMainWindow):
@@ -66,10 +66,10 @@ class Window(QMainWindow):
             SettingsForm(session.workspace),
         )
         self.patch, self.notices = PatchPanel(session), NoticeBar()
-        self.lesson = LessonCard(session, self.show_tab)
+        self.lesson, self.advice = LessonCard(session, self.show_tab), Advice(self)
         self._views: dict[str, Any] = {}
         self._labelled: Path | None = None
-        self._warned, self._last_tab = False, "Image"
+        self._last_tab = "Image"
         self._lay_out()
         self.image_tab: ImageTab = self.view("Image")
         self.menus = Menus(self)
@@ -83,8 +83,8 @@ class Window(QMainWindow):
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
         for name in self.TABS:
             self.tabs.addTab(name)
-        head = row(self.tabs, None, margins=(6, 0, 0, 0))
-        centre = column(head, rule(), self.notices, self.lesson, (self._pages, 1), spacing=0)
+        self._head = row(self.tabs, None, margins=(6, 0, 0, 0))
+        centre = column(self._head, rule(), self.notices, self.lesson, (self._pages, 1), spacing=0)
         self._side = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self._columns = QSplitter(handleWidth=1)
         self._side.addWidget(self.form)
@@ -115,11 +115,11 @@ class Window(QMainWindow):
         self.tabs.currentChanged.connect(self._turn_page)
         self.patch.unfolded.connect(self._make_room)
         workspace.noticed.connect(self.notices.present)
-        workspace.opened.connect(self._greet)
+        workspace.opened.connect(self._show_first_tab)
         workspace.results_changed.connect(self._show_status)
         self.session.viewer.finder.replaced.connect(self._show_view)
         documents.changed.connect(self._show_status)
-        documents.checked.connect(self._report_check)
+        documents.checked.connect(self._count_findings)
         self.session.training.began.connect(self.notices.dismiss)
         self.session.viewer.summoned.connect(partial(self.show_tab, "Image"))
         self.image_tab.stage.density_opened.connect(self._open_density)
@@ -164,23 +164,12 @@ class Window(QMainWindow):
         for part in (self.images, self._side, self.menuBar()):
             part.setVisible(not self.presenting)
         self.toolbar.present(self.presenting)
+        # The row of the tabs goes to the picture.
+        (self.toolbar.room if self.presenting else self._head).insertWidget(0, self.tabs)
         self._dress()
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
-
-    def offer_recovery(self) -> None:
-        """Once for each piece of work: after that it waits in the File menu."""
-        found = unsaved_work()
-        if found and (mark := f"{found[0].path}{found[0].time}") != self.memory.value("offered"):
-            self.memory.setValue("offered", mark)
-            recover = partial(self.session.documents.recover, found[0])
-            actions = ("Restore", recover), ("Discard", partial(self.discard, found[:1]))
-            self.notices.present(Notice(f"Unsaved work was kept: {found[0]}.", "warning", actions))
-
-    def discard(self, unsaved: Sequence[Unsaved]) -> None:
-        names = "\n".join(map(str, unsaved[:10]))
-        if dialogs.confirm(self, f"Delete this unsaved work for good?\n\n{names}"):
-            for each in unsaved:
-                each.path.unlink(missing_ok=True)
+        if self.presenting:
+            self._state = self.windowState()
+        self.setWindowState(self._state | _FULL_SCREEN if self.presenting else self._state)
 
     def _dress(self) -> None:
         dark = theme.system_is_dark() if self.theme == "System" else self.theme == "Dark"
@@ -193,7 +182,7 @@ class Window(QMainWindow):
         viewer, catalogue = self.session.viewer, self.session.workspace.catalogue
         if catalogue and viewer.file in catalogue.by_file:
             self._labelled = viewer.file
-        elif catalogue and (self._last_tab, self.tab) == ("Classify", "Image"):
+        elif catalogue and self._last_tab == "Classify":
             viewer.show(self._labelled)
         self._last_tab = self.tab
         self._show_view()
@@ -210,37 +199,15 @@ class Window(QMainWindow):
         if not self.session.viewer.finder.detector:
             self.view("Densities").reveal(density)
 
-    def _greet(self) -> None:
-        workspace, missing = self.session.workspace, self.session.documents.missing
-        self._labelled, self._warned = None, False
-        if not (self.notices.notice and "Restore" in dict(self.notices.notice.actions)):
-            self.notices.dismiss()
+    def _show_first_tab(self) -> None:
+        workspace, self._labelled = self.session.workspace, None
         self.show_tab("Image" if workspace.catalogue or not workspace.result else "Classify")
-        if (
-            workspace.catalogue
-            and len(workspace.catalogue.classes) == 1
-            and not workspace.catalogue.has_boxes
-        ):
-            text = "These images are of one class. Add another to classify them, or box objects."
-            self.notices.present(Notice(text, actions=(("Draw boxes", self.draw_boxes),)))
-        if missing:
-            text = f"{len(missing):,} images are no longer where they were, such as {min(missing)}."
-            self.notices.present(Notice(text, "warning", (("Locate…", self.commands.locate),)))
 
-    def _report_check(self) -> None:
+    def _count_findings(self) -> None:
         report = self.session.documents.report
         findings = len(report.warnings) + bool(report.rejected) if report else 0
         at = list(self.TABS).index("Check")
         self.tabs.setTabText(at, f"Check ({findings})" if findings else "Check")
-        if report and findings and not self._warned and self.notices.notice is None:
-            self._warned = True
-            left_out = (
-                f"{entry.file.name}: {entry.reason}. That is left out." for entry in report.rejected
-            )
-            more = (("Show all", partial(self.show_tab, "Check")),)
-            self.notices.present(
-                Notice(next(iter(report.warnings), None) or next(left_out), "warning", more)
-            )
 
     def _show_status(self) -> None:
         workspace = self.session.workspace
@@ -255,13 +222,13 @@ class Window(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        viewport, catalogue = self.images.grid.viewport(), self.session.workspace.catalogue
-        point, name = viewport.mapFrom(self, event.position().toPoint()), None
-        if catalogue and viewport.isVisible() and viewport.rect().contains(point):
-            name = self.images.grid.group_at(point)[0]
-        self.commands.receive(
-            event.mimeData(), name if catalogue and name in catalogue.classes else None
+        grid = self.images.grid
+        point = event.position().toPoint()
+        on_list = self.images.isVisible() and self.images.rect().contains(
+            self.images.mapFrom(self, point)
         )
+        name = grid.group_at(grid.viewport().mapFrom(self, point))[0] if on_list else None
+        receive(self, event.mimeData(), on_list, name)
         # Told of a move, a file manager would delete the originals.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()

@@ -16,6 +16,10 @@ class Entry(NamedTuple):
     role: str
     sample: Sample
 
+    @property
+    def file(self) -> Path:
+        return self.sample.file
+
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
@@ -30,7 +34,7 @@ class Catalogue:
 
     def __post_init__(self) -> None:
         # Now, since large catalogues are mostly made off the window's thread.
-        _ = self.by_file
+        _ = self.by_file, self.by_label
 
     @property
     def task(self) -> Task:
@@ -53,6 +57,19 @@ class Catalogue:
         return {entry.sample.file: entry for entry in self.entries}
 
     @cached_property
+    def by_label(self) -> dict[str, list[Entry]]:
+        """For every class, and under "" those without a tag."""
+        groups: dict[str, list[Entry]] = {name: [] for name in self.classes}
+        for entry in self.entries:
+            for name in entry.sample.labels or ("",):
+                groups.setdefault(name, []).append(entry)
+        return groups
+
+    @property
+    def first_file(self) -> Path:
+        return next(filter(None, self.by_label.values()))[0].file
+
+    @cached_property
     def box_classes(self) -> tuple[str, ...]:
         return tuple(sorted({box.label for _, sample in self.entries for box in sample.boxes}))
 
@@ -67,21 +84,20 @@ class Catalogue:
 
     def labelled(self, files: Collection[Path], name: str, present: bool = True) -> "Catalogue":
         """Give `files` the class `name` or, with tags, add or remove that tag."""
-
-        def relabel(sample: Sample) -> Sample:
-            if self.task == "classes":
-                return replace(sample, labels=(name,))
-            labels = {*sample.labels, name} if present else set(sample.labels) - {name}
-            return replace(
-                sample,
-                labels=tuple(sorted(labels)),
-                undecided=tuple(tag for tag in sample.undecided if tag != name),
-                boxes=tuple(box for box in sample.boxes if present or box.label != name),
-            )
-
         return self._with(
-            Entry(role, relabel(sample) if sample.file in files else sample)
+            Entry(role, self._relabelled(sample, name, present) if sample.file in files else sample)
             for role, sample in self.entries
+        )
+
+    def _relabelled(self, sample: Sample, name: str, present: bool) -> Sample:
+        if self.task == "classes":
+            return replace(sample, labels=(name,))
+        labels = {*sample.labels, name} if present else set(sample.labels) - {name}
+        return replace(
+            sample,
+            labels=tuple(sorted(labels)),
+            undecided=tuple(tag for tag in sample.undecided if tag != name),
+            boxes=tuple(box for box in sample.boxes if present or box.label != name),
         )
 
     def boxed(self, file: Path, boxes: Iterable[Box]) -> "Catalogue":
@@ -145,11 +161,14 @@ class Catalogue:
         )
 
     def added(self, samples: Iterable[Sample]) -> "Catalogue":
-        """With surveyed `samples` to train on. One that is there already keeps its role."""
-        new = {sample.file: sample for sample in samples}
-        kept = [Entry(role, new.get(sample.file, sample)) for role, sample in self.entries]
+        """With surveyed `samples` to train on. One that is there already only gets the label."""
+        new, entries = {sample.file: sample for sample in samples}, []
+        for role, sample in self.entries:
+            for name in new[sample.file].labels if sample.file in new else ():
+                sample = self._relabelled(sample, name, True)
+            entries.append(Entry(role, sample))
         fresh = [Entry("train", sample) for file, sample in new.items() if file not in self.by_file]
-        return self._with(kept + fresh)
+        return self._with(entries + fresh)
 
     def without_test(self) -> "Catalogue":
         """With the test images among those to train on."""

@@ -43,6 +43,8 @@ class Documents(QObject):
         self.saves, self.checks = Lane(), Lane()
         self._saved: Project | None = workspace.project
         self._autosaved: Project | None = None
+        #: Unsaved work on the project before this one, if any was put aside.
+        self.left_behind: Unsaved | None = None
         self._autosave = Autosave("untitled")
         self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
@@ -139,9 +141,10 @@ class Documents(QObject):
         self._autosave.release()
 
     def _is_at_risk(self) -> bool:
-        """Trying out the example leaves nothing behind."""
+        """Trying out the example leaves nothing behind, until it is edited or has a file."""
         project = self._workspace.project
-        playing = project.name == EXAMPLE_NAME and project.catalogue and project.catalogue.source
+        unedited = project.catalogue and project.catalogue.source
+        playing = project.name == EXAMPLE_NAME and unedited and self.path is None and self._saved
         return self.modified and project is not self._autosaved and not playing
 
     def _open(self, work: Work[Opened], then: Callable[[], object] = lambda: None) -> None:
@@ -151,6 +154,7 @@ class Documents(QObject):
             except InputError as error:
                 self._workspace.complain(f"{error} Save it elsewhere first.")
                 return
+            self.left_behind = self._autosave.kept()
             self.path, self.missing, self._saved = opened.path, opened.missing, opened.project
             self._autosave = Autosave(opened.project.name)
             self._workspace.begin(opened.project)

@@ -22,6 +22,9 @@ SLIDER_RANGES: dict[str, tuple[float, float]] = {
     "regularisation": (0, 0.9),
 }
 _NAMES = {
+    None: "Automatic",
+    True: "Yes",
+    False: "No",
     "llmm": "LLMM",
     "gmd": "GMD",
     "dog": "DoG",
@@ -43,7 +46,7 @@ class Setting:
     help: str
     control: Literal["switch", "choice", "slider", "text"]
     common: bool
-    choices: tuple[str, ...] = ()
+    choices: tuple[str | bool | None, ...] = ()
     unit: str = ""
     whole: bool = True
     value: Any = field(default=None, compare=False)
@@ -57,9 +60,9 @@ class Section:
     feature: int | None = None
 
 
-def spoken(kind: str) -> str:
+def spoken(kind: str | bool | None) -> str:
     """The name of a choice, as a label."""
-    return _NAMES.get(kind, kind.replace("-", " ").replace("_", " ").capitalize())
+    return _NAMES.get(kind) or str(kind).replace("-", " ").replace("_", " ").capitalize()
 
 
 def sections(settings: Settings) -> list[Section]:
@@ -117,6 +120,8 @@ def _rows(root: Settings, owner: Options, prefix: str, name: str) -> Iterator[Se
     elif isinstance(value, Options):
         for inner in _group(root, value, f"{key}."):
             yield replace(inner, title=f"{title}, {inner.title.lower()}") if prefix else inner
+    elif set(leaves) == {bool, NoneType}:
+        yield replace(row, control="choice", choices=(None, True, False))
     elif isinstance(value, bool):
         yield replace(row, control="switch")
     elif all(isinstance(leaf, str) for leaf in leaves):

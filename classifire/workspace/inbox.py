@@ -12,6 +12,7 @@ import numpy as np
 
 from classifire.workspace.batch import Batch
 from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.marks import as_named_now
 from classifire.workspace.workspace import Workspace
 from llmm_core.atomic import replacing
 from llmm_core.classifier.verdict import Verdict, confidence
@@ -72,13 +73,19 @@ class Inbox(Batch):
         return _verdict(row, self.classifier, self._workspace.unsure_below)
 
     def accept(self, rows: Sequence[Judged], label: str | None = None) -> None:
-        """Add these images to the training data, with their verdicts or as `label`."""
+        """Add these images to the training data, with their verdicts or as `label`.
+
+        A verdict never replaces a label: on test images the model would mark its own work.
+        """
         workspace, classifier = self._workspace, self.classifier
+        known = workspace.catalogue.by_file if workspace.catalogue and not label else {}
+        readable = [row for row in rows if row.scores is not None]
         samples = tuple(
-            Sample(row.file.absolute(), (label,) if label else self.verdict(row).labels)
-            for row in rows
-            if row.scores is not None
+            Sample(file, (label,) if label else as_named_now(workspace, self.verdict(row).labels))
+            for row in readable
+            if (file := row.file.absolute()) not in known
         )
+        kept = len(readable) - len(samples)
 
         def add(found: Dataset) -> None:
             if self.classifier is None:  # Another project has been opened since.
@@ -88,11 +95,14 @@ class Inbox(Batch):
             workspace.edit("accept verdicts", catalogue=new)
             workspace.tell(
                 f"Added {len(found):,} to the labelled images. Train to learn from them."
+                + f" The other {kept:,} had a label, which stays." * bool(kept)
             )
 
         if samples and classifier:
             data = Dataset(samples, classifier.classes, classifier.task)
             workspace.exports.enqueue("Adding images", survey(data, workspace.cache), add)
+        elif kept:
+            workspace.tell("Images that have a label keep it. Right-click to give them another.")
 
     def save_table(self, path: Path) -> None:
         def work(classifier: Classifier, rows: list[Judged], below: float) -> Work[str]:

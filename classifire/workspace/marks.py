@@ -1,45 +1,82 @@
-"""Which images a run got wrong or was unsure of."""
+"""What a run said of the images, held against their labels as they are now."""
 
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from classifire.workspace.catalogue import Catalogue
-from classifire.workspace.project import Result
+from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.verdict import confidence
+from llmm_core.data.dataset import Sample
 
 if TYPE_CHECKING:
     from llmm_core.detection.evaluation import BoxEvaluation
 
 
-def marks_of(result: Result | None, catalogue: Catalogue | None, below: float) -> dict[Path, str]:
-    """Texts such as "wrong:unsure: taken for cat", by the labels as they are now.
+class Mark(NamedTuple):
+    wrong: bool
+    unsure: bool
+    text: str
 
-    They come from the images that Results shows first, which the model has not learned from.
-    """
+
+def as_named_now(workspace: Workspace, said: Iterable[str]) -> tuple[str, ...]:
+    """The model's classes by the names that they have got since. A removed tag is left out."""
+    then, now = workspace.result and workspace.result.catalogue, workspace.catalogue
+    successors = _successors(then, now) if then and now else {}
+    return tuple(sorted({successors.get(name, name) for name in said} - {""}))
+
+
+@lru_cache(1)
+def _successors(then: Catalogue, now: Catalogue) -> dict[str, str]:
+    """A class that is gone has become the one that most of its images have gained."""
+    successors = {}
+    for name in set(then.classes) - set(now.classes):
+        gained = Counter(
+            label
+            for old in then.by_label[name]
+            if (new := now.by_file.get(old.file))
+            for label in set(new.sample.labels) - set(old.sample.labels)
+        )
+        successors[name] = max(
+            gained, key=gained.__getitem__, default="" if now.task == "tags" else name
+        )
+    return successors
+
+
+def is_right(workspace: Workspace, said: Iterable[str], sample: Sample) -> bool:
+    return set(as_named_now(workspace, said)) - set(sample.undecided) == set(sample.labels)
+
+
+def marks_of(workspace: Workspace) -> dict[Path, Mark]:
+    """Of the images that Results shows first, which the model has not learned from."""
+    result, catalogue = workspace.result, workspace.catalogue
     if result and "test" in result.boxes:
         return _box_marks(result.boxes["test"])
     if result is None or catalogue is None or result.headline_split is None:
         return {}
     evaluation, marks = result.evaluations[result.headline_split], {}
     scores, names, task = evaluation.scores, np.array(evaluation.classes), evaluation.data.task
-    unsure = (confidence(scores, task) < below).tolist()
+    unsure = (confidence(scores, task) < workspace.unsure_below).tolist()
     edited = catalogue is not result.catalogue
     for at, (sample, wrong) in enumerate(
-        zip(evaluation.data.samples, evaluation.wrong, strict=True)
+        zip(evaluation.data.samples, evaluation.wrong.tolist(), strict=True)
     ):
         if not (wrong or unsure[at] or edited):
             continue
         said = names[scores[at] > 0 if task == "tags" else [scores[at].argmax()]].tolist()
         if edited and (now := catalogue.by_file.get(sample.file)):
-            wrong = set(said) - set(now.sample.undecided) != set(now.sample.labels)
-        if kinds := "wrong:" * bool(wrong) + "unsure:" * unsure[at]:
-            marks[sample.file] = f"{kinds} taken for {', '.join(said).replace(':', ' ') or 'none'}"
+            wrong = not is_right(workspace, said, now.sample)
+        if wrong or unsure[at]:
+            text = f"Taken for {', '.join(as_named_now(workspace, said)) or 'none'}"
+            marks[sample.file] = Mark(wrong, unsure[at], text + " (unsure)" * unsure[at])
     return marks
 
 
-def _box_marks(evaluation: "BoxEvaluation") -> dict[Path, str]:
+def _box_marks(evaluation: "BoxEvaluation") -> dict[Path, Mark]:
     from llmm_core.detection.evaluation import RIGHT, WRONG, judge
 
     marks, files = {}, evaluation.data.files if evaluation.data else []
@@ -47,5 +84,6 @@ def _box_marks(evaluation: "BoxEvaluation") -> dict[Path, str]:
         verdicts = judge([box for box in found if box.score >= evaluation.threshold], true).tolist()
         missed = sum(not box.difficult for box in true) - verdicts.count(RIGHT)
         if missed or WRONG in verdicts:
-            marks[file] = f"wrong: {missed} missed, {verdicts.count(WRONG)} falsely boxed"
+            text = f"{missed} missed, {verdicts.count(WRONG)} falsely boxed"
+            marks[file] = Mark(True, False, text)
     return marks

@@ -51,6 +51,9 @@ class Autosave:
             self._lock.tryLock(0)
         save_project(project, self.path)
 
+    def kept(self) -> Unsaved | None:
+        return _unsaved(self.path)
+
     def discard(self) -> None:
         with suppress(OSError):
             self.path.unlink()
@@ -59,13 +62,19 @@ class Autosave:
         self._lock.unlock()
 
 
+def _unsaved(path: Path) -> Unsaved | None:
+    try:
+        saved = datetime.fromtimestamp(path.stat().st_mtime)
+    except OSError:
+        return None
+    return Unsaved(path, path.stem.partition(" ")[2], saved)
+
+
 def unsaved_work() -> list[Unsaved]:
     """The newest first."""
     found = []
     for path in own_folder("unsaved").glob(f"*{SUFFIX}"):
         if (lock := _lock(path)).tryLock(0):
-            with suppress(OSError):
-                saved = datetime.fromtimestamp(path.stat().st_mtime)
-                found.append(Unsaved(path, path.stem.partition(" ")[2], saved))
+            found.append(_unsaved(path))
             lock.unlock()
-    return sorted(found, key=lambda each: each.time, reverse=True)
+    return sorted(filter(None, found), key=lambda each: each.time, reverse=True)

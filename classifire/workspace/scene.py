@@ -68,6 +68,19 @@ class Reading:
     #: (height, width, RGBA), in the mode "evidence".
     heat: np.ndarray | None
 
+    @property
+    def log_odds(self) -> float:
+        return float(self.evidence.sum() + self.bias)
+
+    @property
+    def erased(self) -> np.ndarray:
+        return self.densities < 0
+
+    def shares(self, row: int) -> np.ndarray:
+        """(classes,): a patch's scores. Among classes only differences count, so the mean is 0."""
+        scores = self.scores[row]
+        return scores if self.classifier.task == "tags" else scores - scores.mean()
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:

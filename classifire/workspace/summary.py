@@ -35,6 +35,23 @@ def status_line(workspace: Workspace) -> str:
     return "   ·   ".join(parts)
 
 
+def main_figure(result: Result, split: str) -> str:
+    """The one that Results puts first. The plain error would flatter rare classes and tags."""
+    from llmm_core.experiments.wording import decimal, percent
+
+    if split in result.boxes:
+        return f"mean AP {decimal(result.run.figures[split]['mean_average_precision'])}"
+    if split not in result.evaluations:
+        return "–"
+    measures = result.evaluations[split].measures
+    if measures.task == "tags":
+        return f"mean AUC {decimal(measures.mean_auc)}"
+    if measures.imbalanced:
+        return f"balanced error {percent(measures.balanced_error)}"
+    low, high = measures.error_interval
+    return f"error {percent(measures.error_rate)} ({100 * low:.1f}–{100 * high:.1f})"
+
+
 def what_changed(result: Result, earlier: Result | None) -> str:
     """Since the run before it or, for the first, since the nearest preset."""
     if earlier is None:

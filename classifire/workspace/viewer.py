@@ -39,6 +39,8 @@ class Viewer(QObject):
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
         workspace.data_changed.connect(self._follow_data)
+        # In another run, the same rows may be other patches.
+        training.changed.connect(self.restore_patches)
         training.model_changed.connect(self._follow_model)
         self.finder.explained.connect(self._follow_box)
 
@@ -146,20 +148,19 @@ class Viewer(QObject):
             self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(reading.evidence)))])
 
     def restore_patches(self) -> None:
-        self.erased = frozenset()
-        self.refresh()
+        if self.erased:
+            self.erased = frozenset()
+            self.refresh()
 
     def request(self) -> Request | None:
         if self.file is None:
             return None
         settings, (model, gmd) = self._workspace.settings, self._training.models()
-        finds = self.finder.detector is not None and self._training.step is None
-        if finds and model and self.mode != "points":
-            why = self.finder.why
-            mode = self.mode if why else "boxes"
-            return Request(
-                self.file, mode, settings, (("", model),), (), self.label, self.erased, why
-            )
+        detector, why = self.finder.detector, self.finder.why
+        if detector and self._training.step is None and self.mode != "points":
+            # The finder's own, which made the box: the workspace may have another model already.
+            mode, own = self.mode if why else "boxes", (("", lambda: detector),)
+            return Request(self.file, mode, settings, own, (), self.label, self.erased, why)
         if self.mode == "boxes":
             return Request(self.file, "boxes", settings)
         if self.mode == "points" or model is None:
@@ -184,7 +185,7 @@ class Viewer(QObject):
 
     def _follow_data(self) -> None:
         if self.file is None and (catalogue := self._workspace.catalogue):
-            self.show(catalogue.splits.train.samples[0].file)
+            self.show(catalogue.first_file)
 
     def _follow_model(self) -> None:
         has_model = self._training.models()[0] is not None
@@ -213,8 +214,6 @@ class Viewer(QObject):
         same_image = old and scene and old.file == scene.file and old.panels[-1].features
         if old and scene and same_image and old.panels[-1].features != scene.panels[-1].features:
             self.patch = None
-            if self.erased and old.mode != "points" and scene.mode != "points":
-                self.restore_patches()
         if (found := self.selected()) and found[1] not in self._drawn(found[0]):
             layer = next(each for each in found[0].layers if found[1] in each.rows)
             self.layer = layer.feature, layer.size

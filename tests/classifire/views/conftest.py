@@ -99,6 +99,11 @@ class User:
         return self.canvas.to_screen().map(QPointF(x + 0.5, y + 0.5))
 
     @property
+    def listed(self):
+        groups = self.window.images.grid.groups
+        return {name: [tile.file for tile in tiles] for name, tiles in groups.items()}
+
+    @property
     def panel(self):
         return self.viewer.scene.panels[-1]
 

@@ -50,6 +50,21 @@ def test_closing_in_mid_job_exits_cleanly(shapes):
     assert ended.returncode == 0 and "Traceback" not in ended.stderr
 
 
+def test_it_needs_no_console(shapes):
+    """On Windows the entry point for the desktop has neither stream."""
+    script = """
+    sys.stdout = sys.stderr = sys.__stdout__ = sys.__stderr__ = None
+    def fault():
+        session.workspace.set("steps", 1)
+        session.training.train()
+        raise ValueError("on purpose")
+    when(lambda: session.workspace.catalogue, fault)
+    told = lambda: "on purpose" in window.notices.notice.text
+    when(lambda: session.workspace.result, lambda: os._exit(7 if told() else 1))
+    """
+    assert run(script, shapes).returncode == 7
+
+
 def test_autosave_brings_back_the_labels_after_a_crash(shapes, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     script = """

@@ -1,10 +1,14 @@
 """The small controls."""
 
 import pytest
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QWidget
 
 from classifire.views.controls import column
+from classifire.views.legend import Key, Legend
+from classifire.views.notice_bar import NoticeBar
 from classifire.views.panes import Page
+from classifire.workspace.workspace import Notice
 
 
 @pytest.mark.parametrize("height", [50, 500])
@@ -19,3 +23,19 @@ def test_a_page_is_as_wide_whether_it_scrolls_or_not(qtbot, height):
     for _ in range(3):
         QApplication.processEvents()
     assert contents.width() == width and page.verticalScrollBar().isEnabled() == (height > 200)
+
+
+@pytest.mark.parametrize("title", ["", "Speaks", "Densities of " + "a long name " * 9])
+@pytest.mark.parametrize("name", ["cat", "a long name " * 9])
+def test_every_key_of_a_legend_is_in_view(qtbot, title, name):
+    qtbot.addWidget(legend := Legend())
+    legend.resize(420, 24)
+    legend.present(title, [Key(QColor(), text, "(9 %)") for text in (name, name, "1", "2")])
+    boxes = [box for box, _ in legend.boxes()]
+    assert boxes[-1].right() <= 420.01 and min(box.width() for box in boxes) > 34
+
+
+def test_a_long_path_in_a_notice_does_not_widen_the_window(qtbot):
+    qtbot.addWidget(bar := NoticeBar())
+    bar.present(Notice("Wrote " + "a_long_folder_name" * 20))
+    assert bar.minimumSizeHint().width() < 200

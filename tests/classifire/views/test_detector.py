@@ -15,7 +15,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import llmm_core
+from classifire.workspace import scene
 from classifire.workspace.project_file import load_project
+from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.presets import preset
 from llmm_core.data.dataset import Box
 
@@ -222,3 +224,28 @@ def test_a_detector_on_its_own_searches_a_folder(user, scenes, detector, tmp_pat
     assert tab.table.model().index(0, 1).data() == str(len(weak))
     user.do("Results")
     assert user.window.view("Results").empty.isVisible()
+
+
+def test_a_box_is_only_ever_explained_by_the_detector_that_found_it(
+    user, scenes, quick_detector, monkeypatch
+):
+    """Another model would read its patches by the wrong length, past the ends of their arrays."""
+    reading, fitting = scene._reading, []
+
+    def checked(classifier, whole, request):
+        fitting.append(classifier.pipeline is whole.pipeline)
+        assert fitting[-1]
+        return reading(classifier, whole, request)
+
+    monkeypatch.setattr(scene, "_reading", checked)
+    user.drop(scenes / "train.csv")
+    for settings in (quick_detector, changed(quick_detector, {"features.dimensions": 6})):
+        user.workspace.update(settings=settings)
+        user.do("Train")
+    assert user.viewer.finder.why
+    # So that each request is served, and none is replaced by the next.
+    user.workspace.settings_changed.connect(user.viewer.lane.finish)
+    user.workspace.restore(user.workspace.project.results[0])
+    user.wait()
+    user.do("Undo")
+    assert all(fitting) and user.viewer.scene.close_up

@@ -10,6 +10,8 @@ from PySide6.QtTest import QTest
 
 from classifire.views.lesson_card import lessons
 from classifire.views.overlays import density_groups
+from classifire.workspace.project_file import load_project
+from classifire.workspace.recovery import unsaved_work
 
 
 def colours(user):
@@ -187,3 +189,49 @@ def test_every_tab_fits_a_small_screen_in_both_themes_and_in_presentation(traine
     assert not window.images.isVisible()
     QTest.keyClick(window, Qt.Key.Key_Escape)
     assert window.images.isVisible()
+
+
+@pytest.mark.parametrize("compare", [False, True])
+def test_a_presentation_enlarges_the_picture_on_the_same_screen(trained, monkeypatch, compare):
+    monkeypatch.setattr(trained.window, "setWindowState", lambda _: None)
+    trained.window.resize(1280, 720)
+    trained.viewer.set_comparing(compare)
+    trained.wait()
+    before = trained.canvas.frame().height()
+    trained.do("Presentation")
+    assert trained.window.size().toTuple() == (1280, 720) and trained.window.tabs.isVisible()
+    assert trained.canvas.frame().height() > before
+
+
+def test_erased_patches_count_nowhere_and_are_said_to_be_erased(trained):
+    trained.viewer.select(0, int(trained.panel.reading.evidence.argmax()))
+    for _ in range(4):
+        trained.viewer.erase_strongest()
+        trained.wait()
+    assert trained.stage.verdict.detail.text() == "With 12 patches erased"
+    assert sum(int(key.detail[1:-3]) for key in trained.stage.legend.keys) > 97
+    assert not trained.window.patch.classes.bars
+
+
+@pytest.mark.parametrize("then", ["Train", "From Gaussians to log-linear", "Synthetic example"])
+def test_erased_patches_do_not_outlast_their_run(trained, then):
+    trained.do("Evidence")
+    trained.click(trained.stage.eraser)
+    trained.click(trained.stage.strongest)
+    if then == "Train":
+        trained.workspace.set("image.size", 80)
+    trained.do(then)
+    assert not trained.viewer.erased and not trained.stage.restore.isVisible()
+
+
+def test_the_legend_opens_a_density_by_keyboard(trained):
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Return):
+        QTest.keyClick(trained.stage.legend, key)
+    assert trained.window.tab == "Densities"
+
+
+def test_runs_on_the_example_are_kept_once_it_has_a_file(trained, tmp_path):
+    trained.do("Save project", tmp_path / "Synthetic example.classifire")
+    trained.do("Train")
+    trained.window.close()
+    assert len(load_project(unsaved_work()[0].path).results) == 2

@@ -179,3 +179,12 @@ def test_every_kind_of_model_can_be_inspected(user, photos, baseline, kind):
     assert len(user.window.patch.classes.bars) == 3
     user.do("Densities")
     assert user.window.view("Densities").atlas.profiles
+
+
+def test_a_switch_that_training_may_set_is_a_choice_of_three(user):
+    user.window.form.unfold("Feature type 2")
+    choice = user.window.form.fields["features.1.descriptor.skip_grey"].choice
+    for value, text in ((True, "Yes"), (False, "No"), (None, "Automatic")):
+        user.choose(choice, value)
+        assert user.workspace.settings.features[1].descriptor.skip_grey is value
+        assert choice.currentText() == text

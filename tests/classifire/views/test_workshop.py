@@ -15,10 +15,6 @@ from llmm_core import load
 from llmm_core.classifier.presets import preset
 
 
-def listed(user):
-    return {name: [t.file for t in tiles] for name, tiles in user.window.images.grid.groups.items()}
-
-
 def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
@@ -42,7 +38,7 @@ def test_a_dropped_folder_is_checked_and_a_fifth_held_out(user, photos):
     user.do("Check")
     duplicates = user.window.view("Check").tables["Duplicates"]
     duplicates.activated.emit(duplicates.model().index(0, 0))
-    assert listed(user) == {
+    assert user.listed == {
         "rings": [photos / "rings/0.png"],
         "stripes": [photos / "stripes/copy.png"],
     }
@@ -59,14 +55,14 @@ def test_a_confusion_leads_to_a_wrong_label_which_is_fixed(user, shapes, quick, 
     assert "no part in training" in results.meaning.text()
     assert not results.mistakes.cards[0].icon().isNull()
     user.click(results.confusion, results.confusion.cell(1, 2).center())
-    assert listed(user) == {"rings": [stray]} and user.window.tab == "Image"
+    assert user.listed == {"rings": [stray]} and user.window.tab == "Image"
     assert user.stage.verdict.title.text().startswith("stripes")
     user.pick(user.window.images.image_menu(), "Label as", "stripes")
-    assert listed(user) == {"stripes": [stray]} and user.workspace.outdated()
+    assert user.listed == {"stripes": [stray]} and user.workspace.outdated()
     user.choose(user.window.images.filter, "wrong")
-    assert "stripes" not in listed(user) or stray not in listed(user)["stripes"]
+    assert "stripes" not in user.listed or stray not in user.listed["stripes"]
     user.do("Undo")
-    assert stray in listed(user)["rings"] and not user.workspace.outdated()
+    assert stray in user.listed["rings"] and not user.workspace.outdated()
     assert contents(data) == before
 
 
@@ -77,7 +73,7 @@ def test_classes_are_added_filled_renamed_and_merged(user, photos, shapes, quick
     grid = images.grid
     heading = grid.viewport().mapTo(user.window, grid.visualRect(grid.model().index(0, 0)).center())
     user.drop(*sorted((shapes / "test/rings").iterdir())[:2], at=QPointF(heading))
-    assert len(listed(user)[name]) == 2
+    assert len(user.listed[name]) == 2
     assert "&lt;b&gt;" in grid.model().index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
     user.do("Train")
     for tab in user.window.TABS:
@@ -88,13 +84,13 @@ def test_classes_are_added_filled_renamed_and_merged(user, photos, shapes, quick
     user.pick(images.class_menu(name), "Rename…")
     assert "needs a name" in user.notice
     user.pick(images.class_menu(name), "Merge into", "rings")
-    assert {key: len(files) for key, files in listed(user).items()} == {
+    assert {key: len(files) for key, files in user.listed.items()} == {
         "crosses": 15,
         "rings": 17,
         "stripes": 15,
     }
     images.search.setText("STRIP")
-    assert list(listed(user)) == ["stripes"]
+    assert list(user.listed) == ["stripes"]
 
 
 def test_a_pasted_image_gets_a_reason_and_a_label_only_when_accepted(trained, shapes):
@@ -146,7 +142,7 @@ def test_a_saved_model_opens_on_its_own(trained, photos, shapes, tmp_path):
     shutil.rmtree(photos)
     trained.drop(tmp_path / "shapes.llmm")
     assert trained.window.tab == "Classify" and trained.workspace.catalogue is None
-    assert trained.viewer.scene is None and not listed(trained)
+    assert trained.viewer.scene is None and not trained.listed
     trained.drop(file)
     assert trained.panel.reading.explanation.verdict.scores == expected
     assert load(tmp_path / "shapes.llmm").predict(file).scores == expected
@@ -186,7 +182,7 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
     ]
     (photos / "tags.csv").write_text("\n".join(["file,round,compact", *rows]))
     user.open(photos / "tags.csv", quick)
-    assert {name: len(files) for name, files in listed(user).items()} == {
+    assert {name: len(files) for name, files in user.listed.items()} == {
         "round": 15,
         "compact": 30,
         "(no tag)": 15,
@@ -209,7 +205,7 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
         f"{tag.average_precision:.3f}",
     ]
     user.pick(user.window.images.image_menu(), "Tags", "round")
-    assert user.workspace.catalogue.by_file[user.viewer.file].sample.labels == ("compact", "round")
+    assert user.workspace.catalogue.by_file[user.viewer.file].sample.labels == ("compact",)
 
 
 def test_a_project_moves_with_its_images_and_finds_them_when_they_move_alone(trained, tmp_path):
@@ -240,14 +236,14 @@ def test_opening_another_project_leaves_nothing_but_loses_nothing(trained, shape
     assert not (trained.workspace.project.results or session.inbox.rows or trained.training.history)
     assert trained.training.prepared is None and not trained.workspace.undo.canUndo()
     assert not trained.window.image_tab.curves.isVisible() and trained.panel.reading is None
-    trained.window.offer_recovery()
+    trained.window.advice.offer_recovery()
     dict(trained.window.notices.notice.actions)["Restore"]()
     trained.wait()
     assert trained.workspace.project.name == "photos" and trained.workspace.result.number == 1
     assert not unsaved_work(), "it is in use again"
 
 
-def test_the_keyboard_walks_and_removes_images(user, photos, quick):
+def test_the_keyboard_walks_the_images(user, photos, quick):
     user.open(photos, quick)
     first, grid = user.viewer.file, user.window.images.grid
     QTest.keyClick(grid, Qt.Key.Key_Right)
@@ -255,5 +251,3 @@ def test_the_keyboard_walks_and_removes_images(user, photos, quick):
     assert second != first
     user.do("Previous image")
     assert user.viewer.scene.file == first
-    grid.actions()[0].trigger()
-    assert first not in user.workspace.catalogue.by_file and first.exists()
