@@ -65,7 +65,8 @@ class BatchTab(Lazy):
         if not self.isVisible():
             self.invalidate()
             return
-        count, busy = self._take_rows(), self._batch.jobs.busy
+        (count, summary), busy = self._take_rows(), self._batch.jobs.busy
+        self.summary.setText(summary if busy or self._batch.complete else f"Stopped at {summary}")
         self.table.grow_to(count)
         if count and not self.table.currentIndex().isValid():
             self.table.selectRow(0)
@@ -88,8 +89,8 @@ class BatchTab(Lazy):
         """Forget the listed rows, and give the table's headings."""
         raise NotImplementedError
 
-    def _take_rows(self) -> int:
-        """List the batch's new rows, sum them all up, and say how many are listed."""
+    def _take_rows(self) -> tuple[int, str]:
+        """List the batch's new rows. Gives how many are listed, and a summary of them all."""
         raise NotImplementedError
 
     def _cells(self, at: int) -> list[str]:

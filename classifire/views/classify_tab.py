@@ -51,17 +51,16 @@ class ClassifyTab(BatchTab):
         tags = self._inbox.classifier and self._inbox.classifier.task == "tags"
         return "File", "Verdict", "Confidence" if tags else "Probability", "Status"
 
-    def _take_rows(self) -> int:
+    def _take_rows(self) -> tuple[int, str]:
         fresh = self._inbox.rows[self._counts.total() :]
         for judged, pile in zip(fresh, self._inbox.piles(fresh), strict=True):
             self._counts[pile] += 1
             if self.pile.value in ("all", pile):
                 self.listed.append(judged)
         counts = [f"{self._counts[name]:,} {name}" for name in _PILES if self._counts[name]]
-        self.summary.setText(", ".join([counted(self._counts.total(), "image"), *counts]))
         self.sort.setEnabled(bool(self._counts) and not self._inbox.jobs.busy)
         self.accept.setEnabled(bool(self.listed))
-        return len(self.listed)
+        return len(self.listed), ", ".join([counted(self._counts.total(), "image"), *counts])
 
     def _cells(self, at: int) -> list[str]:
         verdict = self._inbox.verdict(self.listed[at])

@@ -13,6 +13,8 @@ from classifire.views.painting import CENTRE, RIGHT, fill, outline, smooth, writ
 from classifire.views.theme import colour, scaled_font
 
 _LARGEST_CELL = 3.2
+#: Smaller cells have their names in the tooltip alone.
+_LEAST_NAMED = 11
 
 
 class Confusion(QWidget):
@@ -36,6 +38,8 @@ class Confusion(QWidget):
         side = min(
             (self.width() - left - slant) / len(self._classes), _LARGEST_CELL * metrics.height()
         )
+        if side < _LEAST_NAMED:
+            return 0, 0, self.width() / len(self._classes)
         return left, 0.72 * left + 10, side
 
     def cell(self, truth: int, answer: int) -> QRectF:
@@ -61,7 +65,7 @@ class Confusion(QWidget):
                     write(
                         painter, box, count, QColor("white") if strength > 0.65 else "text", CENTRE
                     )
-            for at, name in enumerate(self._classes if side >= 11 else ()):
+            for at, name in enumerate(self._classes if left else ()):
                 write(
                     painter,
                     QRectF(0, top + at * side - 9, left - 6, side + 18),

@@ -24,14 +24,12 @@ class DetectTab(BatchTab):
     def _start_list(self) -> tuple[str, ...]:
         return "File", "Objects", "By class"
 
-    def _take_rows(self) -> int:
+    def _take_rows(self) -> tuple[int, str]:
         rows = list(self._searches.rows)
         unreadable = sum(bool(each.problem) for each in rows)
-        self.summary.setText(
-            f"{counted(len(rows), 'image')}: {_listed(self._searches.counts(rows)) or 'no objects'}"
-            + f"; {unreadable:,} unreadable" * bool(unreadable)
-        )
-        return len(rows)
+        found = _listed(self._searches.counts(rows)) or "no objects"
+        more = f"; {unreadable:,} unreadable" * bool(unreadable)
+        return len(rows), f"{counted(len(rows), 'image')}: {found}{more}"
 
     def _cells(self, at: int) -> list[str]:
         searched = self._searches.rows[at]

@@ -58,11 +58,11 @@ class ImageGrid(QTableView):
         self._lay_out()
 
     def index_of(self, file: Path | None) -> QModelIndex:
-        # Paths compare slowly, and their texts are kept.
-        model, text = self._model, str(file)
+        # Paths compare slowly, and the catalogue has hashed them already.
+        model, code = self._model, hash(file)
         for start, (name, tiles) in zip(model.starts, model.groups, strict=False):
             for place, tile in enumerate(tiles if file and name not in model.folded else ()):
-                if str(tile.file) == text:
+                if hash(tile.file) == code and tile.file == file:
                     row, column = divmod(place, model.columns)
                     return model.index(start + 1 + row, column)
         return QModelIndex()

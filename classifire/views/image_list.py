@@ -31,6 +31,7 @@ class ImageList(QFrame):
         self._fresh = True
         self.grid, self.filter = ImageGrid(thumbnails), Choice("Which images are listed")
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the images")
         self.count, self.hint = label(role="caption"), label(role="muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._add = icon_button("add", self.add_class, "Add a class")

@@ -54,11 +54,11 @@ def outline(painter: QPainter, box: QRectF, ink: QColor, width: float, radius: f
 def write(
     painter: QPainter, box: QRectF, text: str, ink: str | QColor, align: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """One line, cut short if it does not fit."""
+    """One line. If it does not fit its middle goes, since names often differ only at their ends."""
     painter.setPen(colour(ink) if isinstance(ink, str) else ink)
     room = math.ceil(box.width()) + 1
     painter.drawText(
-        box, align, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+        box, align, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room)
     )
 
 
@@ -115,13 +115,9 @@ def percent(fraction: float | None, decimals: int = 1) -> str:
 
 def chance(probability: float) -> str:
     """Never rounded to certainty."""
-    return (
-        ">\u00a099\u00a0%"
-        if probability > 0.995
-        else "<\u00a01\u00a0%"
-        if probability < 0.005
-        else percent(probability, 0)
-    )
+    if probability > 0.995:
+        return ">\u00a099\u00a0%"
+    return "<\u00a01\u00a0%" if probability < 0.005 else percent(probability, 0)
 
 
 def signed(number: float, digits: int = 2) -> str:

@@ -82,7 +82,13 @@ class Plot(pg.PlotWidget):
         return item
 
     def dots(self, x: np.ndarray, y: np.ndarray, ink: QColor, size: float | np.ndarray = 7) -> None:
-        self.addItem(pg.ScatterPlotItem(x, y, pen=None, brush=ink, size=size, antialias=True))
+        # An SVG would get the whole sheet of cached sizes for each dot.
+        cached = np.isscalar(size)
+        self.addItem(
+            pg.ScatterPlotItem(
+                x, y, pen=None, brush=ink, size=size, antialias=True, useCache=cached
+            )
+        )
 
     def whiskers(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, ink: QColor) -> None:
         ends = np.stack([low, high], 1).ravel()

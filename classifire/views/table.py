@@ -50,6 +50,7 @@ class Table(QTableView):
         """The columns of `words` are set to the left, and those of figures to the right."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setAccessibleName(name)
         self._model, self._stretched = _Model(), stretched
         self._model.words = words  # type: ignore[assignment]

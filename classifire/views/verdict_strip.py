@@ -29,6 +29,11 @@ def verdict_text(reading: Reading) -> str:
     return f"{verdict.label}  {chance(verdict.confidence)}"
 
 
+def _breakable(text: str) -> str:
+    """Folders' names have underscores where a line could end."""
+    return text.replace("_", "_\u200b")
+
+
 class VerdictStrip(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -76,13 +81,13 @@ class VerdictStrip(QFrame):
             )
         ]
         self.stand(self._beside)
-        self.title.setText(verdict_text(reading))
+        self.title.setText(_breakable(verdict_text(reading)))
         if reading.heat is not None:
             self.detail.setText(self._sum(reading))
         elif panel.detection:
             self.detail.setText("The window of the chosen box. Choose another under Boxes.")
         else:
-            self.detail.setText(self._truth(reading))
+            self.detail.setText(_breakable(self._truth(reading)))
 
     def _present_points(self, panel: Panel) -> None:
         self.title.setText(

@@ -32,11 +32,13 @@ class Batch(QObject):
         self._workspace, self.jobs = workspace, Jobs()
         self.rows: list[Any] = []
         self.paths: list[Path] = []
+        #: Whether every image has its row. A cancelled batch keeps those that it has.
+        self.complete = False
         #: The model that made the rows.
         self.classifier: Classifier | None = None
         self.jobs.failed.connect(workspace.complain)
         self.jobs.advanced.connect(self.grew)
-        self.jobs.changed.connect(self.grew)
+        self.jobs.changed.connect(self._note_end)
         workspace.opened.connect(self.clear)
 
     def clear(self) -> None:
@@ -50,11 +52,13 @@ class Batch(QObject):
         if classifier is None:
             self._workspace.complain("Train or open a model first: then it can classify images.")
             return
+        self.jobs.cancel()
         self.rows, self.paths, self.classifier = [], list(paths), classifier
+        self.complete = False
         self.begun.emit()
         self.reset.emit()
         work = self._filling(classifier, self.paths, self.rows)
-        self.jobs.start("Looking at the images", work, lambda _: None)
+        self.jobs.start("Looking at the images", work, lambda _: setattr(self, "complete", True))
 
     def keep_up(self) -> bool:
         """Begin again if another model has come into use, and say whether it has."""
@@ -70,6 +74,12 @@ class Batch(QObject):
     @staticmethod
     def _filling(classifier: Classifier, paths: list[Path], rows: list[Any]) -> Work[None]:
         raise NotImplementedError
+
+    def _note_end(self) -> None:
+        if not self.jobs.busy:
+            # A cancelled worker may still add a row to the old list.
+            self.rows = list(self.rows)
+        self.grew.emit()
 
     def _model_in_use(self) -> Classifier | None:
         result = self._workspace.result

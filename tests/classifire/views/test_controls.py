@@ -1,13 +1,18 @@
 """The small controls."""
 
+import numpy as np
 import pytest
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QImageReader
 from PySide6.QtWidgets import QApplication, QWidget
 
-from classifire.views.controls import column
+from classifire.views.bars import Bar, Bars
+from classifire.views.confusion import Confusion
+from classifire.views.controls import column, holding
+from classifire.views.export import rendered, save_svg
 from classifire.views.legend import Key, Legend
 from classifire.views.notice_bar import NoticeBar
 from classifire.views.panes import Page
+from classifire.views.plot import Plot
 from classifire.workspace.workspace import Notice
 
 
@@ -39,3 +44,32 @@ def test_a_long_path_in_a_notice_does_not_widen_the_window(qtbot):
     qtbot.addWidget(bar := NoticeBar())
     bar.present(Notice("Wrote " + "a_long_folder_name" * 20))
     assert bar.minimumSizeHint().width() < 200
+
+
+@pytest.mark.parametrize("sizes", [9, np.array([6, 12, 18])])
+def test_dots_are_in_an_svg_as_they_are_shown(qtbot, tmp_path, sizes):
+    qtbot.addWidget(view := holding(column(plot := Plot())))
+    plot.dots(np.arange(3), np.arange(3), QColor("red"), sizes)
+    view.show()
+    save_svg(view, path := tmp_path / "dots.svg")
+    reader = QImageReader(str(path))
+    reader.setScaledSize(view.size())
+    images = reader.read(), rendered(view, 1)
+    pixels = [(x, y) for x in range(view.width()) for y in range(view.height())]
+    drawn, shown = ({at for at in pixels if each.pixel(*at) == 0xFFFF0000} for each in images)
+    assert len(drawn & shown) > 0.75 * len(drawn | shown)
+
+
+def test_names_that_differ_at_their_ends_are_told_apart(qtbot):
+    pictures = []
+    for ending in ("early", "late"):
+        qtbot.addWidget(bars := Bars([Bar("tomato_leaf_with_blight_" + ending, 1, "", QColor())]))
+        bars.resize(180, 24)
+        pictures.append(bars.grab().toImage())
+    assert pictures[0] != pictures[1]
+
+
+def test_a_matrix_too_fine_for_names_keeps_no_room_for_them(qtbot):
+    qtbot.addWidget(matrix := Confusion(np.eye(90, dtype=int), ["a long name"] * 90))
+    matrix.resize(450, 450)
+    assert matrix.cell(0, 0).getRect() == (0, 0, 5, 5)

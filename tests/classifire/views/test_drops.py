@@ -1,6 +1,7 @@
 """What a drop does, wherever it lands and whatever comes with it."""
 
 import shutil
+import threading
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF
@@ -67,3 +68,26 @@ def test_an_empty_pile_shows_no_image_and_new_images_are_all_listed(trained, new
     trained.do("Runs")
     trained.do("Image")
     assert trained.viewer.scene.file in trained.workspace.catalogue.by_file
+
+
+def test_a_cancelled_list_says_so_and_stays_as_it_is_shown(trained, new, monkeypatch):
+    inbox, gate = trained.session.inbox, threading.Event()
+    filling = inbox._filling
+
+    def held(classifier, paths, rows):
+        for progress in filling(classifier, paths, rows):
+            yield progress
+            if len(rows) == 2:
+                gate.wait()
+
+    monkeypatch.setattr(inbox, "_filling", held)
+    trained.window.commands.classify([new])
+    trained.qtbot.waitUntil(lambda: len(inbox.rows) == 2, timeout=60_000)
+    written = inbox.rows
+    inbox.jobs.cancel()
+    gate.set()
+    trained.qtbot.waitUntil(lambda: len(written) == 3)
+    summary = trained.window.view("Classify").summary
+    assert summary.text().startswith("Stopped at 2 images") and len(inbox.rows) == 2
+    trained.drop(new)
+    assert summary.text().startswith("5 images")
