@@ -150,8 +150,9 @@ class Workspace(QObject):
 
 
 def left_out(rejected: Sequence[Rejected]) -> str:
-    more = f", and {len(rejected) - 1:,} more" * (len(rejected) > 1)
-    return f"Left out: {rejected[0].file.name} ({rejected[0].reason}){more}."
+    """Each is a file, or only one of its boxes."""
+    which = f"That and {len(rejected) - 1:,} more are" if rejected[1:] else "That is"
+    return f"{rejected[0].file.name}: {rejected[0].reason}. {which} left out."
 
 
 def _fitted(settings: Settings, changes: Mapping[str, Any]) -> Settings:

@@ -66,6 +66,15 @@ def test_runs_give_the_figure_that_results_puts_first(trained):
     assert cell.startswith(f"mean AUC {measures.mean_auc:.3f}" if tags else "error")
 
 
+def test_runs_give_the_balanced_error_when_a_class_is_rare(user, shapes, quick):
+    user.open(shapes, quick)
+    most = set(sorted((shapes / "test/rings").iterdir())[1:])
+    user.workspace.edit_data("", lambda data: data.without(most))
+    user.do("Train")
+    user.do("Runs")
+    assert user.window.view("Runs").table.model().index(0, 3).data().startswith("balanced error")
+
+
 def test_a_mistake_leads_to_the_evidence_that_its_card_shows(trained):
     test = trained.workspace.result.evaluations["test"]
     odds = probabilities(test.scores, test.data.task)[:, test.classes.index("rings")]
@@ -86,7 +95,7 @@ def test_an_image_that_training_cannot_use_is_named(user, photos, baseline, comm
     user.open(photos, changed(baseline, {"image.size": 225, "steps": 1}))
     user.window.notices.dismiss()
     user.do(command)
-    assert "Left out: strip.png" in user.notice
+    assert user.notice.startswith("strip.png") and "left out" in user.notice
 
 
 @pytest.mark.parametrize("key", [Qt.Key.Key_Delete, Qt.Key.Key_Backspace])
