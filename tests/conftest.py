@@ -32,6 +32,7 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("CLASSIFIRE_CACHE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", os.environ["XDG_DATA_HOME"])
         yield
 
 

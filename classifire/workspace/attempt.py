@@ -101,7 +101,5 @@ class Attempt:
             self.trace.add(progress)
 
     def _note_losses(self, used: Splits) -> None:
-        from llmm_core.experiments.trial import rejected_in
-
         known = set(self.catalogue.rejected)
-        self.left_out = tuple(entry for entry in rejected_in(used) if entry not in known)
+        self.left_out = tuple(entry for entry in used.rejected if entry not in known)

@@ -162,7 +162,7 @@ class Studio:
             whole, label = why.explanation.observation, request.label or why.detection.label
             mode: Mode = "evidence" if request.mode == "boxes" else request.mode
             reading = _reading(detector, whole, replace(request, mode=mode, label=label))
-            features = tuple(projection.feature for projection in detector.pipeline.projections)
+            features = detector.pipeline.features
             panel = Panel(
                 "", whole.picture, features, whole.places, whole.features, reading, why.detection
             )
@@ -191,7 +191,7 @@ class Studio:
         if whole is None or whole.picture is not picture or whole.pipeline is not pipeline:
             whole = self._observation = Observation.of(pipeline, picture)
         classifier = classifier.with_unsure_below(request.settings.validation.unsure_below)
-        features = tuple(projection.feature for projection in pipeline.projections)
+        features = pipeline.features
         reading = _reading(classifier, whole, request)
         return Panel(title, picture, features, whole.places, whole.features, reading)
 

@@ -119,8 +119,11 @@ class Classifier:
     def observe(self, image: ImageSource | Observation) -> Observation:
         """The image's patches, which `predict` and `explain` can then share."""
         if isinstance(image, Observation):
-            same = image.pipeline is self.pipeline
-            return image if same else replace(image, pipeline=self.pipeline)
+            if image.pipeline is self.pipeline:
+                return image
+            if not image.pipeline.describes_like(self.pipeline):
+                raise InputError("the image was observed with other features than this model's")
+            return replace(image, pipeline=self.pipeline)
         try:
             return Observation.of(self.pipeline, self.pipeline.image.open(image))
         except UnreadableImageError as error:

@@ -29,9 +29,7 @@ class Observation:
 
     @classmethod
     def of(cls, pipeline: Pipeline, picture: Picture) -> "Observation":
-        return cls(
-            pipeline, picture, tuple(describe(picture, p.feature) for p in pipeline.projections)
-        )
+        return cls(pipeline, picture, tuple(describe(picture, each) for each in pipeline.features))
 
     @cached_property
     def places(self) -> np.ndarray:

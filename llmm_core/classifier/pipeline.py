@@ -12,6 +12,7 @@ from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Sample
 from llmm_core.features.bags import Bags
 from llmm_core.features.extraction import Described, Extractor
+from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.features.projection import Projection
 from llmm_core.features.spool import Spool
@@ -45,6 +46,13 @@ class Pipeline:
     #: By feature type.
     codebooks: dict[int, Codebook] = field(default_factory=dict)
 
+    @property
+    def features(self) -> tuple[FeatureType, ...]:
+        return tuple(projection.feature for projection in self.projections)
+
+    def describes_like(self, other: "Pipeline") -> bool:
+        return (self.image, self.features) == (other.image, other.features)
+
     def encode(self, described: Sequence[Described]) -> Encoded:
         pairs = zip(self.projections, described, strict=True)
         narrow = [projection.bags(projection.apply(*own)) for projection, own in pairs]
@@ -53,7 +61,7 @@ class Pipeline:
         return Encoded(bags, tuple(own.values for own in narrow), statistics, signature(bags))
 
     def extractor(self, cache: Cache) -> Extractor:
-        return Extractor(self.image, [projection.feature for projection in self.projections], cache)
+        return Extractor(self.image, self.features, cache)
 
     def corpus(
         self, samples: Sequence[Sample], truth: np.ndarray, choices: int, cache: Cache

@@ -47,8 +47,8 @@ class Prepared:
 
     def recorded(self, settings: Settings) -> Settings:
         """`settings` as a model records them: with white levels and the hashes of weights."""
-        features = tuple(projection.feature for projection in self.pipeline.projections)
-        return settings.model_copy(update={"image": self.pipeline.image, "features": features})
+        filled = {"image": self.pipeline.image, "features": self.pipeline.features}
+        return settings.model_copy(update=filled)
 
 
 def _needs(settings: Settings) -> tuple[object, ...]:

@@ -38,7 +38,7 @@ class _KernelCache(FunctionCache):
         return super()._index_key(sig, codegen), _sources()
 
 
-def _cached(function: Callable[..., Any], **options: bool) -> Any:
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
     dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     dispatcher._cache = _KernelCache(function)
     return dispatcher

@@ -20,6 +20,7 @@ from llmm_core.errors import InputError
 
 _SIZED = ("x", "y", "width", "height")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_CENTRE = re.compile(r"(bbox)?(xcent(er|re)|cent(er|re)x|cx)")
 _UNDECIDED = "?"
 _ANSWERS = {
     **dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔"), "1"),
@@ -44,6 +45,8 @@ def read_table(path: Path, text: str) -> dict[Role, Dataset]:
             return _read_boxes(sheet, names, gathering)
         if len(missing) == 1:
             raise InputError(f"{path}: boxes need the column {missing[0]!r} too")
+    if "width" in sheet.columns and any(map(_CENTRE.fullmatch, map(plain_heading, sheet.header))):
+        raise InputError(f"{path}: give each box's top left corner as x and y, not its centre")
     return _read_labels(sheet, gathering)
 
 

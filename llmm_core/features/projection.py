@@ -102,6 +102,7 @@ class Projection:
         if self.pca is None:
             vectors[:, : self._appearance] = values * np.float32(self.feature.descriptor.unit)
         else:
+            assert values.shape[1] == len(self._basis), "the kernel checks no bounds"
             project(np.ascontiguousarray(values), self._basis, self._shift, vectors)
         if self.position_columns:
             extent = float(width), float(height), float(self.feature.side)

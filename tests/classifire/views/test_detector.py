@@ -175,7 +175,7 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
     for one, other in ((told, figures["test"]), (told["validation"], figures["validation"])):
         assert one["mean_average_precision"] == other["mean_average_precision"]
         scores = (each["classes"]["object"]["curve"]["thresholds"] for each in (one, other))
-        assert next(scores) == pytest.approx(next(scores), abs=1e-3)
+        assert next(scores) == pytest.approx(next(scores), abs=1e-9)
 
 
 def test_crops_are_offered_the_detector(user, photos, scenes, quick_detector, tmp_path):

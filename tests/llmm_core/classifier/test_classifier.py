@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from scipy.special import softmax
 
-from llmm_core import InputError, open_data
+from llmm_core import InputError, open_data, train
 from llmm_core.classifier.calibration import Calibration
 from llmm_core.classifier.overlay import FOR, evidence_map, overlay
 from llmm_core.classifier.verdict import confidence
@@ -129,3 +129,14 @@ def test_a_path_will_do_for_data_and_for_files(classifier, shapes):
 def test_evidence_for_an_unknown_class_is_refused_by_name(classifier, shapes, names):
     with pytest.raises(InputError, match="no class 'zebra'"):
         classifier.explain(shapes / "test" / "rings" / "0.png").evidence(*names)
+
+
+@pytest.mark.parametrize(
+    "change", [{"features.0.descriptor": "patches"}, {"features.0.sizes": [9]}, {"image.size": 48}]
+)
+def test_an_observation_serves_only_models_that_describe_alike(shapes, quick, classifier, change):
+    file = next(shapes.glob("test/*/*"))
+    alike, other = (train(shapes, quick, each | {"steps": 1}) for each in ({"seed": 5}, change))
+    assert alike.predict(classifier.observe(file)) == alike.predict(file)
+    with pytest.raises(InputError, match="other features"):
+        other.explain(classifier.observe(file))

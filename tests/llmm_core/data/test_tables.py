@@ -74,7 +74,9 @@ def test_as_people_save_it(table, text):
         ("file,a;b,c\nin/a.png,1,0", "'a;b' cannot be a tag"),
         ("file,label,x,y,w,h\nin/a.png,a;b,1,1,9,9", "'a;b' cannot be a tag"),
         ("file,label,x,y,w,h\nin/a.png,a,.5,.5,.2,1", "give them in pixels"),
+        ("file,label,x_center,y_center,width,height\nin/a.png,a,9,9,8,8", "not its centre"),
         ("file,label,x1,y1,x2,y2\nin/a.png,a,0,.1,.9,1", "give them in pixels"),
+        ("file,label,x_center,y_center,width,height\nin/a.png,a,9,9,8,8", "not its centre"),
     ],
 )
 def test_messages_name_the_cause(table, text, cause):
