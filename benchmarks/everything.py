@@ -1,6 +1,6 @@
-"""Every main job through Python, the command line and the window, beside its floor.
+"""Every job through Python, the command line and the window, beside its floor.
 
-    python benchmarks/everything.py [jobs] [scale] [small]
+    python benchmarks/everything.py [small] [scale] [steps] [jobs] [errands]
 
 A floor is the time that cannot be avoided: decoding the files (reduced, on all cores), and the
 model's matrix products at the rate of one large product. Cold means an empty feature cache.
@@ -16,17 +16,14 @@ import time
 from pathlib import Path
 
 import cv2
-import numpy as np
 import psutil
+from errands import print_errands
+from floors import decode, floors, print_steps
 from inputs import write_photos
-from PIL import Image
-from timing import best_seconds, print_table, run_timed
+from timing import best_seconds, print_table, run_timed, timed
 
 from llmm_core import load, open_data, train
 from llmm_core.classifier.overrides import resolve_settings
-from llmm_core.classifier.preparation import held_out_folds
-from llmm_core.models.tied import Tied
-from llmm_core.threads import map_threads, thread_count
 
 BASELINE = "thesis-baseline"
 #: The images, classes and pixels of each case, then its preset and changes.
@@ -42,68 +39,19 @@ CASES = {
 }
 
 
-def timed(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def decode(file):
-    with Image.open(file) as image:
-        image.draft(None, (240, 240))
-        image.load()
-
-
-def products_a_second():
-    a, b = np.ones((2048, 1024), np.float32), np.ones((1024, 1024), np.float32)
-    cores = range(thread_count())
-    return len(cores) * a.size * 1024 / best_seconds(lambda: map_threads(lambda _: a @ b, cores))
-
-
-def floors(classifier, files):
-    """Seconds for training cold, training warm and classifying."""
-    described, settings = classifier.observe(files[0]).described, classifier.settings
-    patches = [len(own.places) for own in described]
-    encoding = sum(
-        n * p.feature.length * p.dimensions
-        for n, p in zip(patches, classifier.pipeline.projections, strict=True)
-    )
-    scoring = 0
-    for part in classifier.model.parts:
-        if isinstance(part, Tied):
-            views = 1 if part.codebook.mirror is None else 2
-            encoding += patches[part.feature] * 2 * part.codebook.length * views
-        else:
-            scoring += patches[part.feature] * part.weights.size
-    twins = len(held_out_folds(np.arange(len(files)) % 5, settings))
-    learning = scoring * settings.training.patch_share * settings.training.steps * (1 + twins)
-    decoding, each = timed(lambda: map_threads(decode, files)), len(files) / products_a_second()
-    warm = each * (encoding + learning)
-    return decoding + warm, warm, decoding + each * (encoding + scoring)
-
-
 def in_window(folder, preset, *changes):
     """In a process of its own: seconds for Train cold and warm, and for dropping the folder."""
-    from dataclasses import replace
-
     from window import Driver
 
-    driver = Driver(Path(folder))
-    session, catalogue = driver.session, driver.session.workspace.catalogue
-    # The window has held out a fifth. It must learn from as many images as the others do.
-    samples = catalogue.splits.train.samples + catalogue.splits.test.samples
-    everything = replace(
-        catalogue.splits, train=replace(catalogue.splits.train, samples=samples), test=None
-    )
-    seconds = []
+    driver, seconds = Driver(Path(folder)), []
+    session = driver.session
     for _ in range(2):
-        fresh = type(catalogue)(everything)
-        session.workspace.update(catalogue=fresh, settings=resolve_settings(preset, None, changes))
-        driver.until(lambda: session.idle)
+        session.workspace.update(settings=resolve_settings(preset, None, changes))
+        driver.use_all_images()
         seconds.append(driver.timed(session.training.train, lambda: not session.training.running))
     driver.until(lambda: session.idle)
     drop = driver.timed(
-        lambda: session.inbox.classify([Path(folder)]), lambda: not session.inbox.jobs.busy
+        lambda: session.classify([Path(folder)]), lambda: not session.inbox.jobs.busy
     )
     print(json.dumps([*seconds, drop]), flush=True)
     os._exit(0)
@@ -164,34 +112,37 @@ class Bench:
             ["Input", "Job", "Floor, s", "Python", "Command", "Window", "Python / floor"], rows
         )
 
+    def steps(self):
+        folder = self.photos(1500, 15)
+        print_steps(train(folder), open_data(folder).train.files[::15], self.scratch)
+
+    def errands(self):
+        print_errands(self)
+
+    def watched(self, images, cores):
+        """The seconds and the peak memory of a cold training on so many cores."""
+        command = [sys.executable, *map(str, self.training(self.photos(images, 15)))]
+        self.chill()
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        process.cpu_affinity(process.cpu_affinity()[:cores])
+        while process.poll() is None:
+            memory = process.memory_info()
+            peak = max(peak, memory.rss - memory.shared)
+            time.sleep(0.02)
+        assert process.returncode == 0
+        return time.perf_counter() - start, peak
+
     def scale(self):
-        rows, seconds = [], []
-        for images, threads in ((1500, thread_count()), (15_000, thread_count()), (1500, 1)):
-            command = [sys.executable, *map(str, self.training(self.photos(images, 15)))]
-            self.chill()
-            start, peak = time.perf_counter(), 0
-            process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-            if threads == 1:
-                process.cpu_affinity(process.cpu_affinity()[:1])
-            while process.poll() is None:
-                memory = process.memory_info()
-                peak = max(peak, memory.rss - memory.shared)
-                time.sleep(0.02)
-            assert process.returncode == 0
-            seconds.append(time.perf_counter() - start)
-            rows.append(
-                [
-                    f"{images:,}",
-                    threads,
-                    f"{seconds[-1]:.1f}",
-                    f"{seconds[-1] / seconds[0]:.2f}×",
-                    f"{peak / 1e9:.2f}",
-                ]
-            )
-        print_table(
-            ["Images in 15 classes", "Cores", "Seconds", "Ratio", "GB, apart from mapped files"],
-            rows,
-        )
+        rows, least = [], None
+        for images in (1500, 15_000):
+            runs = [[self.watched(images, cores) for cores in (2, 1)] for _ in range(2)]
+            (two, memory), (one, _) = map(min, zip(*runs, strict=True))
+            least = least or two
+            figures = f"{two:.1f}", f"{two / least:.1f}×", f"{one:.1f}", f"{one / two:.2f}×"
+            rows.append([f"{images:,}", *figures, f"{memory / 1e9:.2f}"])
+        header = "Two cores, s", "Of the first", "One core, s", "Two are faster by"
+        print_table(["Images in 15 classes", *header, "GB, apart from mapped files"], rows)
 
     def small(self):
         run_timed(self.training(self.photos(10, 2)))
@@ -239,5 +190,5 @@ if __name__ == "__main__":
         in_window(*sys.argv[2:])
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench(Path(temporary))
-        for section in sys.argv[1:] or ("small", "scale", "jobs"):
+        for section in sys.argv[1:] or ("small", "scale", "steps", "jobs", "errands"):
             getattr(bench, section)()

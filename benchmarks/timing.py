@@ -14,15 +14,16 @@ def data_folder() -> Path:
     return Path(os.environ["CLASSIFIRE_DATA"]).resolve()
 
 
+def timed(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
 def best_seconds(call: Callable[[], object], repeats: int = 7) -> float:
     """The least wall time of `repeats` calls, after one to warm up."""
     call()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timed(call) for _ in range(repeats))
 
 
 def run_timed(

@@ -100,6 +100,15 @@ class Driver:
         while not condition():
             self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
+    def use_all_images(self) -> None:
+        """As new data to train on. The window holds out a fifth, which the others would not."""
+        from llmm_core.data.dataset import Dataset, Splits
+
+        catalogue = self.session.workspace.catalogue
+        everything = Splits(Dataset.joined(*catalogue.splits.parts.values()))
+        self.session.workspace.update(catalogue=type(catalogue)(everything))
+        self.until(lambda: self.session.idle)
+
     def timed(self, act, condition) -> float:
         """The seconds from `act` until `condition` holds and the window is painted."""
         self.stall = 0.0

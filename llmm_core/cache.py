@@ -103,10 +103,10 @@ class Cache:
         return arrays
 
     def _store(self, path: str, key: str, arrays: Arrays) -> None:
-        if self._room is None:
+        if (room := self._room) is None:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._room = min(self._cap, shutil.disk_usage(self.folder).free / 2)
-        if self._written >= self._room:
+            room = self._room = min(self._cap, shutil.disk_usage(self.folder).free / 2)
+        if self._written >= room:
             return
         contents = _packed(key, arrays)
         self._written += len(contents)

@@ -7,11 +7,13 @@ back in order, so they never depend on the number of threads.
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator, ExitStack
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,8 +22,9 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
-_AHEAD_A_THREAD = 12
-_LONGEST_NAP = 0.03
+_SECONDS_A_BATCH = 0.01
+_LARGEST_BATCH = 16
+_BATCHES_A_THREAD = 4
 
 
 @cache
@@ -106,20 +109,29 @@ def map_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 
 def stream_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map(work, items)` on all cores, only a few items ahead, so memory stays constant."""
-    ahead: deque[Future[R]] = deque()
+    """`map(work, items)` on all cores, only a few items ahead, so memory stays constant.
+
+    Quick items go in batches: each hand-over takes the GIL from the workers.
+    """
+    waiting, size = iter(items), 1
+
+    def run(batch: list[T]) -> list[R]:
+        nonlocal size
+        begun = time.perf_counter()
+        results = [work(item) for item in batch]
+        each = (time.perf_counter() - begun) / len(batch)
+        size = 1 + int(_SECONDS_A_BATCH / max(each, _SECONDS_A_BATCH / _LARGEST_BATCH))
+        return results
+
+    ahead: deque[Future[list[R]]] = deque()
     pool = ThreadPoolExecutor(thread_count(), "llmm-stream")
     try:
         with single_blas:
-            for item in items:
-                ahead.append(pool.submit(work, item))
-                if len(ahead) >= _AHEAD_A_THREAD * thread_count():
-                    # Waking for each result would take the GIL from the workers each time.
-                    wait([ahead[len(ahead) // 2]], _LONGEST_NAP)
-                    yield ahead.popleft().result()
-                    while ahead and ahead[0].done():
-                        yield ahead.popleft().result()
+            while batch := list(islice(waiting, size)):
+                ahead.append(pool.submit(run, batch))
+                if len(ahead) >= _BATCHES_A_THREAD * thread_count():
+                    yield from ahead.popleft().result()
             while ahead:
-                yield ahead.popleft().result()
+                yield from ahead.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -24,9 +24,7 @@ def check(
     from llmm_core.cache import Cache
     from llmm_core.data.check import check as check_splits
 
-    cache = Cache()
-    report = run(check_splits(open_splits(data, test, group_by_subfolder), cache))
-    cache.trim()
+    report = run(check_splits(open_splits(data, test, group_by_subfolder), Cache()))
     if json:
         print_json(report.as_json())
     else:

@@ -15,9 +15,7 @@ from classifire.workspace.finder import Finder
 from classifire.workspace.workspace import Workspace
 from llmm_core.atomic import replacing
 from llmm_core.data.dataset import Rejected
-from llmm_core.data.files import find_images
-from llmm_core.data.names import spreadsheet_text
-from llmm_core.errors import InputError
+from llmm_core.data.files import batch_images
 from llmm_core.progress import Progress, Work
 
 if TYPE_CHECKING:
@@ -60,9 +58,7 @@ class Searches(Batch):
     def _filling(classifier: Classifier, paths: list[Path], rows: list[Searched]) -> Work[None]:
         from llmm_core.detection.findings import detect_files
 
-        if not (files := list(find_images(paths))):
-            raise InputError(f"{paths[0]}: no image files were found")
-        index = classifier.classes.index
+        files, index = list(batch_images(paths, None)), classifier.classes.index
         for file, found in zip(files, detect_files(classifier, files), strict=True):
             if isinstance(found, Rejected):
                 rows.append(Searched(file, np.zeros((0, 6)), found.reason))
@@ -75,16 +71,16 @@ class Searches(Batch):
 def _writing(
     path: Path, rows: list[Searched], classes: Sequence[str], threshold: float
 ) -> Work[str]:
-    from llmm_core.detection.batch import HEADER
+    from llmm_core.detection.batch import HEADER, table_row
+    from llmm_core.detection.findings import Detection
 
     count = 0
     with replacing(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"))
         writer.writerow(HEADER)
         for done, row in enumerate(rows, 1):
-            for label, score, *place in row.above(threshold).tolist():
-                names = map(spreadsheet_text, (str(row.file), classes[int(label)]))
-                writer.writerow([*names, f"{score:.4f}", *map(round, place)])
+            for label, *figures in row.above(threshold).tolist():
+                writer.writerow(table_row(row.file, Detection(classes[int(label)], *figures)))
                 count += 1
             yield Progress("Writing the table", done, len(rows))
     return f"Wrote {count:,} boxes to {path}."

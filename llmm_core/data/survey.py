@@ -28,7 +28,11 @@ def survey(dataset: Dataset, cache: Cache) -> Work[Dataset]:
     if not files:
         return dataset
     looks = stream_threads(partial(_look, cache=cache), files)
-    seen = dict(zip(files, (yield from collect("Reading images", looks, len(files))), strict=True))
+    try:
+        found = yield from collect("Reading images", looks, len(files))
+    finally:
+        cache.trim()
+    seen = dict(zip(files, found, strict=True))
     samples: list[Sample] = []
     rejected = list(dataset.rejected)
     for sample in dataset.samples:

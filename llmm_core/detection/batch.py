@@ -51,7 +51,7 @@ def detect_batch(
             else:
                 if not tally.images:
                     writer.writerow(HEADER)
-                writer.writerows(_row(file, box) for box in found)
+                writer.writerows(table_row(file, box) for box in found)
                 tally.images += 1
                 tally.boxes.update(box.label for box in found)
             yield Progress("Searching", done, len(files))
@@ -61,6 +61,6 @@ def detect_batch(
     return tally
 
 
-def _row(file: Path, box: Detection) -> list[object]:
+def table_row(file: Path, box: Detection) -> list[object]:
     place = (round(value) for value in (box.x, box.y, box.width, box.height))
     return [spreadsheet_text(str(file)), spreadsheet_text(box.label), f"{box.score:.4f}", *place]

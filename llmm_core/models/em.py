@@ -64,7 +64,7 @@ class GrowingMixtures:
             if not bags.values.size:
                 return old
             counts, both = moments(to_mixture([old], weighted=soft), bags, soft=soft)
-            sums, squares = np.hsplit(both, 2)
+            sums, squares = both[:, : bags.dimensions], both[:, bags.dimensions :]
             kept = counts >= min(self._settings.least_patches, counts.max())
             means = sums[kept] / counts[kept, None]
             variances = np.maximum(squares[kept] / counts[kept, None] - means**2, self._floor)

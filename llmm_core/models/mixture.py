@@ -81,9 +81,8 @@ class Mixture:
         missing = expanded_length(order, bags.dimensions, _squared(bags)) - self.weights.shape[2]
         if missing <= 0:
             return self
-        return replace(
-            self, weights=np.pad(self.weights, ((0, 0), (0, 0), (0, missing))), order=order
-        )
+        zeros = np.zeros((*self.alphas.shape, missing), self.weights.dtype)
+        return replace(self, weights=np.concatenate([self.weights, zeros], 2), order=order)
 
     def parameters(self) -> np.ndarray:
         return np.concatenate([self.weights, self.alphas], None, dtype=np.float64)
