@@ -9,7 +9,7 @@ import os
 import sys
 from pathlib import Path
 
-from floors import decode, floors
+from floors import decode, floors, search_floor
 from timing import print_table, run_timed, timed
 
 from llmm_core import Cache, load, open_data, preset, train
@@ -73,7 +73,11 @@ def errands(folder, model, detector, out):
             lambda: finish(sweep(data, preset(), {"steps": STEPS})),
             [folder, "--vary", VARY],
         ),
-        "detect": (decoding, lambda: list(detect_files(finder, files)), [detector, folder]),
+        "detect": (
+            decoding + len(files) * search_floor(finder, files[0]),
+            lambda: list(detect_files(finder, files)),
+            [detector, folder],
+        ),
         "extract": (decoding, None, [folder, "--out", out / "features", "--force"]),
     }
 

@@ -12,6 +12,7 @@ from llmm_core.cache import stage_key
 from llmm_core.classifier.preparation import held_out_folds
 from llmm_core.data.images import read_image
 from llmm_core.data.scaling import resized
+from llmm_core.detection.lattice import Lattice, nodes_in
 from llmm_core.features.extraction import describe
 from llmm_core.features.picture import Picture
 from llmm_core.models.tied import Tied
@@ -50,6 +51,15 @@ def floors(classifier, files):
     decoding, each = timed(lambda: map_threads(decode, files)), len(files) / products_a_second()
     warm = each * (encoding + learning)
     return decoding + warm, warm, decoding + each * (encoding + scoring)
+
+
+def search_floor(detector, file):
+    """Seconds for the products of one search: the PCA and the densities, once at every node."""
+    with Image.open(file) as image:
+        nodes = nodes_in(Lattice(detector.settings).tiles(image.size))
+    each = sum(p.feature.length * p.dimensions for p in detector.pipeline.projections)
+    each += sum(part.weights.size for part in detector.model.parts)
+    return nodes * each / products_a_second()
 
 
 @single_blas

@@ -20,6 +20,7 @@ _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 #: A tile is two vectors wide, and fills half of the registers.
 _ROWS, _LANES = (8, 16) if "+avx512f" in _FEATURES else (4, 8)
 _CACHE_LINE = 64
+_AHEAD = 32
 
 
 @step
@@ -102,7 +103,11 @@ def _transpose_square(_: Any, source: Any, out: Any, row: Any, last: Any, at: An
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> None:
         given, result = Matrix.each(context, builder, (source, out), values)
         row, last, at = values[2:]
-        lines = [given.load(own, at, _LANES) for own in _rows_from(builder, row, last, _LANES)]
+        rows = _rows_from(builder, row, last, _LANES)
+        lines = [given.load(own, at, _LANES) for own in rows]
+        # The processor does not foresee reads that jump from row to row.
+        for own in rows:
+            given.prefetch(builder.add(own, own.type(_AHEAD)), at)
         interleaved = np.arange(2 * _LANES).reshape(2, -1).T.reshape(2, -1)
         masks = [ir.VectorType(ir.IntType(32), _LANES)(half) for half in interleaved.tolist()]
         for _ in range(_LANES.bit_length() - 1):

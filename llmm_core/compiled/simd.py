@@ -41,6 +41,14 @@ class Matrix:
     def store(self, row: Any, column: Any, vector: Any) -> None:
         self._builder.store(vector, self._vector(row, column, vector.type.count), self._align)
 
+    def prefetch(self, row: Any, column: Any) -> None:
+        """Ask for a value that will soon be read. It may lie beyond the matrix."""
+        word, pointer = ir.IntType(32), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        hint = cgutils.get_or_insert_function(self._builder.module, kind, "llvm.prefetch.p0")
+        address = self._builder.bitcast(self.address(row, column), pointer)
+        self._builder.call(hint, [address, word(0), word(2), word(1)])
+
     def _vector(self, row: Any, column: Any, lanes: int) -> Any:
         kind = ir.VectorType(self.element, lanes)
         return self._builder.bitcast(self.address(row, column), kind.as_pointer())
