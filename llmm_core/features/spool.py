@@ -36,6 +36,8 @@ class Spool:
     def append(self, rows: np.ndarray) -> None:
         start, stop = self._stops[-1], self._stops[-1] + len(rows)
         self._stops.append(stop)
+        if start == stop:
+            return
         try:
             if self._file is None and stop > len(self._rows):
                 self._grow(start, stop)
