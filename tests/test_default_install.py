@@ -61,4 +61,4 @@ print(*sys.modules)
 """
     fixtures = Path(__file__).parent / "fixtures" / "model-1"
     _, warm = (python(script, fixtures).split() for _ in range(2))
-    assert "numba" in warm and not {"numba.np.arraymath", "scipy.linalg"} & set(warm)
+    assert "numba" in warm and not {"numba.np.arrayobj", "scipy.linalg"} & set(warm)

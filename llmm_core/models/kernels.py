@@ -11,7 +11,7 @@ Arrays with one entry a patch and class are (C, patches), and image n begins at 
 
 import numpy as np
 
-from llmm_core.compiled import kernel, step
+from llmm_core.compiled import kernel
 from llmm_core.compiled.products import multiply, padded, transpose, workspace
 from llmm_core.compiled.simd import add_row, decay
 
@@ -96,15 +96,6 @@ def exponentiate(
             term = decay(scores[row, patch] + alpha - top[patch])
             scores[row, patch] = term
             sums[patch] += term
-
-
-@step
-def _is_zero(values: np.ndarray) -> bool:
-    """`any` would have every process that loads these kernels import much more of numba."""
-    count = 0
-    for value in values:
-        count += value != 0
-    return count == 0
 
 
 @kernel
@@ -222,7 +213,7 @@ def hard_gradient(
     expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
     addend = workspace(len(weights), weights.shape[1], weights)
     for n in range(len(spans)):
-        if _is_zero(pulls[n]):
+        if not pulls[n].any():
             continue
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             stop, at = min(start + BLOCK, spans[n, 1]), offsets[n] + start - spans[n, 0]
@@ -259,7 +250,7 @@ def soft_gradient(
     top, sums = np.empty(BLOCK, values.dtype), np.empty(BLOCK, values.dtype)
     best, addend = np.empty(BLOCK, np.int32), workspace(len(weights), weights.shape[1], weights)
     for n in range(len(spans)):
-        if _is_zero(pulls[n]):
+        if not pulls[n].any():
             continue
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             count = min(BLOCK, spans[n, 1] - start)
