@@ -12,15 +12,17 @@ def sample_rows(
     counts: np.ndarray,
     jitter: np.ndarray,
     factors: np.ndarray,
+    mirrored: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Fill `out` with a row from each of `counts[n]` equal stretches of image n's span.
 
-    `jitter` says where in its stretch each row lies, and `factors[n]` multiplies image n's rows.
+    `jitter` says where in its stretch each row lies. The first row of `factors` multiplies it or,
+    if its image is `mirrored`, the second.
     """
     at = 0
     for n in range(len(spans)):
-        start, length, own = spans[n, 0], spans[n, 1] - spans[n, 0], factors[n]
+        start, length, own = spans[n, 0], spans[n, 1] - spans[n, 0], factors[int(mirrored[n])]
         for rank in range(counts[n]):
             row = values[start + min(length - 1, int((rank + jitter[at]) * length / counts[n]))]
             target = out[at]

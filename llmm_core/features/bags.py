@@ -88,10 +88,14 @@ class Bags:
         counts = np.ceil(self.counts * share).astype(np.int64)
         jitter = random.random(counts.sum())
         out = np.empty((len(jitter), self.dimensions), np.result_type(self.values, np.float32))
-        factors = np.full((len(self), self.dimensions), self.unit, out.dtype)
+        factors, mirrored = (
+            np.full((2, self.dimensions), self.unit, out.dtype),
+            np.zeros(len(self), bool),
+        )
         if mirror and self.mirror is not None:
-            factors[random.random(len(self)) < 0.5] *= self.mirror
-        sample_rows(self.values, self.spans, counts, jitter, factors, out)
+            factors[1] *= self.mirror
+            mirrored = random.random(len(self)) < 0.5
+        sample_rows(self.values, self.spans, counts, jitter, factors, mirrored, out)
         return replace(self._holding(out, counts), share=self.share * share)
 
     def with_mirrors(self) -> "Bags":

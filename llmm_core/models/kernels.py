@@ -11,13 +11,15 @@ Arrays with one entry a patch and class are (C, patches), and image n begins at 
 
 import numpy as np
 
-from llmm_core.compiled import kernel
+from llmm_core.compiled import exact_kernel, kernel
 from llmm_core.compiled.products import multiply, padded, transpose, workspace
 from llmm_core.compiled.simd import add_row, decay
 
 BLOCK = 128
 FIRST, DIAGONAL, FULL = range(3)
 _ROOT_TWO = np.sqrt(2)
+#: A pull this far below the largest is lost in a float32 sum, so its image is not visited.
+_NEGLIGIBLE = 1e-9
 
 
 @kernel
@@ -191,6 +193,17 @@ def aligned_totals(
                     i = alignment[c, at + patch]
                     total += scores[c * densities + i, patch] + alphas[c, i]
                 totals[n, c] += total
+
+
+@exact_kernel
+def normalise_pulls(pulls: np.ndarray, out: np.ndarray) -> float:
+    """Divide by the largest, and return that: a well-separated model's lie far below float32."""
+    largest = 0.0
+    for pull in pulls.flat:
+        largest = max(largest, abs(pull))
+    for at in np.ndindex(pulls.shape):
+        out[at] = pulls[at] / largest if abs(pulls[at]) > _NEGLIGIBLE * largest else 0
+    return largest
 
 
 @kernel

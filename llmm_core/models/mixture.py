@@ -27,8 +27,6 @@ _ORDERS = {"first": kernels.FIRST, "diagonal": kernels.DIAGONAL, "full": kernels
 _PRODUCTS_A_CHUNK = 12_000_000
 _USUAL_CHUNKS = 16
 _MOST_CONVERTED = 32_768
-#: A pull this far below the largest is lost in a float32 sum, so its image is not visited.
-_NEGLIGIBLE = 1e-9
 
 
 def expanded_length(order: Order, dimensions: int, squared: int) -> int:
@@ -149,12 +147,10 @@ class Mixture:
         if self._linear:
             both = np.einsum("nc,nd->cd", pulls, bags.sums)
             return np.concatenate([both[:, :-1], both[:, -1]], None)
-        # A well-separated model has pulls far below the range of float32.
-        largest = np.abs(pulls).max(initial=0)
+        narrow = np.empty(pulls.shape, self.weights.dtype)
+        largest = kernels.normalise_pulls(pulls, narrow)
         if largest == 0:
             return np.zeros(self.size)
-        pulls /= largest
-        pulls = np.where(np.abs(pulls) < _NEGLIGIBLE, 0, pulls).astype(self.weights.dtype)
         order, squared = _ORDERS[self.order], _squared(bags)
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> np.ndarray:
@@ -164,12 +160,12 @@ class Mixture:
             if alignment is None:
                 kernels.soft_gradient(
                     values, spans, self._matrix, self.alphas, self.live,
-                    order, squared, pulls[images], weights, alphas,
+                    order, squared, narrow[images], weights, alphas,
                 )  # fmt: skip
             else:
                 kernels.hard_gradient(
                     values, spans, bags.offsets[images], order, squared,
-                    alignment, pulls[images], weights, alphas,
+                    alignment, narrow[images], weights, alphas,
                 )  # fmt: skip
             return flat
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from llmm_core.models.model import log_softmax
+from llmm_core.training.kernels import mmi_terms
 
 
 def log_posteriors(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -18,15 +19,12 @@ def mmi(
     t is 1 at the true class, less `smoothing`, which is spread over all classes. The true class's
     1 − p is taken as the sum of the others, since it rounds to 0 long before they do.
     """
-    logs = log_posteriors(scores, truth)
-    true = truth[..., None] == np.arange(logs.shape[-1])
-    others = np.where(true, 0, np.exp(logs))
-    pulls = np.where(true, others.sum(-1, keepdims=True), -others)
-    terms = logs.sum(-1, where=true)
-    if smoothing:
-        pulls += smoothing * (1 / logs.shape[-1] - true)
-        terms += smoothing * (logs.mean(-1) - terms)
-    return float((weights * terms).sum()), (weights[..., None] * pulls).reshape(scores.shape)
+    cases = np.ascontiguousarray(scores, float).reshape(
+        truth.size, scores.shape[1] // truth.shape[1]
+    )
+    pulls = np.empty_like(cases)
+    value = mmi_terms(cases, truth.ravel(), weights.ravel(), float(smoothing), pulls)
+    return value, pulls.reshape(scores.shape)
 
 
 def true_log_odds(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -9,11 +9,12 @@ from collections.abc import Generator
 import numpy as np
 
 from llmm_core.features.bags import Bags
-from llmm_core.threads import map_threads, single_blas
+from llmm_core.threads import map_threads
+from llmm_core.training.kernels import back_project
 
 _MOST_ITERATIONS = 60
 _TOLERANCE = 0.01
-_ROWS_A_BLOCK = 128
+_LEAST_ROWS = 400
 _CHUNKS = 8
 
 
@@ -24,19 +25,19 @@ def fit_ridge(
 
     `targets` and `weights` are (images, C). Returns (C, length + 1): v, then b.
     """
-    weights = weights.astype(np.float32)
+    weights = np.ascontiguousarray(weights, np.float32)
     mass = np.maximum(weights.sum(0), 1e-9)
     mean_target = (weights * targets).sum(0) / mass
     # With b eliminated, x enters as x − mean. The rows themselves stay as they are.
-    means = _back_project(rows, weights / mass)
-    residual = _back_project(rows, (weights * (targets - mean_target)).astype(np.float32))
+    means = _weighted_sums(rows, weights / mass)
+    residual = _weighted_sums(rows, weights * (targets - mean_target))
     solution, direction = np.zeros_like(residual), residual.copy()
     size = _dots(residual, residual)
     goal = _TOLERANCE**2 * size
     for _ in range(_MOST_ITERATIONS):
         if (size <= goal).all():
             break
-        image = _back_project(rows, weights, direction, _dots(means, direction).T)
+        image = _back_project(rows, weights, direction, _dots(means, direction)[:, 0])
         image += np.float32(ridge) * direction
         step = size / np.maximum(_dots(direction, image), 1e-30)
         solution += step * direction
@@ -51,24 +52,23 @@ def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("cd,cd->c", a, b)[:, None]
 
 
-@single_blas
 def _back_project(
-    rows: Bags,
-    weights: np.ndarray,
-    direction: np.ndarray | None = None,
-    shift: np.ndarray | float = 0,
+    rows: Bags, weights: np.ndarray, direction: np.ndarray, shift: np.ndarray
 ) -> np.ndarray:
-    """(C, length): Σ_n w_nc x_n or, with a direction d, Σ_n w_nc (d_c·x_n − shift_c) x_n."""
-    spread = np.zeros((len(rows.values), weights.shape[1]), np.float32)
-    spread[rows.spans[:, 0]] = weights
-    starts = np.unique(rows.spans[:, 0] // _ROWS_A_BLOCK) * _ROWS_A_BLOCK
+    """`kernels.back_project` on all cores."""
+    size = max(_LEAST_ROWS, -(-len(rows) // _CHUNKS))
 
-    def add_up(chunk: np.ndarray) -> np.ndarray:
-        total = np.zeros((weights.shape[1], rows.dimensions), np.float32)
-        for start in chunk.tolist():
-            block, own = (a[start : start + _ROWS_A_BLOCK] for a in (rows.values, spread))
-            total += (own if direction is None else own * (block @ direction.T - shift)).T @ block
-        return total
+    def add_up(start: int) -> np.ndarray:
+        chunk = slice(start, start + size)
+        return back_project(
+            rows.values, rows.spans[chunk, 0].copy(), weights[chunk], direction, shift
+        )
 
-    chunks = np.array_split(starts, min(_CHUNKS, 1 + len(starts) // 4))
-    return np.sum(map_threads(add_up, chunks), 0)
+    return sum(map_threads(add_up, range(0, len(rows), size)), np.zeros_like(direction))
+
+
+def _weighted_sums(rows: Bags, weights: np.ndarray) -> np.ndarray:
+    """(C, length): Σ_n w_nc x_n."""
+    nowhere = np.zeros((weights.shape[1], rows.dimensions), np.float32)
+    shift = np.full(len(nowhere), -1, np.float32)
+    return _back_project(rows, np.ascontiguousarray(weights, np.float32), nowhere, shift)

@@ -12,7 +12,7 @@ from llmm_core.training.optimisers.base import BaseOptimiser
 if TYPE_CHECKING:
     from llmm_core.training.objective import Objective, Point
 
-MEAN_DECAY, SQUARE_DECAY, DAMPING = 0.9, 0.999, 1e-8
+MEAN_DECAY, SQUARE_DECAY, DAMPING = _CONSTANTS = 0.9, 0.999, 1e-8
 _WARM_UP = 0.1
 _LEAST_BATCHES = 4
 
@@ -37,22 +37,20 @@ class Adam(BaseOptimiser):
     def climb(
         self, objective: "Objective", theta: np.ndarray, steps: int, random: np.random.Generator
     ) -> Iterator["Point | None"]:
+        from llmm_core.training.kernels import adam_update
+
         images = len(objective.corpus)
         batches = min(images, max(_LEAST_BATCHES, math.ceil(images / self.batch)))
-        mean, square = np.zeros((2, len(theta)), np.float32)
-        updates = 0
+        moments, updates = np.zeros((2, len(theta))), 0
         for _ in range(steps):
             seen = []
             for rows in np.array_split(random.permutation(images), batches):
                 batch = objective.batch(rows, random)
                 point = batch.at(theta)
-                gradient = batch.gradient(point).astype(np.float32)
                 updates += 1
-                mean += (1 - MEAN_DECAY) * (gradient - mean)
-                square += (1 - SQUARE_DECAY) * (gradient * gradient - square)
                 rate = self.rate * _envelope((updates - 0.5) / (steps * batches))
                 rate *= math.sqrt(1 - SQUARE_DECAY**updates) / (1 - MEAN_DECAY**updates)
-                theta = point.theta + rate * mean / (np.sqrt(square) + DAMPING)
+                theta = adam_update(point.theta, batch.gradient(point), moments, rate, _CONSTANTS)
                 seen.append((rows, point.scores, point.denominator))
                 yield None
             yield objective.as_seen(theta, *map(np.concatenate, zip(*seen, strict=True)))
