@@ -21,7 +21,7 @@ IMAGES_A_CLASS = {"train": 100, "test": 40}
 #: Raise the number when the pictures change.
 _FOLDER = "2/synthetic-example"
 _SEED = 2008
-_LANDSCAPES = 4
+_LANDSCAPES = 6
 _NOTE = """\
 These images are synthetic. ClassiFIRE drew them from a seed.
 Error rates on them say nothing about real photographs.
