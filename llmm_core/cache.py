@@ -104,7 +104,8 @@ class Cache:
 
     def _store(self, path: str, key: str, arrays: Arrays) -> None:
         if (room := self._room) is None:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            # It holds small copies of the user's pictures.
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
             room = self._room = min(self._cap, shutil.disk_usage(self.folder).free / 2)
         if self._written >= room:
             return

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from llmm_core.cache import Cache, stage_key
 
@@ -62,3 +63,9 @@ def test_arrays_of_any_type_come_back_aligned_and_a_cut_entry_is_made_again(tmp_
     for length in range(0, len(whole), 7):
         path.write_bytes(whole[:length])
         assert Cache(tmp_path).remember(key, dict) == {}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permission bits")
+def test_a_new_cache_is_closed_to_other_users(tmp_path):
+    Cache(folder := tmp_path / "new" / "features").remember(stage_key(0), lambda: entry(0))
+    assert not folder.stat().st_mode & 0o077
