@@ -1,6 +1,8 @@
 """A matrix that grows image by image, and moves to a mapped file when it is large."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import DTypeLike
 from llmm_core.errors import InputError
 
 MOST_BYTES_IN_MEMORY = 256 * 2**20
+_WRITE_BYTES = 4 * 2**20
 
 
 def scratch_folder() -> str:
@@ -20,6 +23,14 @@ def scratch_folder() -> str:
     except OSError:
         return tempfile.gettempdir()
     return str(folder)
+
+
+@contextmanager
+def _needing_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{scratch_folder()}: no room for the features: {error}") from error
 
 
 class Spool:
@@ -38,22 +49,21 @@ class Spool:
         self._stops.append(stop)
         if start == stop:
             return
-        try:
+        with _needing_room():
             if self._file is None and stop > len(self._rows):
                 self._grow(start, stop)
             if self._file is None:
                 self._rows[start:stop] = rows
             else:
                 self._file.write(np.ascontiguousarray(rows, self._rows.dtype).reshape(-1).data)
-        except OSError as error:
-            raise InputError(f"{scratch_folder()}: no room for the features: {error}") from error
 
     def _grow(self, filled: int, needed: int) -> None:
         earlier, columns = self._rows[:filled], self._rows.shape[1]
         most = MOST_BYTES_IN_MEMORY // (columns * earlier.itemsize)
         if needed > most:
-            self._file, room = tempfile.TemporaryFile(dir=scratch_folder()), 0  # noqa: SIM115
+            self._file = tempfile.TemporaryFile(buffering=_WRITE_BYTES, dir=scratch_folder())  # noqa: SIM115
             self._file.write(earlier.reshape(-1).data)
+            room = 0
         else:
             # Room that stays unused is never touched, so it costs nothing.
             room = min(most, 2 * needed * max(1, self._appends // (len(self._stops) - 1)))
@@ -67,5 +77,6 @@ class Spool:
         if self._file is None:
             return self._rows[: stops[-1]], spans
         shape = self._stops[-1], self._rows.shape[1]
-        with self._file:
+        with _needing_room(), self._file:
+            self._file.flush()
             return np.asarray(np.memmap(self._file, self._rows.dtype, "r+", shape=shape)), spans
