@@ -123,6 +123,8 @@ class Bench:
         """The seconds and the peak memory of a cold training on so many cores."""
         command = [sys.executable, *map(str, self.training(self.photos(images, 15)))]
         self.chill()
+        # Or the last run's gigabytes would be written during this one.
+        os.sync()
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL)
         process.cpu_affinity(process.cpu_affinity()[:cores])
