@@ -11,6 +11,7 @@ from classifire.cli.errors import UsageError
 from classifire.cli.options import Force, ModelFile, Paths, Table, expanded
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
+from llmm_core.wording import counted
 
 
 def detect(
@@ -56,4 +57,4 @@ def detect(
         warn(f"{entry.file}: unreadable: {entry.reason}")
     if out:
         boxes = ", ".join(f"{count:,} {name}" for name, count in sorted(tally.boxes.items()))
-        warn(f"{tally.images:,} image{'s' * (tally.images != 1)}: {boxes or 'nothing found'}.")
+        warn(f"{counted(tally.images, 'image')}: {boxes or 'nothing found'}.")

@@ -36,12 +36,12 @@ def guarded(command: Callable[[], int | None], program: str = "classifire") -> i
         cause = f"{error.filename}: {cause}" if error.filename else cause
         if isinstance(error, BrokenPipeError):
             cause = "standard output was closed before the end"
-    _drop_unwrifile_output()
+    _drop_unwritable_output()
     warn(f"{program}: {cause}")
     return code
 
 
-def _drop_unwrifile_output() -> None:
+def _drop_unwritable_output() -> None:
     """Otherwise Python tries again at exit, and complains."""
     try:
         sys.stdout.flush()

@@ -13,6 +13,7 @@ from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress
+from llmm_core.wording import counted
 
 
 def predict(
@@ -74,4 +75,4 @@ def predict(
     if out or sort_into:
         kinds = ("ok", "unsure", "unfamiliar", "unreadable", "earlier")
         parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])
-        warn(f"{total:,} image{'s' * (total != 1)}: {parts.replace('earlier', 'done earlier')}.")
+        warn(f"{counted(total, 'image')}: {parts.replace('earlier', 'done earlier')}.")

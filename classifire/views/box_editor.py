@@ -22,9 +22,9 @@ from classifire.views.controls import (
 from classifire.workspace.annotation import is_pending, set_boxes
 from classifire.workspace.catalogue import class_name
 from classifire.workspace.session import Session
-from classifire.workspace.summary import counted
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.errors import InputError
+from llmm_core.wording import counted
 
 _FIRST_CLASS = "object"
 _HOW = (

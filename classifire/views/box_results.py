@@ -13,8 +13,8 @@ from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
 from classifire.workspace.project import Result
-from classifire.workspace.summary import counted
 from llmm_core.experiments.wording import decimal
+from llmm_core.wording import counted
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

@@ -17,7 +17,7 @@ from classifire.views.controls import (
 from classifire.views.painting import chance
 from classifire.views.table import Table
 from classifire.workspace.inbox import Judged
-from classifire.workspace.summary import counted
+from llmm_core.wording import counted
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from classifire.views.batch_tab import BatchTab
 from classifire.views.table import Table
-from classifire.workspace.summary import counted
+from llmm_core.wording import counted
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

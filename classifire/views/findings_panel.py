@@ -14,7 +14,7 @@ from classifire.views.overlays import overlays_for
 from classifire.views.painting import as_grey_image, chance, signed
 from classifire.workspace.scene import Mode, Scene
 from classifire.workspace.session import Session
-from classifire.workspace.summary import counted
+from llmm_core.wording import counted
 
 _TICKS_A_UNIT = 20
 _WIDE = 1.8

@@ -13,7 +13,7 @@ from classifire.views.theme import colour
 from classifire.workspace.marks import is_right
 from classifire.workspace.scene import Panel, Reading
 from classifire.workspace.session import Session
-from classifire.workspace.summary import counted
+from llmm_core.wording import counted
 
 _SHOWN_CLASSES = 3
 _STATUSES = {

@@ -42,7 +42,7 @@ class Catalogue:
 
     @cached_property
     def parts(self) -> dict[str, Dataset]:
-        return {role: part for role in ROLES if (part := getattr(self.splits, role)) is not None}
+        return self.splits.parts
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

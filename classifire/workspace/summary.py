@@ -4,10 +4,7 @@ from classifire.workspace.annotation import is_pending
 from classifire.workspace.project import Result
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.overrides import as_assignments, differences
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+from llmm_core.wording import counted
 
 
 def status_line(workspace: Workspace) -> str:
@@ -37,7 +34,8 @@ def status_line(workspace: Workspace) -> str:
 
 def main_figure(result: Result, split: str) -> str:
     """The one that Results puts first. The plain error would flatter rare classes and tags."""
-    from llmm_core.experiments.wording import decimal, percent
+    from llmm_core.experiments.wording import decimal
+    from llmm_core.measures.summary import percent
 
     if split in result.boxes:
         return f"mean AP {decimal(result.run.figures[split]['mean_average_precision'])}"

@@ -106,7 +106,7 @@ class Classifier:
                 rejected.append(Rejected(data.samples[row].file, reason))
             yield Progress("Classifying", row + 1, len(data))
         if not read:
-            raise InputError(f"{data.source or 'the data'}: none of its images can be read")
+            raise InputError(f"{data.name}: none of its images can be read")
         scored = replace(data.subset(read), rejected=tuple(rejected))
         return Evaluation(scored, self.classes, np.array(scores), learned)
 

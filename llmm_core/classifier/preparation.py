@@ -129,13 +129,13 @@ def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Datas
             rejected.append(Rejected(sample.file, str(error)))
     if not kept:
         example = f" ({rejected[0]})" if rejected else ""
-        raise InputError(f"{data.source or 'the data'}: none of its images can be used{example}")
+        raise InputError(f"{data.name}: none of its images can be used{example}")
     return replace(data, samples=tuple(kept), rejected=tuple(rejected))
 
 
 def _trainable(data: Dataset) -> Dataset:
     """Without the classes that have no image left."""
-    source = data.source or "the data"
+    source = data.name
     if data.task == "tags":
         truth = data.truth()
         if not ((truth == 0).any(0) & (truth == 1).any(0)).any():

@@ -164,4 +164,4 @@ class Splits:
 
     @property
     def rejected(self) -> tuple[Rejected, ...]:
-        return Dataset.joined(*self.parts.values()).rejected
+        return tuple(dict.fromkeys(each for part in self.parts.values() for each in part.rejected))

@@ -1,6 +1,7 @@
 """From image files to descriptors, through the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache as once
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -53,12 +54,10 @@ class Extractor:
     def __call__(self, sample: Sample) -> list[Described]:
         """One entry for each feature type."""
         facts = facts_of(sample)
-        opened: list[Picture] = []
+        picture = once(partial(self._open, sample))
 
         def compute(feature: FeatureType) -> Arrays:
-            if not opened:
-                opened.append(self._open(sample))
-            values, places, *size = describe(opened[0], feature)
+            values, places, *size = describe(picture(), feature)
             return {"values": values, "places": places, "size": np.array(size)}
 
         white = None if facts.peak is None else self._image.white.model_dump_json()

@@ -63,12 +63,12 @@ class Spool:
         if needed > most:
             self._file = tempfile.TemporaryFile(buffering=_WRITE_BYTES, dir=scratch_folder())  # noqa: SIM115
             self._file.write(earlier.reshape(-1).data)
-            room = 0
-        else:
-            # Room that stays unused is never touched, so it costs nothing.
-            room = min(most, 2 * needed * max(1, self._appends // (len(self._stops) - 1)))
+            self._rows = np.empty((0, columns), earlier.dtype)
+            return
+        # Room that stays unused is never touched, so it costs nothing.
+        room = min(most, 2 * needed * max(1, self._appends // (len(self._stops) - 1)))
         self._rows = np.empty((room, columns), earlier.dtype)
-        self._rows[:filled] = earlier[:room]
+        self._rows[:filled] = earlier
 
     def finish(self) -> tuple[np.ndarray, np.ndarray]:
         """The (rows, columns) matrix, and the (appended, 2) start and stop of each append."""

@@ -10,7 +10,7 @@ import numpy as np
 from llmm_core.errors import InputError
 from llmm_core.measures import roc
 from llmm_core.measures.calibration import expected_calibration_error
-from llmm_core.wording import listed
+from llmm_core.wording import counted, listed
 
 _Z_95 = 1.959963984540054
 _FEW_IMAGES = 30
@@ -66,7 +66,7 @@ class Measures:
 
     @property
     def headline(self) -> str:
-        images = _counted(self.images, "image")
+        images = counted(self.images, "image")
         if self.task == "tags":
             balanced = f"balanced error {percent(self.balanced_error)}"
             if self.mean_auc is None or self.mean_average_precision is None:
@@ -86,7 +86,7 @@ class Measures:
         notes = []
         if self.images < _FEW_IMAGES:
             notes.append(
-                f"With only {_counted(self.images, 'image')}, these figures prove little: "
+                f"With only {counted(self.images, 'image')}, these figures prove little: "
                 f"the true error could be as high as {percent(self.error_interval[1])}."
             )
         elif few := [e.name for e in self.per_class if 0 < e.images < _FEW_IN_CLASS]:
@@ -246,7 +246,3 @@ def percent(fraction: float | None) -> str:
     if fraction is None:
         return "-"
     return f"{100 * fraction:.1g} %" if 0 < fraction < 0.001 else f"{100 * fraction:.1f} %"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

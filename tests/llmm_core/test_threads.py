@@ -29,7 +29,7 @@ def test_errors_reach_the_caller_and_blas_is_limited_only_inside(mapper):
 def test_a_stream_reads_only_a_little_ahead():
     source = itertools.count()
     assert list(itertools.islice(stream_threads(abs, source), 3)) == [0, 1, 2]
-    assert next(source) <= 4 + 100 * thread_count()
+    assert next(source) <= 4 + 68 * thread_count()  # Four batches of 17 a thread.
 
 
 def test_blas_is_limited_for_whichever_thread_comes_next():
