@@ -181,6 +181,7 @@ def test_a_handful_of_images_trains_and_promises_little(shapes, quick, each):
     verdicts = list(train(few, quick, {"folds": "none"}).predict_files(data.test.files))
     right = [verdict.label == verdict.file.parent.name for verdict in verdicts]
     confidences = np.array([verdict.confidence for verdict in verdicts])
+    assert confidences.max() < 0.97
     # Calibration's promise is of the mean: n right answers prove no more than (n + 1) / (n + 2).
     assert confidences.mean() < min(np.mean(right), (len(few) + 1) / (len(few) + 2))
     assert confidences.max(where=np.logical_not(right), initial=0) < 0.8
