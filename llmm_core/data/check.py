@@ -8,7 +8,7 @@ from typing import Any
 
 from llmm_core.cache import Cache
 from llmm_core.data.dataset import Dataset, Rejected, Splits
-from llmm_core.data.duplicates import find_copies
+from llmm_core.data.duplicates import Copies, copies_in
 from llmm_core.data.shortcuts import shortcut_warnings
 from llmm_core.data.survey import facts_of, survey
 from llmm_core.progress import Progress, Work
@@ -81,11 +81,35 @@ def check(splits: Splits, cache: Cache) -> Work[Report]:
     splits = yield from surveyed(splits, cache)
     yield Progress("Looking for duplicates", 0, 0)
     parts = splits.parts
-    everything = Dataset.joined(*parts.values())
-    everything = replace(everything, task="tags") if everything.has_boxes else everything
-    samples = everything.samples
-    roles = [role for role, part in parts.items() for _ in part.samples]
-    copies = find_copies(samples)
+    everything = _everything(splits)
+    copies = copies_in(everything)
+    return Report(
+        splits,
+        len(everything),
+        _class_counts(everything),
+        {role: _class_counts(part) for role, part in parts.items()},
+        everything.rejected,
+        tuple(_duplicates(splits, copies)),
+        (*_class_warnings(parts), *data_warnings(splits, copies)),
+    )
+
+
+def data_warnings(splits: Splits, copies: Copies) -> list[str]:
+    """The leaks and shortcuts of surveyed data. `copies` are those of all its parts in a row."""
+    return [
+        *_leak_warnings(splits.parts, _duplicates(splits, copies), int(copies.look_alike.sum())),
+        *shortcut_warnings(_everything(splits)),
+    ]
+
+
+def _everything(splits: Splits) -> Dataset:
+    everything = Dataset.joined(*splits.parts.values())
+    return replace(everything, task="tags") if everything.has_boxes else everything
+
+
+def _duplicates(splits: Splits, copies: Copies) -> list[Duplicates]:
+    samples = [sample for part in splits.parts.values() for sample in part.samples]
+    roles = [role for role, part in splits.parts.items() for _ in part.samples]
     duplicates = [
         Duplicates(
             tuple(samples[at].file for at in group),
@@ -95,20 +119,8 @@ def check(splits: Splits, cache: Cache) -> Work[Report]:
         )
         for group in copies.groups
     ]
-    duplicates.sort(key=lambda group: (not group.across_splits, not group.different_labels))
-    warnings = (
-        *_class_warnings(parts),
-        *_leak_warnings(parts, duplicates, copies.look_alikes),
-        *shortcut_warnings(everything),
-    )
-    return Report(
-        splits,
-        len(samples),
-        _class_counts(everything),
-        {role: _class_counts(part) for role, part in parts.items()},
-        everything.rejected,
-        tuple(duplicates),
-        warnings,
+    return sorted(
+        duplicates, key=lambda group: (not group.across_splits, not group.different_labels)
     )
 
 

@@ -4,13 +4,13 @@ Coarse signatures propose a few partners for each image, and the fine detail of 
 fingerprints decides. Large sets are searched in the leaves of random projection trees.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from llmm_core.data.dataset import Sample
+from llmm_core.data.dataset import Dataset, Facts
 from llmm_core.data.fingerprint import SIDE, unpack
 from llmm_core.data.survey import facts_of
 from llmm_core.threads import single_blas
@@ -29,44 +29,52 @@ _TREES = 12
 _CHUNK = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Copies:
-    #: For each sample, the position of the first that shows the same picture.
+    """Which images belong together. It rests on their contents alone, never on their labels."""
+
+    #: For each image, the position of the first that shows the same picture.
     first: np.ndarray
-    #: How many files look alike as a fixed camera's do, and were held to a stricter test.
-    look_alikes: int = 0
+    #: For each, whether it is one of many that look alike, as a fixed camera's do.
+    look_alike: np.ndarray
 
     @property
     def groups(self) -> list[list[int]]:
         return _groups(self.first)
 
+    def subset(self, rows: Iterable[int]) -> "Copies":
+        """That of the images at `rows`, in this order. Those linked through others stay linked."""
+        kept = np.fromiter(rows, np.intp)
+        _, earliest, unit = np.unique(self.first[kept], return_index=True, return_inverse=True)
+        return Copies(earliest[unit], self.look_alike[kept])
+
 
 @single_blas
-def find_copies(samples: Sequence[Sample]) -> Copies:
-    """Where most of a class looks alike, that is the scene and not copying.
-
-    Two images of such a crowd are copies only if they are far closer than is usual in it.
-    """
-    facts = [facts_of(sample) for sample in samples]
+def find_copies(facts: Sequence[Facts]) -> Copies:
+    """Where many images look alike, only those far closer than is usual among them are copies."""
     first: dict[str, int] = {}
     exact = np.array([first.setdefault(f.digest, at) for at, f in enumerate(facts)], np.intp)
     if len(first) < 2:
-        return Copies(exact)
+        return Copies(exact, np.zeros(len(facts), bool))
     distinct = np.array(list(first.values()))
     greys, colours = unpack([facts[at].fingerprint for at in distinct])
     roots = _search(greys, colours, _FINE_AGREEMENT)
-    labels = [samples[at].labels for at in distinct]
-    totals, look_alikes = Counter(labels), 0
+    look_alike = np.zeros(len(distinct), bool)
     for group in _groups(roots):
-        shares = Counter(labels[at] for at in group)
-        if len(group) > _CROWD and any(2 * n > totals[label] > 2 for label, n in shares.items()):
+        if len(group) > _CROWD:
             crowd = np.array(group)
             pairs = np.random.default_rng(0).choice(crowd, (_CHUNK, 2))
             usual = 1 - float(np.median(_agreement(greys[pairs], colours[pairs])))
             least = max(_FINE_AGREEMENT, 1 - usual / _CLOSER_IN_CROWD)
             roots[crowd] = crowd[_search(greys[crowd], colours[crowd], least)]
-            look_alikes += len(crowd)
-    return Copies(distinct[roots][np.searchsorted(distinct, exact)], look_alikes)
+            look_alike[crowd] = True
+    picture = np.searchsorted(distinct, exact)
+    return Copies(distinct[roots][picture], look_alike[picture])
+
+
+def copies_in(*datasets: Dataset) -> Copies:
+    """Those of surveyed data, with the images of all `datasets` in a row."""
+    return find_copies([facts_of(sample) for dataset in datasets for sample in dataset.samples])
 
 
 def _groups(first: np.ndarray) -> list[list[int]]:

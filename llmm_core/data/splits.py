@@ -6,26 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.duplicates import find_copies, joined
+from llmm_core.data.duplicates import Copies, copies_in, joined
 from llmm_core.errors import InputError
 
 NEVER_HELD_OUT = -1
 TEST_SHARE = 0.2
 
 
-def inseparable(dataset: Dataset) -> np.ndarray:
-    """For each surveyed sample, the number of the unit that it must stay with, from 0."""
+def inseparable(dataset: Dataset, copies: Copies | None = None) -> np.ndarray:
+    """For each surveyed sample, the number of the unit that it must stay with, from 0.
+
+    `copies` are those of `dataset`, and are searched for if they are not given.
+    """
+    copies = copies or copies_in(dataset)
     first: dict[str, int] = {}
     links = [
         (at, first.setdefault(sample.group, at))
         for at, sample in enumerate(dataset.samples)
         if sample.group is not None
     ]
-    roots = joined(find_copies(dataset.samples).first, np.array(links, np.intp).reshape(-1, 2))
+    roots = joined(copies.first, np.array(links, np.intp).reshape(-1, 2))
     return np.unique(roots, return_inverse=True)[1]
 
 
-def assign_folds(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
+def assign_folds(
+    dataset: Dataset, folds: int, seed: int, copies: Copies | None = None
+) -> np.ndarray:
     """The fold in which each surveyed sample is held out. A fold of tiny data may be empty.
 
     Whatever is left when a fold is held out has every class, and a positive and a negative for
@@ -33,7 +39,7 @@ def assign_folds(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
     """
     if folds < 2:
         raise InputError(f"folds: at least 2 are needed, not {folds}")
-    strata = _Strata(dataset, seed)
+    strata = _Strata(dataset, seed, copies)
     fold = strata.deal([1 / folds] * folds)
     for units in strata.units_of:
         if len(units) and (fold[units] == fold[units[0]]).all():
@@ -41,12 +47,12 @@ def assign_folds(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
     return fold[strata.unit]
 
 
-def hold_out(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+def hold_out(dataset: Dataset, seed: int, copies: Copies | None = None) -> tuple[Dataset, Dataset]:
     """(train, test) of surveyed data, with about a fifth to test and every class left in train.
 
     A class is tested too whenever it can spare a unit. If none can, the test data is empty.
     """
-    strata = _Strata(dataset, seed)
+    strata = _Strata(dataset, seed, copies)
     held = strata.deal([1 - TEST_SHARE, TEST_SHARE]) == 1
     for units in strata.units_of:
         if len(units) and held[units].all():
@@ -65,9 +71,9 @@ def hold_out(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
 class _Strata:
     """How many images of each stratum each unit has: of a class, or of one answer to one tag."""
 
-    def __init__(self, dataset: Dataset, seed: int) -> None:
+    def __init__(self, dataset: Dataset, seed: int, copies: Copies | None) -> None:
         self._random = np.random.default_rng(seed)
-        self.unit = inseparable(dataset)
+        self.unit = inseparable(dataset, copies)
         self._sizes = np.bincount(self.unit)
         truth = dataset.truth()
         rows, questions = np.nonzero(truth >= 0)

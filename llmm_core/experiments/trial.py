@@ -14,7 +14,7 @@ from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.training import fit
 from llmm_core.data import splits
 from llmm_core.data.dataset import Splits
-from llmm_core.data.duplicates import find_copies
+from llmm_core.data.duplicates import copies_in
 from llmm_core.data.survey import survey
 from llmm_core.progress import Work
 from llmm_core.training.generative import Fitted
@@ -85,7 +85,7 @@ def leak_warnings(data: Splits) -> list[str]:
     warnings = []
     parts = {"training" if role == "train" else role: part for role, part in data.parts.items()}
     for (earlier, seen), (name, part) in combinations(parts.items(), 2):
-        first = find_copies(seen.samples + part.samples).first[len(seen) :]
+        first = copies_in(seen, part).first[len(seen) :]
         if len(copies := np.flatnonzero(first < len(seen))):
             warnings.append(
                 f"{len(copies):,} of the {len(part):,} {name} images duplicate {earlier} images, "

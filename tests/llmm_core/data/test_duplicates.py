@@ -17,7 +17,7 @@ from llmm_core.progress import finish
 
 @pytest.fixture
 def samples(tmp_path, cache):
-    return lambda: finish(survey(open_data(tmp_path).train, cache)).samples
+    return lambda: [s.facts for s in finish(survey(open_data(tmp_path).train, cache)).samples]
 
 
 def test_copies_are_found_among_other_pictures(tmp_path, photo, samples):
@@ -51,7 +51,7 @@ def test_parts_under_a_fixed_camera_are_not_one_picture(tmp_path, photo, samples
         Image.fromarray(noisy).save(tmp_path / f"{at:02}.png")
     Image.fromarray(noisy).save(tmp_path / "30.bmp")
     copies = find_copies(samples())
-    assert (copies.groups, copies.look_alikes) == ([[29, 30]], 31)
+    assert (copies.groups, copies.look_alike.sum()) == ([[29, 30]], 31)
 
 
 def test_large_sets_are_searched_as_well(surveyed):
@@ -64,7 +64,9 @@ def test_large_sets_are_searched_as_well(surveyed):
         fingerprint = values.astype(np.uint8).tobytes()
         facts = replace(sample.facts, digest=f"copy of {sample.file}", fingerprint=fingerprint)
         copies.append(replace(sample, facts=facts))
-    assert find_copies([*originals, *copies]).groups == [[at, 4000 + at] for at in range(200)]
+    assert find_copies([s.facts for s in (*originals, *copies)]).groups == [
+        [at, 4000 + at] for at in range(200)
+    ]
 
 
 @given(st.lists(st.tuples(st.integers(0, 29), st.integers(0, 29)), max_size=40))
