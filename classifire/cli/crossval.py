@@ -44,7 +44,7 @@ def crossval(
     """Measure settings by cross-validation. A test split is left alone."""
     check_outputs(report, force=force, inputs=(data, options.settings))
     from llmm_core.experiments.crossval import cross_validate
-    from llmm_core.measures.summary import percent
+    from llmm_core.wording import percent
 
     settings, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
     result = run(cross_validate(splits, settings, folds, workers=workers.resolve()))

@@ -14,8 +14,7 @@ from llmm_core.detection.evaluation import BoxEvaluation, evaluating, object_cla
 from llmm_core.detection.training import fit
 from llmm_core.errors import InputError
 from llmm_core.experiments.trial import leak_warnings, with_test_held_out
-from llmm_core.experiments.wording import decimal
-from llmm_core.measures.summary import percent
+from llmm_core.wording import decimal, percent
 
 _RECALLS = (0.5, 0.8, 0.9, 0.95)
 

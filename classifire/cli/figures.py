@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from classifire.cli.console import print_table, say, warn, warn_about
+from llmm_core.wording import decimal, percent
 
 if TYPE_CHECKING:
     from llmm_core.data.dataset import Rejected
@@ -41,8 +42,6 @@ def row_json(row: "Row") -> dict[str, Any]:
 def row_text(row: "Row") -> str:
     """The changes, and the validation figures that rank them."""
     from llmm_core.classifier.overrides import value_text
-    from llmm_core.experiments.wording import decimal
-    from llmm_core.measures.summary import percent
 
     name = " ".join(f"{key}={value_text(value)}" for key, value in row.changes.items())
     if row.status != "ok":

@@ -7,14 +7,13 @@ from PySide6.QtWidgets import QLayout
 
 from classifire.views.controls import Segments, button, column, heading, label, row, tile
 from classifire.views.legend import Key, Legend
-from classifire.views.painting import percent, signed
+from classifire.views.painting import signed
 from classifire.views.panes import Empty, Sheet
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
 from classifire.workspace.project import Result
-from llmm_core.experiments.wording import decimal
-from llmm_core.wording import counted
+from llmm_core.wording import counted, decimal, percent
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

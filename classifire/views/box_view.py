@@ -15,13 +15,14 @@ from classifire.views.controls import button, column, row
 from classifire.views.findings_panel import FindingsPanel
 from classifire.views.legend import Key, Legend
 from classifire.views.overlays import class_colour
-from classifire.views.painting import as_image, chance
+from classifire.views.painting import as_image
 from classifire.views.panes import Lazy
 from classifire.views.theme import colour
 from classifire.workspace.scene import Scene
 from classifire.workspace.session import Session
 from llmm_core.data.dataset import Box
 from llmm_core.detection.boxes import is_background
+from llmm_core.wording import chance
 
 if TYPE_CHECKING:
     from llmm_core.detection.findings import Detection

@@ -14,10 +14,9 @@ from classifire.views.controls import (
     button,
     menu_text,
 )
-from classifire.views.painting import chance
 from classifire.views.table import Table
 from classifire.workspace.inbox import Judged
-from llmm_core.wording import counted
+from llmm_core.wording import chance, counted
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

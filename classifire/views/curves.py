@@ -7,12 +7,12 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from classifire.views.controls import Segments, column, label, row
 from classifire.views.legend import Key, Legend
-from classifire.views.painting import percent
 from classifire.views.panes import Lazy
 from classifire.views.plot import Plot
 from classifire.views.theme import colour
 from classifire.workspace.history import Curve
 from classifire.workspace.session import Session
+from llmm_core.wording import percent
 
 _ERRORS = ("train", "validation", "test")
 #: The steps before the log-linear model are few, but get at least this share of the width.

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
 from classifire.views.bars import Bar, Bars
 from classifire.views.controls import Choice, button, column, heading, label, row, tip
 from classifire.views.gallery import Gallery
-from classifire.views.painting import percent, signed
+from classifire.views.painting import signed
 from classifire.views.panes import Sheet
 from classifire.views.plot import Plot
 from classifire.views.theme import colour, faded, tone_colour
 from classifire.workspace.form import spoken
 from llmm_core.inspection.densities import Atlas, Profile
 from llmm_core.inspection.glyphs import Glyph
+from llmm_core.wording import percent
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

@@ -11,10 +11,10 @@ from classifire.views.canvas import Camera, Canvas
 from classifire.views.controls import Elided, button, column, holding, label, row, tip
 from classifire.views.fields import Slider
 from classifire.views.overlays import overlays_for
-from classifire.views.painting import as_grey_image, chance, signed
+from classifire.views.painting import as_grey_image, signed
 from classifire.workspace.scene import Mode, Scene
 from classifire.workspace.session import Session
-from llmm_core.wording import counted
+from llmm_core.wording import chance, counted
 
 _TICKS_A_UNIT = 20
 _WIDE = 1.8

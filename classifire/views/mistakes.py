@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton
 from shiboken6 import isValid
 
 from classifire.views.controls import Elided, column, tip
-from classifire.views.painting import as_image, chance
+from classifire.views.painting import as_image
 from classifire.workspace.jobs import Lane
 from classifire.workspace.scene import read_photo
 from llmm_core.classifier.classifier import Classifier
@@ -18,6 +18,7 @@ from llmm_core.classifier.verdict import probabilities
 from llmm_core.data.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.experiments.mistakes import worst_mistakes
+from llmm_core.wording import chance
 
 _SHOWN, _COLUMNS = 10, 5
 _ICON = QSize(124, 93)

@@ -109,16 +109,5 @@ def _draw_bars(painter: QPainter, box: QRectF, values: np.ndarray) -> None:
         painter.fillRect(bar.normalized(), colour("muted"))
 
 
-def percent(fraction: float | None, decimals: int = 1) -> str:
-    return "–" if fraction is None else f"{100 * fraction:.{decimals}f}\u00a0%"
-
-
-def chance(probability: float) -> str:
-    """Never rounded to certainty."""
-    if probability > 0.995:
-        return ">\u00a099\u00a0%"
-    return "<\u00a01\u00a0%" if probability < 0.005 else percent(probability, 0)
-
-
 def signed(number: float, digits: int = 2) -> str:
     return f"{number:+z.{digits}f}".replace("-", "−")

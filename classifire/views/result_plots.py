@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QFrame, QLayout
 from classifire.views.controls import button, column, heading, label, row
 from classifire.views.fields import Slider
 from classifire.views.legend import Key, Legend
-from classifire.views.painting import percent
 from classifire.views.plot import Plot
 from classifire.views.theme import colour, series_colour
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.inspection.outcomes import at_threshold, class_rocs, sureness
 from llmm_core.measures.calibration import coverage_curve, reliability
+from llmm_core.wording import percent
 
 _MOST_ROCS = 4
 

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QLayout
 from classifire.views.confusion import Confusion
 from classifire.views.controls import Item, Segments, button, column, heading, label, row, tile
 from classifire.views.mistakes import Mistakes
-from classifire.views.painting import percent
 from classifire.views.panes import Sheet
 from classifire.views.result_plots import Threshold, reliability_plot, roc_plot
 from classifire.views.table import Table
 from classifire.workspace.project import Result
 from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.experiments.wording import MEANINGS, class_table, decimal
+from llmm_core.experiments.wording import MEANINGS, class_table
 from llmm_core.inspection.outcomes import confused_files, unsure_files
 from llmm_core.measures.summary import Measures
+from llmm_core.wording import decimal, percent
 
 if TYPE_CHECKING:
     from classifire.views.window import Window
@@ -135,7 +135,7 @@ class ResultsTab(Sheet):
 def _figures(measures: Measures, split: str) -> list[tuple[str, str, str]]:
     """Each tile's name, figure and note. The first is the one to go by."""
     low, high = measures.error_interval
-    interval = f"95 % interval {100 * low:.1f} to {percent(high)}"
+    interval = f"95 % interval {percent(low)} to {percent(high)}"
     plain = f"{split.capitalize()} error", percent(measures.error_rate), interval
     balanced = "Balanced error", percent(measures.balanced_error), "every class counts the same"
     if measures.task == "tags":

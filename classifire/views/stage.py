@@ -12,7 +12,7 @@ from classifire.views.canvas import Camera, Canvas
 from classifire.views.controls import Choice, Elided, Segments, button, column, holding, row
 from classifire.views.legend import Key, Legend
 from classifire.views.overlays import OTHER, density_groups, feature_colour, overlays_for
-from classifire.views.painting import as_grey_image, as_image, percent
+from classifire.views.painting import as_grey_image, as_image
 from classifire.views.panes import Empty, Lazy, stack
 from classifire.views.theme import colour, icon
 from classifire.views.verdict_strip import VerdictStrip, verdict_text
@@ -20,6 +20,7 @@ from classifire.workspace.form import sections, spoken
 from classifire.workspace.scene import Panel, Scene
 from classifire.workspace.session import Session
 from llmm_core.inspection.layers import Layer
+from llmm_core.wording import percent
 
 if TYPE_CHECKING:
     from classifire.views.box_view import BoxView

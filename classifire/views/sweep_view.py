@@ -8,14 +8,13 @@ from PySide6.QtWidgets import QLineEdit
 
 from classifire.views.controls import Choice, button, column, label, row, tip
 from classifire.views.legend import Key, Legend
-from classifire.views.painting import percent
 from classifire.views.panes import Lazy
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import colour
 from llmm_core.classifier.overrides import value_text
 from llmm_core.experiments.rows import SPLITS, Row, best_row
-from llmm_core.experiments.wording import decimal
+from llmm_core.wording import decimal, percent
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

@@ -1,5 +1,6 @@
 """What the model says of the image in view, and the sum that leads there."""
 
+import re
 from heapq import nlargest
 from operator import itemgetter
 
@@ -8,12 +9,12 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
 
 from classifire.views.bars import Bar, Bars
 from classifire.views.controls import column, label, row, tip
-from classifire.views.painting import chance, signed
+from classifire.views.painting import signed
 from classifire.views.theme import colour
 from classifire.workspace.marks import is_right
 from classifire.workspace.scene import Panel, Reading
 from classifire.workspace.session import Session
-from llmm_core.wording import counted
+from llmm_core.wording import chance, counted
 
 _SHOWN_CLASSES = 3
 _STATUSES = {
@@ -30,8 +31,8 @@ def verdict_text(reading: Reading) -> str:
 
 
 def _breakable(text: str) -> str:
-    """Folders' names have underscores where a line could end."""
-    return text.replace("_", "_\u200b")
+    """A line may end at the underscores of a folder's name, and not within "> 99 %"."""
+    return re.sub(r"(?<=[<>]) | (?=%)", "\u00a0", text).replace("_", "_\u200b")
 
 
 class VerdictStrip(QFrame):

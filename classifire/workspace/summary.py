@@ -4,7 +4,7 @@ from classifire.workspace.annotation import is_pending
 from classifire.workspace.project import Result
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.overrides import as_assignments, differences
-from llmm_core.wording import counted
+from llmm_core.wording import counted, decimal, percent
 
 
 def status_line(workspace: Workspace) -> str:
@@ -22,7 +22,7 @@ def status_line(workspace: Workspace) -> str:
         parts.append(f"{what}; images: {counts}")
     if result and result.boxes:
         figure = result.run.figures[name := min(result.boxes)]["mean_average_precision"] or 0
-        parts.append(f"{result.name}, {name}: mean average precision {figure:.3f}")
+        parts.append(f"{result.name}, {name}: mean average precision {decimal(figure)}")
     elif result and (split := result.headline_split):
         parts.append(f"{result.name}, {split}: {result.evaluations[split].measures.headline}")
     elif result:
@@ -34,9 +34,6 @@ def status_line(workspace: Workspace) -> str:
 
 def main_figure(result: Result, split: str) -> str:
     """The one that Results puts first. The plain error would flatter rare classes and tags."""
-    from llmm_core.experiments.wording import decimal
-    from llmm_core.measures.summary import percent
-
     if split in result.boxes:
         return f"mean AP {decimal(result.run.figures[split]['mean_average_precision'])}"
     if split not in result.evaluations:
@@ -47,7 +44,7 @@ def main_figure(result: Result, split: str) -> str:
     if measures.imbalanced:
         return f"balanced error {percent(measures.balanced_error)}"
     low, high = measures.error_interval
-    return f"error {percent(measures.error_rate)} ({100 * low:.1f}–{100 * high:.1f})"
+    return f"error {percent(measures.error_rate)} ({percent(low)} to {percent(high)})"
 
 
 def what_changed(result: Result, earlier: Result | None) -> str:

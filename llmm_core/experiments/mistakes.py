@@ -15,9 +15,9 @@ from llmm_core.classifier.verdict import probabilities
 from llmm_core.data.images import read_image
 from llmm_core.data.white import WhiteLevels
 from llmm_core.errors import InputError
-from llmm_core.measures.summary import percent
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
+from llmm_core.wording import chance
 
 _SHOWN = 12
 _SIDE = 240
@@ -52,8 +52,8 @@ def mistake_cards(evaluation: Evaluation, classifier: Classifier | None) -> Work
 
 def _card(evaluation: Evaluation, classifier: Classifier | None, row: int, column: int) -> str:
     sample, name = evaluation.data.samples[row], evaluation.classes[column]
-    chance = percent(probabilities(evaluation.scores[row], evaluation.data.task)[column])
-    said = f"<b>{escape(name)}</b> ({chance})"
+    given = chance(probabilities(evaluation.scores[row], evaluation.data.task)[column])
+    said = f"<b>{escape(name)}</b> ({escape(given)})"
     if evaluation.data.task == "tags":
         caption = f"{'Missed' if name in sample.labels else 'Wrongly given'}: {said}"
     else:

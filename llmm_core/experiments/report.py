@@ -16,11 +16,12 @@ from llmm_core.classifier.settings import Settings
 from llmm_core.experiments.charts import Line, chart
 from llmm_core.experiments.mistakes import mistake_cards
 from llmm_core.experiments.runs import library_versions
-from llmm_core.experiments.wording import MEANINGS, class_table, decimal, ranking_line
+from llmm_core.experiments.wording import MEANINGS, class_table, ranking_line
 from llmm_core.inspection.outcomes import at_threshold, class_rocs, sureness
 from llmm_core.measures.calibration import coverage_curve, reliability
-from llmm_core.measures.summary import Measures, percent
+from llmm_core.measures.summary import Measures
 from llmm_core.progress import Work
+from llmm_core.wording import decimal, percent
 
 _MOST_CLASSES_IN_MATRIX = 30
 _MOST_CURVES = 40

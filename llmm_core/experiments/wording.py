@@ -1,6 +1,7 @@
 """Figures in words, the same on the command line and in reports."""
 
-from llmm_core.measures.summary import Measures, percent
+from llmm_core.measures.summary import Measures
+from llmm_core.wording import decimal, percent
 
 #: What the figures under each name are.
 MEANINGS = {
@@ -11,10 +12,6 @@ MEANINGS = {
     "to its duplicates or to its group.",
     "evaluation": "The figures hold for new images only if the model did not learn from these.",
 }
-
-
-def decimal(figure: float | None) -> str:
-    return "-" if figure is None else f"{figure:.3f}"
 
 
 def ranking_line(measures: Measures) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from llmm_core.errors import InputError
 from llmm_core.measures import roc
 from llmm_core.measures.calibration import expected_calibration_error
-from llmm_core.wording import counted, listed
+from llmm_core.wording import counted, decimal, listed, percent
 
 _Z_95 = 1.959963984540054
 _FEW_IMAGES = 30
@@ -72,8 +72,8 @@ class Measures:
             if self.mean_auc is None or self.mean_average_precision is None:
                 return f"{balanced.capitalize()} on {images}."
             return (
-                f"Mean AUC {self.mean_auc:.3f}, mean average precision "
-                f"{self.mean_average_precision:.3f} and {balanced} on {images}."
+                f"Mean AUC {decimal(self.mean_auc)}, mean average precision "
+                f"{decimal(self.mean_average_precision)} and {balanced} on {images}."
             )
         low, high = map(percent, self.error_interval)
         plain = f"{percent(self.error_rate)} on {images} (95 % interval {low} to {high})"
@@ -239,10 +239,3 @@ def _one_class(name: str, odds: np.ndarray, has: np.ndarray, said: np.ndarray) -
 def _mean(figures: Iterable[float | None]) -> float | None:
     defined = [figure for figure in figures if figure is not None]
     return sum(defined) / len(defined) if defined else None
-
-
-def percent(fraction: float | None) -> str:
-    """A few mistakes are never rounded to none."""
-    if fraction is None:
-        return "-"
-    return f"{100 * fraction:.1g} %" if 0 < fraction < 0.001 else f"{100 * fraction:.1f} %"

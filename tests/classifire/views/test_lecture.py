@@ -112,7 +112,7 @@ def test_gmd_and_llmm_stand_side_by_side_for_any_class(trained):
 
 def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
     legend = trained.stage.legend
-    at = next(at for at, key in enumerate(legend.keys) if key.detail != "(0\u00a0%)")
+    at = next(at for at, key in enumerate(legend.keys) if key.detail != "(0 %)")
     density, point = legend.keys[at].density, legend.boxes()[at][0].center()
     plain = trained.canvas.grab().toImage()
     QTest.mouseMove(legend, point.toPoint())
