@@ -1,5 +1,7 @@
 """Projects come back as they were saved, and a failed save costs nothing."""
 
+import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -15,12 +17,12 @@ from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.opening import open_any
 from classifire.workspace.project import Project
 from classifire.workspace.project_file import FORMAT, load_project, save_project
-from llmm_core import Cache, InputError
+from llmm_core import Cache, InputError, detect
 from llmm_core.archive import write_archive
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.progress import finish
 
-FIXTURES = sorted((Path(__file__).parents[2] / "fixtures").glob("project-*/*.classifire"))
+FIXTURES = sorted((Path(__file__).parents[2] / "fixtures").glob("project-*/stripes.classifire"))
 
 
 @pytest.fixture
@@ -36,6 +38,30 @@ def test_projects_of_every_format_open_and_score_as_they_did(path):
     assert result.catalogue is project.catalogue and result.gmd and len(result.curve) > 5
     test = result.evaluations["test"]
     assert np.allclose(result.classifier.evaluate(test.data).scores, test.scores, atol=0.05)
+
+
+@pytest.mark.parametrize("folder", [path.parent for path in FIXTURES], ids=lambda path: path.name)
+def test_detectors_of_every_format_open_with_their_boxes_and_find_what_they_did(folder):
+    opened = finish(open_any(folder / "scenes.classifire", Cache()))
+    catalogue, result = opened.project.catalogue, opened.project.current
+    assert not opened.missing and result.catalogue is catalogue and len(result.curve) > 5
+    with (folder / "scenes/boxes.csv").open() as table:
+        drawn = {(row[0], row[1], *map(float, row[2:])) for row in list(csv.reader(table))[1:]}
+    assert drawn == {
+        (sample.file.name, box.label, box.x, box.y, box.width, box.height)
+        for _, sample in catalogue.entries
+        for box in sample.boxes
+    }
+    expected = json.loads((folder / "scenes.json").read_text())
+    precisions = {name: boxes.mean_average_precision for name, boxes in result.boxes.items()}
+    assert precisions == pytest.approx(expected["mean_average_precision"])
+    for name, boxes in expected["found"].items():
+        found = detect(result.classifier, folder / "scenes" / name, -1)
+        assert boxes
+        for label, score, *place in boxes:
+            near = pytest.approx(place, abs=0.5)
+            (same,) = [box for box in found if [box.x, box.y, box.width, box.height] == near]
+            assert (same.label, same.score) == (label, pytest.approx(score, abs=0.05))
 
 
 def test_there_is_a_fixture_of_this_format():
