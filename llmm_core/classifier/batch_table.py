@@ -28,6 +28,12 @@ def header(classes: Sequence[str]) -> list[str]:
     return ["file", "label", "status", *(f"p_{name}" for name in classes)]
 
 
+def table_row(verdict: Verdict, classes: Sequence[str]) -> list[str]:
+    texts = map(spreadsheet_text, (str(verdict.file), verdict.label, verdict.status))
+    chances = verdict.probabilities
+    return [*texts, *(f"{chances[c]:.8g}" if chances else "" for c in classes)]
+
+
 class RowWriter:
     """Every row leaves the program at once, so that a kill can tear only the last."""
 
@@ -37,11 +43,7 @@ class RowWriter:
             self._csv.writerow(header(classes))
 
     def write(self, verdict: Verdict) -> None:
-        texts = map(spreadsheet_text, (str(verdict.file), verdict.label, verdict.status))
-        chances = verdict.probabilities
-        self._csv.writerow(
-            [*texts, *(f"{chances[c]:.8g}" if chances else "" for c in self._classes)]
-        )
+        self._csv.writerow(table_row(verdict, self._classes))
         self._stream.flush()
 
 
