@@ -46,6 +46,16 @@ def public_data():
 
 
 @pytest.fixture(scope="session")
+def published_weights():
+    """The file of the network's weights. No test downloads it."""
+    from llmm_core.features.pretrained import weights
+
+    if not (weights.is_installed() and weights.weights_path().exists()):
+        pytest.skip("needs the extra 'deep' and its weights: train with that preset once")
+    return weights.weights_path()
+
+
+@pytest.fixture(scope="session")
 def draw_shape():
     """A function that draws a noisy RGB picture of "crosses", "rings" or "stripes"."""
 
