@@ -1,11 +1,24 @@
 """Asking for files and names. These are the only boxes that block the window."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from llmm_core.data.files import IMAGE_SUFFIXES
+
+_BRIEF = QFileDialog.Option.HideNameFilterDetails
+
+
+def file_filter(kinds: str) -> str:
+    """Such as "Tables (*.csv)", for suffixes in either case, and with all files as a second choice.
+
+    Some desktops' dialogs heed case, and cameras write "IMG_1.JPG". Those of Windows and macOS
+    know no [jJ], so each spelling is listed.
+    """
+    spelled = re.sub(r"\*\.(\w+)", lambda m: f"{m[0]} {m[0].upper()} *.{m[1].capitalize()}", kinds)
+    return f"{spelled};;All files (*)"
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
@@ -14,20 +27,22 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def ask_file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, filter=f"{kinds};;All files (*)")
+    name, _ = QFileDialog.getOpenFileName(parent, title, filter=file_filter(kinds), options=_BRIEF)
     return Path(name) if name else None
 
 
 def ask_images(parent: QWidget) -> list[Path]:
-    kinds = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
-    names, _ = QFileDialog.getOpenFileNames(parent, "Choose images", filter=f"Images ({kinds})")
+    patterns = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
+    kinds = file_filter(f"Images ({patterns})")
+    names, _ = QFileDialog.getOpenFileNames(parent, "Choose images", filter=kinds, options=_BRIEF)
     return list(map(Path, names))
 
 
 def ask_target(parent: QWidget, title: str, name: str, kind: str) -> Path | None:
     """The box adds the suffix itself, so that it asks before the true file is replaced."""
     suffix = Path(name).suffix
-    box = QFileDialog(parent, title, filter=f"{kind} (*{suffix})")
+    box = QFileDialog(parent, title, filter=file_filter(f"{kind} (*{suffix})"))
+    box.setOptions(_BRIEF)
     box.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     box.setDefaultSuffix(suffix)
     box.selectFile(name)

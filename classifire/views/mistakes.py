@@ -17,7 +17,7 @@ from llmm_core.classifier.overlay import overlay
 from llmm_core.classifier.verdict import probabilities
 from llmm_core.data.white import WhiteLevels
 from llmm_core.errors import InputError
-from llmm_core.experiments.mistakes import worst_mistakes
+from llmm_core.experiments.mistakes import judge_of, worst_mistakes
 from llmm_core.wording import chance
 
 _SHOWN, _COLUMNS = 10, 5
@@ -29,7 +29,7 @@ class Mistakes(QFrame):
     opened = Signal(Path, str)
 
     def __init__(self, evaluation: Evaluation, explainer: Classifier | None, lane: Lane) -> None:
-        """Without an `explainer` the images are shown plain."""
+        """An image with neither a judge of its own nor an `explainer` is shown plain."""
         super().__init__()
         grid = QGridLayout(self)
         grid.setSpacing(6)
@@ -55,10 +55,10 @@ class Mistakes(QFrame):
                 line.setAlignment(Qt.AlignmentFlag.AlignCenter)
             grid.addLayout(column(card, *lines, spacing=1), *divmod(at, _COLUMNS))
             self.cards.append(card)
-            wanted.append((sample.file, name))
+            wanted.append((judge_of(evaluation, row, explainer), sample.file, name))
         for across in range(_COLUMNS):
             grid.setColumnStretch(across, 1)
-        lane.submit("mistakes", lambda: [_picture(explainer, *each) for each in wanted], self._fill)
+        lane.submit("mistakes", lambda: [_picture(*each) for each in wanted], self._fill)
 
     def _fill(self, pictures: list[QImage]) -> None:
         if isValid(self):

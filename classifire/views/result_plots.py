@@ -30,7 +30,7 @@ def roc_plot(evaluation: Evaluation) -> QLayout:
     if (eer := evaluation.measures.eer) is not None:
         plot.dots(np.array([eer]), np.array([1 - eer]), colour("text"))
         plot.note(f"EER {percent(eer)}", eer + 0.02, 1 - eer)
-    legend.present("", keys)
+    legend.present("Positive class" if evaluation.measures.positive else "", keys)
     title = f"ROC, the {_MOST_ROCS} hardest" if len(curves) > _MOST_ROCS else "ROC"
     return column(heading(title), (plot, 1), legend, spacing=2)
 

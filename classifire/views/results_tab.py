@@ -127,9 +127,7 @@ class ResultsTab(Sheet):
         self._show_evidence(min(files))
 
     def _show_evidence(self, file: Path, name: str | None = None) -> None:
-        self._session.viewer.set_mode("evidence")
-        self._session.viewer.summon(file)
-        self._session.viewer.set_label(name)
+        self._session.viewer.account_for(file, name)
 
 
 def _figures(measures: Measures, split: str) -> list[tuple[str, str, str]]:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout
 
 from classifire.views.canvas import Camera, Canvas
 from classifire.views.controls import Choice, Elided, Segments, button, column, holding, row
+from classifire.views.fold_note import FoldNote
 from classifire.views.legend import Key, Legend
 from classifire.views.overlays import OTHER, density_groups, feature_colour, overlays_for
 from classifire.views.painting import as_grey_image, as_image
@@ -61,6 +62,7 @@ class Stage(Lazy):
         self.camera, self.empty, self.problem = Camera(), empty, Empty()
         self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
         self.legend, self.verdict = Legend(), VerdictStrip(session)
+        self.fold_note = FoldNote(self._viewer)
         self._boxes: BoxView | None = None
         self._make_controls()
         grid = QGridLayout()
@@ -78,11 +80,11 @@ class Stage(Lazy):
         self.tools = holding(tools)
         self._arrangement = column((column((grid, 1), key, spacing=0), 1), self.verdict, spacing=0)
         self.picture = holding(self._arrangement, "panel")
-        self._body = column(self.tools, (self.picture, 1), spacing=0)
+        self._body = column(self.tools, self.fold_note, (self.picture, 1), spacing=0)
         self.pages = stack(empty, self.problem, holding(self._body))
         self.setLayout(column(self.pages))
         self.legend.lifted.connect(self.invalidate)
-        self.legend.opened.connect(self.density_opened)
+        self.legend.opened.connect(self._open_density)
         self._viewer.changed.connect(self.invalidate)
         self._viewer.patch_changed.connect(self._mark_patch)
         self._viewer.file_changed.connect(self.camera.look)
@@ -116,6 +118,7 @@ class Stage(Lazy):
             return
         main = scene.panels[-1]
         self._show_controls(scene, main)
+        self.fold_note.present(scene)
         self._show_boxes(scene.mode == "boxes")
         if scene.mode == "boxes":
             return
@@ -246,6 +249,12 @@ class Stage(Lazy):
         for pane in self.panes:
             pane.canvas.selected = found[1] if found and found[0] is pane.canvas.panel else None
             pane.canvas.update()
+
+    def _open_density(self, density: int) -> None:
+        if self._viewer.scene and self._viewer.scene.shows_fold_model:
+            self._session.workspace.tell("Densities shows those of the final model. Show it first.")
+        else:
+            self.density_opened.emit(density)
 
     def _choose_detectors(self) -> None:
         self._viewer.set_comparing(True, (pane.detector.value for pane in self.panes))

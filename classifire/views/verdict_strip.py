@@ -35,6 +35,27 @@ def _breakable(text: str) -> str:
     return re.sub(r"(?<=[<>]) | (?=%)", "\u00a0", text).replace("_", "_\u200b")
 
 
+def _ink(reading: Reading, name: str) -> str:
+    """Beside evidence, a class has the colour of the patches that speak for it."""
+    given = name in reading.explanation.verdict.labels
+    if reading.heat is None:
+        return "accent" if given else "faint"
+    return {reading.label: "for", reading.rival: "against"}.get(name, "muted" if given else "faint")
+
+
+def _sum(reading: Reading) -> str:
+    """The log odds of the class in the title, even where the evidence is drawn for another."""
+    name, rival, sign = reading.label, reading.rival, 1
+    if rival and rival == reading.explanation.verdict.label:
+        name, rival, sign = rival, name, -1
+    # Rounded so that the figures shown add up too.
+    bias, odds = round(sign * reading.bias, 2), round(sign * reading.log_odds, 2)
+    return (
+        f"For {name}{f' against {rival}' if rival else ''}: patches\u00a0{signed(odds - bias)} "
+        f"and bias\u00a0{signed(bias)} make log\u00a0odds\u00a0{signed(odds)}"
+    )
+
+
 class VerdictStrip(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -76,7 +97,7 @@ class VerdictStrip(QFrame):
             return
         verdict = reading.explanation.verdict
         self._ranking = [
-            Bar(name, p, chance(p), colour("accent" if name in verdict.labels else "faint"))
+            Bar(name, p, chance(p), colour(_ink(reading, name)))
             for name, p in nlargest(
                 2 * _SHOWN_CLASSES, verdict.probabilities.items(), itemgetter(1)
             )
@@ -84,7 +105,7 @@ class VerdictStrip(QFrame):
         self.stand(self._beside)
         self.title.setText(_breakable(verdict_text(reading)))
         if reading.heat is not None:
-            self.detail.setText(self._sum(reading))
+            self.detail.setText(_breakable(_sum(reading)))
         elif panel.detection:
             self.detail.setText("The window of the chosen box. Choose another under Boxes.")
         else:
@@ -116,11 +137,3 @@ class VerdictStrip(QFrame):
         role = "training" if entry.role == "train" else entry.role
         names = ", ".join(entry.sample.labels) or "with no tag"
         return f"{'Right' if right else 'Wrong'}: this {role} image is labelled {names}"
-
-    def _sum(self, reading: Reading) -> str:
-        # Rounded so that the figures shown add up too.
-        bias, odds = round(reading.bias, 2), round(reading.log_odds, 2)
-        return (
-            f"Patches\u00a0{signed(odds - bias)} and bias\u00a0{signed(bias)} "
-            f"make log\u00a0odds\u00a0{signed(odds)}"
-        )

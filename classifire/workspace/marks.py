@@ -10,10 +10,13 @@ import numpy as np
 
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.workspace import Workspace
-from llmm_core.classifier.verdict import confidence
+from llmm_core.classifier.verdict import confidence, probabilities
 from llmm_core.data.dataset import Sample
+from llmm_core.wording import chance
 
 if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
+    from llmm_core.classifier.evaluation import Evaluation
     from llmm_core.detection.evaluation import BoxEvaluation
 
 
@@ -21,6 +24,16 @@ class Mark(NamedTuple):
     wrong: bool
     unsure: bool
     text: str
+
+
+class FoldVerdict(NamedTuple):
+    """What was said of a training image by the fold model that had not learned from it."""
+
+    said: str
+    #: None in a project that was opened again.
+    classifier: "Classifier | None"
+    #: Such as "Fold model 2 of 5".
+    name: str
 
 
 def as_named_now(workspace: Workspace, said: Iterable[str]) -> tuple[str, ...]:
@@ -59,21 +72,54 @@ def marks_of(workspace: Workspace) -> dict[Path, Mark]:
     if result is None or catalogue is None or result.headline_split is None:
         return {}
     evaluation, marks = result.evaluations[result.headline_split], {}
-    scores, names, task = evaluation.scores, np.array(evaluation.classes), evaluation.data.task
-    unsure = (confidence(scores, task) < workspace.unsure_below).tolist()
+    unsure = (confidence(evaluation.scores, evaluation.data.task) < workspace.unsure_below).tolist()
     edited = catalogue is not result.catalogue
     for at, (sample, wrong) in enumerate(
         zip(evaluation.data.samples, evaluation.wrong.tolist(), strict=True)
     ):
         if not (wrong or unsure[at] or edited):
             continue
-        said = names[scores[at] > 0 if task == "tags" else [scores[at].argmax()]].tolist()
+        said = _said(evaluation, at)
         if edited and (now := catalogue.by_file.get(sample.file)):
             wrong = not is_right(workspace, said, now.sample)
         if wrong or unsure[at]:
             text = f"Taken for {', '.join(as_named_now(workspace, said)) or 'none'}"
             marks[sample.file] = Mark(wrong, unsure[at], text + " (unsure)" * unsure[at])
     return marks
+
+
+def doubtful_fold_verdict(workspace: Workspace, file: Path) -> FoldVerdict | None:
+    """If it was wrong or unsure. The final model learned from the image, and would hide that."""
+    result = workspace.result
+    evaluation = result.evaluations.get("validation") if result else None
+    if not (result and result.catalogue and evaluation) or result.catalogue.splits.validation:
+        return None
+    if (row := _rows(evaluation).get(file)) is None:
+        return None
+    scores, task = evaluation.scores[row], evaluation.data.task
+    said = _said(evaluation, row)
+    entry = workspace.catalogue.by_file.get(file) if workspace.catalogue else None
+    wrong = evaluation.wrong[row] or (entry and not is_right(workspace, said, entry.sample))
+    if not wrong and confidence(scores[None], task)[0] >= workspace.unsure_below:
+        return None
+    text = ", ".join(said) or "no tag"
+    if task == "classes":
+        text += f" ({chance(probabilities(scores, task).max())})"
+    if not evaluation.judges:
+        return FoldVerdict(text, None, "A fold model")
+    judge, judges = evaluation.judges[row], list(dict.fromkeys(evaluation.judges))
+    return FoldVerdict(text, judge, f"Fold model {judges.index(judge) + 1} of {len(judges)}")
+
+
+@lru_cache(1)
+def _rows(evaluation: "Evaluation") -> dict[Path, int]:
+    return {file: row for row, file in enumerate(evaluation.data.files)}
+
+
+def _said(evaluation: "Evaluation", row: int) -> list[str]:
+    scores = evaluation.scores[row]
+    given = np.flatnonzero(scores > 0) if evaluation.data.task == "tags" else [scores.argmax()]
+    return [evaluation.classes[at] for at in given]
 
 
 def _box_marks(evaluation: "BoxEvaluation") -> dict[Path, Mark]:

@@ -23,6 +23,7 @@ from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.layers import Layer, split_layers
 
 if TYPE_CHECKING:
+    from classifire.workspace.marks import FoldVerdict
     from llmm_core.classifier.classifier import Classifier
     from llmm_core.classifier.explanation import Explanation, Observation
     from llmm_core.detection.findings import BoxExplanation, Detection
@@ -46,6 +47,8 @@ class Request:
     erased: frozenset[int] = frozenset()
     #: A box that the model found. Its window is explained, and not the whole image.
     why: BoxExplanation | None = None
+    #: A mistake or doubt of the image's fold model, which the view must announce.
+    fold: FoldVerdict | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +123,12 @@ class Scene:
     panels: tuple[Panel, ...]
     #: In the mode "boxes": the chosen box with its evidence.
     close_up: Scene | None = None
+    fold: FoldVerdict | None = None
+
+    @property
+    def shows_fold_model(self) -> bool:
+        reading, judge = self.panels[-1].reading, self.fold and self.fold.classifier
+        return bool(reading and judge and reading.classifier.model is judge.model)
 
 
 class Studio:
@@ -148,7 +157,7 @@ class Studio:
                     0, self._read(title, classifier, picture, replace(request, label=label))
                 )
                 label = panels[0].reading.label if panels[0].reading else None
-            return Scene(request.file, request.mode, photo, tuple(panels))
+            return Scene(request.file, request.mode, photo, tuple(panels), fold=request.fold)
         panels = [
             _points(kind, picture, (_with_detector(request.settings, kind),))
             for kind in request.detectors

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.finder import Finder
 from classifire.workspace.jobs import Lane
+from classifire.workspace.marks import doubtful_fold_verdict
 from classifire.workspace.scene import Mode, Panel, Request, Scene, Studio
 from classifire.workspace.training import Training
 from classifire.workspace.workspace import Workspace
@@ -53,6 +54,8 @@ class Viewer(QObject):
         self.label: str | None = None
         self.comparing = self._had_model = False
         self._shown_detector: object = None
+        #: Whether the final model is wanted where a fold model would be shown.
+        self.final_model = False
         self.erased: frozenset[int] = frozenset()
         #: The panel, the feature type, and which of that type's patches.
         self.patch: tuple[int, int, int] | None = None
@@ -73,6 +76,8 @@ class Viewer(QObject):
         if file != self.file or patch:
             self.file, self.label, self.erased = file, None, frozenset()
             self.patch = (-1, *patch) if patch else None
+            # A patch is visited for what the final model makes of it.
+            self.final_model = patch is not None
             if patch and self.mode == "points" and self._training.models()[0]:
                 self.mode, self.comparing = "alignment", False
             self.finder.look_at(file)
@@ -82,6 +87,17 @@ class Viewer(QObject):
     def summon(self, file: Path, patch: tuple[int, int] | None = None) -> None:
         self.show(file, patch)
         self.summoned.emit()
+
+    def account_for(self, file: Path, label: str | None = None) -> None:
+        """Show the evidence behind an image's verdict in Results, from the model that gave it."""
+        self._training.replay(None)
+        if self._training.running:
+            self._workspace.tell("This is the model in training, and not the one under Results.")
+        self.set_mode("evidence")
+        self.summon(file)
+        self.final_model = self.comparing = False
+        self.erased = frozenset()
+        self.set_label(label)
 
     def visit(self, exhibit: "Exhibit") -> None:
         self.summon(exhibit.sample.file, (exhibit.feature, exhibit.row))
@@ -98,6 +114,10 @@ class Viewer(QObject):
 
     def set_label(self, label: str | None) -> None:
         self.label = label
+        self.refresh()
+
+    def set_final_model(self, wanted: bool) -> None:
+        self.final_model, self.comparing = wanted, False
         self.refresh()
 
     def set_comparing(self, comparing: bool, detectors: Iterable[str] = ()) -> None:
@@ -171,7 +191,10 @@ class Viewer(QObject):
         if label is None and self._training.step and catalogue and self.file in catalogue.by_file:
             # The winner changes from step to step, and the colours would with it.
             label = next(iter(catalogue.by_file[self.file].sample.labels), None)
-        return Request(self.file, self.mode, settings, models, (), label, self.erased)
+        fold = None if self._training.step else doubtful_fold_verdict(self._workspace, self.file)
+        if fold and (judge := fold.classifier) and len(models) == 1 and not self.final_model:
+            models = (("", lambda: judge),)
+        return Request(self.file, self.mode, settings, models, (), label, self.erased, fold=fold)
 
     def refresh(self) -> None:
         request = self.request()
@@ -186,6 +209,11 @@ class Viewer(QObject):
     def _follow_data(self) -> None:
         if self.file is None and (catalogue := self._workspace.catalogue):
             self.show(catalogue.first_file)
+        elif self.file and self.scene and self.scene.panels[-1].reading:
+            # With another label, the fold model's verdict may have become a mistake.
+            request = self.request()
+            if request and request.fold != self.scene.fold:
+                self.refresh()
 
     def _follow_model(self) -> None:
         has_model = self._training.models()[0] is not None

@@ -1,12 +1,16 @@
 """A classifier's scores on labelled images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from llmm_core.data.dataset import Dataset
 from llmm_core.measures.summary import Measures, measure
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,8 @@ class Evaluation:
     scores: np.ndarray
     #: How many of the images the classifier recognises as its own training images.
     learned: int = 0
+    #: For each validation image, the model that scored it. They are not saved.
+    judges: tuple["Classifier", ...] = field(default=(), repr=False)
 
     @property
     def warnings(self) -> list[str]:

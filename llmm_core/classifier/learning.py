@@ -99,7 +99,10 @@ def conclude(prepared: Prepared, settings: Settings, step: Step) -> Work[Outcome
         scores = classifier.by_class(calibrated)
         classifier = replace(classifier, calibration=calibration, held_out=(scores, truth))
         images = data.validation or data.train.subset(rows)
-        evaluations["validation"] = Evaluation(images, classifier.classes, scores)
+        judges: tuple[Classifier, ...] = ()
+        for model, corpus in zip(step.twins, held, strict=True):
+            judges += (replace(classifier, model=model) if rows else classifier,) * len(corpus)
+        evaluations["validation"] = Evaluation(images, classifier.classes, scores, judges=judges)
     elif settings.validation.folds != 0:
         classifier = replace(classifier, calibration=_modest(prepared, step.model))
     if data.test:

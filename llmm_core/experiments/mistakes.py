@@ -35,15 +35,24 @@ def worst_mistakes(evaluation: Evaluation) -> list[tuple[int, int]]:
     return list(zip(rows.tolist(), margins[rows].argmax(1).tolist(), strict=True))
 
 
+def judge_of(evaluation: Evaluation, row: int, otherwise: Classifier | None) -> Classifier | None:
+    """The model that scored an image: its fold's, if the evaluation knows that."""
+    return evaluation.judges[row] if evaluation.judges else otherwise
+
+
 def mistake_cards(evaluation: Evaluation, classifier: Classifier | None) -> Work[str]:
-    """HTML. With the `classifier` that made them, each mistake has its evidence beside it."""
+    """HTML. Each has the evidence of the model that made it: its judge, or else `classifier`."""
     mistakes = worst_mistakes(evaluation)
     if not mistakes:
         return '<h3>The worst mistakes</h3><p class="quiet">There were none.</p>'
     shown = mistakes[:_SHOWN]
     drawn = stream_threads(lambda mistake: _card(evaluation, classifier, *mistake), shown)
     cards = yield from collect("Drawing mistakes", drawn, len(shown))
-    key = " Orange speaks for the class or tag in bold, blue against it." if classifier else ""
+    key = " The models that made them were not kept, so there is no evidence to show."
+    if evaluation.judges or classifier:
+        whose = "the model that made the mistake, which had not learned from the image"
+        key = f" The evidence is that of {whose if evaluation.judges else 'this model'}."
+        key += " Orange speaks for the class or tag in bold, blue against it."
     return (
         f'<h3>The worst mistakes</h3><p class="quiet">{len(shown)} of {len(mistakes):,}, the '
         f'furthest from the truth first.{key}</p><div class="cards">{"".join(cards)}</div>'
@@ -52,6 +61,7 @@ def mistake_cards(evaluation: Evaluation, classifier: Classifier | None) -> Work
 
 def _card(evaluation: Evaluation, classifier: Classifier | None, row: int, column: int) -> str:
     sample, name = evaluation.data.samples[row], evaluation.classes[column]
+    classifier = judge_of(evaluation, row, classifier)
     given = chance(probabilities(evaluation.scores[row], evaluation.data.task)[column])
     said = f"<b>{escape(name)}</b> ({escape(given)})"
     if evaluation.data.task == "tags":

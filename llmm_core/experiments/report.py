@@ -109,9 +109,7 @@ def _ranking(evaluation: Evaluation) -> str:
         )
     if not lines:
         return ""
-    note = "Each against the rest, the weakest first."
-    if two := ranking_line(measures):
-        note = f"{evaluation.classes[1]!r} counts as positive. {two}"
+    note = ranking_line(measures) or "Each against the rest, the weakest first."
     return chart("ROC", ("False positive rate", "True positive rate"), lines, note, diagonal=True)
 
 

@@ -18,7 +18,8 @@ def ranking_line(measures: Measures) -> str:
     """For two classes, the figures that need no threshold."""
     if measures.eer is None:
         return ""
-    return f"EER {percent(measures.eer)}, AUC {decimal(measures.auc)}."
+    figures = f"EER {percent(measures.eer)}, AUC {decimal(measures.auc)}"
+    return f"{figures}, with {measures.positive!r} as the positive class."
 
 
 def class_table(measures: Measures) -> list[list[str]]:

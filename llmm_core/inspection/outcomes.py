@@ -36,12 +36,15 @@ def confused_files(evaluation: Evaluation, truth: int, answer: int) -> set[Path]
 
 
 def class_rocs(evaluation: Evaluation) -> dict[str, Roc]:
-    """Each class against the rest, or each tag, by rising AUC. Two classes have one curve."""
+    """Each class against the rest, or each tag, by rising AUC. Of two classes, the positive one."""
     tags, truth = evaluation.data.task == "tags", evaluation.truth
     odds = evaluation.scores if tags else odds_against_rest(evaluation.scores)
     areas = [entry.auc or 0 for entry in evaluation.measures.per_class]
+    order = np.argsort(areas, kind="stable").tolist()
+    if positive := evaluation.measures.positive:
+        order = [evaluation.classes.index(positive)]
     curves = {}
-    for at in [1] if len(areas) == 2 and not tags else np.argsort(areas, kind="stable").tolist():
+    for at in order:
         answers = truth[:, at] if tags else truth[:, 0] == at
         if curve := roc_curve(odds[answers >= 0, at], answers[answers >= 0] == 1):
             curves[evaluation.classes[at]] = curve

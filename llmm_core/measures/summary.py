@@ -10,6 +10,7 @@ import numpy as np
 from llmm_core.errors import InputError
 from llmm_core.measures import roc
 from llmm_core.measures.calibration import expected_calibration_error
+from llmm_core.measures.positive import positive_class
 from llmm_core.wording import counted, decimal, listed, percent
 
 _Z_95 = 1.959963984540054
@@ -57,6 +58,12 @@ class Measures:
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.per_class)
+
+    @property
+    def positive(self) -> str | None:
+        """Of two classes, the one that is looked for."""
+        two = self.task == "classes" and len(self.per_class) == 2
+        return self.classes[positive_class(self.classes)] if two else None
 
     @property
     def imbalanced(self) -> bool:
@@ -119,7 +126,7 @@ class Measures:
             figures["mean_average_precision"] = self.mean_average_precision
         else:
             if len(self.per_class) == 2:
-                figures |= {"eer": self.eer, "auc": self.auc}
+                figures |= {"eer": self.eer, "auc": self.auc, "positive": self.positive}
             figures["confusion"] = self.confusion.tolist()
         return figures | {
             "classes": list(self.classes),
@@ -190,6 +197,7 @@ def _measure_classes(scores: np.ndarray, truth: np.ndarray, classes: Sequence[st
         per_class,
         np.bincount(truth * count + answers, minlength=count**2).reshape(count, count),
         expected_calibration_error(_probability(odds.max(axis=1)), answers == truth),
+        # Both are the same whichever class is the positive one.
         eer=roc.eer(odds[:, 1], truth == 1) if count == 2 else None,
         auc=per_class[1].auc if count == 2 else None,
     )

@@ -9,6 +9,9 @@ from PIL import Image
 
 from llmm_core import open_data, train
 from llmm_core.classifier.evaluation import Evaluation
+from llmm_core.classifier.overlay import overlay
+from llmm_core.classifier.overrides import changed
+from llmm_core.classifier.training import fit
 from llmm_core.experiments.mistakes import worst_mistakes
 from llmm_core.experiments.report import write_report
 from llmm_core.progress import finish
@@ -67,3 +70,20 @@ def test_many_classes_and_no_test_data_are_explained(shapes, quick, tmp_path):
     finish(write_report(tmp_path / "r.html", {"validation": evaluation}, quick))
     text = Page(tmp_path / "r.html").text
     assert "commonest confusions" in text and "no test images" in text
+
+
+def test_a_validation_mistake_has_the_evidence_of_its_fold_model(shapes, quick, tmp_path):
+    data = open_data(shapes).train
+    stray = replace(data.samples[0], labels=("stripes",))
+    data = replace(data, samples=(stray, *data.samples[1:]))
+    _, outcome = finish(fit(data, changed(quick, {"folds": 5})))
+    validation = outcome.evaluations["validation"]
+    finish(write_report(tmp_path / "r.html", outcome.evaluations, outcome.classifier))
+    row, column = worst_mistakes(validation)[0]
+    file, name = validation.data.files[row], validation.classes[column]
+    fold = validation.judges[row].explain(file)
+    assert fold.scores == pytest.approx(validation.scores[row], abs=0.01)
+    jpeg = base64.b64decode(Page(tmp_path / "r.html").links[1].partition(",")[2])
+    shown = np.asarray(Image.open(io.BytesIO(jpeg)), float)
+    own, final = (overlay(each, name, 240) for each in (fold, outcome.classifier.explain(file)))
+    assert np.abs(shown - own).mean() < np.abs(shown - final).mean()
