@@ -1,5 +1,6 @@
 """ClassiFIRE as scikit-learn estimators. Nothing else in the library imports this module."""
 
+import numbers
 import os
 import tempfile
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import Any, Self
 import cv2
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,11 +35,14 @@ _KEYS = {
     "densities": "model.densities",
     "steps": "training.steps",
     "regularisation": "training.regularisation",
-    "random_state": "seed",
 }
 
 
 class _Estimator(ClassifierMixin, BaseEstimator):
+    """`fit` sets its attributes last, so that one which fails leaves the earlier model whole."""
+
+    classes_: np.ndarray
+
     def __init__(
         self,
         settings: Settings | str | None = None,
@@ -47,7 +51,7 @@ class _Estimator(ClassifierMixin, BaseEstimator):
         steps: int | None = None,
         regularisation: float | None = None,
         changes: Mapping[str, Any] | None = None,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
     ) -> None:
         self.settings, self.changes, self.random_state = settings, changes, random_state
         self.densities, self.steps, self.regularisation = densities, steps, regularisation
@@ -79,18 +83,30 @@ class _Estimator(ClassifierMixin, BaseEstimator):
     def _resolved(self, default: str) -> Settings:
         base = self.settings or default
         named = {k: value for n, k in _KEYS.items() if (value := getattr(self, n)) is not None}
+        if self.random_state is not None:
+            named["seed"] = _seed(self.random_state)
         base = preset(base) if isinstance(base, str) else base
         return changed(base, {**(self.changes or {}), **named})
 
-    def _encoded(self, items: list[Any], y: Any) -> np.ndarray:
-        """The index of each label in `classes_`, which this sets."""
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(items, y)
-        check_classification_targets(y)
-        self.classes_, indices = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("y: training needs two or more classes")
-        return indices
+
+def _seed(random_state: Any) -> int:
+    """A number is the seed itself. A source of numbers gives each fit another."""
+    if isinstance(random_state, numbers.Integral):
+        return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**32))
+    return int(check_random_state(random_state).randint(2**32, dtype=np.int64))
+
+
+def _encoded(items: list[Any], y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and the index of each label among them."""
+    y = column_or_1d(y, warn=True)
+    check_consistent_length(items, y)
+    check_classification_targets(y)
+    classes, indices = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("y: training needs two or more classes")
+    return classes, indices
 
 
 class ImageClassifier(_Estimator):
@@ -103,7 +119,8 @@ class ImageClassifier(_Estimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:  # noqa: N803
         """Images of one of the `groups` stay together when some are held out for calibration."""
         images, settings = _images(X), self._resolved(DEFAULT_PRESET)
-        indices, names = self._encoded(images, y), tuple(map(str, self.classes_))
+        classes, indices = _encoded(images, y)
+        names = tuple(map(str, classes))
         groups = [None] * len(images) if groups is None else list(map(str, groups))
         with tempfile.TemporaryDirectory() as folder:
             files = stream_threads(
@@ -119,7 +136,7 @@ class ImageClassifier(_Estimator):
             given = images[position]
             name = given if isinstance(given, Path) else f"image {position}"
             raise InputError(f"{name}: {rejected[0].reason}")
-        self.classifier_ = outcome.classifier
+        self.classes_, self.classifier_ = classes, outcome.classifier
         return self
 
     def _scores(self, items: Any) -> np.ndarray:
@@ -139,29 +156,32 @@ class BagClassifier(_Estimator):
         settings, bags = self._resolved("thesis-baseline"), list(X)
         if settings.model.kind in ("words", "tied"):
             raise InputError(f"model.kind: {settings.model.kind!r} needs images, not bags")
-        truth = self._encoded(bags, y)[:, None]
-        self.n_features_in_ = next((np.shape(bag)[-1] for bag in bags if len(bag)), 0)
-        learner = Learner(self._corpus(bags, truth), np.random.default_rng([settings.seed, 2]))
+        classes, indices = _encoded(bags, y)
+        dimensions = next((np.shape(bag)[-1] for bag in bags if len(bag)), 0)
+        corpus = _corpus(bags, dimensions, indices[:, None], len(classes))
+        learner = Learner(corpus, np.random.default_rng([settings.seed, 2]))
         trainer = Trainer(learner, patch_share=settings.training.patch_share)
         self.model_ = finish(trainer.run(schedule_for(settings, {}))).model
+        self.classes_, self.n_features_in_ = classes, dimensions
         return self
 
     @single_blas
     def _scores(self, items: Any) -> np.ndarray:
         bags = list(items)
-        return self.model_.scores(self._corpus(bags, np.full((len(bags), 1), -1)))
+        truth = np.full((len(bags), 1), -1)
+        return self.model_.scores(_corpus(bags, self.n_features_in_, truth, len(self.classes_)))
 
-    def _corpus(self, bags: list[Any], truth: np.ndarray) -> Corpus:
-        dimensions = self.n_features_in_
-        if not dimensions:
-            raise InputError("X: all bags are empty")
-        matrices = [np.asarray(bag, np.float32) for bag in bags]
-        for at, matrix in enumerate(matrices):
-            if len(matrix) and matrix.shape[1:] != (dimensions,):
-                raise InputError(f"bag {at}: has the shape {matrix.shape}, not (n, {dimensions})")
-            if not np.isfinite(matrix).all():
-                raise InputError(f"bag {at}: holds NaN or infinity")
-        return Corpus((Bags.of(matrices, dimensions),), truth, len(self.classes_))
+
+def _corpus(bags: list[Any], dimensions: int, truth: np.ndarray, classes: int) -> Corpus:
+    if not dimensions:
+        raise InputError("X: all bags are empty")
+    matrices = [np.asarray(bag, np.float32) for bag in bags]
+    for at, matrix in enumerate(matrices):
+        if len(matrix) and matrix.shape[1:] != (dimensions,):
+            raise InputError(f"bag {at}: has the shape {matrix.shape}, not (n, {dimensions})")
+        if not np.isfinite(matrix).all():
+            raise InputError(f"bag {at}: holds NaN or infinity")
+    return Corpus((Bags.of(matrices, dimensions),), truth, classes)
 
 
 def _images(items: Any) -> list[Any]:

@@ -78,3 +78,45 @@ def test_bags_that_no_line_separates_need_two_densities():
     assert search.predict_proba([[], bags[0]]).sum(1) == pytest.approx([1, 1])
     with pytest.raises(InputError, match="bag 0"):
         search.predict([np.zeros((3, 5))])
+
+
+@pytest.fixture
+def bags():
+    random, labels = np.random.default_rng(0), np.arange(20) % 2
+    return [random.normal(3 * label, 1, (6, 2)) for label in labels], labels
+
+
+@pytest.mark.parametrize("fault", ["item", "one class", "lengths"])
+@pytest.mark.parametrize("kind", ["images", "bags"])
+def test_a_failed_fit_leaves_the_estimator_as_it_was(files, bags, quick, kind, fault):
+    if kind == "images":
+        estimator, (items, labels), bad = ImageClassifier(quick), files, "missing.png"
+    else:
+        estimator, (items, labels), bad = BagClassifier(steps=3), bags, np.full((2, 5), np.nan)
+    others = [f"new {at % 2}" for at in range(len(items))]
+    arguments = {
+        "item": ([bad, *items[1:]], others),
+        "one class": (items, ["new"] * len(items)),
+        "lengths": (items, others[1:]),
+    }[fault]
+    with pytest.raises((InputError, ValueError)):
+        estimator.fit(*arguments)
+    with pytest.raises(NotFittedError):
+        estimator.predict(items)
+    before = estimator.fit(items, labels).predict(items)
+    with pytest.raises((InputError, ValueError)):
+        estimator.fit(*arguments)
+    assert estimator.classes_.tolist() == sorted(set(labels))
+    assert estimator.predict(items).tolist() == before.tolist()
+
+
+@pytest.mark.parametrize("source", [np.random.RandomState, np.random.default_rng, np.uint8, int])
+def test_every_kind_of_random_state_decides_the_model(bags, source):
+    def scores(state):
+        estimator = BagClassifier(densities=4, steps=3, random_state=state)
+        return estimator.fit(*bags).decision_function(bags[0]).tolist()
+
+    assert scores(source(1)) == scores(source(1)) != scores(source(2))
+    shared = source(1)
+    assert (scores(shared) == scores(shared)) == (source in (int, np.uint8))
+    assert scores(None) == scores(0)
