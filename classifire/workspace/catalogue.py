@@ -119,7 +119,10 @@ class Catalogue:
 
         def rename(sample: Sample) -> Sample:
             labels = {new if name == old else name for name in sample.labels}
-            undecided = {new if name == old else name for name in sample.undecided} - labels
+            undecided = {new if name == old else name for name in sample.undecided}
+            # Only a label that has lost a box is both present and undecided.
+            unboxed = sample.unboxed if sample.boxes else ()
+            undecided -= labels - {new if name == old else name for name in unboxed}
             boxes = tuple(replace(b, label=new) if b.label == old else b for b in sample.boxes)
             return replace(
                 sample,

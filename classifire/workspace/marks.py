@@ -61,7 +61,8 @@ def _successors(then: Catalogue, now: Catalogue) -> dict[str, str]:
 
 
 def is_right(workspace: Workspace, said: Iterable[str], sample: Sample) -> bool:
-    return set(as_named_now(workspace, said)) - set(sample.undecided) == set(sample.labels)
+    doubtful = set(sample.undecided) - set(sample.labels)
+    return set(as_named_now(workspace, said)) ^ set(sample.labels) <= doubtful
 
 
 def marks_of(workspace: Workspace) -> dict[Path, Mark]:

@@ -47,6 +47,7 @@ class Sample:
     file: Path
     labels: tuple[str, ...]
     #: Tags that count neither as present nor as absent, such as VOC's difficult objects.
+    #: One that is among the `labels` too is present, but has lost a box: see `unboxed`.
     undecided: tuple[str, ...] = ()
     #: Images of one group always stay on one side of a split.
     group: str | None = None
@@ -58,11 +59,20 @@ class Sample:
         """The class, or the tags joined with semicolons."""
         return ";".join(self.labels)
 
-    def with_boxes(self, boxes: Iterable[Box], doubtful: Iterable[str] = ()) -> "Sample":
-        """Tagged by `boxes`. A label that only difficult boxes or `doubtful` name is undecided."""
-        boxes = tuple(boxes)
+    @property
+    def unboxed(self) -> frozenset[str]:
+        """Among images with boxes: the labels of which it may show an object that has no box."""
+        present, undecided = frozenset(self.labels), frozenset(self.undecided)
+        boxed = {box.label for box in self.boxes}
+        return (present & undecided) | ((present | undecided) - boxed)
+
+    def with_boxes(self, boxes: Iterable[Box], unboxed: Iterable[str] = ()) -> "Sample":
+        """Tagged by `boxes`. Labels that are `unboxed`, or only difficult, are undecided."""
+        boxes, unboxed = tuple(boxes), set(unboxed)
         present = {box.label for box in boxes if not box.difficult}
-        undecided = {*doubtful, *(box.label for box in boxes)} - present
+        # Where such objects may be anywhere, a difficult box would claim that they are only there.
+        boxes = tuple(box for box in boxes if box.label in present or box.label not in unboxed)
+        undecided = unboxed | ({box.label for box in boxes} - present)
         return replace(
             self, boxes=boxes, labels=tuple(sorted(present)), undecided=tuple(sorted(undecided))
         )

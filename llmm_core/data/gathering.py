@@ -63,18 +63,18 @@ class Gathering:
 def without_bad_boxes(sample: Sample) -> tuple[Sample, list[Rejected]]:
     """Drop boxes with no area or wholly outside the image, as far as its size is known.
 
-    The object may well be there, so the label of a dropped box is never counted as absent.
+    The object may well be there, so the label of a dropped box becomes `Sample.unboxed`.
     """
     size = (sample.facts.width, sample.facts.height) if sample.facts else (math.inf, math.inf)
-    kept, doubtful, rejected = [], list(sample.undecided), []
+    kept, unboxed, rejected = [], set(sample.unboxed), []
     for box in sample.boxes:
         if fault := _fault(box, *size):
-            doubtful.append(box.label)
+            unboxed.add(box.label)
             origin = f" ({box.origin})" if box.origin else ""
             rejected.append(Rejected(sample.file, f"the box of {box.label!r} {fault}{origin}"))
         else:
             kept.append(box)
-    return sample.with_boxes(kept, doubtful), rejected
+    return sample.with_boxes(kept, unboxed), rejected
 
 
 def _fault(box: Box, width: float, height: float) -> str | None:
@@ -82,6 +82,8 @@ def _fault(box: Box, width: float, height: float) -> str | None:
         return "needs four plain numbers"
     if box.width <= 0 or box.height <= 0:
         return "has no area"
+    if max(box.width, box.height) < 1 and math.isfinite(width):
+        return "is smaller than a pixel"
     if box.x >= width or box.y >= height or box.x + box.width <= 0 or box.y + box.height <= 0:
         return "lies outside the image"
     return None

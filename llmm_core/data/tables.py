@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from llmm_core.data.files import listed_file
 from llmm_core.data.gathering import Gathering
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role, cell_text, class_name, role_of, spreadsheet_text
+from llmm_core.data.sequences import ID_HEADINGS, PLAIN_HEADINGS, joined_groups, sequence_names
 from llmm_core.data.sheet import HEADINGS, Sheet, plain_heading, read_sheet
 from llmm_core.errors import InputError
 
@@ -79,8 +80,7 @@ def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[st
         plain_heading(sheet.header[columns["split"]]) == "split"
         or any(map(role_of, sheet.column("split")))
     )
-    groups = _spellings(sheet.column("group"), cased=0) if "group" in columns else {}
-    for line, cells in sheet.rows:
+    for (line, cells), group in zip(sheet.rows, _groups(sheet), strict=True):
         name = cell_text(cells[columns["file"]])
         file, exists = listed_file(folder, name)
         split = cells[columns["split"]] if splits else "train"
@@ -96,8 +96,30 @@ def _existing(sheet: Sheet, gathering: Gathering) -> Iterator[tuple[int, list[st
                 f"{sheet.path}, line {line}: the split {split!r} is not train, val or test"
             )
         else:
-            group = groups[cells[columns["group"]]] if groups else ""
             yield line, cells, Sample(file, (), group=group or None), role
+
+
+def _groups(sheet: Sheet) -> list[str]:
+    """For each row, the name of what it must stay with: its group and its sequences."""
+    cells = sheet.column("group") if "group" in sheet.columns else [""] * len(sheet.rows)
+    names = _spellings(cells, cased=0)
+    groups = [names[cell] for cell in cells]
+    for column in _sequence_columns(sheet):
+        groups = joined_groups(groups, sequence_names(sheet, column))
+    return groups
+
+
+def _sequence_columns(sheet: Sheet) -> list[int]:
+    """Those of ids if there are any. A column `video` of yes and no is a tag."""
+    headings = [plain_heading(heading) for heading in sheet.header]
+    if ids := [at for at, heading in enumerate(headings) if heading in ID_HEADINGS]:
+        return ids
+    labels = sheet.column("label") if "label" in sheet.columns else None
+    for at in (headings.index(heading) for heading in PLAIN_HEADINGS if heading in headings):
+        cells = [row[at] for _, row in sheet.rows]
+        if cells != labels and not all(map(_answer, cells)):
+            return [at]
+    return []
 
 
 def _image_folder(sheet: Sheet) -> Path:
@@ -144,6 +166,7 @@ def _answer(cell: str) -> str | None:
 def _tag_columns(sheet: Sheet) -> dict[str, int]:
     """The columns of answers. Others, such as notes or row numbers, are passed over."""
     taken = {sheet.columns.get(column) for column in ("file", "group", "split")}
+    taken.update(_sequence_columns(sheet))
     tags: dict[str, int] = {}
     for at, heading in enumerate(sheet.header):
         if at in taken or not heading or plain_heading(heading) in _ROW_NUMBERS:
@@ -172,12 +195,13 @@ def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> d
     # A row may say "nothing" or "healthy" and have no box, but one that says "car" has lost it.
     objects = {labels[label] for label, place in pairs if place} - {""}
     images: dict[tuple[Path, Role], tuple[Sample, list[Box], list[str]]] = {}
+    named = _objects_by_file(sheet, labels, names)
     for line, cells, sample, role in _existing(sheet, gathering):
         label, numbers = labels[cells[columns["label"]]], [cells[columns[n]] for n in names]
         if any(numbers) and not label:
             gathering.reject(sample.file, f"the box has no label ({sheet.where(line)})", role)
             continue
-        _, boxes, doubtful = images.setdefault((sample.file, role), (sample, [], []))
+        _, boxes, unboxed = images.setdefault((sample.file, role), (sample, [], []))
         difficult = "difficult" in columns and _answer(cells[columns["difficult"]])
         if any(numbers) or (label in objects and difficult != "1"):
             x, y, width, height = (_number(cell, decimal_commas) for cell in numbers)
@@ -185,13 +209,33 @@ def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> d
                 width, height = width - x, height - y
             boxes.append(Box(label, x, y, width, height, difficult == "1", sheet.where(line)))
         elif label and difficult == "1":
-            doubtful.append(label)
+            unboxed.append(label)
     sides = [side for _, own, _ in images.values() for b in own for side in (b.width, b.height)]
     if any(0 < side < 1 for side in sides) and not any(side > 1 for side in sides):
         raise InputError(f"{sheet.path}: its boxes are shares of the image; give them in pixels")
-    for (_, role), (sample, boxes, doubtful) in images.items():
-        gathering.add_boxed(replace(sample, boxes=tuple(boxes), undecided=tuple(doubtful)), role)
+    for (file, role), (sample, boxes, unboxed) in images.items():
+        # Whatever kept a row from this image, its object is still to be seen there.
+        lost = set(named[file] - Counter(box.label for box in boxes))
+        unboxed += objects if "" in lost else lost
+        gathering.add_boxed(sample.with_boxes(boxes, unboxed), role)
     return gathering.datasets("tags")
+
+
+def _objects_by_file(
+    sheet: Sheet, labels: dict[str, str], names: tuple[str, ...]
+) -> dict[Path, Counter[str]]:
+    """How many boxes of each label the rows give. One without a file is of the file above it."""
+    by_name: dict[str, Counter[str]] = defaultdict(Counter)
+    name = ""
+    for _, cells in sheet.rows:
+        name = cell_text(cells[sheet.columns["file"]]) or name
+        if any(cells[sheet.columns[column]] for column in names):
+            by_name[name][labels[cells[sheet.columns["label"]]]] += 1
+    folder = _image_folder(sheet)
+    by_file: dict[Path, Counter[str]] = defaultdict(Counter)
+    for name, counts in by_name.items():
+        by_file[listed_file(folder, name)[0]] += counts
+    return by_file
 
 
 def _number(cell: str, decimal_commas: bool = False) -> float:
@@ -234,7 +278,7 @@ def write_table(dataset: Dataset, path: Path | str) -> None:
 
 def _tag_heading(tag: str) -> str:
     """A tag called `group` must not be read as that column."""
-    reserved = plain_heading(tag) in {*_KNOWN_HEADINGS, *_ROW_NUMBERS}
+    reserved = plain_heading(tag) in {*_KNOWN_HEADINGS, *_ROW_NUMBERS, *ID_HEADINGS}
     return "'" + tag if reserved else spreadsheet_text(tag)
 
 
@@ -254,6 +298,5 @@ def _box_rows(sample: Sample) -> list[list[str]]:
         ]
         for box in sample.boxes
     ]
-    unboxed = sorted(set(sample.undecided) - {box.label for box in sample.boxes})
-    rows += [[spreadsheet_text(label), "", "", "", "", "1"] for label in unboxed]
+    rows += [[spreadsheet_text(label), "", "", "", "", "1"] for label in sorted(sample.unboxed)]
     return rows or [[""] * 6]

@@ -122,7 +122,7 @@ def _gather(gathering: Gathering, root: Path, role: Role, image_sets: list[Path]
 def _only(dataset: Dataset, label: str) -> Dataset:
     samples = tuple(
         sample.with_boxes(
-            (box for box in sample.boxes if box.label == label), {label} & {*sample.undecided}
+            (box for box in sample.boxes if box.label == label), {label} & sample.unboxed
         )
         for sample in dataset.samples
     )
@@ -180,6 +180,8 @@ def _text_boxes(path: Path) -> Iterator[Box]:
         raise InputError(f"{path.name} is not a PASCAL annotation")
     for number, line in enumerate(text.splitlines(), 1):
         found = _TEXT_BOX.match(line)
+        if not found and line.lstrip().startswith("Bounding box"):
+            raise InputError(f"a box cannot be read ({path.name}, line {number})")
         if found and (label := _TEXT_LABEL.fullmatch(found[1])) and label[1] != _NO_OBJECT:
             corners = re.findall(r"-?\d+(?:\.\d+)?", found[2])
             yield _box(label[1], corners, bool(label[2]), f"{path.name}, line {number}")

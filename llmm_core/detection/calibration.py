@@ -23,12 +23,12 @@ _MOST_SEARCHED = 3_000_000
 def calibrate(
     classifier: Classifier, twins: Sequence[tuple[Model, Sequence[Scene]]]
 ) -> Work[tuple[Classifier, BoxEvaluation | None]]:
-    """Search the scenes that each twin has not seen. Returns their calibrated boxes too."""
+    """Search the exhaustive scenes that each twin has not seen. Returns their boxes too."""
     jobs, nodes = [], 0
     for model, scenes in twins:
         search = Search(replace(classifier, model=model))
         for scene in scenes:
-            if nodes < _MOST_SEARCHED:
+            if scene.exhaustive and nodes < _MOST_SEARCHED:
                 jobs.append((search, scene))
                 nodes += nodes_in(search.lattice.tiles(scene.size))
 

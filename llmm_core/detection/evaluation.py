@@ -78,8 +78,14 @@ class BoxEvaluation:
 
     @cached_property
     def verdicts(self) -> list[np.ndarray]:
-        """For each image, what `judge` says of its boxes."""
-        return [judge(*pair, self.rule) for pair in zip(self.found, self.true, strict=True)]
+        """For each image, what `judge` says of its boxes. None is wrong that may be unboxed."""
+        verdicts = [judge(*pair, self.rule) for pair in zip(self.found, self.true, strict=True)]
+        if self.data is not None:
+            for own, found, sample in zip(verdicts, self.found, self.data.samples, strict=True):
+                if unboxed := sample.unboxed:
+                    excused = np.array([box.label in unboxed for box in found], bool)
+                    own[excused & (own == WRONG)] = IGNORED
+        return verdicts
 
     def ranking(self, label: str | None = None) -> tuple[np.ndarray, np.ndarray, int]:
         """Of one class or of all: the boxes' scores, which are right, and the number of objects."""

@@ -49,7 +49,8 @@ def first_windows(
         if name in classes
     }
     total = sum(copies[name] * counts[name] for name in copies)
-    spare = max(total, _LEAST_A_CLASS) / 2 / len(scenes)
+    exhaustive = sum(scene.exhaustive for scene in scenes)
+    spare = max(total, _LEAST_A_CLASS) / 2 / (exhaustive or len(scenes))
     chosen = []
     for scene in scenes:
         objects = [box for box in scene.objects if box.label in copies and not box.difficult]
@@ -59,13 +60,13 @@ def first_windows(
         hits = _near(true, lattice, random)
         fits = overlaps(lattice.boxes(hits), true) >= _HIT
         named = as_array(box for box in scene.boxes if is_background(box.label))
-        others = Windows.joined(
-            [
-                _near(named, lattice, random),
-                _near(_astray(true, random), lattice, random),
-                _anywhere(scene, int(_rounded(np.array(spare), random)), lattice, random),
-            ]
-        )
+        candidates = [_near(named, lattice, random)]
+        # With no exhaustive scene, chance must do: a random window seldom frames an object.
+        if scene.exhaustive or not exhaustive:
+            candidates.append(_near(_astray(true, random), lattice, random))
+            count = int(_rounded(np.array(spare), random))
+            candidates.append(_anywhere(scene, count, lattice, random))
+        others = Windows.joined(candidates)
         misses = others.subset(_empty(lattice.boxes(others), scene))
         labels = np.append(labels[fits], np.full(len(misses.scales), len(classes) - 1))
         chosen.append(Labelled(Windows.joined([hits.subset(fits), misses]), labels))
@@ -90,7 +91,8 @@ def weathered(pictures: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def tiles_to_search(
     scenes: Sequence[Scene], lattice: Lattice, random: np.random.Generator
 ) -> list[tuple[Scene, list[Tile]]]:
-    """A random part of the scenes, so that a round takes no longer for more or larger ones."""
+    """A random part of the exhaustive scenes, so that more or larger ones take no longer."""
+    scenes = [scene for scene in scenes if scene.exhaustive]
     drawn = [scenes[at] for at in random.permutation(len(scenes))[:_SCENES_A_ROUND]]
     tiles = [lattice.tiles(scene.size) for scene in drawn]
     nodes = sum(map(nodes_in, tiles))

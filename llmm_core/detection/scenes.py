@@ -48,10 +48,17 @@ class Scene:
     fold: int
     #: Reads it for views down to a given scale.
     open: Callable[[float], Canvas] = field(repr=False)
+    #: Whether every object has its box. If not, any other place may show one.
+    exhaustive: bool = True
 
     @property
     def objects(self) -> list[Box]:
         return [box for box in self.boxes if not is_background(box.label)]
+
+
+def is_exhaustive(sample: Sample) -> bool:
+    """Whether an image among those with boxes has one on every object."""
+    return all(map(is_background, sample.unboxed))
 
 
 def objects_of(data: Dataset) -> list[Box]:
@@ -67,8 +74,8 @@ def scenes_of(
     white = settings.image.white
     if data.has_boxes:
         return [
-            Scene(_size(sample), sample.boxes, fold, partial(_open, sample.file, white))
-            for sample, fold in zip(data.samples, folds.tolist(), strict=True)
+            Scene(_size(s), s.boxes, fold, partial(_open, s.file, white), is_exhaustive(s))
+            for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
     # A sheet is measured so that its crops have a size that the search covers.
     size = max(settings.detection.smallest) / A_LITTLE_UNDER

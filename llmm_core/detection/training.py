@@ -30,7 +30,7 @@ from llmm_core.detection.feasibility import check_feasible
 from llmm_core.detection.lattice import Lattice, Tile
 from llmm_core.detection.planning import check_slides, planned, window_classes
 from llmm_core.detection.regions import start_by_regions
-from llmm_core.detection.scenes import Scene, objects_of, scenes_of
+from llmm_core.detection.scenes import Scene, is_exhaustive, objects_of, scenes_of
 from llmm_core.detection.search import Search
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
@@ -111,7 +111,9 @@ def _with_folds(settings: Settings, train: Dataset) -> Settings:
     """Windows are plenty, so it is the number of objects that decides how many twins there are."""
     if settings.validation.folds is not None:
         return settings
-    folds = min(FOLDS, math.ceil(_HELD_OUT * FOLDS / len(objects_of(train))))
+    if train.has_boxes:
+        train = train.subset(at for at, own in enumerate(train.samples) if is_exhaustive(own))
+    folds = min(FOLDS, math.ceil(_HELD_OUT * FOLDS / max(1, len(objects_of(train)))))
     validation = settings.validation.model_copy(update={"folds": folds})
     return settings.model_copy(update={"validation": validation})
 
