@@ -1,16 +1,14 @@
 """classifire detect"""
 
 import math
-import sys
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.console import file_output, warn
+from classifire.cli.batches import checked_sources, run_and_tell
+from classifire.cli.console import warn
 from classifire.cli.errors import UsageError
-from classifire.cli.options import Force, ModelFile, Paths, Table, expanded
-from classifire.cli.outputs import check_outputs
-from classifire.cli.progress import run
+from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table
 from llmm_core.wording import counted
 
 
@@ -29,19 +27,18 @@ def detect(
     ] = None,
     largest: Annotated[float | None, Parameter(help="The greatest size to search.")] = None,
     out: Table = None,
+    sort_into: SortInto = None,
+    resume: Resume = False,
     force: Force = False,
 ) -> None:
     """Find objects in images and box them."""
-    if not paths:
-        raise UsageError("detect needs an image or a folder after the model.")
     if threshold is not None and everything:
         raise UsageError("Give --threshold or --all, not both.")
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold needs a number.")
-    sources = expanded(paths)
-    check_outputs(out, force=force, inputs=(model, *sources))
+    sources = checked_sources("detect", model, paths, out, resume=resume, force=force)
     from llmm_core.classifier.storage import load
-    from llmm_core.detection.batch import detect_batch
+    from llmm_core.detection.batch import BoxPredictor
     from llmm_core.detection.findings import threshold_of
     from llmm_core.detection.planning import check_detector, with_sizes
 
@@ -50,11 +47,10 @@ def detect(
     classifier = with_sizes(classifier, smallest, largest)
     if threshold is None and not everything:
         threshold = threshold_of(classifier)
-    work = detect_batch(classifier, sources, out or file_output(), threshold)
-    # On a terminal, the rows themselves show the progress.
-    tally = run(work, quiet=not out and sys.stdout.isatty())
-    for entry in tally.unreadable:
-        warn(f"{entry.file}: unreadable: {entry.reason}")
-    if out:
-        boxes = ", ".join(f"{count:,} {name}" for name, count in sorted(tally.boxes.items()))
-        warn(f"{counted(tally.images, 'image')}: {boxes or 'nothing found'}.")
+    predictor = BoxPredictor(classifier, threshold)
+    counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume)
+    if out or sort_into:
+        searched = counts.total() - counts["unreadable"] - counts["earlier"]
+        boxes = ", ".join(f"{count:,} {name}" for name, count in sorted(labels.items()))
+        earlier = f" {counts['earlier']:,} done earlier." if counts["earlier"] else ""
+        warn(f"{counted(searched, 'image')}: {boxes or 'nothing found'}.{earlier}")

@@ -28,7 +28,12 @@ TestData = Annotated[
 Json = Annotated[bool, Parameter(help="Print one JSON object.")]
 Force = Annotated[bool, Parameter(help="Replace existing output files.")]
 Table = Annotated[Path | None, Parameter(help="The CSV file. By default, standard output.")]
-Resume = Annotated[bool, Parameter(help="Keep the rows that --out has, and add the rest.")]
+Resume = Annotated[
+    bool, Parameter(help="Keep the rows that --out has, retry unreadable files, add the rest.")
+]
+SortInto = Annotated[
+    Path | None, Parameter(help="Copy the images into a folder for each label, inside this one.")
+]
 Report = Annotated[Path | None, Parameter(help="Write the results as one HTML file.")]
 GroupBySubfolder = Annotated[
     bool, Parameter(help="Keep each folder below a class folder on one side of every split.")

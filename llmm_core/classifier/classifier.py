@@ -38,11 +38,18 @@ class Classifier:
     held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
 
     def predict(self, image: ImageSource | Observation) -> Verdict:
-        """Raises `InputError` if the image cannot be read."""
+        """A detector names what it finds. Raises `InputError` if the image cannot be read."""
         with single_blas:
-            encoded = self.observe(image).encoded
-            scores = self.scores(encoded.corpus())[0]
-            strangeness = self.familiarity.strangeness(encoded.signature)
+            return self._predict(image, self.observe(image))
+
+    def _predict(self, image: ImageSource | Observation, observation: Observation) -> Verdict:
+        if self.settings.detection.enabled and not isinstance(image, Observation):
+            from llmm_core.detection.photos import predict_image
+
+            return predict_image(self, image, observation)
+        encoded = observation.encoded
+        scores = self.scores(encoded.corpus())[0]
+        strangeness = self.familiarity.strangeness(encoded.signature)
         unsure_below = self.settings.validation.unsure_below
         return Verdict.of(scores, self.classes, self.task, unsure_below, strangeness)
 
@@ -56,15 +63,20 @@ class Classifier:
         def judge(file: Path) -> Verdict:
             try:
                 picture = self.pipeline.image.open(file)
+                verdict = self._predict(file, Observation.of(self.pipeline, picture))
             except UnreadableImageError as error:
                 return Verdict((), f"unreadable: {error}", file=file)
-            return replace(self.predict(Observation.of(self.pipeline, picture)), file=file)
+            return replace(verdict, file=file)
 
         return stream_threads(judge, files)
 
     @single_blas
     def explain(self, image: ImageSource | Observation) -> Explanation:
         observation = self.observe(image)
+        if self.settings.detection.enabled and not isinstance(image, Observation):
+            from llmm_core.detection.photos import explain_image
+
+            return explain_image(self, image, observation)
         shape = len(observation.places), len(self.model.bias)
         scores, alignment = np.zeros(shape), np.zeros(shape, np.int32)
         factors = self.calibration.part_factors(self.model)
@@ -93,7 +105,8 @@ class Classifier:
 
     def evaluating(self, data: Dataset) -> Work[Evaluation]:
         """`evaluate`, step by step."""
-        data = data.for_task(self.task)
+        found_as_tags = self.settings.detection.enabled and data.task == "tags"
+        data = data if found_as_tags else data.for_task(self.task)
         data.truth(self.classes)
         read, rejected, scores, learned = [], list(data.rejected), [], 0
         for row, verdict in enumerate(self.predict_files(data.files)):
@@ -108,7 +121,10 @@ class Classifier:
         if not read:
             raise InputError(f"{data.name}: none of its images can be read")
         scored = replace(data.subset(read), rejected=tuple(rejected))
-        return Evaluation(scored, self.classes, np.array(scores), learned)
+        table = np.array(scores)
+        # A detector's last class is the background, against which the others are log odds.
+        table = table - table[:, -1:] if found_as_tags else table
+        return Evaluation(scored, self.classes, table, learned)
 
     def save(self, path: Path | str) -> None:
         """Write one file, atomically. `load` opens it."""

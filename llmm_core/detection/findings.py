@@ -104,6 +104,13 @@ class Findings:
         counts = Counter(box.label for box in self.above(threshold))
         return {n: counts[n] for n in self._search.classifier.classes if not is_background(n)}
 
+    def picture(self, longest_side: int) -> Picture:
+        """The whole image, at a size to show."""
+        width, height = self.size
+        scale = max(width, height) / longest_side
+        sides = max(1, round(width / scale)), max(1, round(height / scale))
+        return Picture(self._canvas.view(0, 0, scale, *sides), (round(width), round(height)))
+
     @single_blas
     def explain(self, detection: Detection) -> BoxExplanation:
         """One of `boxes`, as the classifier sees it from the very patches that the search used."""

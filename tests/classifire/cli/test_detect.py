@@ -10,6 +10,7 @@ import pytest
 from classifire.__main__ import main
 from llmm_core import detect
 from llmm_core.classifier.overrides import as_toml
+from llmm_core.classifier.piles import Piles
 
 
 @pytest.fixture
@@ -76,8 +77,47 @@ def test_test_data_of_other_classes_is_refused_before_training(cli, shapes):
     assert "has no class" in cli(line, 1).err and not Path("new.llmm").exists()
 
 
-def test_predict_points_to_detect(cli):
-    assert "Try 'detect'" in cli("predict model.llmm scenes/test-0.png").err
+def test_predict_names_what_detect_finds(cli):
+    boxes = cli("detect model.llmm scenes").rows[1:]
+    header, *rows = cli("predict model.llmm scenes").rows
+    assert header == ["file", "label", "status", "p_cross", "p_ring", "p_background"]
+    for file, label, *_ in rows:
+        assert set(label.split(";")) == {box[1] for box in boxes if box[0] == file}
+    assert "cross;ring" in cli("explain model.llmm scenes/test-0.png --out why.png").out
+
+
+def test_a_search_cut_anywhere_resumes_to_the_whole(cli):
+    line = "detect model.llmm scenes/test-0.png scenes/test-1.png --out t.csv --sort-into out"
+    cli(line)
+    whole = Path("t.csv").read_bytes()
+    ends = [at + by for at, byte in enumerate(whole) if byte == ord("\n") for by in (-4, 1)]
+    for cut in ends:
+        Path("t.csv").write_bytes(whole[:cut])
+        cli(f"{line} --resume")
+        assert Path("t.csv").read_bytes() == whole, cut
+    assert sorted(path.parent.name for path in Path("out").glob("*/*")) == [
+        *["cross"] * 2,
+        *["ring"] * 2,
+    ]
+
+
+def test_a_search_of_another_detector_is_not_resumed(cli):
+    cli("train scenes/train.csv --settings quick.toml --seed 1 --out other.llmm")
+    cli("detect other.llmm scenes --out t.csv")
+    assert "another model" in cli("detect model.llmm scenes --out t.csv --resume", 1).err
+
+
+@pytest.mark.parametrize("command", ["predict", "detect"])
+def test_a_folder_that_goes_away_fails_the_run_and_is_made_up_for(cli, command, monkeypatch):
+    line = f"{command} model.llmm scenes --out t.csv --sort-into out"
+    whole = cli(f"{command} model.llmm scenes --sort-into all").rows
+    with monkeypatch.context() as patch:
+        patch.setattr(Piles, "begin", lambda _: Path("scenes").rename("away"))
+        assert "scenes: went away" in cli(line, 1).err
+    Path("away").rename("scenes")
+    cli(f"{line} --resume")
+    assert list(csv.reader(Path("t.csv").read_text().splitlines())) == whole
+    assert len([*Path("out").glob("*/*")]) == len([*Path("all").glob("*/*")])
 
 
 def test_holding_out_gives_a_test_figure(cli):

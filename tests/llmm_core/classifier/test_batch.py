@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -62,8 +63,6 @@ def test_every_file_has_a_row_with_the_librarys_verdict(model, photos, tmp_path)
 
 
 def test_names_stay_text_in_the_table_and_as_folders(model, photos, tmp_path, monkeypatch):
-    from dataclasses import replace
-
     monkeypatch.chdir(photos)
     odd, table = replace(model, classes=("=1+1", "../x", "Unsure")), io.StringIO()
     finish(classify_batch(odd, [Path()], table, sort_into=tmp_path / "out"))
@@ -87,7 +86,7 @@ def test_a_table_cut_at_any_byte_resumes_to_the_whole(model, photos, tmp_path):
         table.write_bytes(whole[:cut])
         counts = finish(classify_batch(model, [photos], table, resume=True))
         assert table.read_bytes() == whole, cut
-    assert counts == {"earlier": 7}
+    assert counts == {"earlier": 6, "unreadable": 1}
 
 
 def test_resuming_knows_files_however_they_are_named(model, photos, tmp_path, monkeypatch):
@@ -151,8 +150,6 @@ def test_resuming_does_not_pass_off_a_part_of_the_copies_as_all(model, photos, t
 
 
 def test_doubtful_images_get_their_own_piles(model, photos, tmp_path):
-    from dataclasses import replace
-
     for pile, limit in (("unsure", 1e9), ("unfamiliar", 1e-9)):
         wary = replace(
             model.with_unsure_below(1), familiarity=replace(model.familiarity, limit=limit)
@@ -189,3 +186,64 @@ def test_memory_does_not_grow_with_the_files(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert len(rows_of(tmp_path / "t.csv")) == 3000 and peaks[2] < peaks[1] + 100_000
+
+
+def without(folder, model, photos, table, **options):
+    """A run during which `folder` is away."""
+    work, away = classify_batch(model, [photos], table, **options), table.with_name("away")
+    with pytest.MonkeyPatch.context() as patch:
+        predict_files = type(model).predict_files
+        patch.setattr(
+            type(model),
+            "predict_files",
+            lambda *given: folder.rename(away) and predict_files(*given),
+        )
+        with pytest.raises(InputError, match="went away"):
+            finish(work)
+    away.rename(folder)
+
+
+@pytest.mark.parametrize("folder", ["", "b"])
+def test_files_that_were_away_are_made_up_for(model, photos, tmp_path, folder):
+    whole, table = tmp_path / "whole.csv", tmp_path / "t.csv"
+    finish(classify_batch(model, [photos], whole, sort_into=tmp_path / "all"))
+    without(photos / folder, model, photos, table, sort_into=tmp_path / "out")
+    assert len(rows_of(table)) == 6
+    finish(classify_batch(model, [photos], table, sort_into=tmp_path / "out", resume=True))
+    assert [row["label"] for row in rows_of(table)] == [row["label"] for row in rows_of(whole)]
+    assert [row["file"] for row in rows_of(table)] == [row["file"] for row in rows_of(whole)]
+    assert sorted(contents(tmp_path / "out").values()) == sorted(
+        contents(tmp_path / "all").values()
+    )
+
+
+def test_a_retry_that_is_cut_short_loses_and_doubles_nothing(model, photos, tmp_path):
+    table, out = tmp_path / "t.csv", tmp_path / "out"
+    without(photos, model, photos, table)
+    before = table.read_bytes()
+    work = classify_batch(model, [photos], table, sort_into=out, resume=True)
+    for _ in range(4):
+        next(work)
+        assert table.read_bytes() == before
+    work.close()
+    counts = finish(classify_batch(model, [photos], table, sort_into=out, resume=True))
+    assert (counts.total(), counts["unreadable"], len(rows_of(table))) == (6, 1, 6)
+    assert len(contents(out)) == 5
+
+
+def test_the_row_of_a_file_that_is_still_away_stays(model, photos, tmp_path):
+    table = tmp_path / "t.csv"
+    finish(classify_batch(model, [photos], table))
+    before = table.read_bytes()
+    (photos / "broken.jpg").unlink()
+    finish(classify_batch(model, [photos], table, resume=True))
+    assert table.read_bytes() == before
+
+
+def test_a_table_that_was_rounded_otherwise_is_continued(model, photos, tmp_path):
+    table = tmp_path / "t.csv"
+    calibration = replace(model.calibration, factors=model.calibration.factors * 1.01)
+    finish(classify_batch(replace(model, calibration=calibration), [photos / "a"], table))
+    before = table.read_bytes()
+    assert finish(classify_batch(model, [photos], table, resume=True))["earlier"] == 1
+    assert table.read_bytes().startswith(before) and len(rows_of(table)) == 6

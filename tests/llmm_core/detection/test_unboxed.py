@@ -72,7 +72,8 @@ def test_another_box_of_its_class_does_not_hide_the_loss(spoilt, tmp_path):
 
 
 def test_the_detector_still_finds_such_objects(spoilt, scenes, quick_detector):
-    model = train(spoilt("no number", 7), quick_detector)
+    with pytest.warns(UserWarning, match="Left out"):
+        model = train(spoilt("no number", 7), quick_detector)
     assert evaluate_boxes(model, scenes / "test.csv").measures("ring").recall >= 0.8
 
 

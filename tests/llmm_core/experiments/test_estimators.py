@@ -111,12 +111,12 @@ def test_a_failed_fit_leaves_the_estimator_as_it_was(files, bags, quick, kind, f
 
 
 @pytest.mark.parametrize("source", [np.random.RandomState, np.random.default_rng, np.uint8, int])
-def test_every_kind_of_random_state_decides_the_model(bags, source):
-    def scores(state):
-        estimator = BagClassifier(densities=4, steps=3, random_state=state)
-        return estimator.fit(*bags).decision_function(bags[0]).tolist()
+def test_every_kind_of_random_state_decides_the_seed(files, quick, source):
+    def seed(state):
+        estimator = ImageClassifier(quick, steps=1, random_state=state)
+        return estimator.fit(files[0][::4], files[1][::4]).classifier_.settings.seed
 
-    assert scores(source(1)) == scores(source(1)) != scores(source(2))
     shared = source(1)
-    assert (scores(shared) == scores(shared)) == (source in (int, np.uint8))
-    assert scores(None) == scores(0)
+    first, second = seed(shared), seed(shared)
+    assert first == seed(source(1)) != seed(source(2))
+    assert (first == second == 1) if source in (int, np.uint8) else first != second

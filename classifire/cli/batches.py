@@ -1,0 +1,70 @@
+"""What 'predict' and 'detect' share: checking, running and reporting a batch."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from classifire.cli.console import file_output, warn
+from classifire.cli.errors import UsageError
+from classifire.cli.options import expanded
+from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
+from llmm_core.errors import InputError
+from llmm_core.progress import Progress
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.predictors import Predictor
+
+_FAILURES_HELD_BACK = 100
+
+
+def checked_sources(
+    command: str, model: Path, paths: Sequence[Path], out: Path | None, *, resume: bool, force: bool
+) -> list[Path]:
+    """The files and folders that `paths` stand for, once it is sure that `out` can be written."""
+    if not paths:
+        raise UsageError(f"{command} needs an image or a folder after the model.")
+    if resume and not out:
+        raise UsageError("--resume needs the table to go on with, in --out.")
+    sources = expanded(paths)
+    check_outputs(out, force=force or resume, inputs=(model, *sources))
+    return sources
+
+
+def run_and_tell(
+    predictor: "Predictor",
+    sources: Sequence[Path],
+    out: Path | None,
+    sort_into: Path | None,
+    *,
+    resume: bool,
+) -> tuple[Counter[str], Counter[str]]:
+    """Names the unreadable files. Returns the files by status, and the new rows by label."""
+    from llmm_core.classifier.batch import Classified, run_batch
+    from llmm_core.data.names import cell_text
+
+    # The first failures wait, so that a batch with nothing readable ends in a single line.
+    failures: list[str] = []
+    labels: Counter[str] = Counter()
+
+    def watch(progress: Progress) -> None:
+        if isinstance(progress, Classified):
+            verdict = progress.verdict
+            labels.update(cell_text(row[1]) for row in progress.rows)
+            if verdict.readable or len(failures) > _FAILURES_HELD_BACK:
+                while failures:
+                    warn(failures.pop(0))
+            if not verdict.readable:
+                failures.append(f"{verdict.file}: {verdict.status}")
+
+    work = run_batch(predictor, sources, out or file_output(), sort_into=sort_into, resume=resume)
+    # On a terminal, the rows themselves show the progress.
+    counts = run(work, watch, quiet=not out and sys.stdout.isatty())
+    if (total := counts.total()) == counts["unreadable"]:
+        more = f"; none of the {total:,} images can be read" if total > 1 else ""
+        raise InputError(failures[0] + more)
+    for failure in failures:
+        warn(failure)
+    return counts, labels
