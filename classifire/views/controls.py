@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -111,8 +111,12 @@ def holding(layout: QLayout, name: str = "") -> QFrame:
 
 
 def tile(name: str, figure: str, note: str) -> QWidget:
-    parts = Elided(name, "muted"), label(figure, "figure"), Elided(note, "caption")
-    return holding(column(*parts, margins=(14, 10, 10, 10), spacing=1), "card")
+    parts = (
+        label(name, "muted", wrap=True),
+        label(figure, "figure"),
+        label(note, "caption", wrap=True),
+    )
+    return holding(column(*parts, None, margins=(14, 10, 10, 10), spacing=1), "card")
 
 
 class Elided(QLabel):
@@ -141,13 +145,13 @@ class Choice(QComboBox):
 
     chosen = Signal(object)
 
-    def __init__(self, help: str = "", least_letters: int = 6) -> None:
+    def __init__(self, help: str = "", letters: int = 6) -> None:
         super().__init__(maxVisibleItems=20)
         self.setToolTip(tip(help))
         self.setAccessibleName(help)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(least_letters)
+        self.setMinimumContentsLength(letters)
         self._options: dict[Any, str] = {}
         self.activated.connect(lambda at: self.chosen.emit(list(self._options)[at]))
 
@@ -163,6 +167,10 @@ class Choice(QComboBox):
             self.addItems(list(options.values()))
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         self.setCurrentIndex(list(options).index(value) if value in options else 0)
+
+    def minimumSizeHint(self) -> QSize:
+        """In a narrow window it gives way. Its list stays as wide as the options."""
+        return super().minimumSizeHint().boundedTo(QSize(4 * self.fontMetrics().height(), 999))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling past a setting must not change it."""

@@ -10,8 +10,9 @@ class JobBar(QFrame):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs, self.text = jobs, label()
+        self.text.setMinimumWidth(1)
         self._bar = QProgressBar(textVisible=False, maximum=1000)
-        self._bar.setFixedWidth(160)
+        self._bar.setMaximumWidth(160)
         self.cancel = button("Cancel", jobs.cancel, "Give up, and keep nothing of it.", "link")
         self.setLayout(row(self.text, self._bar, self.cancel, margins=(8, 0, 8, 0)))
         jobs.changed.connect(self.refresh)

@@ -1,6 +1,6 @@
 """What the tabs and panels are built on."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QScrollArea, QStackedWidget, QWidget
 
 from classifire.views.controls import Item, column, holding, label, row
@@ -29,6 +29,15 @@ class Page(QScrollArea):
             old.deleteLater()
         self.setWidget(holding(layout, "page"))
         self.verticalScrollBar().setValue(position)
+        self.updateGeometry()
+
+    def minimumSizeHint(self) -> QSize:
+        """It does not scroll sideways, so it asks for the width of what it holds."""
+        least = super().minimumSizeHint()
+        if held := self.widget():
+            bar = self.verticalScrollBar().sizeHint().width()
+            least.setWidth(held.minimumSizeHint().width() + bar)
+        return least
 
 
 class Empty(QFrame):

@@ -34,6 +34,8 @@ MODES = {
 }
 _MOST_PANELS = 4
 _LOW, _VERY_LOW = 1.5, 2
+#: In lines of text: a narrower view has no room for words that an icon can stand for.
+_NARROW = 42
 
 
 def feature_name(panel: Panel, feature: int) -> str:
@@ -78,8 +80,10 @@ class Stage(Lazy):
         key = row((self.legend, 1), self.restore, self.strongest, self.eraser, spacing=4)
         key.setContentsMargins(14, 4, 10, 4)
         self.tools = holding(tools)
-        self._arrangement = column((column((grid, 1), key, spacing=0), 1), self.verdict, spacing=0)
-        self.picture = holding(self._arrangement, "panel")
+        self._key, self._canvases = holding(key), column((grid, 1), spacing=0)
+        self._arrangement = column((self._canvases, 1), self.verdict, spacing=0)
+        self._whole = column((self._arrangement, 1), spacing=0)
+        self.picture = holding(self._whole, "panel")
         self._body = column(self.tools, self.fold_note, (self.picture, 1), spacing=0)
         self.pages = stack(empty, self.problem, holding(self._body))
         self.setLayout(column(self.pages))
@@ -105,6 +109,7 @@ class Stage(Lazy):
         for made, name in ((self.compare, "compare"), (self.eraser, "eraser")):
             made.setCheckable(True)
             made.setIcon(icon(name))
+            made.setAccessibleName(made.text())
         self.strongest = button(
             "Top 5 %", viewer.erase_strongest, "Erase the patches that speak most for the class."
         )
@@ -148,6 +153,7 @@ class Stage(Lazy):
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._arrange()
+        self.compare.setText("Compare" * (self.width() > _NARROW * self.fontMetrics().height()))
 
     def _arrange(self) -> None:
         """On a low stage the verdict stands beside the picture, which is then larger."""
@@ -156,6 +162,9 @@ class Stage(Lazy):
         ways = QBoxLayout.Direction
         self._arrangement.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
         self.verdict.stand(beside)
+        # The key keeps the whole width.
+        if (home := self._whole if beside else self._canvases).indexOf(self._key) < 0:
+            home.addWidget(self._key)
         # Pictures side by side have their verdicts in their captions.
         self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
 

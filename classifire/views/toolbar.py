@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton
 
 from classifire.views.controls import (
@@ -30,11 +31,12 @@ class Toolbar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self._session, self._actions = window.session, window.menus.actions
         self._presets = {preset(name): name for name in PRESETS}
+        self._worded: list[QToolButton] = []
         self._buttons: dict[str, QToolButton | QPushButton] = {}
         self._tool("Open folder", "open", "Open a folder with a folder for each class", "Open")
         self._tool("Save project", "save", "Save the labels, settings and runs in one file", "Save")
         self.addSeparator()
-        self.addWidget(label("Preset ", "muted"))
+        self._caption = self.addWidget(label("Preset ", "muted"))
         self.preset = Choice("Settings that belong together", 16)
         self.preset.chosen.connect(lambda name: self._choose(window, name))
         self.addWidget(self.preset)
@@ -47,7 +49,7 @@ class Toolbar(QToolBar):
         self._presenting = False
         self.addSeparator()
         self.extract = self._stage("Extract", "1  Extract", "Cut and describe the patches (F4).")
-        self._backstage = [each for each in self.actions() if each is not self._offering]
+        self._backstage = [a for a in self.actions() if a not in (self._offering, self._caption)]
         self.train = self._stage("Train", "2  Train", "Learn; it extracts first if need be (F5).")
         self.classify = button(
             "3  Classify", lambda: window.show_tab("Classify"), "Sort new images."
@@ -89,6 +91,24 @@ class Toolbar(QToolBar):
         self.preset.offer(options if chosen else options | {None: "custom"}, chosen)
         for at, name in enumerate(self._presets.values()):
             self.preset.setItemData(at, tip(PRESETS[name]), Qt.ItemDataRole.ToolTipRole)
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+        super().resizeEvent(event)
+
+    def _fit(self) -> None:
+        """Where there is no room for all, words go before any button does."""
+        styles = Qt.ToolButtonStyle
+        for roomy in (True, False):
+            style = styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly
+            for made in self._worded:
+                made.setToolButtonStyle(style)
+            self._caption.setVisible(roomy and not self._presenting)
+            self.offer.setText("Find objects instead" if roomy else "Find objects")
+            self.preset.setMaximumWidth((20 if roomy else 8) * self.fontMetrics().height())
+            if self.sizeHint().width() <= self.width():
+                return
 
     def present(self, presenting: bool) -> None:
         """An audience needs only the controls of training, and the way out."""
@@ -108,7 +128,7 @@ class Toolbar(QToolBar):
         made.setIconSize(QSize(18, 18))
         if text:
             made.setText(text)
-            made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            self._worded.append(made)
         self._buttons[action] = made
         self.addWidget(made)
         return made

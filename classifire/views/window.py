@@ -5,11 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
 
-from classifire.views import dialogs, theme
+from classifire.views import dialogs, placement, theme
 from classifire.views.advice import Advice
 from classifire.views.commands import Commands
 from classifire.views.controls import Elided, column, holding, row, rule
@@ -93,9 +93,7 @@ class Window(QMainWindow):
             self._columns.addWidget(part)
         self._columns.setStretchFactor(1, 1)
         self._columns.setCollapsible(1, False)
-        self._columns.setSizes([240, 750, 290])
         self._side.setChildrenCollapsible(False)
-        self._side.setMinimumWidth(18 * self.fontMetrics().height())
         self.setCentralWidget(self._columns)
         self.status, self.job_bars = Elided(role="muted"), [JobBar(j) for j in self.session.jobs]
         self.statusBar().setContentsMargins(10, 0, 0, 0)
@@ -105,10 +103,7 @@ class Window(QMainWindow):
             self.statusBar().addPermanentWidget(bar)
             bar.hide()
         self.statusBar().setMinimumHeight(self.fontMetrics().height() + 12)
-        self.resize(QApplication.primaryScreen().availableSize().boundedTo(QSize(1440, 900)))
-        if self.memory.contains("geometry"):
-            self.restoreGeometry(self.memory.value("geometry"))
-            self._columns.restoreState(self.memory.value("columns"))
+        placement.place(self, self._columns, self.memory)
 
     def _connect(self) -> None:
         workspace, documents = self.session.workspace, self.session.documents
@@ -185,6 +180,7 @@ class Window(QMainWindow):
         elif catalogue and self._last_tab == "Classify":
             viewer.show(self._labelled)
         self._last_tab = self.tab
+        viewer.set_classifying(self.tab == "Classify")
         self._show_view()
 
     def _show_view(self) -> None:
@@ -253,6 +249,5 @@ class Window(QMainWindow):
                 return
         self.session.close()
         if not self.presenting:
-            self.memory.setValue("geometry", self.saveGeometry())
-            self.memory.setValue("columns", self._columns.saveState())
+            placement.remember(self, self._columns, self.memory)
         event.accept()

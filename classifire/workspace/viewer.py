@@ -36,6 +36,7 @@ class Viewer(QObject):
         self.lane, self._studio = Lane(), Studio()
         self.finder = finder
         self.detectors: tuple[str, ...] = ("wavelet", "dog", "grid", "random")
+        self._classifying = False
         self._reset()
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
@@ -120,6 +121,12 @@ class Viewer(QObject):
         self.final_model, self.comparing = wanted, False
         self.refresh()
 
+    def set_classifying(self, classifying: bool) -> None:
+        """Under Classify every verdict is the final model's, also that of a training image."""
+        if classifying != self._classifying:
+            self._classifying = classifying
+            self.refresh()
+
     def set_comparing(self, comparing: bool, detectors: Iterable[str] = ()) -> None:
         self.comparing, self.detectors = comparing, tuple(detectors) or self.detectors
         self.patch = None
@@ -191,7 +198,8 @@ class Viewer(QObject):
         if label is None and self._training.step and catalogue and self.file in catalogue.by_file:
             # The winner changes from step to step, and the colours would with it.
             label = next(iter(catalogue.by_file[self.file].sample.labels), None)
-        fold = None if self._training.step else doubtful_fold_verdict(self._workspace, self.file)
+        measured = not (self._training.step or self._classifying)
+        fold = doubtful_fold_verdict(self._workspace, self.file) if measured else None
         if fold and (judge := fold.classifier) and len(models) == 1 and not self.final_model:
             models = (("", lambda: judge),)
         return Request(self.file, self.mode, settings, models, (), label, self.erased, fold=fold)

@@ -79,6 +79,14 @@ def test_every_image_that_the_list_marks_shows_the_marked_verdict(user, photos, 
         assert user.stage.verdict.title.text().startswith(said)
 
 
+def test_classify_shows_the_final_model_also_for_a_training_image(user, photos, quick):
+    stray = train_with_a_stray(user, photos, quick)
+    click_mistake(user, stray)
+    user.do("Classify images", [stray])
+    assert user.viewer.file == stray
+    assert user.panel.reading.classifier.model is user.workspace.result.classifier.model
+
+
 def test_a_reopened_project_says_whose_picture_it_shows(user, photos, quick, tmp_path):
     stray = train_with_a_stray(user, photos, quick)
     user.do("Save project", tmp_path / "p.classifire")
