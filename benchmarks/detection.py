@@ -12,8 +12,8 @@ from timing import best_seconds, data_folder, print_table
 
 from llmm_core import evaluate_boxes, find, open_data, train
 from llmm_core.detection.boxes import centres
-from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.lattice import Lattice, Windows
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.models.corpus import Corpus
 from llmm_core.threads import map_threads
 
@@ -49,17 +49,17 @@ def every_window(lattice, size):
 
 def print_speed(detector, file):
     lattice, projections = Lattice(detector.settings), detector.pipeline.projections
-    canvas = Canvas.open(file, detector.pipeline.image.white, lattice.finest)
-    windows = every_window(lattice, canvas.size)
+    pyramid = Pyramid.open(file, detector.pipeline.image.white, lattice.finest)
+    windows = every_window(lattice, pyramid.size)
     count = len(windows.scales)
 
     def alone(index):
         shape, scale = lattice.shapes[windows.shapes[index]], windows.scales[index]
         left, top = windows.centres[index] - np.array([shape.width, shape.height]) * scale / 2
-        return detector.predict(canvas.view(left, top, scale, shape.width, shape.height))
+        return detector.predict(pyramid.view(left, top, scale, shape.width, shape.height))
 
     def in_a_batch(rows):
-        for own, described in lattice.cut(canvas, windows.subset(rows)):
+        for own, described in lattice.cut(pyramid, windows.subset(rows)):
             bags = []
             for projection, patches in zip(projections, described, strict=True):
                 edges = np.linspace(0, len(patches.values), len(own) + 1).astype(np.int64)

@@ -7,37 +7,37 @@ import numpy as np
 
 from llmm_core.classifier.calibration import Calibration
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.evaluation import IGNORED, BoxEvaluation, object_classes
-from llmm_core.detection.findings import Detection, search_canvas
+from llmm_core.detection.findings import Detection, search_pyramid
 from llmm_core.detection.lattice import nodes_in
-from llmm_core.detection.scenes import Scene
 from llmm_core.detection.search import Search
 from llmm_core.models.model import Model
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-#: Held-out scenes are searched until this many windows have been seen.
+#: Held-out images are searched until this many windows have been seen.
 _MOST_SEARCHED = 3_000_000
 
 
 def calibrate(
-    classifier: Classifier, twins: Sequence[tuple[Model, Sequence[Scene]]]
+    classifier: Classifier, fold_models: Sequence[tuple[Model, Sequence[AnnotatedImage]]]
 ) -> Work[tuple[Classifier, BoxEvaluation | None]]:
-    """Search the exhaustive scenes that each twin has not seen. Returns their boxes too."""
+    """Search the exhaustive images that each fold model has not seen. Returns their boxes too."""
     jobs, nodes = [], 0
-    for model, scenes in twins:
+    for model, images in fold_models:
         search = Search(replace(classifier, model=model))
-        for scene in scenes:
-            if scene.exhaustive and nodes < _MOST_SEARCHED:
-                jobs.append((search, scene))
-                nodes += nodes_in(search.lattice.tiles(scene.size))
+        for image in images:
+            if image.exhaustive and nodes < _MOST_SEARCHED:
+                jobs.append((search, image))
+                nodes += nodes_in(search.lattice.tiles(image.size))
 
-    def look(job: tuple[Search, Scene]) -> tuple[Detection, ...]:
-        return search_canvas(job[0], job[1].open(job[0].lattice.finest)).boxes
+    def look(job: tuple[Search, AnnotatedImage]) -> tuple[Detection, ...]:
+        return search_pyramid(job[0], job[1].open(job[0].lattice.finest)).boxes
 
     found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
     classes = object_classes(classifier.classes)
-    raw = BoxEvaluation(classes, 0.0, found, [scene.objects for _, scene in jobs])
+    raw = BoxEvaluation(classes, 0.0, found, [image.objects for _, image in jobs])
     if not raw.ranking()[1].any():
         return _with_threshold(classifier, 0.0), None
     factor, shifts = _platt(raw)

@@ -11,27 +11,29 @@ from llmm_core.classifier.pipeline import Pipeline
 from llmm_core.classifier.preparation import Prepared
 from llmm_core.classifier.settings import FOLDS, Settings
 from llmm_core.data.dataset import Dataset, Sample, Splits
-from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.examples import Labelled
 from llmm_core.detection.lattice import Alteration, Lattice
-from llmm_core.detection.scenes import Scene
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.features.projection import Projection
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-#: The fold of scenes that were given as validation data.
+#: The fold of images that were given as validation data.
 VALIDATION = FOLDS
-_SAMPLED_SCENES, _SAMPLED_WINDOWS = 40, 600
+_SAMPLED_IMAGES, _SAMPLED_WINDOWS = 40, 600
 _FAMILIAR_WINDOWS = 300
 
 
 def fit_pipeline(
-    examples: Sequence[tuple[Scene, Labelled]], lattice: Lattice, random: np.random.Generator
+    examples: Sequence[tuple[AnnotatedImage, Labelled]],
+    lattice: Lattice,
+    random: np.random.Generator,
 ) -> Work[Pipeline]:
     """Fit the PCAs to the patches of a sample of the training windows."""
     settings = lattice.settings
-    drawn = [examples[at] for at in random.permutation(len(examples))[:_SAMPLED_SCENES]]
+    drawn = [examples[at] for at in random.permutation(len(examples))[:_SAMPLED_IMAGES]]
     most = -(-_SAMPLED_WINDOWS // len(drawn))
     jobs = [(s, own.windows.subset(random.permutation(len(own.labels))[:most])) for s, own in drawn]
     cuts = stream_threads(lambda job: lattice.cut(job[0].open(lattice.finest), job[1]), jobs)
@@ -46,8 +48,8 @@ def fit_pipeline(
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """Encoded windows of one shape and scene."""
+class EncodedWindows:
+    """Encoded windows of one shape and image."""
 
     #: For each feature type, (windows, patches, dimensions).
     vectors: tuple[np.ndarray, ...]
@@ -64,22 +66,26 @@ class Collection:
     pipeline: Pipeline
     #: The data that they come from.
     source: Path
-    batches: list[Batch] = field(default_factory=list)
+    batches: list[EncodedWindows] = field(default_factory=list)
 
     def encode(
-        self, scene: Scene, canvas: Canvas, chosen: Labelled, alter: Alteration | None = None
-    ) -> list[Batch]:
+        self,
+        image: AnnotatedImage,
+        pyramid: Pyramid,
+        chosen: Labelled,
+        alter: Alteration | None = None,
+    ) -> list[EncodedWindows]:
         batches = []
-        for rows, described in self.lattice.cut(canvas, chosen.windows, alter):
+        for rows, described in self.lattice.cut(pyramid, chosen.windows, alter):
             vectors = tuple(
                 projection.apply(*own).reshape(len(rows), -1, projection.dimensions)
                 for projection, own in zip(self.pipeline.projections, described, strict=True)
             )
-            batches.append(Batch(vectors, chosen.labels[rows], scene.fold))
+            batches.append(EncodedWindows(vectors, chosen.labels[rows], image.fold))
         return batches
 
-    def add(self, stage: str, encoded: Iterator[list[Batch]], total: int) -> Work[int]:
-        """Take in the batches of `total` scenes. Returns the number of new windows."""
+    def add(self, stage: str, encoded: Iterator[list[EncodedWindows]], total: int) -> Work[int]:
+        """Take in the batches of `total` images. Returns the number of new windows."""
         new = [batch for own in (yield from collect(stage, encoded, total)) for batch in own]
         self.batches += new
         return sum(len(batch.labels) for batch in new)
@@ -98,7 +104,7 @@ class Collection:
         familiarity = Familiarity.fit(np.array(looks), np.full(len(rows), -1))
         return Prepared(data, settings, self.pipeline, corpora, folds, familiarity)
 
-    def _corpus(self, batches: Sequence[Batch]) -> Corpus:
+    def _corpus(self, batches: Sequence[EncodedWindows]) -> Corpus:
         bags = []
         for index, projection in enumerate(self.pipeline.projections):
             own = [batch.vectors[index] for batch in batches]

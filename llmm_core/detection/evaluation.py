@@ -72,7 +72,7 @@ class BoxEvaluation:
     #: For each image, the boxes that were found, weak ones too, and the true ones.
     found: Sequence[Sequence[Detection]] = field(repr=False)
     true: Sequence[Sequence[Box]] = field(repr=False)
-    #: The images and those that were left out. Scenes composed of crops have no files, so none.
+    #: The images and those that were left out. Images composed of crops have no files, so none.
     data: Dataset | None = field(default=None, repr=False)
     rule: Rule = field(default=half_overlap, repr=False)
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.boxes import around, as_array, centres, is_background, overlaps, sizes
-from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
-from llmm_core.detection.scenes import Scene
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Candidates, Search
 from llmm_core.threads import map_threads
 
@@ -23,7 +23,7 @@ _OBJECT_WINDOWS, _MOST_COPIES = 4500, 40
 _LEAST_A_CLASS = 400
 _MOST_A_CLASS = 3000
 #: The windows that are searched for false alarms in one round, and the most images.
-_SEARCHED_A_ROUND, _SCENES_A_ROUND = 3_000_000, 300
+_SEARCHED_A_ROUND, _IMAGES_A_ROUND = 3_000_000, 300
 #: The log odds from which a window without an object is worth learning from.
 _ALARMING = -3.0
 _ALIKE = 0.6
@@ -38,10 +38,13 @@ class Labelled(NamedTuple):
 
 
 def first_windows(
-    scenes: Sequence[Scene], classes: Sequence[str], lattice: Lattice, random: np.random.Generator
+    images: Sequence[AnnotatedImage],
+    classes: Sequence[str],
+    lattice: Lattice,
+    random: np.random.Generator,
 ) -> list[Labelled]:
-    """For each scene: its objects, and about as many windows that miss them or lie anywhere."""
-    counts = Counter(box.label for scene in scenes for box in scene.objects if not box.difficult)
+    """For each image: its objects, and about as many windows that miss them or lie anywhere."""
+    counts = Counter(box.label for image in images for box in image.objects if not box.difficult)
     wanted = max(_LEAST_A_CLASS, _OBJECT_WINDOWS / max(1, len(counts)))
     copies = {
         name: min(max(wanted / count, 1), _MOST_COPIES, max(wanted, _MOST_A_CLASS) / count)
@@ -49,31 +52,31 @@ def first_windows(
         if name in classes
     }
     total = sum(copies[name] * counts[name] for name in copies)
-    exhaustive = sum(scene.exhaustive for scene in scenes)
-    spare = max(total, _LEAST_A_CLASS) / 2 / (exhaustive or len(scenes))
+    exhaustive = sum(image.exhaustive for image in images)
+    spare = max(total, _LEAST_A_CLASS) / 2 / (exhaustive or len(images))
     chosen = []
-    for scene in scenes:
-        objects = [box for box in scene.objects if box.label in copies and not box.difficult]
+    for image in images:
+        objects = [box for box in image.objects if box.label in copies and not box.difficult]
         repeats = _rounded(np.array([copies[box.label] for box in objects]), random)
         true = as_array(objects).repeat(repeats, 0)
         labels = np.array([classes.index(box.label) for box in objects], np.int64).repeat(repeats)
         hits = _near(true, lattice, random)
         fits = overlaps(lattice.boxes(hits), true) >= _HIT
-        named = as_array(box for box in scene.boxes if is_background(box.label))
+        named = as_array(box for box in image.boxes if is_background(box.label))
         candidates = [_near(named, lattice, random)]
-        # With no exhaustive scene, chance must do: a random window seldom frames an object.
-        if scene.exhaustive or not exhaustive:
+        # With no exhaustive image, chance must do: a random window seldom frames an object.
+        if image.exhaustive or not exhaustive:
             candidates.append(_near(_astray(true, random), lattice, random))
             count = int(_rounded(np.array(spare), random))
-            candidates.append(_anywhere(scene, count, lattice, random))
+            candidates.append(_anywhere(image, count, lattice, random))
         others = Windows.joined(candidates)
-        misses = others.subset(_empty(lattice.boxes(others), scene))
+        misses = others.subset(_empty(lattice.boxes(others), image))
         labels = np.append(labels[fits], np.full(len(misses.scales), len(classes) - 1))
         chosen.append(Labelled(Windows.joined([hits.subset(fits), misses]), labels))
     return chosen
 
 
-def weathered(pictures: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def augmented(pictures: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """(n, height, width, …) bytes, in other light, and some partly hidden by a piece of another."""
     changed, (height, width) = np.empty_like(pictures), pictures.shape[1:3]
     for index, picture in enumerate(pictures):
@@ -89,25 +92,25 @@ def weathered(pictures: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def tiles_to_search(
-    scenes: Sequence[Scene], lattice: Lattice, random: np.random.Generator
-) -> list[tuple[Scene, list[Tile]]]:
-    """A random part of the exhaustive scenes, so that more or larger ones take no longer."""
-    scenes = [scene for scene in scenes if scene.exhaustive]
-    drawn = [scenes[at] for at in random.permutation(len(scenes))[:_SCENES_A_ROUND]]
-    tiles = [lattice.tiles(scene.size) for scene in drawn]
+    images: Sequence[AnnotatedImage], lattice: Lattice, random: np.random.Generator
+) -> list[tuple[AnnotatedImage, list[Tile]]]:
+    """A random part of the exhaustive images, so that more or larger ones take no longer."""
+    images = [image for image in images if image.exhaustive]
+    drawn = [images[at] for at in random.permutation(len(images))[:_IMAGES_A_ROUND]]
+    tiles = [lattice.tiles(image.size) for image in drawn]
     nodes = sum(map(nodes_in, tiles))
     share = _SEARCHED_A_ROUND / max(1, nodes)
     kept = ([tile for tile in own if random.random() < share] for own in tiles)
-    return [(scene, own) for scene, own in zip(drawn, kept, strict=True) if own]
+    return [(image, own) for image, own in zip(drawn, kept, strict=True) if own]
 
 
 def false_alarms(
-    search: Search, scene: Scene, canvas: Canvas, tiles: Sequence[Tile], most: int
+    search: Search, image: AnnotatedImage, pyramid: Pyramid, tiles: Sequence[Tile], most: int
 ) -> Labelled:
     """The strongest windows of these tiles that hold no object, without near repeats."""
-    found = Candidates.joined(map_threads(lambda t: search.peaks(canvas, t, 0, _ALARMING), tiles))
+    found = Candidates.joined(map_threads(lambda t: search.peaks(pyramid, t, 0, _ALARMING), tiles))
     found = found.strongest()
-    found = found.subset(_empty(search.lattice.boxes(found.windows), scene))
+    found = found.subset(_empty(search.lattice.boxes(found.windows), image))
     boxes = search.lattice.boxes(found.windows)[: 10 * most]
     kept = np.unique(suppress(boxes, found.labels, _ALIKE, 2.0, _ALIKE))[:most]
     background = len(search.classifier.classes) - 1
@@ -132,20 +135,22 @@ def _astray(boxes: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return around(centres(boxes) + moves * boxes[:, 2:], boxes[:, 2:] * zooms)
 
 
-def _anywhere(scene: Scene, count: int, lattice: Lattice, random: np.random.Generator) -> Windows:
+def _anywhere(
+    image: AnnotatedImage, count: int, lattice: Lattice, random: np.random.Generator
+) -> Windows:
     """Small windows are the likelier, as they are the more in a search."""
-    scales = np.append(lattice.scales(scene.size), lattice.finest)
+    scales = np.append(lattice.scales(image.size), lattice.finest)
     scales = random.choice(scales, count, p=1 / scales / (1 / scales).sum())
     shapes = random.integers(len(lattice.shapes), size=count)
     inset = (0.5 - lattice.settings.detection.overhang) * lattice.box_sides[shapes]
-    room = np.maximum(np.divide(scene.size, 2) - inset * scales[:, None], 0)
-    middles = np.divide(scene.size, 2) + random.uniform(-1, 1, (count, 2)) * room
+    room = np.maximum(np.divide(image.size, 2) - inset * scales[:, None], 0)
+    middles = np.divide(image.size, 2) + random.uniform(-1, 1, (count, 2)) * room
     return Windows(middles, scales, shapes)
 
 
-def _empty(boxes: np.ndarray, scene: Scene) -> np.ndarray:
+def _empty(boxes: np.ndarray, image: AnnotatedImage) -> np.ndarray:
     """Which boxes miss every object, difficult ones too."""
-    objects = as_array(scene.objects)
+    objects = as_array(image.objects)
     blocks = np.array_split(boxes, max(1, math.ceil(len(boxes) * len(objects) / 1e6)))
     return np.concatenate(
         [overlaps(own[:, None], objects).max(1, initial=0) < _MISS for own in blocks]

@@ -12,8 +12,8 @@ from llmm_core.classifier.explanation import Explanation, Observation
 from llmm_core.data.dataset import Rejected
 from llmm_core.data.images import ImageSource, UnreadableImageError
 from llmm_core.detection.boxes import is_background
-from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.lattice import Tile
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Candidates, Search
 from llmm_core.errors import InputError
 from llmm_core.features.picture import Picture
@@ -68,13 +68,13 @@ class Findings:
     #: Strongest first, with the weak ones.
     boxes: tuple[Detection, ...]
     _search: Search = field(repr=False)
-    _canvas: Canvas = field(repr=False)
+    _pyramid: Pyramid = field(repr=False)
     _tiles: list[Tile] = field(repr=False)
     _found: Candidates = field(repr=False)
 
     @classmethod
     def of(
-        cls, search: Search, canvas: Canvas, tiles: list[Tile], peaks: list[Candidates]
+        cls, search: Search, pyramid: Pyramid, tiles: list[Tile], peaks: list[Candidates]
     ) -> "Findings":
         found, places = search.distinct(Candidates.joined(peaks), tiles)
         columns, classes = (found.labels, found.scores, places), search.classifier.classes
@@ -82,12 +82,12 @@ class Findings:
             Detection(classes[label], score, *box)
             for label, score, box in zip(*(column.tolist() for column in columns), strict=True)
         )
-        return cls(boxes, search, canvas, tiles, found)
+        return cls(boxes, search, pyramid, tiles, found)
 
     @property
     def size(self) -> tuple[float, float]:
         """The upright original's width and height."""
-        return self._canvas.size
+        return self._pyramid.size
 
     @property
     def threshold(self) -> float:
@@ -109,7 +109,7 @@ class Findings:
         width, height = self.size
         scale = max(width, height) / longest_side
         sides = max(1, round(width / scale)), max(1, round(height / scale))
-        return Picture(self._canvas.view(0, 0, scale, *sides), (round(width), round(height)))
+        return Picture(self._pyramid.view(0, 0, scale, *sides), (round(width), round(height)))
 
     @single_blas
     def explain(self, detection: Detection) -> BoxExplanation:
@@ -117,11 +117,11 @@ class Findings:
         index, lattice = self.boxes.index(detection), self._search.lattice
         classifier, nodes = self._search.classifier, self._found.nodes[index]
         tile, shape = self._tiles[nodes[0]], lattice.shapes[self._found.windows.shapes[index]]
-        surroundings = Picture(lattice.pixels(self._canvas, tile))
+        surroundings = Picture(lattice.pixels(self._pyramid, tile))
         described = lattice.describe(surroundings, shape, nodes[None, 1:])
         width, height = shape.width * tile.scale, shape.height * tile.scale
         left, top = (self._found.windows.centres[index] - (width / 2, height / 2)).tolist()
-        pixels = self._canvas.view(left, top, tile.scale, shape.width, shape.height)
+        pixels = self._pyramid.view(left, top, tile.scale, shape.width, shape.height)
         picture = Picture(pixels, (round(width), round(height)))
         explanation = classifier.explain(Observation(classifier.pipeline, picture, (*described,)))
         return BoxExplanation(detection, explanation, (left, top, width, height))
@@ -150,19 +150,19 @@ def searching(
     """`find`, step by step, perhaps to a lower `floor`. Raises `InputError` for a bad image."""
     search = Search(classifier)
     try:
-        canvas = Canvas.open(image, classifier.pipeline.image.white, search.lattice.finest)
+        pyramid = Pyramid.open(image, classifier.pipeline.image.white, search.lattice.finest)
     except UnreadableImageError as error:
         name = image if isinstance(image, Path | str) else "the image"
         raise InputError(f"{name}: {error}") from error
-    tiles, least = search.lattice.tiles(canvas.size), _floor(classifier, floor)
-    peaks = stream_threads(lambda n: search.peaks(canvas, tiles[n], n, least), range(len(tiles)))
-    return Findings.of(search, canvas, tiles, (yield from collect("Searching", peaks, len(tiles))))
+    tiles, least = search.lattice.tiles(pyramid.size), _floor(classifier, floor)
+    peaks = stream_threads(lambda n: search.peaks(pyramid, tiles[n], n, least), range(len(tiles)))
+    return Findings.of(search, pyramid, tiles, (yield from collect("Searching", peaks, len(tiles))))
 
 
-def search_canvas(search: Search, canvas: Canvas, floor: float | None = None) -> Findings:
-    tiles, least = search.lattice.tiles(canvas.size), _floor(search.classifier, floor)
-    peaks = map_threads(lambda n: search.peaks(canvas, tiles[n], n, least), range(len(tiles)))
-    return Findings.of(search, canvas, tiles, peaks)
+def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None) -> Findings:
+    tiles, least = search.lattice.tiles(pyramid.size), _floor(search.classifier, floor)
+    peaks = map_threads(lambda n: search.peaks(pyramid, tiles[n], n, least), range(len(tiles)))
+    return Findings.of(search, pyramid, tiles, peaks)
 
 
 def detect_files(
@@ -173,10 +173,10 @@ def detect_files(
 
     def look(file: Path) -> tuple[Detection, ...] | Rejected:
         try:
-            canvas = Canvas.open(file, classifier.pipeline.image.white, search.lattice.finest)
+            pyramid = Pyramid.open(file, classifier.pipeline.image.white, search.lattice.finest)
         except UnreadableImageError as error:
             return Rejected(file, str(error))
-        findings = search_canvas(search, canvas, threshold)
+        findings = search_pyramid(search, pyramid, threshold)
         return findings.boxes if threshold is None else (*findings.above(threshold),)
 
     return stream_threads(look, files)

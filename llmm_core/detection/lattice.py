@@ -14,7 +14,7 @@ import numpy as np
 
 from llmm_core.classifier.settings import Settings
 from llmm_core.detection.boxes import around
-from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.features.detectors.base import places
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
@@ -131,10 +131,10 @@ class Lattice:
             tiles += [Tile(scale, x, y, columns, rows) for y, rows in down for x, columns in across]
         return tiles
 
-    def pixels(self, canvas: Canvas, tile: Tile) -> np.ndarray:
+    def pixels(self, pyramid: Pyramid, tile: Tile) -> np.ndarray:
         """All that the patches of a tile's windows see."""
         (x, y), (across, down) = self._first.tolist(), self.rim.tolist()
-        return canvas.view(
+        return pyramid.view(
             tile.x - x * tile.scale,
             tile.y - y * tile.scale,
             tile.scale,
@@ -160,7 +160,7 @@ class Lattice:
         return described
 
     def cut(
-        self, canvas: Canvas, windows: Windows, alter: Alteration | None = None
+        self, pyramid: Pyramid, windows: Windows, alter: Alteration | None = None
     ) -> list[tuple[np.ndarray, list[Described]]]:
         """Describe windows that lie anywhere. Returns groups of one shape, each with its indices.
 
@@ -172,7 +172,7 @@ class Lattice:
             for start in range(0, len(own), WINDOWS_A_SHEET):
                 rows = own[start : start + WINDOWS_A_SHEET]
                 tiles = np.column_stack([windows.scales[rows], windows.centres[rows]]).tolist()
-                sheet = np.stack([self.pixels(canvas, Tile(*tile)) for tile in tiles])
+                sheet = np.stack([self.pixels(pyramid, Tile(*tile)) for tile in tiles])
                 sheet = np.concatenate(alter(sheet) if alter else sheet)
                 nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self.rim[1]]
                 groups.append((rows, self.describe(Picture(sheet), shape, nodes)))

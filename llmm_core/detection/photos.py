@@ -9,17 +9,17 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explanation import Explanation, Observation
 from llmm_core.classifier.verdict import Verdict, confidence, probabilities
 from llmm_core.data.images import ImageSource
+from llmm_core.detection.annotated import A_LITTLE_UNDER
 from llmm_core.detection.boxes import is_background
-from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.findings import (
     WEAKEST,
     BoxExplanation,
     Detection,
     Findings,
-    search_canvas,
+    search_pyramid,
     threshold_of,
 )
-from llmm_core.detection.scenes import A_LITTLE_UNDER
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Search
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
@@ -118,8 +118,8 @@ def _findings(detector: Classifier, image: ImageSource, crop: Observation) -> Fi
     if math.sqrt(width * height) <= _CROP_SIZE * usual:
         return None
     search = Search(detector)
-    canvas = Canvas.open(image, settings.image.white, search.lattice.finest)
-    findings = search_canvas(search, canvas)
+    pyramid = Pyramid.open(image, settings.image.white, search.lattice.finest)
+    findings = search_pyramid(search, pyramid)
     misfit = min(abs(math.log(width / height / shape)) for shape in settings.detection.shapes)
     label, boxes = detector.predict(crop).label, findings.above()
     if misfit > math.log(_CROP_SHAPE) or is_background(label):

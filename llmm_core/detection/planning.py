@@ -9,8 +9,8 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset
+from llmm_core.detection.annotated import A_LITTLE_UNDER, objects_of
 from llmm_core.detection.boxes import BACKGROUND, as_array, is_background, sizes
-from llmm_core.detection.scenes import A_LITTLE_UNDER, objects_of
 from llmm_core.errors import InputError
 
 _MARGIN = 0.125

@@ -22,7 +22,7 @@ _SAMPLED_PATCHES, _ITERATIONS = 2000, 10
 
 
 def start_by_regions(prepared: Prepared, settings: Settings, random: np.random.Generator) -> Step:
-    """The step from which the model and its twins are trained. All classes score alike."""
+    """The step from which the model and its fold models train. All classes score alike."""
     corpus, model, parts = prepared.corpora["train"], settings.model, []
     # Positions are shares of the window's sides. Regions are to be round in pixels.
     stretch = np.exp(np.log(settings.detection.shapes).mean() * np.array([0.5, -0.5]))

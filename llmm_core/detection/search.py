@@ -8,10 +8,10 @@ import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.detection.boxes import is_background, overlaps
-from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import add_window_scores, suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
 from llmm_core.detection.planning import check_detector
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import Projection
 from llmm_core.models.kernels import expand
@@ -137,15 +137,15 @@ class Search:
         half_step = 2 ** (0.5 / classifier.settings.detection.sizes_per_octave)
         self._finest = dict(zip(objects, least / self.lattice.box_size / half_step, strict=True))
 
-    def scores(self, canvas: Canvas, tile: Tile) -> np.ndarray:
+    def scores(self, pyramid: Pyramid, tile: Tile) -> np.ndarray:
         """(shapes, classes, rows, columns): the classifier's scores for each window of a tile."""
-        picture = Picture(self.lattice.pixels(canvas, tile))
+        picture = Picture(self.lattice.pixels(pyramid, tile))
         return sum((part.scores(picture, tile) for part in self._parts), self._bias)
 
-    def peaks(self, canvas: Canvas, tile: Tile, number: int, floor: float) -> Candidates:
+    def peaks(self, pyramid: Pyramid, tile: Tile, number: int, floor: float) -> Candidates:
         """The windows of tile `number` that reach `floor` and that no neighbour beats."""
         found = []
-        for shape, scores in enumerate(self.scores(canvas, tile)):
+        for shape, scores in enumerate(self.scores(pyramid, tile)):
             best, second = _best_two(scores)
             for label in (label for label, finest in self._finest.items() if tile.scale >= finest):
                 odds = scores[label] - np.where(scores[label] == best, second, best)

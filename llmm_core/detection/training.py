@@ -16,21 +16,26 @@ from llmm_core.classifier.settings import FOLDS, Settings
 from llmm_core.data.check import surveyed
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
+from llmm_core.detection.annotated import (
+    AnnotatedImage,
+    annotated_images,
+    is_exhaustive,
+    objects_of,
+)
 from llmm_core.detection.calibration import calibrate
-from llmm_core.detection.collection import VALIDATION, Batch, Collection, fit_pipeline
+from llmm_core.detection.collection import VALIDATION, Collection, EncodedWindows, fit_pipeline
 from llmm_core.detection.evaluation import BoxEvaluation, check_boxes, evaluating
 from llmm_core.detection.examples import (
     Labelled,
+    augmented,
     false_alarms,
     first_windows,
     tiles_to_search,
-    weathered,
 )
 from llmm_core.detection.feasibility import check_feasible
 from llmm_core.detection.lattice import Lattice, Tile
 from llmm_core.detection.planning import check_slides, planned, window_classes
 from llmm_core.detection.regions import start_by_regions
-from llmm_core.detection.scenes import Scene, is_exhaustive, objects_of, scenes_of
 from llmm_core.detection.search import Search
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
@@ -75,27 +80,27 @@ def fit(
     settings = _with_folds(planned(settings, data.train, classes), data.train)
     random = np.random.default_rng([settings.seed, 4])
     folds = assign_folds(data.train, FOLDS, settings.seed)
-    scenes = scenes_of(data.train, folds, settings, random)
+    images = annotated_images(data.train, folds, settings, random)
     spared = []
     if data.validation:
-        spared = scenes_of(
+        spared = annotated_images(
             data.validation, np.full(len(data.validation), VALIDATION), settings, random
         )
-    windows = yield from _first_collection(data.train, scenes, spared, classes, settings, random)
+    windows = yield from _first_collection(data.train, images, spared, classes, settings, random)
     prepared = windows.prepared(settings)
     by_regions = settings.detection.regions and settings.model.positions != "none"
     start = start_by_regions(prepared, settings, random) if by_regions else None
     outcome = yield from learn(prepared, settings, start)
     for _ in range(settings.detection.rounds):
         # Crops meet new neighbours in every round.
-        shuffled = scenes_of(data.train, folds, settings, random)
+        shuffled = annotated_images(data.train, folds, settings, random)
         if (yield from _add_false_alarms(windows, shuffled, outcome, random)):
             prepared = windows.prepared(settings)
             outcome = yield from learn(prepared, outcome.classifier.settings, outcome.step)
     held = [int(prepared.folds[mask][0]) for mask in held_out_folds(prepared.folds, settings)]
-    unseen = [spared] if spared else [[s for s in scenes if s.fold == fold] for fold in held]
-    twins = list(zip(outcome.step.twins, unseen, strict=True))
-    classifier, validation = yield from calibrate(outcome.classifier, twins)
+    unseen = [spared] if spared else [[s for s in images if s.fold == fold] for fold in held]
+    fold_models = list(zip(outcome.step.twins, unseen, strict=True))
+    classifier, validation = yield from calibrate(outcome.classifier, fold_models)
     evaluations = {} if validation is None else {"validation": validation}
     if data.test and data.test.has_boxes:
         evaluations["test"] = yield from evaluating(classifier, data.test, cache)
@@ -108,7 +113,7 @@ def refuse_start(start: Classifier | None) -> None:
 
 
 def _with_folds(settings: Settings, train: Dataset) -> Settings:
-    """Windows are plenty, so it is the number of objects that decides how many twins there are."""
+    """Windows are plenty, so it is the number of objects that decides how many folds there are."""
     if settings.validation.folds is not None:
         return settings
     if train.has_boxes:
@@ -120,19 +125,19 @@ def _with_folds(settings: Settings, train: Dataset) -> Settings:
 
 def _first_collection(
     train: Dataset,
-    scenes: Sequence[Scene],
-    spared: Sequence[Scene],
+    images: Sequence[AnnotatedImage],
+    spared: Sequence[AnnotatedImage],
     classes: tuple[str, ...],
     settings: Settings,
     random: np.random.Generator,
 ) -> Work[Collection]:
     lattice = Lattice(settings)
 
-    def examples_of(own: Sequence[Scene]) -> list[tuple[Scene, Labelled]]:
+    def examples_of(own: Sequence[AnnotatedImage]) -> list[tuple[AnnotatedImage, Labelled]]:
         chosen = first_windows(own, classes, lattice, random) if own else []
         return [pair for pair in zip(own, chosen, strict=True) if len(pair[1].labels)]
 
-    examples = examples_of(scenes)
+    examples = examples_of(images)
     shown = {label for _, own in examples for label in own.labels.tolist()}
     for name in (name for at, name in enumerate(classes) if at not in shown):
         cause = (
@@ -147,10 +152,12 @@ def _first_collection(
     windows = Collection(classes, lattice, pipeline, train.source or Path())
     examples += examples_of(spared)
 
-    def encode(job: tuple[tuple[Scene, Labelled], np.random.Generator]) -> list[Batch]:
-        (scene, chosen), own = job
-        alter = partial(weathered, random=own)
-        return windows.encode(scene, scene.open(lattice.finest), chosen, alter)
+    def encode(
+        job: tuple[tuple[AnnotatedImage, Labelled], np.random.Generator],
+    ) -> list[EncodedWindows]:
+        (image, chosen), own = job
+        alter = partial(augmented, random=own)
+        return windows.encode(image, image.open(lattice.finest), chosen, alter)
 
     encoded = stream_threads(encode, zip(examples, random.spawn(len(examples)), strict=True))
     yield from windows.add("Cutting windows", encoded, len(examples))
@@ -158,14 +165,17 @@ def _first_collection(
 
 
 def _add_false_alarms(
-    windows: Collection, scenes: Sequence[Scene], outcome: Outcome, random: np.random.Generator
+    windows: Collection,
+    images: Sequence[AnnotatedImage],
+    outcome: Outcome,
+    random: np.random.Generator,
 ) -> Work[int]:
     search = Search(outcome.classifier)
-    jobs = tiles_to_search(scenes, search.lattice, random)
+    jobs = tiles_to_search(images, search.lattice, random)
     most = math.ceil(_ALARMS_A_ROUND / max(1, len(jobs)))
 
-    def mine(job: tuple[Scene, list[Tile]]) -> list[Batch]:
-        scene, canvas = job[0], job[0].open(search.lattice.finest)
-        return windows.encode(scene, canvas, false_alarms(search, scene, canvas, job[1], most))
+    def mine(job: tuple[AnnotatedImage, list[Tile]]) -> list[EncodedWindows]:
+        image, pyramid = job[0], job[0].open(search.lattice.finest)
+        return windows.encode(image, pyramid, false_alarms(search, image, pyramid, job[1], most))
 
     return (yield from windows.add("Seeking false alarms", stream_threads(mine, jobs), len(jobs)))

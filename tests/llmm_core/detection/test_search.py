@@ -10,10 +10,10 @@ from llmm_core import InputError, detect, find, load, train
 from llmm_core.classifier.explanation import Observation
 from llmm_core.classifier.overrides import changed
 from llmm_core.detection.boxes import as_array, overlaps
-from llmm_core.detection.canvas import Canvas
 from llmm_core.detection.kernels import add_window_scores, suppress
 from llmm_core.detection.lattice import Lattice, Windows
 from llmm_core.detection.planning import with_sizes
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Search
 from llmm_core.features.picture import Picture
 
@@ -50,7 +50,7 @@ def test_suppression_matches_numpy(seed):
 @pytest.mark.parametrize("scale", [0.4, 1, 3.3])
 def test_a_view_shows_the_place_that_was_asked_for(scale):
     rows, columns = np.indices((201, 251))
-    view = Canvas(np.dstack([columns, rows, rows]).astype("u1")).view(40.5, 20, scale, 30, 20)
+    view = Pyramid(np.dstack([columns, rows, rows]).astype("u1")).view(40.5, 20, scale, 30, 20)
     down, across = (np.indices((20, 30)) + 0.5) * scale - 0.5
     assert np.abs(view[..., :2] - np.dstack([40.5 + across, 20 + down])).max() <= 1.1
 
@@ -69,14 +69,14 @@ def test_shared_scores_are_those_of_each_window_alone(scenes, quick_detector, dr
     search = Search(train(scenes / "test.csv", brief))
     classifier, lattice = search.classifier, search.lattice
     random = np.random.default_rng(1)
-    canvas = Canvas(draw_scene(random)[0])
-    for tile in lattice.tiles(canvas.size)[::4]:
-        shared = search.scores(canvas, tile)
+    pyramid = Pyramid(draw_scene(random)[0])
+    for tile in lattice.tiles(pyramid.size)[::4]:
+        shared = search.scores(pyramid, tile)
         for shape in range(len(lattice.shapes)):
             for node in ((0, 0), (tile.columns - 1, tile.rows - 1), (tile.columns // 2, 0)):
                 centre = (tile.x, tile.y) + np.array([node]) * lattice.stride * tile.scale
                 window = Windows(centre, np.array([tile.scale]), np.array([shape]))
-                [(_, described)] = lattice.cut(canvas, window)
+                [(_, described)] = lattice.cut(pyramid, window)
                 seen = Observation(classifier.pipeline, Picture(np.zeros((8, 8), "u1")), described)
                 alone = list(classifier.predict(seen).scores.values())
                 own = shared[shape, :, node[1], node[0]]

@@ -10,10 +10,10 @@ from llmm_core.classifier import feasibility
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import prepare
 from llmm_core.data.dataset import Splits
+from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.boxes import as_array, overlaps
 from llmm_core.detection.examples import first_windows
 from llmm_core.detection.lattice import Lattice
-from llmm_core.detection.scenes import scenes_of
 from llmm_core.detection.training import fit
 from llmm_core.progress import finish
 from llmm_core.training.trainer import Step
@@ -66,7 +66,7 @@ def test_learns_from_crops_and_reports_every_step(crops, scenes, quick_detector)
 def test_negatives_miss_the_boxes_and_positives_show_them(detector, scenes, brief):
     data = finish(fit(open_data(scenes / "test.csv"), brief)).data.train
     lattice, random = Lattice(detector.settings), np.random.default_rng(0)
-    own = scenes_of(data, np.zeros(len(data), int), detector.settings, random)
+    own = annotated_images(data, np.zeros(len(data), int), detector.settings, random)
     for scene, (windows, labels) in zip(
         own, first_windows(own, detector.classes, lattice, random), strict=True
     ):

@@ -8,9 +8,9 @@ import pytest
 from llmm_core import Cache, evaluate_boxes, open_data, train
 from llmm_core.data.survey import survey
 from llmm_core.data.tables import write_table
+from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.examples import first_windows, tiles_to_search
 from llmm_core.detection.lattice import Lattice
-from llmm_core.detection.scenes import scenes_of
 from llmm_core.progress import finish
 
 FAULTS = {
@@ -49,7 +49,7 @@ def test_its_image_gives_no_background_and_its_tag_is_undecided(spoilt, detector
     data = spoilt(fault, 6)
     assert data.truth(["cross", "ring"]).tolist() == [[1, -1]] * 6 + [[1, 1]] * 6
     lattice, random = Lattice(detector.settings), np.random.default_rng(0)
-    own = scenes_of(data, np.zeros(len(data), int), detector.settings, random)
+    own = annotated_images(data, np.zeros(len(data), int), detector.settings, random)
     windows = first_windows(own, detector.classes, lattice, random)
     assert [set(each.labels) for each in windows] == [{0}] * 6 + [{0, 1, 2}] * 6
     assert {scene for scene, _ in tiles_to_search(own, lattice, random)} == set(own[6:])

@@ -1,4 +1,4 @@
-"""An image from which any part can be cut at any scale, without scaling the rest."""
+"""An image pyramid, from which any part can be cut at any scale, without scaling the rest."""
 
 import math
 
@@ -14,7 +14,7 @@ _LEAST_DETAIL = 0.85
 _LEAST_OCTAVE = 16
 
 
-class Canvas:
+class Pyramid:
     """Places are in pixels of the upright original, whose top left corner is (0, 0)."""
 
     def __init__(self, pixels: np.ndarray, size: tuple[float, float] | None = None) -> None:
@@ -25,7 +25,7 @@ class Canvas:
             self._octaves.append(pixels)
 
     @classmethod
-    def open(cls, source: ImageSource, white: WhiteLevels, finest: float) -> "Canvas":
+    def open(cls, source: ImageSource, white: WhiteLevels, finest: float) -> "Pyramid":
         """For views whose scale is `finest` or more. Raises `UnreadableImageError`."""
         shrink = max(1, finest)
         image = read_image(

@@ -21,7 +21,7 @@ from llmm_core.data.scaling import resized
 from llmm_core.data.survey import facts_of
 from llmm_core.data.white import WhiteLevels
 from llmm_core.detection.boxes import as_array, is_background, sizes
-from llmm_core.detection.canvas import Canvas
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.errors import InputError
 
 #: The search begins at this share of the size of the smaller training objects.
@@ -32,22 +32,22 @@ _MOST_DETAIL = 1.5
 _BORDER = 0.12
 _CONTINUATIONS = cv2.BORDER_REFLECT, cv2.BORDER_REPLICATE, cv2.BORDER_WRAP
 _ROWS_A_SHEET, _SIZES_A_ROW = 5, 8
-#: A background crop this many times the objects' size is a scene by itself.
-_WHOLE_SCENE = 2.5
+#: A background crop this many times the objects' size is an image by itself.
+_WHOLE_IMAGE = 2.5
 
 #: Files, and where on a sheet each is drawn.
 _Page: TypeAlias = list[tuple[Path, Box]]
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class AnnotatedImage:
     size: tuple[float, float]
     #: Every object, and any places that are named as background.
     boxes: tuple[Box, ...]
     #: In which it is held out, or −1 for none.
     fold: int
     #: Reads it for views down to a given scale.
-    open: Callable[[float], Canvas] = field(repr=False)
+    open: Callable[[float], Pyramid] = field(repr=False)
     #: Whether every object has its box. If not, any other place may show one.
     exhaustive: bool = True
 
@@ -67,31 +67,31 @@ def objects_of(data: Dataset) -> list[Box]:
     return [box for box in boxes if not box.difficult and not is_background(box.label)]
 
 
-def scenes_of(
+def annotated_images(
     data: Dataset, folds: np.ndarray, settings: Settings, random: np.random.Generator
-) -> list[Scene]:
+) -> list[AnnotatedImage]:
     """From surveyed data, for settings that are filled in. A sheet has crops of only one fold."""
     white = settings.image.white
     if data.has_boxes:
         return [
-            Scene(_size(s), s.boxes, fold, partial(_open, s.file, white), is_exhaustive(s))
+            AnnotatedImage(_size(s), s.boxes, fold, partial(_open, s.file, white), is_exhaustive(s))
             for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
     # A sheet is measured so that its crops have a size that the search covers.
     size = max(settings.detection.smallest) / A_LITTLE_UNDER
     usual = float(np.median(sizes(as_array(objects_of(data))))) if objects_of(data) else size
     drawn = min(max(usual, settings.image.size), _MOST_DETAIL * settings.image.size)
-    scenes = []
+    images = []
     for fold in np.unique(folds).tolist():
         crops, pages = [], []
         for sample in data.subset(random.permutation(np.flatnonzero(folds == fold))).samples:
-            large = math.prod(_size(sample)) > (_WHOLE_SCENE * usual) ** 2
+            large = math.prod(_size(sample)) > (_WHOLE_IMAGE * usual) ** 2
             if large and is_background(sample.label):
                 pages.append([(sample.file, _scaled(_whole(sample), min(1, drawn / usual)))])
             else:
                 crops.append(sample)
-        scenes += [_sheet(page, fold, white, drawn, size) for page in pages + _pages(crops, drawn)]
-    return scenes
+        images += [_sheet(page, fold, white, drawn, size) for page in pages + _pages(crops, drawn)]
+    return images
 
 
 def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
@@ -111,13 +111,13 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
     return pages
 
 
-def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float) -> Scene:
-    """A scene in whose measure `drawn` pixels of the `page` are `size` long."""
+def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float) -> AnnotatedImage:
+    """An image in whose measure `drawn` pixels of the `page` are `size` long."""
     border, zoom = round(_BORDER * drawn), size / drawn
     places = np.ceil(as_array(box for _, box in page)).astype(int)
     width, height = ((places[:, :2] + places[:, 2:]).max(0) + 2 * border).tolist()
 
-    def draw(_finest: float) -> Canvas:
+    def draw(_finest: float) -> Pyramid:
         sheet = np.full((height, width, 3), 128, np.uint8)
         for at, ((file, _), (x, y, *sides)) in enumerate(zip(page, places.tolist(), strict=True)):
             crop = _read(file, white, *sides)
@@ -125,11 +125,11 @@ def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float
                 crop, border, border, border, border, _CONTINUATIONS[at % len(_CONTINUATIONS)]
             )
             sheet[y : y + crop.shape[0], x : x + crop.shape[1]] = np.atleast_3d(crop)
-        return Canvas(sheet, (width * zoom, height * zoom))
+        return Pyramid(sheet, (width * zoom, height * zoom))
 
     measured = ((places + border * np.array([1, 1, 0, 0])) * zoom).tolist()
     boxes = tuple(Box(box.label, *place) for (_, box), place in zip(page, measured, strict=True))
-    return Scene((width * zoom, height * zoom), boxes, fold, draw)
+    return AnnotatedImage((width * zoom, height * zoom), boxes, fold, draw)
 
 
 def _scaled(box: Box, zoom: float) -> Box:
@@ -144,9 +144,9 @@ def _read(file: Path, white: WhiteLevels, width: int, height: int) -> np.ndarray
     return resized(image.pixels, width, height)
 
 
-def _open(file: Path, white: WhiteLevels, finest: float) -> Canvas:
+def _open(file: Path, white: WhiteLevels, finest: float) -> Pyramid:
     try:
-        return Canvas.open(file, white, finest)
+        return Pyramid.open(file, white, finest)
     except UnreadableImageError as error:
         raise InputError(f"{file}: {error}") from error
 
