@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEventLoop
 
+from classifire.workspace.image_watch import ImageWatch
 from classifire.workspace.opening import open_any
 from classifire.workspace.project import Project
 from classifire.workspace.project_file import FORMAT, save_project
@@ -89,7 +90,7 @@ def opened(data: Path, name: str, settings: Settings) -> Workspace:
 
 
 def train(workspace: Workspace) -> None:
-    training, loop = Training(workspace), QEventLoop()
+    training, loop = Training(workspace, ImageWatch(workspace)), QEventLoop()
     workspace.jobs.changed.connect(lambda: workspace.jobs.busy or loop.quit())
     training.train()
     loop.exec()
@@ -108,7 +109,10 @@ def write_stripes() -> None:
     draw_stripes()
     workspace = opened(FOLDER / "images", "stripes", changed(preset(), SMALL))
     workspace.edit_data("rename", lambda data: data.renamed("down", "upright"))
+    tested = set(FOLDER.glob("images/*/4.png"))
+    workspace.edit_data("test", lambda data: data.moved(tested, "test"))
     train(workspace)
+    workspace.update(new_images=tuple(sorted(tested)), reviewed=frozenset({min(tested)}))
     save(workspace.project)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from classifire.views import dialogs
-from classifire.workspace.recovery import Unsaved, unsaved_work
+from classifire.workspace.recovery import Unsaved, discard, unsaved_work
 from classifire.workspace.workspace import Notice, left_out
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ class Advice:
         names = "\n".join(map(str, unsaved[:10]))
         if dialogs.confirm(self._window, f"Delete this unsaved work for good?\n\n{names}"):
             for each in unsaved:
-                each.path.unlink(missing_ok=True)
+                if not discard(each):
+                    self._workspace.tell(f"A window has restored {each.name} since, so it stays.")
 
     def _offer(self, unsaved: Unsaved, level: Literal["news", "warning"]) -> Notice:
         actions = (

@@ -39,8 +39,11 @@ class BatchTab(Lazy):
         split.setSizes([700, 300])
         self._pages = stack(self.empty, split)
         self.setLayout(column(self._pages))
+        #: The row to go to as soon as it is there.
+        self._awaited: int | None = None
         table.visited.connect(self._visit)
         batch.reset.connect(self.invalidate)
+        batch.begun.connect(self._await_new)
         batch.grew.connect(self._grow)
         window.session.workspace.results_changed.connect(self.invalidate)
 
@@ -57,9 +60,12 @@ class BatchTab(Lazy):
             self.empty.say("Drop new images here", "Drop a folder for many, or paste a picture.")
         else:
             self.empty.say("No model yet", "Train or open one, and it can classify images here.")
-        self._pages.setCurrentIndex(int(bool(self._batch.paths)))
+        self._pages.setCurrentIndex(int(bool(self._batch.files)))
         self.table.present(self._start_list(), 0, self._cells)
         self._grow()
+
+    def _await_new(self) -> None:
+        self._awaited = len(self._batch.rows)
 
     def _grow(self) -> None:
         if not self.isVisible():
@@ -68,9 +74,14 @@ class BatchTab(Lazy):
         (count, summary), busy = self._take_rows(), self._batch.jobs.busy
         self.summary.setText(summary if busy or self._batch.complete else f"Stopped at {summary}")
         self.table.grow_to(count)
-        if count and not self.table.currentIndex().isValid():
+        if self._awaited is not None and self._awaited >= count and self._batch.complete:
+            self._awaited = None
+        if self._awaited is not None and self._awaited < count:
+            awaited, self._awaited = self._awaited, None
+            self.table.selectRow(awaited)
+        elif self._awaited is None and count and not self.table.currentIndex().isValid():
             self.table.selectRow(0)
-        elif not count and self._batch.paths:
+        elif not count and self._batch.files:
             self._session.viewer.show(None)
         if not busy:
             self.table.resizeColumnsToContents()

@@ -20,7 +20,7 @@ from classifire.views.controls import (
     row,
 )
 from classifire.workspace.annotation import is_pending, set_boxes
-from classifire.workspace.catalogue import class_name
+from classifire.workspace.catalogue import typed_name
 from classifire.workspace.session import Session
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.errors import InputError
@@ -135,7 +135,7 @@ class BoxEditor(QFrame):
     def _name_class(self) -> None:
         if (typed := dialogs.ask_text(self, "A class of objects", "Name")) is not None:
             try:
-                self._relabel(class_name(typed))
+                self._relabel(typed_name(typed))
             except InputError as error:
                 self._workspace.complain(str(error))
 

@@ -13,6 +13,7 @@ from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
 from classifire.workspace.project import Result
+from classifire.workspace.summary import whose_figures
 from llmm_core.wording import counted, decimal, percent
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class BoxResultsTab(Sheet):
             result.catalogue.splits.validation or result.catalogue.splits.train
         )
         meaning = _CROPS if split != "test" and data and not data.has_boxes else _MEANINGS[split]
+        meaning = f"{whose_figures(result, split)} {meaning}"
         amount = counted(figures["objects"], "object"), counted(figures["images"], f"{split} image")
         self.meaning = label(f"{' in '.join(amount)}. {meaning}", "muted", wrap=True)
         return column(tools, row(*((tile(*each), 1) for each in tiles)), self.meaning)

@@ -16,6 +16,7 @@ from classifire.views.controls import (
 )
 from classifire.views.table import Table
 from classifire.workspace.inbox import Judged
+from classifire.workspace.verdict_export import Source
 from llmm_core.wording import chance, counted
 
 if TYPE_CHECKING:
@@ -44,6 +45,16 @@ class ClassifyTab(BatchTab):
             lambda at: self.label_menu().popup(self.table.viewport().mapToGlobal(at))
         )
         inbox.begun.connect(lambda: self.pile.offer(_PILES, "all"))
+        inbox.reviewed.connect(self._relist)
+
+    def _relist(self) -> None:
+        """The user stays at the same place, so that the next image of a pile moves up to it."""
+        at = self.table.currentIndex().row()
+        if at >= 0 and self.isVisible():
+            piles = self._inbox.piles(self._inbox.rows)
+            count = sum(self.pile.value in ("all", pile) for pile in piles)
+            self._awaited = min(at, count - 1) if count else None
+        self.invalidate()
 
     def _start_list(self) -> tuple[str, ...]:
         self.listed, self._counts = [], Counter()
@@ -62,9 +73,13 @@ class ClassifyTab(BatchTab):
         return len(self.listed), ", ".join([counted(self._counts.total(), "image"), *counts])
 
     def _cells(self, at: int) -> list[str]:
-        verdict = self._inbox.verdict(self.listed[at])
+        name, decision = self.listed[at].file.name, self._inbox.decision(self.listed[at])
+        verdict, labels = decision.verdict, ", ".join(decision.final.labels)
+        if decision.source is Source.CORRECTED:
+            return [name, labels, "", f"corrected from {', '.join(verdict.labels) or 'no tag'}"]
         sure = chance(verdict.confidence) if verdict.readable else ""
-        return [self.listed[at].file.name, ", ".join(verdict.labels), sure, verdict.status]
+        status = verdict.status if decision.source is Source.MODEL else decision.source.value
+        return [name, labels, sure, status]
 
     def _show(self, at: int) -> None:
         """The first of the new images comes with its evidence; then the choice is the user's."""

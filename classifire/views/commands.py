@@ -124,8 +124,9 @@ class Commands:
 
         workspace, result = self._workspace, self._workspace.result
         run = result if result and result.catalogue else workspace.project
-        if (catalogue := run.catalogue) is None:
+        if run.catalogue is None:
             return
+        catalogue = run.catalogue if run is result else run.catalogue.as_given()
 
         def copy(words: list[str]) -> None:
             QApplication.clipboard().setText(as_command(words))

@@ -14,12 +14,17 @@ from classifire.views.image_grid import ImageGrid
 from classifire.views.image_tiles import Tile
 from classifire.views.keys import DELETE_KEYS
 from classifire.views.thumbnails import Thumbnails
-from classifire.workspace.catalogue import Catalogue, class_name
+from classifire.workspace.catalogue import Catalogue, typed_name
 from classifire.workspace.marks import Mark, marks_of
 from classifire.workspace.session import Session
+from llmm_core.data.names import class_name
 
 _ROLES = {"train": "Training", "validation": "Validation", "test": "Test"}
 _UNTAGGED, _NO_OBJECTS, _LEFT_OUT = "(no tag)", "(no objects)", "(left out)"
+
+
+def _searchable(text: str) -> str:
+    return class_name(text).casefold()
 
 
 class ImageList(QFrame):
@@ -93,7 +98,7 @@ class ImageList(QFrame):
         options = {"all": "All"} | {
             role: _ROLES[role] for role in (catalogue.parts if catalogue else ())
         }
-        if result and "test" in result.boxes:
+        if result and any(each.data for each in result.boxes.values()):
             options["wrong"] = "Mistakes"
         elif result and result.evaluations:
             options |= {"wrong": "Mistakes", "unsure": "Unsure"}
@@ -102,7 +107,7 @@ class ImageList(QFrame):
         self.filter.offer(options | ({"picked": self._picked[0]} if self._picked else {}), value)
 
     def _groups(self, catalogue: Catalogue, marks: dict[Path, Mark]) -> dict[str, Sequence[Tile]]:
-        chosen, words = self.filter.value, self.search.text().strip().casefold()
+        chosen, words = self.filter.value, _searchable(self.search.text())
         bare = _NO_OBJECTS if catalogue.has_boxes else _UNTAGGED
         groups: dict[str, Sequence[Tile]] = {
             name or bare: entries for name, entries in catalogue.by_label.items()
@@ -113,8 +118,8 @@ class ImageList(QFrame):
             files = self._files_of(chosen, catalogue, marks)
             groups = {name: [t for t in tiles if t.file in files] for name, tiles in groups.items()}
         for name, tiles in groups.items():
-            if words not in name.casefold():
-                groups[name] = [tile for tile in tiles if words in tile.file.name.casefold()]
+            if words and words not in _searchable(name):
+                groups[name] = [tile for tile in tiles if words in _searchable(tile.file.name)]
         everything = chosen == "all" and not words
         return {name: tiles for name, tiles in groups.items() if tiles or everything}
 
@@ -146,12 +151,13 @@ class ImageList(QFrame):
 
     def add_class(self) -> None:
         if (name := dialogs.ask_text(self, "Add a class", "Name")) is not None:
-            self._workspace.edit_data("add class", lambda data: data.with_class(class_name(name)))
+            self._workspace.edit_data("add class", lambda data: data.with_class(typed_name(name)))
 
-    def _rename(self, old: str, new: str | None = None) -> None:
-        title = "merge classes" if new else "rename class"
-        if (name := new or dialogs.ask_text(self, "Rename the class", "Name", old)) is not None:
-            self._workspace.edit_data(title, lambda data: data.renamed(old, class_name(name)))
+    def _rename(self, old: str) -> None:
+        if (name := dialogs.ask_text(self, "Rename the class", "Name", old)) is not None:
+            self._workspace.edit_data(
+                "rename class", lambda data: data.renamed(old, typed_name(name))
+            )
 
     def _remove(self) -> None:
         if files := self.grid.selected_files():
@@ -178,7 +184,8 @@ class ImageList(QFrame):
         merge = menu.addMenu("Merge into")
         for other in catalogue.classes:
             if other != name:
-                merge.addAction(menu_text(other), partial(self._rename, name, other))
+                merged = partial(Catalogue.renamed, old=name, new=other)
+                self._offer(merge, other, "merge classes", merged)
         self._offer(menu, "Remove", "remove class", lambda data: data.without_class(name))
         return menu
 

@@ -13,6 +13,7 @@ from classifire.views.panes import Sheet
 from classifire.views.result_plots import Threshold, reliability_plot, roc_plot
 from classifire.views.table import Table
 from classifire.workspace.project import Result
+from classifire.workspace.summary import whose_figures
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.experiments.wording import MEANINGS, class_table
 from llmm_core.inspection.outcomes import confused_files, unsure_files
@@ -71,11 +72,8 @@ class ResultsTab(Sheet):
         )
         measures = result.evaluations[split].measures
         tiles = row(*((tile(*figure), 1) for figure in _figures(measures, split)))
-        held = split == "test" and result.catalogue and result.catalogue.held_out_seed is not None
-        origin = "No test images were given, so a fifth was held out. " if held else ""
-        self.meaning = label(
-            f"{measures.images:,} {split} images. {origin}{MEANINGS[split]}", "muted", wrap=True
-        )
+        meaning = f"{whose_figures(result, split)} {MEANINGS[split]}"
+        self.meaning = label(f"{measures.images:,} {split} images. {meaning}", "muted", wrap=True)
         caveats = [label(text, "badge", wrap=True) for text in measures.caveats]
         return column(tools, tiles, self.meaning, *caveats)
 

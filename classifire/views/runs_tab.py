@@ -86,6 +86,10 @@ class RunsTab(Lazy):
             run = chosen[0].run
             versions = ", ".join(f"{name} {number}" for name, number in run.versions.items())
             self.details.setText(f"Seed {run.seed}; ended {run.finished}; {versions}")
+        for name, choice in self.curves.buttons.items():
+            choice.setVisible(any(len(each.curve.measured(name)[0]) for each in self._results))
+        if self.curves.buttons[self._curve].isHidden():
+            self._curve = "validation"
         self.curves.show_choice(self._curve)
         self.plot.clear()
         keys, highest = [], 0.05

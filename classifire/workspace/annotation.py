@@ -40,11 +40,14 @@ def without_pending(catalogue: Catalogue) -> Catalogue:
 
 
 def set_boxes(workspace: Workspace, title: str, file: Path, boxes: Sequence[Box]) -> None:
-    """The first box in a project also chooses the preset `detector`. One undo takes both back."""
+    """The first box in a project also chooses the preset `detector`, until the last box goes."""
     old = workspace.catalogue
     if old is None:
         return
-    if old.box_classes or workspace.settings.detection.enabled:
-        workspace.edit(title, catalogue=old.boxed(file, boxes))
+    new = old.boxed(file, boxes)
+    if old.box_classes or workspace.settings.detection.enabled or new.before_boxes is None:
+        workspace.edit_data(title, lambda _: new)
     else:
-        workspace.edit(title, catalogue=old.boxed(file, boxes), settings=preset("detector"))
+        before = replace(new.before_boxes, settings=workspace.settings)
+        new = replace(new, before_boxes=before)
+        workspace.edit(title, catalogue=new, settings=preset("detector"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeGuard
@@ -35,6 +36,8 @@ class Attempt:
     settings: Settings
     cache: Cache
     prepared: Prepared | None
+    #: Gives the catalogue of the pictures that its files hold now.
+    refreshing: Callable[[Catalogue], Work[Catalogue]]
     history: History | None = None
     #: The history or, of a detector, which cannot be replayed, the curve alone.
     trace: Trace | None = None
@@ -43,9 +46,16 @@ class Attempt:
     left_out: tuple[Rejected, ...] = ()
     stop_asked: bool = False
 
+    def catching_up(self) -> Work[None]:
+        """The features of replaced images are of no more use."""
+        current = yield from self.refreshing(self.catalogue)
+        if current is not self.catalogue:
+            self.catalogue, self.prepared = current, None
+
     def extracting(self) -> Work[Prepared]:
         from llmm_core.classifier.preparation import prepare
 
+        yield from self.catching_up()
         self.prepared = self.prepared or (
             yield from prepare(self.catalogue.splits, self.settings, cache=self.cache)
         )
@@ -58,8 +68,11 @@ class Attempt:
         from llmm_core.experiments.runs import Run
         from llmm_core.inspection.watching import learn_watching
 
-        begun, remark = time.monotonic(), "trained further" if earlier else ""
+        begun = time.monotonic()
         prepared, settings = (yield from self.extracting()), self.settings
+        # If images were replaced, the earlier model does not fit the new features.
+        earlier = earlier if earlier and earlier.prepared is prepared else None
+        remark = "trained further" if earlier else ""
         self.trace = self.history = history = History(prepared, settings, earlier)
         learning = learn_watching(prepared, settings, earlier.last if earlier else None)
         with closing(watched(learning, self._record)) as steps:
@@ -84,6 +97,7 @@ class Attempt:
         from llmm_core.experiments.runs import Run
 
         begun, self.trace = time.monotonic(), Trace()
+        yield from self.catching_up()
         learning = fit(without_pending(self.catalogue).splits, self.settings, cache=self.cache)
         outcome = yield from watched(learning, self._record)
         self._note_losses(outcome.data)

@@ -6,7 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from classifire.workspace.before_boxes import BeforeBoxes
+from classifire.workspace.sample_edits import (
+    refiled,
+    refiled_sample,
+    renamed,
+    same_picture,
+    untagged,
+)
 from llmm_core.data.dataset import Box, Dataset, Rejected, Sample, Splits, Task
+from llmm_core.data.names import plain_name, spelled_like
 from llmm_core.errors import InputError
 
 ROLES = ("train", "validation", "test")
@@ -29,8 +38,9 @@ class Catalogue:
     #: Where it was read from, for as long as nothing has been edited.
     source: Path | None = None
     test_source: Path | None = None
-    #: The seed with which the test images were held out, if none were given.
+    #: The seed with which release 0.2 held out the test images, if the user gave none.
     held_out_seed: int | None = None
+    before_boxes: BeforeBoxes | None = None
 
     def __post_init__(self) -> None:
         # Now, since large catalogues are mostly made off the window's thread.
@@ -92,50 +102,45 @@ class Catalogue:
     def _relabelled(self, sample: Sample, name: str, present: bool) -> Sample:
         if self.task == "classes":
             return replace(sample, labels=(name,))
-        labels = {*sample.labels, name} if present else set(sample.labels) - {name}
-        return replace(
-            sample,
-            labels=tuple(sorted(labels)),
-            undecided=tuple(tag for tag in sample.undecided if tag != name),
-            boxes=tuple(box for box in sample.boxes if present or box.label != name),
-        )
+        if not present:
+            return untagged(sample, name)
+        undecided = tuple(tag for tag in sample.undecided if tag != name)
+        return replace(sample, labels=tuple(sorted({*sample.labels, name})), undecided=undecided)
 
     def boxed(self, file: Path, boxes: Iterable[Box]) -> "Catalogue":
-        """With other boxes on one image. Classes become tags, and one that is left unused goes."""
-        tagged = self.splits
-        if self.parts[self.by_file[file].role].task == "classes":
-            tagged = Splits(**{role: part.for_task("tags") for role, part in self.parts.items()})
-        entries = [
-            Entry(role, sample.with_boxes(boxes) if sample.file == file else sample)
-            for role, sample in self.entries
-        ]
+        """With other boxes on one image. Classes become tags, until the last box has gone.
+
+        An image that loses its last box gets back the labels that it had before its first.
+        """
+        role, old = self.by_file[file]
+        new = old.with_boxes(replace(box, label=self._spelled(box.label)) for box in boxes)
+        before = self.before_boxes
+        if not old.boxes:
+            before = before or BeforeBoxes(self.task)
+            before = before if file in before.samples else before.noting(old)
+        elif before and not new.boxes:
+            new = before.restored(new)
+        splits = self.splits
+        if self.parts[role].task == "classes":
+            splits = Splits(**{role: part.for_task("tags") for role, part in self.parts.items()})
+        entries = [Entry(role, new if s.file == file else s) for role, s in self.entries]
         used = {name for _, sample in entries for name in sample.labels + sample.undecided}
-        return replace(self, splits=tagged)._with(
-            entries, lambda names: [*(name for name in names if name in used), *sorted(used)]
+        unused = {*old.labels, *old.undecided} - used
+        return replace(self, splits=splits, before_boxes=before)._with(
+            entries, lambda names: [*(name for name in names if name not in unused), *sorted(used)]
         )
 
     def renamed(self, old: str, new: str) -> "Catalogue":
         """Rename a class. If the new name is taken, the two merge."""
-
-        def rename(sample: Sample) -> Sample:
-            labels = {new if name == old else name for name in sample.labels}
-            undecided = {new if name == old else name for name in sample.undecided}
-            # Only a label that has lost a box is both present and undecided.
-            unboxed = sample.unboxed if sample.boxes else ()
-            undecided -= labels - {new if name == old else name for name in unboxed}
-            boxes = tuple(replace(b, label=new) if b.label == old else b for b in sample.boxes)
-            return replace(
-                sample,
-                labels=tuple(sorted(labels)),
-                undecided=tuple(sorted(undecided)),
-                boxes=boxes,
-            )
-
-        entries = (Entry(role, rename(sample)) for role, sample in self.entries)
-        return self._with(entries, lambda names: [new if n == old else n for n in names])
+        if new not in self.classes:
+            new = spelled_like(new, (name for name in self.classes if name != old))
+        names = {old: new}
+        entries = (Entry(role, renamed(sample, names)) for role, sample in self.entries)
+        base = self._remembering(lambda sample: renamed(sample, names))
+        return base._with(entries, lambda classes: [names.get(name, name) for name in classes])
 
     def with_class(self, name: str) -> "Catalogue":
-        if name in self.classes:
+        if self._spelled(name) in self.classes:
             raise InputError(f"There is a class {name!r} already.")
         return self._with(self.entries, lambda names: [*names, name])
 
@@ -144,28 +149,33 @@ class Catalogue:
 
         Images that are not boxed yet go with it, or they would turn into background.
         """
-        plain = self.labelled(self.by_file, name, False) if self.task == "tags" else self
-        gone = {
-            sample.file
-            for _, sample in self.entries
-            if sample.labels == (name,)
-            and (self.task == "classes" or (self.has_boxes and not sample.boxes))
-        }
-        entries = (entry for entry in plain.entries if entry.sample.file not in gone)
-        return self._with(entries, lambda names: [n for n in names if n != name])
+        entries = []
+        for role, sample in self.entries:
+            rest = untagged(sample, name)
+            if sample.boxes and not rest.boxes and self.before_boxes:
+                sample = self.before_boxes.restored(rest)
+                rest = untagged(sample, name)
+            is_its_class = self.task == "classes" or (self.has_boxes and not sample.boxes)
+            if not (is_its_class and sample.labels == (name,)):
+                entries.append(Entry(role, rest))
+        base = self._remembering(lambda sample: untagged(sample, name))
+        return base._with(entries, lambda names: [n for n in names if n != name])
 
     def without(self, files: Collection[Path]) -> "Catalogue":
         return self._with(entry for entry in self.entries if entry.sample.file not in files)
 
     def moved(self, files: Collection[Path], role: str) -> "Catalogue":
-        return self._with(
+        base = self.as_given() if role == "test" else self
+        return base._with(
             entry._replace(role=role) if entry.sample.file in files else entry
-            for entry in self.entries
+            for entry in base.entries
         )
 
     def added(self, samples: Iterable[Sample]) -> "Catalogue":
         """With surveyed `samples` to train on. One that is there already only gets the label."""
-        new, entries = {sample.file: sample for sample in samples}, []
+        samples, entries = list(samples), []
+        names = {name: self._spelled(name) for name in {n for s in samples for n in s.labels}}
+        new = {sample.file: renamed(sample, names) for sample in samples}
         for role, sample in self.entries:
             for name in new[sample.file].labels if sample.file in new else ():
                 sample = self._relabelled(sample, name, True)
@@ -178,20 +188,50 @@ class Catalogue:
         entries = (Entry("train" if role == "test" else role, s) for role, s in self.entries)
         return replace(self._with(entries), held_out_seed=None)
 
+    def as_given(self) -> "Catalogue":
+        """With no test images but those that the user has chosen."""
+        return self if self.held_out_seed is None else self.without_test()
+
     def with_test(self, test: Dataset) -> "Catalogue":
-        """With other test images. Those that had been held out go back to training."""
-        base = self
-        if self.held_out_seed is not None:
-            base = self.without_test()
+        base = self.as_given()
+        names = {name: self._spelled(name) for name in test.classes}
+        samples = tuple(renamed(sample, names) for sample in test.samples)
+        test = replace(test, samples=samples, classes=tuple(dict.fromkeys(names.values())))
         splits = replace(base.splits, test=test if test.has_boxes else test.for_task(self.task))
-        return Catalogue(splits, base.source, test.source if base.source else None)
+        return replace(base, splits=splits, test_source=test.source if base.source else None)
 
     def refiled(self, found: Mapping[Path, Sample]) -> "Catalogue":
-        """The same labels for files that have moved or changed: see `refiled`."""
+        """The same labels and pictures, for files that may have moved: see `refiled`."""
         splits = Splits(**{role: refiled(part, found) for role, part in self.parts.items()})
-        if any(old != new.file for old, new in found.items()):
-            return Catalogue(splits, held_out_seed=self.held_out_seed)
-        return replace(self, splits=splits)
+        if all(old == new.file for old, new in found.items()):
+            return replace(self, splits=splits)
+        base = self._remembering(lambda sample: refiled_sample(sample, found))
+        return replace(base, splits=splits, source=None, test_source=None)
+
+    def with_new_pixels(self, found: Mapping[Path, Sample]) -> "Catalogue":
+        """The same labels for the pictures that the files hold now. If none differs, itself."""
+        facts = {
+            file: new.facts
+            for file, new in found.items()
+            if file in self.by_file and not same_picture(new, self.by_file[file].sample)
+        }
+        if not facts:
+            return self
+        parts = {}
+        for role, part in self.parts.items():
+            samples = (replace(s, facts=facts.get(s.file, s.facts)) for s in part.samples)
+            parts[role] = replace(part, samples=tuple(samples))
+        return replace(self, splits=Splits(**parts))
+
+    def _spelled(self, name: str) -> str:
+        return name if name in self.classes else spelled_like(name, self.classes)
+
+    def _remembering(self, change: Callable[[Sample], Sample]) -> "Catalogue":
+        """With the same `change` to the labels that boxes have displaced."""
+        if self.before_boxes is None:
+            return self
+        samples = {new.file: new for new in map(change, self.before_boxes.samples.values())}
+        return replace(self, before_boxes=replace(self.before_boxes, samples=samples))
 
     def _with(
         self,
@@ -212,23 +252,15 @@ class Catalogue:
                 # As a table is read, so that a copied command gives the same figures.
                 classes = names if self.task == "tags" else sorted(names)
                 parts[role] = replace(old, samples=tuple(own), classes=tuple(classes))
-        return Catalogue(Splits(**parts), held_out_seed=self.held_out_seed)
+        splits, before = Splits(**parts), self.before_boxes
+        if before and before.has_ended(splits):
+            splits, before = before.given_back(splits), None
+        return Catalogue(splits, held_out_seed=self.held_out_seed, before_boxes=before)
 
 
-def refiled(data: Dataset, found: Mapping[Path, Sample]) -> Dataset:
-    """`data` with each file and its facts taken from the sample that was `found` for it."""
-    samples = (
-        replace(sample, file=new.file, facts=new.facts)
-        if (new := found.get(sample.file))
-        else sample
-        for sample in data.samples
-    )
-    return replace(data, samples=tuple(samples))
-
-
-def class_name(typed: str) -> str:
+def typed_name(text: str) -> str:
     """Raises `InputError` for a name that a table of labels could not hold."""
-    name = " ".join(typed.split())
+    name = plain_name(text)
     if not name or ";" in name:
         raise InputError("A class needs a name, without a semicolon.")
     return name

@@ -1,6 +1,7 @@
 """Opening and saving the workspace's project, so that no work is ever lost."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from classifire.workspace.jobs import Jobs, Lane, explained
 from classifire.workspace.opening import EXAMPLE_NAME, Opened
 from classifire.workspace.project import Project
 from classifire.workspace.recovery import Autosave, Unsaved
+from classifire.workspace.saving import SavedFile
 from classifire.workspace.workspace import Workspace
 from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.errors import InputError
@@ -34,7 +36,7 @@ class Documents(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.path: Path | None = None
+        self._file: SavedFile | None = None
         self.missing: frozenset[Path] = frozenset()
         #: What the check of the data found, once it is done.
         self.report: Report | None = None
@@ -54,6 +56,10 @@ class Documents(QObject):
         workspace.data_changed.connect(self.check)
 
     @property
+    def path(self) -> Path | None:
+        return self._file.path if self._file else None
+
+    @property
     def modified(self) -> bool:
         return self._saved is None or vars(self._saved) != vars(self._workspace.project)
 
@@ -71,8 +77,9 @@ class Documents(QObject):
 
     def recover(self, unsaved: Unsaved) -> None:
         def adopt() -> None:
-            self.path, self._saved = None, None
-            self._autosave = Autosave(unsaved.name, unsaved.path)
+            version = self._file.version if self._file else None
+            self._autosave = Autosave.taking_over(unsaved, version)
+            self._file, self._saved = None, None
             self.changed.emit()
 
         self._open(opening.open_any(unsaved.path, self._workspace.cache), adopt)
@@ -104,20 +111,28 @@ class Documents(QObject):
         self.jobs.enqueue("Looking for the images", work, take)
 
     def save(self, path: Path) -> None:
-        self._workspace.update(name=path.stem)
+        """If others have changed the project's file, this saves beside it, so that both stay."""
+        file = self._file
+        if file is None or file.path.resolve() != path.resolve():
+            file = SavedFile(path)
         project, autosave = self._workspace.project, self._autosave
 
-        def write() -> None:
-            from classifire.workspace.project_file import save_project
-
-            save_project(project, path)
+        def write() -> Path:
+            written = file.save(project)
             autosave.discard()
+            return written
 
-        def saved(_: None) -> None:
+        def saved(written: Path) -> None:
             if autosave is self._autosave:
-                self.path, self._saved, self._autosaved = path, project, None
-                self._note_change()
-            self.used.emit(path)
+                self._file, self._autosaved = file, None
+                self._saved = replace(project, name=written.stem)
+                self._workspace.update(name=written.stem)
+            if written.resolve() != path.resolve():
+                self._workspace.warn(
+                    f"{path.name} was changed by another window or program, and stays as it is. "
+                    f"Your work is saved beside it, as {written.name}."
+                )
+            self.used.emit(written)
 
         self.saves.submit(path, write, saved)
 
@@ -132,6 +147,9 @@ class Documents(QObject):
         self._timer.stop()
         self.saves.finish()
         try:
+            if self._file and self._file.written_here and self._file.has_changed():
+                # Others have replaced or removed what was saved here.
+                self._saved = None
             if self._is_at_risk():
                 self._autosave.write(self._workspace.project)
         except (InputError, OSError) as error:
@@ -155,12 +173,12 @@ class Documents(QObject):
                 self._workspace.complain(f"{error} Save it elsewhere first.")
                 return
             self.left_behind = self._autosave.kept()
-            self.path, self.missing, self._saved = opened.path, opened.missing, opened.project
+            self._file, self.missing, self._saved = opened.file, opened.missing, opened.project
             self._autosave = Autosave(opened.project.name)
             self._workspace.begin(opened.project)
             then()
 
-        self.jobs.start("Opening", work, take)
+        self.jobs.enqueue("Opening", work, take, replaceable=True)
 
     def _note_change(self) -> None:
         if not self._timer.isActive():

@@ -68,6 +68,8 @@ class _Job:
     #: Which reports end a single step.
     is_step: Callable[[Progress], bool] | None
     progress: Progress
+    #: It gives way to the next of its kind.
+    replaceable: bool = False
     cancelled: bool = False
     stepping: bool = False
     #: It is paused, and its last progress has been reported.
@@ -88,7 +90,7 @@ class Jobs(_Dispatcher):
         super().__init__()
         self._job: _Job | None = None
         self._own = threading.local()
-        self._queue: deque[Callable[[], None]] = deque()
+        self._queue: deque[tuple[_Job, Work[Any]]] = deque()
 
     @property
     def busy(self) -> bool:
@@ -118,11 +120,22 @@ class Jobs(_Dispatcher):
         self.cancel()
         self._begin(_Job(done, is_step, Progress(title, 0, 0), stepping=stepping), work)
 
-    def enqueue(self, title: str, work: Work[Any], done: Callable[[Any], object]) -> None:
-        """Start once the earlier jobs have ended, for work that must not be cut short."""
-        self._queue.append(partial(self._begin, _Job(done, None, Progress(title, 0, 0)), work))
+    def enqueue(
+        self,
+        title: str,
+        work: Work[Any],
+        done: Callable[[Any], object],
+        *,
+        replaceable: bool = False,
+    ) -> None:
+        """Start once the earlier jobs have ended. A `replaceable` one ends others that are."""
+        if replaceable:
+            self._queue = deque(entry for entry in self._queue if not entry[0].replaceable)
+            if self._job and self._job.replaceable:
+                self._cancel_running()
+        self._queue.append((_Job(done, None, Progress(title, 0, 0), replaceable), work))
         if not self.busy:
-            self._queue.popleft()()
+            self._begin(*self._queue.popleft())
 
     def _begin(self, job: _Job, work: Work[Any]) -> None:
         self._job = job
@@ -143,6 +156,9 @@ class Jobs(_Dispatcher):
 
     def cancel(self) -> None:
         self._queue.clear()
+        self._cancel_running()
+
+    def _cancel_running(self) -> None:
         if job := self._job:
             self._job, job.cancelled = None, True
             job.going.set()
@@ -186,7 +202,7 @@ class Jobs(_Dispatcher):
             self._job = None
             receive(result)
             if self._queue and not self.busy:
-                self._queue.popleft()()
+                self._begin(*self._queue.popleft())
             self.changed.emit()
 
 

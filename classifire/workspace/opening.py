@@ -8,15 +8,18 @@ from itertools import takewhile
 from pathlib import Path
 
 from classifire.examples.synthetic import example_folder, example_settings
-from classifire.workspace.catalogue import Catalogue, refiled
+from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.project import SUFFIX, Project, Result
+from classifire.workspace.recovery import version_of
+from classifire.workspace.sample_edits import refiled, same_picture
+from classifire.workspace.saving import SavedFile
 from llmm_core.cache import Cache, content_digest
 from llmm_core.classifier.presets import preset
 from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.data.files import find_images, is_file
 from llmm_core.data.images import UnreadableImageError, file_contents
+from llmm_core.data.names import class_name
 from llmm_core.data.opening import open_data, open_test_data
-from llmm_core.data.splits import hold_out
 from llmm_core.data.survey import facts_of, survey
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
@@ -28,7 +31,7 @@ EXAMPLE_NAME = "Synthetic example"
 class Opened:
     project: Project
     #: The project's own file, if it has one.
-    path: Path | None = None
+    file: SavedFile | None = None
     #: Its images that are no longer where they were.
     missing: frozenset[Path] = frozenset()
 
@@ -40,7 +43,9 @@ def open_any(path: Path, cache: Cache) -> Work[Opened]:
     if suffix == SUFFIX:
         from classifire.workspace.project_file import load_project
 
-        return replace((yield from _refreshed(load_project(path), cache)), path=path)
+        # First, so that a save by others in between counts as a change.
+        file = SavedFile(path, version_of(path))
+        return replace((yield from _refreshed(load_project(path), cache)), file=file)
     if suffix == ".llmm" or (suffix not in (".zip", ".xlsx", ".ods") and zipfile.is_zipfile(path)):
         return Opened(_of_model(path))
     name = path.stem if is_file(path) else path.name
@@ -64,7 +69,7 @@ def open_classes(folders: Sequence[Path], cache: Cache) -> Work[Opened]:
     """Each folder as a class."""
     data = yield from gather(folders, None, cache)
     return Opened(
-        Project(folders[0].parent.name, (yield from _arranged(Splits(data), None, cache)))
+        Project(folders[0].parent.name, (yield from _surveyed(Splits(data), None, cache)))
     )
 
 
@@ -75,7 +80,7 @@ def open_test(path: Path, cache: Cache) -> Work[Dataset]:
 def gather(paths: Sequence[Path], label: str | None, cache: Cache) -> Work[Dataset]:
     """The images at and below `paths`, as `label` or else each as the folder that was given."""
     samples = tuple(
-        Sample(file, (label or path.name,))
+        Sample(file, (label or class_name(path.name),))
         for path in paths
         for file in find_images([path.absolute()])
     )
@@ -123,21 +128,17 @@ def _readable(data: Dataset, cache: Cache) -> Work[Dataset]:
 
 
 def _catalogue(path: Path, cache: Cache) -> Work[Catalogue]:
-    return (yield from _arranged(open_data(path, find_test=True), path, cache))
+    return (yield from _surveyed(open_data(path, find_test=True), path, cache))
 
 
-def _arranged(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:
-    """Surveyed, with a fifth held out if there are no test images."""
+def _surveyed(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:
     splits = replace(splits, train=(yield from _readable(splits.train, cache)))
     for role in ("validation", "test"):
         if part := getattr(splits, role):
             splits = replace(splits, **{role: (yield from _readable(part, cache))})
-    if splits.test:
-        beside = splits.test.source if splits.test.source != splits.train.source else None
-        return Catalogue(splits, path, beside)
-    yield Progress("Holding out a fifth", 0, 0)
-    train, test = hold_out(splits.train, seed=0)
-    return Catalogue(replace(splits, train=train, test=test or None), path, held_out_seed=0)
+    test = splits.test
+    beside = test.source if test and test.source != splits.train.source else None
+    return Catalogue(splits, path, beside)
 
 
 def _of_model(path: Path) -> Project:
@@ -155,23 +156,29 @@ def _catalogues(project: Project) -> list[Catalogue]:
 
 
 def _samples(project: Project) -> dict[Path, Sample]:
-    return {s.file: s for catalogue in _catalogues(project) for _, s in catalogue.entries}
+    """Of a file that has held several pictures, the one in view."""
+    return {s.file: s for each in reversed(_catalogues(project)) for _, s in each.entries}
 
 
 def _refreshed(project: Project, cache: Cache) -> Work[Opened]:
-    """Look at every image again: since the save, some may have changed or gone."""
+    """Look at every image again. A run keeps the record of one that was replaced since."""
     known = _samples(project)
     plain = Dataset(tuple(Sample(file, ()) for file in known), ())
     seen = {sample.file: sample for sample in (yield from survey(plain, cache)).samples}
-    altered = {file: new for file, new in seen.items() if new.facts != known[file].facts}
+    same = {file: new for file, new in seen.items() if same_picture(new, known[file])}
+    if remeasured := {file: new for file, new in same.items() if new.facts != known[file].facts}:
+        project = with_files(project, remeasured)
+    if project.catalogue:
+        project = replace(project, catalogue=project.catalogue.with_new_pixels(seen))
     needed = project.catalogue.by_file.keys() if project.catalogue else set()
     gone = known.keys() - seen.keys()
     missing = frozenset(gone if gone & needed else ())
-    return Opened(with_files(project, altered) if altered else project, missing=missing)
+    return Opened(project, missing=missing)
 
 
 def with_files(project: Project, found: Mapping[Path, Sample]) -> Project:
     """Every use of a file in `project` replaced by the one that was `found` for it."""
+    moved = {old: new.file for old, new in found.items()}
     catalogues = {catalogue: catalogue.refiled(found) for catalogue in _catalogues(project)}
     results = {
         result: replace(
@@ -193,4 +200,6 @@ def with_files(project: Project, found: Mapping[Path, Sample]) -> Project:
         catalogue=project.catalogue and catalogues[project.catalogue],
         results=tuple(results.values()),
         current=project.current and results[project.current],
+        new_images=tuple(dict.fromkeys(moved.get(file, file) for file in project.new_images)),
+        reviewed=frozenset(moved.get(file, file) for file in project.reviewed),
     )

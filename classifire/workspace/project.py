@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from classifire.workspace.catalogue import Catalogue
@@ -47,6 +48,10 @@ class Result:
     def name(self) -> str:
         return f"Run {self.number}" if self.catalogue else "Opened model"
 
+    def by_fold_models(self, split: str) -> bool:
+        """Whether other models gave these figures, since this one learned from their images."""
+        return split == "validation" and not (self.catalogue and self.catalogue.splits.validation)
+
     @property
     def headline_split(self) -> str | None:
         """The most honest figures that it has."""
@@ -63,3 +68,7 @@ class Project:
     current: Result | None = None
     #: The rows of the last sweep or tuning.
     sweep: tuple[Row, ...] = ()
+    #: The list under Classify.
+    new_images: tuple[Path, ...] = ()
+    #: Images whose verdict the user has accepted or corrected. The catalogue has their labels.
+    reviewed: frozenset[Path] = frozenset()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from classifire.workspace.before_boxes import BeforeBoxes
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.history import COLUMNS, Curve
 from classifire.workspace.project import Project, Result
@@ -26,7 +27,7 @@ from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
 from llmm_core.models.storage import checked
 
-FORMAT = 1
+FORMAT = 2
 _FILES_PROBED = 50
 
 
@@ -64,6 +65,8 @@ class _Writer:
                 vars(row) | {"settings": row.settings.model_dump(mode="json"), "run": None}
                 for row in project.sweep
             ],
+            "new_images": [self._name(file) for file in project.new_images],
+            "reviewed": [self._name(file) for file in sorted(project.reviewed)],
             "arrangements": arrangements,
             "images": [
                 [self._name(file), f.digest, f.width, f.height, f.grey, f.peak]
@@ -91,6 +94,13 @@ class _Writer:
             "source": self._name(catalogue.source),
             "test_source": self._name(catalogue.test_source),
             "held_out_seed": catalogue.held_out_seed,
+            "before_boxes": catalogue.before_boxes and self._before_boxes(catalogue.before_boxes),
+        }
+
+    def _before_boxes(self, before: BeforeBoxes) -> dict[str, Any]:
+        return {
+            "data": self._dataset(Dataset(tuple(before.samples.values()), (), before.task)),
+            "settings": before.settings and before.settings.model_dump(mode="json"),
         }
 
     def _dataset(self, data: Dataset) -> dict[str, Any]:
@@ -144,7 +154,14 @@ def _box_rows(boxes: Sequence[Box]) -> list[list[Any]]:
     return [[b.label, b.x, b.y, b.width, b.height, b.difficult] for b in boxes]
 
 
+def _from_format_1(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """It had no list of new images, and no record of the labels that boxes displaced."""
+    arrangements = [stored | {"before_boxes": None} for stored in tree["arrangements"]]
+    return {**tree, "arrangements": arrangements, "new_images": [], "reviewed": []}
+
+
 def _read(tree: Mapping[str, Any], folder: Path) -> Project:
+    tree = _from_format_1(tree) if tree["format"] == 1 else tree
     reader = _Reader(tree, folder)
     results = {int(stored["number"]): reader.result(stored) for stored in tree["runs"]}
     sweep = (
@@ -157,18 +174,18 @@ def _read(tree: Mapping[str, Any], folder: Path) -> Project:
         tuple(results.values()),
         results.get(tree["current"]),
         tuple(sweep),
+        tuple(map(reader.file, tree["new_images"])),
+        frozenset(map(reader.file, tree["reviewed"])),
     )
 
 
 class _Reader:
     def __init__(self, tree: Mapping[str, Any], folder: Path) -> None:
         images = tree["images"]
-        probed = [image[0] for image in images[:: max(1, len(images) // _FILES_PROBED)]]
-        # The project may have moved with its images, or without them.
-        self._folder = max(
-            (folder, Path(tree["folder"])),
-            key=lambda base: sum(is_file(_joined(base, name)) for name in probed),
-        )
+        folders = folder, Path(tree["folder"])
+        self._folder = _base([image[0] for image in images], folders)
+        self._labelled = {image[0] for image in images}
+        self._folder_of_new = _base(tree["new_images"], folders)
         prints = tree["fingerprints"].reshape(len(images), -1) if images else ()
         self._images = [
             (_joined(self._folder, name), Facts(digest, width, height, grey, row.tobytes(), peak))
@@ -180,9 +197,19 @@ class _Reader:
                 self._path(stored["source"]),
                 self._path(stored["test_source"]),
                 stored["held_out_seed"],
+                stored["before_boxes"] and self._before_boxes(stored["before_boxes"]),
             )
             for stored in tree["arrangements"]
         ]
+
+    def file(self, name: str) -> Path:
+        """New images may have stayed behind when the project moved with its labelled ones."""
+        return _joined(self._folder if name in self._labelled else self._folder_of_new, name)
+
+    def _before_boxes(self, tree: Mapping[str, Any]) -> BeforeBoxes:
+        data = self._dataset(tree["data"])
+        settings = tree["settings"] and Settings.model_validate(tree["settings"])
+        return BeforeBoxes(data.task, {sample.file: sample for sample in data.samples}, settings)
 
     def catalogue(self, number: int | None) -> Catalogue | None:
         return None if number is None else self._catalogues[number]
@@ -236,6 +263,12 @@ class _Reader:
         return Dataset(
             tuple(samples), classes, tree["task"], tuple(rejected), self._path(tree["source"])
         )
+
+
+def _base(names: Sequence[str], folders: Sequence[Path]) -> Path:
+    """The project may have moved with its images, or without them."""
+    probed = names[:: max(1, len(names) // _FILES_PROBED)]
+    return max(folders, key=lambda base: sum(is_file(_joined(base, name)) for name in probed))
 
 
 def _joined(folder: Path, name: str) -> Path:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QLockFile
 
 from classifire.workspace.own_files import own_folder
 from classifire.workspace.project import SUFFIX, Project
+from llmm_core.cache import content_digest
 from llmm_core.data.names import folder_names
 
 _LONGEST_NAME = 40
@@ -26,6 +27,14 @@ class Unsaved(NamedTuple):
         return f"{self.name}, {self.time:%d %B, %H:%M}"
 
 
+def version_of(path: Path) -> str | None:
+    """What tells one state of a file from another, whatever the clocks say. None if it is gone."""
+    try:
+        return content_digest(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
 def _lock(path: Path) -> QLockFile:
     """It is stale once its process has ended, and never through age."""
     lock = QLockFile(str(path.with_suffix(".lock")))
@@ -40,8 +49,15 @@ class Autosave:
         safe = folder_names([name[:_LONGEST_NAME]])[name[:_LONGEST_NAME]]
         self.path = path or own_folder("unsaved") / f"{secrets.token_hex(4)} {safe}{SUFFIX}"
         self._lock = _lock(self.path)
-        if path:
-            self._lock.tryLock(0)
+
+    @classmethod
+    def taking_over(cls, unsaved: Unsaved, version: str | None) -> "Autosave":
+        """The file that was recovered or, if another window has had it since, a new one."""
+        own = cls(unsaved.name, unsaved.path)
+        if own._lock.tryLock(0) and version_of(own.path) == version:
+            return own
+        own.release()
+        return cls(unsaved.name)
 
     def write(self, project: Project) -> None:
         from classifire.workspace.project_file import save_project
@@ -68,6 +84,15 @@ def _unsaved(path: Path) -> Unsaved | None:
     except OSError:
         return None
     return Unsaved(path, path.stem.partition(" ")[2], saved)
+
+
+def discard(unsaved: Unsaved) -> bool:
+    """Delete it, unless a window has taken it up since it was listed. Says whether it is gone."""
+    if (lock := _lock(unsaved.path)).tryLock(0):
+        if _unsaved(unsaved.path) == unsaved:
+            unsaved.path.unlink()
+        lock.unlock()
+    return not unsaved.path.exists()
 
 
 def unsaved_work() -> list[Unsaved]:

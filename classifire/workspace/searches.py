@@ -15,7 +15,6 @@ from classifire.workspace.finder import Finder
 from classifire.workspace.workspace import Workspace
 from llmm_core.atomic import replacing
 from llmm_core.data.dataset import Rejected
-from llmm_core.data.files import batch_images
 from llmm_core.progress import Progress, Work
 
 if TYPE_CHECKING:
@@ -55,17 +54,17 @@ class Searches(Batch):
             self._workspace.exports.enqueue("Exporting", work, self._workspace.tell)
 
     @staticmethod
-    def _filling(classifier: Classifier, paths: list[Path], rows: list[Searched]) -> Work[None]:
+    def _filling(classifier: Classifier, files: list[Path], rows: list[Searched]) -> Work[None]:
         from llmm_core.detection.findings import detect_files
 
-        files, index = list(batch_images(paths, None)), classifier.classes.index
+        index, total = classifier.classes.index, len(rows) + len(files)
         for file, found in zip(files, detect_files(classifier, files), strict=True):
             if isinstance(found, Rejected):
                 rows.append(Searched(file, np.zeros((0, 6)), found.reason))
             else:
                 boxes = [(index(b.label), b.score, b.x, b.y, b.width, b.height) for b in found]
                 rows.append(Searched(file, np.array(boxes).reshape(-1, 6)))
-            yield Progress("Searching", len(rows), len(files))
+            yield Progress("Searching", len(rows), total)
 
 
 def _writing(

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from classifire.workspace.batch import finding_images
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.documents import Documents
 from classifire.workspace.finder import Finder
+from classifire.workspace.image_watch import ImageWatch
 from classifire.workspace.inbox import Inbox
 from classifire.workspace.inspector import Inspector
 from classifire.workspace.jobs import Jobs, Lane
@@ -29,24 +31,29 @@ class Session:
         self.documents = Documents(workspace)
         # First, so that all who follow the model in use see whether it is a detector.
         finder = Finder(workspace)
-        self.training = Training(workspace)
+        self.watch = ImageWatch(workspace)
+        self.training = Training(workspace, self.watch)
         self.sweeps = Sweeps(workspace, self.training)
         self.viewer = Viewer(workspace, self.training, finder)
         self.inspector = Inspector(workspace, self.training)
         self.inbox, self.searches = Inbox(workspace), Searches(workspace, finder)
+        self._finding = Jobs()
+        self._finding.failed.connect(workspace.complain)
+        workspace.opened.connect(self._finding.cancel)
         #: For the thumbnails, and for what is loaded and compiled ahead of need.
         self.thumbnails, self.backstage = Lane(), Lane()
         self.jobs: tuple[Jobs, ...] = (
             workspace.jobs,
             self.documents.jobs,
             workspace.exports,
+            self._finding,
             self.inbox.jobs,
             self.searches.jobs,
         )
         #: Those whose results nobody would miss.
         self._previews = (
             *(self.viewer.lane, self.viewer.finder.lane, self.inspector.near, self.inspector.far),
-            *(self.documents.checks, self.thumbnails, self.backstage),
+            *(self.documents.checks, self.watch.lane, self.thumbnails, self.backstage),
         )
 
     @property
@@ -56,8 +63,14 @@ class Session:
         return not working and all(lane.idle for lane in (*self._previews, self.documents.saves))
 
     def classify(self, paths: Sequence[Path]) -> None:
-        """Give new images to the model in use, whichever kind it is."""
-        (self.searches if self.viewer.finder.detector else self.inbox).begin(paths)
+        """Add new images to the list, for the model in use, whichever kind it is."""
+        if self.workspace.result is None:
+            self.workspace.complain("Train or open a model first: then it can classify images.")
+        else:
+            self._finding.enqueue("Finding images", finding_images(paths), self._list)
+
+    def _list(self, files: list[Path]) -> None:
+        (self.searches if self.viewer.finder.detector else self.inbox).add(files)
 
     def rehearse(self) -> None:
         """Train on a few of the open images, so that the kernels are ready for Train."""
@@ -67,6 +80,7 @@ class Session:
             self.backstage.submit("rehearsal", lambda: _rehearsal(catalogue, settings))
 
     def close(self) -> None:
+        self.watch.stop()
         for jobs in self.jobs:
             jobs.cancel()
         for lane in self._previews:

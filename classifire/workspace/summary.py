@@ -22,14 +22,35 @@ def status_line(workspace: Workspace) -> str:
         parts.append(f"{what}; images: {counts}")
     if result and result.boxes:
         figure = result.run.figures[name := min(result.boxes)]["mean_average_precision"] or 0
-        parts.append(f"{result.name}, {name}: mean average precision {decimal(figure)}")
+        parts.append(f"{_measured(result, name)}: mean average precision {decimal(figure)}")
     elif result and (split := result.headline_split):
-        parts.append(f"{result.name}, {split}: {result.evaluations[split].measures.headline}")
+        parts.append(f"{_measured(result, split)}: {result.evaluations[split].measures.headline}")
     elif result:
         parts.append(f"{result.name}: {', '.join(result.classifier.classes[:12])}")
     if why := workspace.outdated():
         parts.insert(-1, f"Out of date: trained with {why}")
     return "   ·   ".join(parts)
+
+
+def _measured(result: Result, split: str) -> str:
+    return f"{result.name}, {split}" + " by fold models" * result.by_fold_models(split)
+
+
+def whose_figures(result: Result, split: str) -> str:
+    """Which model was measured, and what the model in use has learned from."""
+    if result.catalogue is None:
+        return ""
+    if result.by_fold_models(split):
+        return (
+            "The model in use learned from all training images. These figures are of fold models, "
+            "which were trained like it, each without the fifth that it scored."
+        )
+    if split == "test" and result.catalogue.held_out_seed is not None:
+        return (
+            "These figures are of the model in use, from which a fifth was held out. "
+            "Train again, and it learns from all images."
+        )
+    return "These figures are of the model in use."
 
 
 def main_figure(result: Result, split: str) -> str:

@@ -60,6 +60,7 @@ class Sweeps:
 def _sweeping(attempt: Attempt, text: str, done: "tuple[Row, ...]") -> Work[Any]:
     from llmm_core.experiments.sweep import parse_variations, sweep
 
+    yield from attempt.catching_up()
     data, vary = attempt.catalogue.splits, parse_variations(filter(str.strip, text.split(";")))
     yield from sweep(
         data, attempt.settings, vary, done=done, prepared=attempt.prepared, cache=attempt.cache
@@ -69,6 +70,7 @@ def _sweeping(attempt: Attempt, text: str, done: "tuple[Row, ...]") -> Work[Any]
 def _tuning(attempt: Attempt, seconds: float) -> "Work[Tuning]":
     from llmm_core.experiments.tune import tune
 
+    yield from attempt.catching_up()
     data, settings = attempt.catalogue.splits, attempt.settings
     return (
         yield from tune(data, settings, seconds, prepared=attempt.prepared, cache=attempt.cache)

@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.attempt import Attempt, is_step
+from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.history import Curve, History, Trace
+from classifire.workspace.image_watch import ImageWatch
 from classifire.workspace.workspace import Workspace
+from llmm_core.progress import Work
 
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
@@ -28,9 +31,9 @@ class Training(QObject):
     changed = Signal()
     began = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, watch: ImageWatch) -> None:
         super().__init__()
-        self._workspace, self._jobs = workspace, workspace.jobs
+        self._workspace, self._jobs, self._watch = workspace, workspace.jobs, watch
         self._extracted: Attempt | None = None
         self._running: Attempt | None = None
         self._finished: Attempt | None = None
@@ -166,7 +169,16 @@ class Training(QObject):
             workspace.complain("Open a folder of labelled images first.")
             return None
         self._jobs.cancel()
-        return Attempt(workspace.catalogue, workspace.settings, workspace.cache, self.prepared)
+        catalogue = workspace.catalogue.as_given()
+        if catalogue is not workspace.catalogue:
+            workspace.edit("learn from all images", catalogue=catalogue)
+        settings, cache = workspace.settings, workspace.cache
+        return Attempt(catalogue, settings, cache, self.prepared, self._refreshing)
+
+    def _refreshing(self, catalogue: Catalogue) -> Work[Catalogue]:
+        current = yield from self._watch.refreshing(catalogue)
+        self._jobs.deliver(partial(self._watch.adopt, catalogue, current))
+        return current
 
     def _keep_features(self, attempt: Attempt) -> None:
         self._extracted = attempt

@@ -119,11 +119,21 @@ class Workspace(QObject):
         self.undo.push(_Edit(self, title, changes))
 
     def edit_data(self, title: str, change: Callable[[Catalogue], Catalogue]) -> None:
+        if (old := self.catalogue) is None:
+            return
         try:
-            if self.catalogue:
-                self.edit(title, catalogue=change(self.catalogue))
+            new = change(old)
         except InputError as error:
             self.complain(str(error))
+            return
+        if old.before_boxes is None or new.before_boxes:
+            self.edit(title, catalogue=new)
+            return
+        # The last drawn box has gone, and with it the reason for a detector's settings.
+        trained = self.result and self.result.catalogue
+        new = trained if trained and trained.splits == new.splits else new
+        displaced = old.before_boxes.settings if self.settings.detection.enabled else None
+        self.edit(title, catalogue=new, settings=displaced or self.settings)
 
     def set(self, key: str, value: Any, *, continues: bool = False) -> None:
         """Raises `InputError`. A change that `continues` a drag is undone with the one before."""

@@ -23,6 +23,17 @@ def class_name(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
+def plain_name(text: str) -> str:
+    """`class_name`, with single spaces."""
+    return class_name(" ".join(text.split()))
+
+
+def spelled_like(name: str, known: Iterable[str]) -> str:
+    """The one of the `known` names that reads like `name`, or else `name`."""
+    plain = plain_name(name)
+    return next((other for other in known if plain_name(other) == plain), name)
+
+
 def role_of(name: str) -> Role | None:
     """What a folder or a cell such as `Training` or `val` says about its images."""
     match = _ROLE.fullmatch(name.strip())

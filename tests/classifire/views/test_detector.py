@@ -171,11 +171,11 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
     user.do("Copy as command")
     words = shlex.split(QApplication.clipboard().text())
     told = json.loads(run(*words[1:], "--json", folder=tmp_path))
-    assert told["training_images"] + told["images"] == 12
-    for one, other in ((told, figures["test"]), (told["validation"], figures["validation"])):
-        assert one["mean_average_precision"] == other["mean_average_precision"]
-        scores = (each["classes"]["object"]["curve"]["thresholds"] for each in (one, other))
-        assert next(scores) == pytest.approx(next(scores), abs=1e-9)
+    assert told["training_images"] == 12
+    one, other = told["validation"], figures["validation"]
+    assert one["mean_average_precision"] == other["mean_average_precision"]
+    scores = (each["classes"]["object"]["curve"]["thresholds"] for each in (one, other))
+    assert next(scores) == pytest.approx(next(scores), abs=1e-9)
 
 
 def test_crops_are_offered_the_detector(user, photos, scenes, quick_detector, tmp_path):
@@ -187,7 +187,11 @@ def test_crops_are_offered_the_detector(user, photos, scenes, quick_detector, tm
     user.do("Train")
     user.do("Results")
     assert "crops laid side by side" in user.window.view("Results").meaning.text()
+    tested = set(photos.glob("*/[012].png"))
+    user.workspace.edit_data("", lambda data: data.moved(tested, "test"))
+    user.do("Train")
     assert len(user.workspace.result.evaluations["test"].data) == 9
+    user.do("Use the test images for training")
 
     lines = (scenes / "test.csv").read_text().splitlines()
     rows = [

@@ -26,7 +26,7 @@ def new(shapes, tmp_path):
 def test_new_images_are_classified_and_the_project_stays(trained, new, as_folder):
     project = trained.workspace.project
     trained.drop(*([new] if as_folder else sorted(new.iterdir())))
-    assert trained.workspace.project is project and trained.window.tab == "Classify"
+    assert trained.workspace.result is project.current and trained.window.tab == "Classify"
     assert len(trained.window.view("Classify").listed) == 5
 
 

@@ -60,8 +60,8 @@ def test_an_accepted_verdict_never_replaces_a_label(trained):
 
 def test_runs_give_the_figure_that_results_puts_first(trained):
     trained.do("Runs")
-    measures = trained.workspace.result.evaluations["test"].measures
-    cell = trained.window.view("Runs").table.model().index(0, 3).data()
+    measures = trained.workspace.result.evaluations["validation"].measures
+    cell = trained.window.view("Runs").table.model().index(0, 2).data()
     tags = measures.task == "tags"
     assert cell.startswith(f"mean AUC {measures.mean_auc:.3f}" if tags else "error")
 
@@ -75,7 +75,10 @@ def test_runs_give_the_balanced_error_when_a_class_is_rare(user, shapes, quick):
     assert user.window.view("Runs").table.model().index(0, 3).data().startswith("balanced error")
 
 
-def test_a_mistake_leads_to_the_evidence_that_its_card_shows(trained):
+def test_a_mistake_leads_to_the_evidence_that_its_card_shows(trained, photos):
+    tested = set(photos.glob("*/1?.png"))
+    trained.workspace.edit_data("", lambda data: data.moved(tested, "test"))
+    trained.do("Train")
     test = trained.workspace.result.evaluations["test"]
     odds = probabilities(test.scores, test.data.task)[:, test.classes.index("rings")]
     file = test.data.files[odds.argmax()]

@@ -114,11 +114,15 @@ def test_the_copied_command_gives_the_same_model(student, tmp_path, monkeypatch,
     student.do("Copy as command")
     monkeypatch.chdir(tmp_path)
     words = shlex.split(QApplication.clipboard().text())
-    assert ("--hold-out" in words) == (change == "none")
+    assert "--hold-out" not in words
     assert main([*words[1:], "--json"]) == 0
-    test = student.workspace.result.evaluations["test"]
-    assert json.loads(capsys.readouterr().out)["error_rate"] == test.measures.error_rate
-    assert np.allclose(load("model.llmm").evaluate(test.data).scores, test.scores, atol=1e-4)
+    result, told = student.workspace.result, json.loads(capsys.readouterr().out)
+    validation = result.evaluations["validation"]
+    assert told["validation"]["error_rate"] == validation.measures.error_rate
+    scores = [
+        each.evaluate(validation.data).scores for each in (load("model.llmm"), result.classifier)
+    ]
+    assert np.allclose(*scores, atol=1e-4)
 
 
 def test_runs_are_compared_restored_and_removed(student, baseline):
@@ -159,7 +163,7 @@ def test_a_sweep_is_plotted_exported_and_used(student, tmp_path):
     assert student.workspace.settings.model.densities == 2
     student.session.sweeps.tune(0.01)
     student.wait()
-    assert "best on validation" in student.notice and "test" in student.workspace.result.evaluations
+    assert "best on validation" in student.notice and student.workspace.result.evaluations
 
 
 def test_deep_says_how_to_get_it_when_the_extra_is_missing(student, baseline, monkeypatch):

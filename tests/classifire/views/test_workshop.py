@@ -26,12 +26,12 @@ def trained(user, photos, quick):
     return user
 
 
-def test_a_dropped_folder_is_checked_and_a_fifth_held_out(user, photos):
+def test_a_dropped_folder_is_checked(user, photos):
     (photos / "rings" / "broken.png").write_bytes(b"no picture")
     shutil.copy(photos / "rings" / "0.png", photos / "stripes" / "copy.png")
     user.drop(photos)
     assert user.workspace.settings == preset("accurate")
-    assert "9 held out" in user.window.status.text() and "different labels" in user.notice
+    assert "46 training" in user.window.status.text() and "different labels" in user.notice
     user.choose(user.window.images.filter, "rejected")
     user.wait()
     assert "broken.png: not an image" in user.stage.problem.text.text()
@@ -197,7 +197,7 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
     user.do("Results")
     model, tag = (
         user.window.view("Results").table.model(),
-        user.workspace.result.evaluations["test"].measures.per_class[0],
+        user.workspace.result.evaluations["validation"].measures.per_class[0],
     )
     assert [model.index(0, at).data() for at in (0, 4, 5)] == [
         "round",
@@ -209,14 +209,14 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
 
 
 def test_a_project_moves_with_its_images_and_finds_them_when_they_move_alone(trained, tmp_path):
-    scores = trained.workspace.result.evaluations["test"].scores
+    scores = trained.workspace.result.evaluations["validation"].scores
     assert trained.window.isWindowModified()
     trained.do("Save project", tmp_path / "work" / "shapes.classifire")
     assert not trained.window.isWindowModified() and not unsaved_work()
     moved = (tmp_path / "work").rename(tmp_path / "moved")
     trained.drop(moved / "shapes.classifire")
     assert trained.viewer.file.is_relative_to(moved) and trained.panel.reading
-    assert np.array_equal(trained.workspace.result.evaluations["test"].scores, scores)
+    assert np.array_equal(trained.workspace.result.evaluations["validation"].scores, scores)
     assert not trained.workspace.outdated() and not trained.window.isWindowModified()
     (tmp_path / "heap").mkdir()
     for number, file in enumerate(moved.glob("photos/*/*")):
@@ -226,7 +226,7 @@ def test_a_project_moves_with_its_images_and_finds_them_when_they_move_alone(tra
     trained.do("Locate images", tmp_path / "heap")
     assert "all 45" in trained.notice and not trained.workspace.outdated()
     trained.do("Train")
-    assert np.array_equal(trained.workspace.result.evaluations["test"].scores, scores)
+    assert np.array_equal(trained.workspace.result.evaluations["validation"].scores, scores)
 
 
 def test_opening_another_project_leaves_nothing_but_loses_nothing(trained, shapes):

@@ -42,10 +42,9 @@ def test_a_failed_open_and_added_images_leave_a_training_alone(session, shapes, 
     )
 
 
-def test_other_test_data_returns_the_held_out_fifth(session, shapes, qtbot):
+def test_test_data_can_be_opened_while_the_training_data_still_is(session, shapes, qtbot):
     session.documents.open(shapes / "train")
     session.documents.open_test(shapes / "test")
     qtbot.waitUntil(lambda: session.idle, timeout=60_000)
     splits = session.workspace.catalogue.splits
     assert (len(splits.train), len(splits.test)) == (45, 15)
-    assert session.workspace.catalogue.held_out_seed is None

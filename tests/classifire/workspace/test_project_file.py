@@ -64,6 +64,13 @@ def test_detectors_of_every_format_open_with_their_boxes_and_find_what_they_did(
             assert (same.label, same.score) == (label, pytest.approx(score, abs=0.05))
 
 
+def test_the_list_of_new_images_is_empty_in_format_1_and_kept_in_format_2():
+    old, new = map(load_project, FIXTURES[:2])
+    assert (old.new_images, old.reviewed, old.catalogue.before_boxes) == ((), frozenset(), None)
+    across, down = (FIXTURES[1].parent / "images" / name / "4.png" for name in ("across", "down"))
+    assert (new.new_images, new.reviewed) == ((across, down), {across})
+
+
 def test_there_is_a_fixture_of_this_format():
     assert FIXTURES[-1].parent.name == f"project-{FORMAT}"
 
@@ -105,7 +112,7 @@ def test_an_image_that_changed_since_the_save_is_read_anew(saved):
     shutil.copy(saved.parent / "images/down/1.png", file := saved.parent / "images/across/0.png")
     old, new = load_project(saved), finish(open_any(saved, Cache())).project
     assert new.catalogue.by_file[file].sample.facts != old.catalogue.by_file[file].sample.facts
-    assert new.current.catalogue is new.catalogue
+    assert new.current.catalogue.by_file[file] == old.catalogue.by_file[file]
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -1,0 +1,127 @@
+"""The list under Classify: it grows, it is saved, and the user has the last word in it."""
+
+import csv
+import shutil
+
+import pytest
+
+
+@pytest.fixture(params=["classes", "tags"])
+def trained(request, user, photos, quick):
+    rows = [
+        f"{f.parent.name}/{f.name},{int('rings' in f.parts)},{int('stripes' in f.parts)}"
+        for f in sorted(photos.glob("*/*"))
+    ]
+    (table := photos / "t.csv").write_text("\n".join(["file,rings,stripes", *rows]))
+    user.open(table if request.param == "tags" else photos, quick)
+    user.do("Train")
+    return user
+
+
+@pytest.fixture
+def new(shapes, tmp_path):
+    return sorted(shutil.copytree(shapes / "test/rings", tmp_path / "new").iterdir())
+
+
+def exported(user, path):
+    user.answer(path)
+    user.click(user.window.view("Classify").save)
+    with path.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def column(user, at):
+    model = user.window.view("Classify").table.model()
+    return [model.index(row, at).data() for row in range(model.rowCount())]
+
+
+@pytest.mark.parametrize("name", ["stripes", "=unheard of"])
+def test_a_correction_is_listed_exported_sorted_and_saved(trained, new, tmp_path, name):
+    said = [trained.workspace.result.classifier.predict(file) for file in new]
+    trained.do("Add class", "=unheard of")
+    trained.drop(*new)
+    tab = trained.window.view("Classify")
+    tab.table.selectRow(1)
+    trained.pick(tab.label_menu(), "Label as", name)
+    assert column(trained, 1)[1] == name and column(trained, 3)[1].startswith("corrected")
+    assert tab.table.selected_rows() == [1]
+    tab.table.selectRow(2)
+    trained.click(tab.accept)
+    rows = exported(trained, tmp_path / "one.csv")
+    chances = [f"p_{each}" for each in said[0].probabilities]
+    assert list(rows[0]) == ["file", "label", "status", *chances, "source", "model_label"]
+    assert [row["source"] for row in rows] == ["model", "corrected", "accepted", "model", "model"]
+    assert [row["model_label"] for row in rows] == [verdict.label for verdict in said]
+    assert (rows[1]["label"], rows[1]["status"]) == (name.replace("=", "'="), "ok")
+    assert float(rows[1]["p_rings"]) == pytest.approx(said[1].probabilities["rings"])
+    trained.answer(tmp_path / "sorted")
+    trained.click(tab.sort)
+    assert [file.parent.name for file in tmp_path.glob("sorted/*/1.png")] == [name]
+    trained.do("Save project", path := tmp_path / "work" / "p.classifire")
+    trained.drop(path)
+    trained.do("Classify")
+    assert exported(trained, tmp_path / "two.csv") == rows
+    assert not trained.window.isWindowModified()
+
+
+def test_a_correction_leaves_the_unsure_pile_and_follows_renaming_and_undo(trained, new, tmp_path):
+    trained.workspace.set("unsure_below", 1)
+    trained.drop(*new)
+    tab = trained.window.view("Classify")
+    trained.choose(tab.pile, "unsure")
+    before = column(trained, 0)
+    trained.pick(tab.label_menu(), "Label as", "stripes")
+    assert column(trained, 0) == before[1:] and trained.viewer.file.name == before[1]
+    trained.answer("bars")
+    trained.pick(trained.window.images.class_menu("stripes"), "Rename…")
+    assert "bars" in [row["label"] for row in exported(trained, tmp_path / "one.csv")]
+    trained.do("Undo")
+    trained.do("Undo")
+    assert column(trained, 0) == before
+    assert {row["source"] for row in exported(trained, tmp_path / "two.csv")} == {"model"}
+
+
+def test_a_labelled_image_that_nobody_reviewed_gets_the_models_verdict(trained, photos, tmp_path):
+    trained.drop(photos / "rings/0.png")
+    assert exported(trained, tmp_path / "one.csv")[0]["source"] == "model"
+
+
+@pytest.mark.parametrize("kind", ["classifier", "detector"])
+def test_the_list_grows_and_is_saved(user, photos, quick, detector, new, tmp_path, kind):
+    if kind == "detector":
+        detector.save(tmp_path / "model.llmm")
+        user.drop(tmp_path / "model.llmm")
+    else:
+        user.open(photos, quick)
+        user.do("Train")
+    for file in (new[0], new[1], new[2], new[1]):
+        user.drop(file)
+        assert user.viewer.file == file
+    names = ["0.png", "2.png", "1.png"]
+    assert column(user, 0) == names
+    (tmp_path / "empty").mkdir()
+    user.drop(tmp_path / "empty")
+    assert "no image files" in user.notice and column(user, 0) == names
+    user.do("Save project", photos.parent / "p.classifire")
+    (tmp_path / "deeper").mkdir()
+    moved = photos.parent.rename(tmp_path / "deeper" / "moved")
+    new[2].unlink()
+    user.drop(moved / "p.classifire")
+    user.do("Classify")
+    tab = user.window.view("Classify")
+    assert column(user, 0) == names and "1 unreadable" in tab.summary.text()
+    (user.session.searches if kind == "detector" else user.session.inbox).clear()
+    assert tab.empty.isVisible() and user.window.isWindowModified()
+    user.drop(new[3])
+    assert column(user, 0) == ["3.png"]
+
+
+def test_another_model_judges_the_whole_list(trained, new):
+    trained.drop(new[0])
+    trained.do("Image")
+    trained.workspace.set("seed", 1)
+    trained.do("Train")
+    trained.drop(new[1])
+    inbox, model = trained.session.inbox, trained.workspace.result.classifier
+    scores = {row.file: inbox.verdict(row).scores for row in inbox.rows}
+    assert scores == {file: model.predict(file).scores for file in new[:2]}
