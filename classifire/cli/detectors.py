@@ -50,7 +50,7 @@ def train_detector(
         _print_boxes("Test", evaluations["test"])
         return
     if "validation" not in evaluations:
-        say("No held-out object was found, so the threshold is a guess.")
+        say("No object was found in a fully boxed held-out image, so the threshold is rough.")
     elif (data.validation or data.train).has_boxes:
         _print_boxes("Validation", evaluations["validation"])
         say("The scores and the threshold were fitted to these images, so they flatter a little.")

@@ -18,17 +18,20 @@ from llmm_core.threads import stream_threads
 
 #: Held-out images are searched until this many windows have been seen.
 _MOST_SEARCHED = 3_000_000
+#: The share of the right boxes below a threshold that is chosen from them alone.
+_GIVEN_UP = 0.1
 
 
 def calibrate(
     classifier: Classifier, fold_models: Sequence[tuple[Model, Sequence[AnnotatedImage]]]
 ) -> Work[tuple[Classifier, BoxEvaluation | None]]:
-    """Search the exhaustive images that each fold model has not seen. Returns their boxes too."""
+    """Search the images that each fold model has not seen. Returns their boxes too."""
     jobs, nodes = [], 0
+    exhaustive = any(image.exhaustive for _, images in fold_models for image in images)
     for model, images in fold_models:
         search = Search(replace(classifier, model=model))
         for image in images:
-            if image.exhaustive and nodes < _MOST_SEARCHED:
+            if image.exhaustive == exhaustive and nodes < _MOST_SEARCHED:
                 jobs.append((search, image))
                 nodes += nodes_in(search.lattice.tiles(image.size))
 
@@ -38,8 +41,13 @@ def calibrate(
     found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
     classes = object_classes(classifier.classes)
     raw = BoxEvaluation(classes, 0.0, found, [image.objects for _, image in jobs])
-    if not raw.ranking()[1].any():
+    scores, right, _ = raw.ranking()
+    if not right.any():
         return _with_threshold(classifier, 0.0), None
+    if not exhaustive:
+        # No box is known to be wrong, so only the right ones can place the threshold.
+        threshold = round(float(np.quantile(scores[right], _GIVEN_UP)), 2)
+        return _with_threshold(classifier, threshold), None
     factor, shifts = _platt(raw)
     shift = dict(zip(classes, shifts.tolist(), strict=True))
     rescored = [[replace(b, score=factor * b.score + shift[b.label]) for b in own] for own in found]

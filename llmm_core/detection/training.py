@@ -116,9 +116,9 @@ def _with_folds(settings: Settings, train: Dataset) -> Settings:
     """Windows are plenty, so it is the number of objects that decides how many folds there are."""
     if settings.validation.folds is not None:
         return settings
-    if train.has_boxes:
-        train = train.subset(at for at, own in enumerate(train.samples) if is_exhaustive(own))
-    folds = min(FOLDS, math.ceil(_HELD_OUT * FOLDS / max(1, len(objects_of(train)))))
+    exhaustive = train.subset(at for at, own in enumerate(train.samples) if is_exhaustive(own))
+    objects = objects_of(exhaustive if exhaustive.has_boxes else train)
+    folds = min(FOLDS, math.ceil(_HELD_OUT * FOLDS / max(1, len(objects))))
     validation = settings.validation.model_copy(update={"folds": folds})
     return settings.model_copy(update={"validation": validation})
 

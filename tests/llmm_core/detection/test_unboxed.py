@@ -77,6 +77,14 @@ def test_the_detector_still_finds_such_objects(spoilt, scenes, quick_detector):
     assert evaluate_boxes(model, scenes / "test.csv").measures("ring").recall >= 0.8
 
 
+def test_it_stays_precise_when_every_image_has_lost_a_box(spoilt, scenes, quick_detector):
+    strays = "\n".join(f"train-{number}.png,ring,900,1,30,30,train" for number in range(12))
+    with pytest.warns(UserWarning, match="Left out"):
+        model = train(spoilt("outside", 0, extra=strays), quick_detector, {"folds": 5})
+    measures = evaluate_boxes(model, scenes / "test.csv").measures()
+    assert min(measures.precision, measures.recall) >= 0.6
+
+
 def test_voc_tells_a_lost_box_from_a_difficult_one(scenes, tmp_path):
     corners = "<bndbox><xmin>{}</xmin><ymin>1</ymin><xmax>30</xmax><ymax>30</ymax></bndbox>"
     entry = "<object><name>ring</name><difficult>{}</difficult>" + corners + "</object>"
