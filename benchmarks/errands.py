@@ -12,6 +12,7 @@ from pathlib import Path
 from floors import decode, floors, search_floor
 from timing import print_table, run_timed, timed
 
+from classifire.workspace.scene import Mode
 from llmm_core import Cache, load, open_data, preset, train
 from llmm_core.classifier.overlay import overlay
 from llmm_core.data.check import check
@@ -40,7 +41,7 @@ def in_window(folder, model, detector):
     found = {"check": seconds(session.documents.check)}
     found["sweep"] = seconds(lambda: session.sweeps.sweep(VARY))
     seconds(lambda: session.documents.open(Path(model)))
-    seconds(lambda: session.viewer.set_mode("evidence"))
+    seconds(lambda: session.viewer.set_mode(Mode.EVIDENCE))
     found["explain"] = seconds(lambda: session.viewer.show(file))
     seconds(lambda: session.documents.open(Path(detector)))
     found["detect"] = seconds(lambda: session.classify([Path(folder)]))

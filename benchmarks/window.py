@@ -165,6 +165,7 @@ def training(data: Path, scratch: Path) -> None:
 
 def answers() -> None:
     from classifire.workspace.catalogue import Catalogue
+    from classifire.workspace.scene import Mode
     from llmm_core.classifier.overrides import changed
     from llmm_core.classifier.presets import preset
     from llmm_core.data.dataset import Splits
@@ -190,7 +191,7 @@ def answers() -> None:
     for title, settings in (("2,000 patches", workspace.settings), ("accurate", preset())):
         workspace.update(settings=settings)
         driver.timed(trainer.train, lambda: session.idle)
-        for mode in ("alignment", "evidence"):
+        for mode in (Mode.ALIGNMENT, Mode.EVIDENCE):
             viewer.set_mode(mode)
             measure(f"Another image, {mode}, {title}", each(viewer.show, files))
             measure(f"Replay, {mode}, {title}", each(trainer.replay, range(0, 24, 2)))

@@ -64,7 +64,7 @@ def main() -> None:
     def do(*names: str) -> None:
         for name in names:
             settle()
-            window.menus.actions[name].trigger()
+            next(a for a in window.actions() if a.text().replace("&", "") == name).trigger()
         settle()
 
     def shoot(name: str) -> None:

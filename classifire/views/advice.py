@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from classifire.views import dialogs
+from classifire.workspace.navigation import Tab
 from classifire.workspace.recovery import Unsaved, discard, unsaved_work
 from classifire.workspace.workspace import Notice, left_out
 
@@ -67,4 +68,4 @@ class Advice:
         if report.warnings or report.rejected:
             self._warned = True
             text = report.warnings[0] if report.warnings else left_out(report.rejected)
-            self._workspace.warn(text, ("Show all", partial(self._window.show_tab, "Check")))
+            self._workspace.warn(text, ("Show all", partial(self._window.show_tab, Tab.CHECK)))

@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 import time
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,7 +57,8 @@ def launch(path: Path | None) -> "Window":
     window.show()
     QApplication.processEvents()
     # numba and pyqtgraph enter this package by different modules, which fails on two threads.
-    import_module("colorama")
+    import colorama  # noqa: F401
+
     if path:
         session.documents.open(path)
     else:
@@ -71,11 +71,14 @@ def launch(path: Path | None) -> "Window":
 
 
 def _warm_up(window: "Window") -> None:
+    from classifire.views.window import view_maker
+
     def load() -> None:
-        for module, _ in window.TABS.values():
-            import_module(module)
-        import_module("classifire.views.curves")
-        import_module("classifire.workspace.project_file")
+        import classifire.views.curves
+        import classifire.workspace.project_file  # noqa: F401
+
+        for tab in window.TABS:
+            view_maker(tab, finds_objects=False)
 
     if window.session.viewer.scene and not window.property("warm"):
         window.setProperty("warm", True)

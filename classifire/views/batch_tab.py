@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSplitter
 from classifire.views import dialogs
 from classifire.views.controls import Elided, button, column, holding, icon_button, row
 from classifire.views.panes import Empty, Lazy, stack
-from classifire.views.stage import Stage
+from classifire.views.stage import ImageStage
 from classifire.views.table import Table
 from classifire.workspace.batch import Batch
 
@@ -28,7 +28,7 @@ class BatchTab(Lazy):
             button("Choose a folder…", window.commands.classify_folder),
         )
         self.empty = Empty("", "", *self._choose)
-        self.stage = Stage(window.session, Empty("No image is listed"))
+        self.stage = ImageStage(window.session, Empty("No image is listed"))
         self.table, self.summary = table, Elided(role="muted")
         self.save = button("Save CSV…", self._save_table, f"A table of all the {rows}.")
         clear = icon_button("close", batch.clear, "Clear the list")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QTransform
 
-from classifire.views.canvas import Camera, Canvas
+from classifire.views.canvas import Camera, ImageCanvas
 from classifire.views.keys import DELETE_KEYS, STEP_KEYS
 from classifire.views.painting import CENTRE, fill, write
 from classifire.views.theme import faded, scaled_font
@@ -67,7 +67,7 @@ def _corners(box: QRectF) -> list[QPointF]:
     return [box.topLeft(), box.topRight(), box.bottomRight(), box.bottomLeft()]
 
 
-class BoxCanvas(Canvas):
+class BoxCanvas(ImageCanvas):
     """`picked` gives the index of a frame."""
 
     #: The index of the frame, or None for a new one, and its place.

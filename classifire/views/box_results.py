@@ -8,11 +8,13 @@ from PySide6.QtWidgets import QLayout
 from classifire.views.controls import Segments, button, column, heading, label, row, tile
 from classifire.views.legend import Key, Legend
 from classifire.views.painting import signed
-from classifire.views.panes import Empty, Sheet
+from classifire.views.panes import Empty, ScrollingTab
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import series_colour
+from classifire.workspace.navigation import Tab
 from classifire.workspace.project import Result
+from classifire.workspace.scene import Mode
 from classifire.workspace.summary import whose_figures
 from llmm_core.wording import counted, decimal, percent
 
@@ -30,7 +32,7 @@ _CROPS = (
 )
 
 
-class BoxResultsTab(Sheet):
+class BoxResultsTab(ScrollingTab):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._workspace, self._split = window.session.workspace, "test"
@@ -105,8 +107,8 @@ def _curves(classes: dict[str, Any]) -> QLayout:
 class NoDensitiesTab(Empty):
     def __init__(self, window: "Window") -> None:
         def show_alignment() -> None:
-            window.session.viewer.set_mode("alignment")
-            window.show_tab("Image")
+            window.session.viewer.set_mode(Mode.ALIGNMENT)
+            window.show_tab(Tab.IMAGE)
 
         super().__init__(
             "A detector has no gallery of densities",

@@ -18,7 +18,7 @@ from classifire.views.overlays import class_colour
 from classifire.views.painting import as_image
 from classifire.views.panes import Lazy
 from classifire.views.theme import colour
-from classifire.workspace.scene import Scene
+from classifire.workspace.scene import ImageScene, Mode
 from classifire.workspace.session import Session
 from llmm_core.data.dataset import Box
 from llmm_core.detection.boxes import is_background
@@ -35,7 +35,7 @@ class BoxView(Lazy):
         super().__init__()
         self._workspace, self._viewer = session.workspace, session.viewer
         self._finder = session.viewer.finder
-        self._scene: Scene | None = None
+        self._scene: ImageScene | None = None
         self.canvas, self.legend = BoxCanvas(camera), Legend()
         self.findings, self.editor = FindingsPanel(session), BoxEditor(session, self.canvas)
         self.draw = button("Draw", self.invalidate, "Draw, move, relabel and delete true boxes.")
@@ -51,7 +51,7 @@ class BoxView(Lazy):
 
     def refresh(self) -> None:
         scene, sample = self._viewer.scene, self.editor.sample
-        if scene is None or scene.mode != "boxes":
+        if scene is None or scene.mode is not Mode.BOXES:
             return
         if scene is not self._scene:
             self._scene = scene
@@ -73,7 +73,7 @@ class BoxView(Lazy):
             self.canvas.show_frames(frames, self.editor.chosen if drawing else None)
             self.legend.present("", self._keys(box.label for box in true))
 
-    def _show_found(self, scene: Scene, true: tuple[Box, ...]) -> None:
+    def _show_found(self, scene: ImageScene, true: tuple[Box, ...]) -> None:
         # The next image's boxes may be ready before its picture is.
         current = scene.file == self._viewer.file
         found, why = self._finder.boxes if current else [], self._finder.why

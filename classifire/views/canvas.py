@@ -45,7 +45,7 @@ class Camera(QObject):
         self.moved.emit()
 
 
-class Canvas(QWidget):
+class ImageCanvas(QWidget):
     #: A patch's row, or None for a click beside them all.
     picked = Signal(object)
     #: The rows under the eraser.

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QLayout
 
 from classifire.views.controls import Item, column, heading, label
-from classifire.views.panes import Sheet
+from classifire.views.panes import ScrollingTab
 from classifire.views.table import Table
 from llmm_core.data.check import Duplicates, Report
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 10
 
 
-class CheckTab(Sheet):
+class CheckTab(ScrollingTab):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._documents = window, window.session.documents

@@ -16,6 +16,7 @@ from classifire.views.controls import (
 )
 from classifire.views.table import Table
 from classifire.workspace.inbox import Judged
+from classifire.workspace.scene import Mode
 from classifire.workspace.verdict_export import Source
 from llmm_core.wording import chance, counted
 
@@ -84,8 +85,8 @@ class ClassifyTab(BatchTab):
     def _show(self, at: int) -> None:
         """The first of the new images comes with its evidence; then the choice is the user's."""
         viewer = self._session.viewer
-        if viewer.mode == "points" or all(row.file != viewer.file for row in self.listed):
-            viewer.set_mode("evidence")
+        if viewer.mode is Mode.POINTS or all(row.file != viewer.file for row in self.listed):
+            viewer.set_mode(Mode.EVIDENCE)
         viewer.show(self.listed[at].file)
 
     def label_menu(self) -> QMenu:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QApplication
 
 from classifire.views import dialogs
+from classifire.workspace.navigation import Tab
 from classifire.workspace.project import SUFFIX
+from classifire.workspace.scene import Mode
 from llmm_core.atomic import replacing
 from llmm_core.classifier.overrides import as_toml
 from llmm_core.classifier.presets import preset
@@ -113,9 +115,9 @@ class Commands:
 
         if path := self._target("Export the replay", ".gif", "Animations"):
             self._window.notices.dismiss()
-            self._window.show_tab("Image")
-            if self._session.viewer.mode in ("points", "boxes"):
-                self._session.viewer.set_mode("alignment")
+            self._window.show_tab(Tab.IMAGE)
+            if not self._session.viewer.mode.needs_model:
+                self._session.viewer.set_mode(Mode.ALIGNMENT)
             Recorder(self._session, self._window.slide(), path).record()
 
     def copy_command(self) -> None:
@@ -161,7 +163,7 @@ class Commands:
 
     def classify(self, paths: Sequence[Path]) -> None:
         if paths:
-            self._window.show_tab("Classify")
+            self._window.show_tab(Tab.CLASSIFY)
             self._session.classify(paths)
 
     def _target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:

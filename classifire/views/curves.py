@@ -1,5 +1,7 @@
 """The errors and the criterion, step by step. Dragging along them replays the training."""
 
+from enum import StrEnum
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
@@ -66,11 +68,16 @@ class _Scrubber(Plot):
             event.ignore()
 
 
+class _Shown(StrEnum):
+    ERROR = "error"
+    CRITERION = "criterion"
+
+
 class Curves(Lazy):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._training = session, session.training
-        self._shown, self._curve = "error", Curve()
+        self._shown, self._curve = _Shown.ERROR, Curve()
         self.timeline = Timeline(self._curve, 1)
         self.plot, self.legend, self.position = (
             _Scrubber(percent="y"),
@@ -83,7 +90,10 @@ class Curves(Lazy):
         self._lines = dict[str, pg.PlotCurveItem]()
         self._drawn: object = None
         self.kinds = Segments(
-            {"error": "The share of wrong answers.", "criterion": "What training maximises."}
+            {
+                _Shown.ERROR: "The share of wrong answers.",
+                _Shown.CRITERION: "What training maximises.",
+            }
         )
         head = row((self.legend, 1), self.position, self.kinds, margins=(8, 4, 10, 0))
         self.setLayout(column(head, (self.plot, 1), spacing=0))
@@ -102,7 +112,7 @@ class Curves(Lazy):
         if step:
             end += step.total - step.done
         self.timeline = Timeline(curve, end)
-        wanted = _ERRORS if self._shown == "error" else ("criterion",)
+        wanted = _ERRORS if self._shown is _Shown.ERROR else ("criterion",)
         names = tuple(name for name in wanted if np.isfinite(curve[name]).any())
         low, high = self._range(names)
         # While training runs, mostly the lines alone change.
@@ -117,14 +127,14 @@ class Curves(Lazy):
 
     def _range(self, names: tuple[str, ...]) -> tuple[float, float]:
         values = np.concatenate([self._curve[name] for name in names])
-        if self._shown == "error":
+        if self._shown is _Shown.ERROR:
             return 0, max(0.05, np.ceil(np.nanmax(values) * 24) / 20)
         return min(float(np.nanmin(values)), -1e-9), max(0, float(np.nanmax(values)))
 
     def _draw_frame(self, names: tuple[str, ...], low: float, high: float) -> None:
         plot, timeline = self.plot, self.timeline
         plot.clear()
-        plot.axes["left"].in_percent = self._shown == "error"
+        plot.axes["left"].in_percent = self._shown is _Shown.ERROR
         plot.axes["bottom"].setTicks([timeline.ticks()])
         plot.setRange(xRange=(-0.005, 1.005), yRange=(low - (high - low) * 0.03, high), padding=0)
         for number, event in self._curve.events[:_MOST_MARKS]:
@@ -164,7 +174,7 @@ class Curves(Lazy):
             self.position.setText("On windows; no replay" if of_windows else "")
 
     def _choose(self, kind: str) -> None:
-        self._shown = kind
+        self._shown = _Shown(kind)
         self.invalidate()
 
     def _nudge(self, by: int) -> None:

@@ -1,7 +1,5 @@
 """A row for each density of a class, a map of its patches, and the PCA's components."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
@@ -10,16 +8,14 @@ from classifire.views.bars import Bar, Bars
 from classifire.views.controls import Choice, button, column, heading, label, row, tip
 from classifire.views.gallery import Gallery
 from classifire.views.painting import signed
-from classifire.views.panes import Sheet
+from classifire.views.panes import ScrollingTab
 from classifire.views.plot import Plot
 from classifire.views.theme import colour, faded, tone_colour
 from classifire.workspace.form import spoken
+from classifire.workspace.session import Session
 from llmm_core.inspection.densities import Atlas, Profile
 from llmm_core.inspection.glyphs import Glyph
 from llmm_core.wording import percent
-
-if TYPE_CHECKING:
-    from classifire.views.window import Window
 
 _SHOWN_CLASSES = 3
 _HEADINGS = {
@@ -31,11 +27,11 @@ _HEADINGS = {
 }
 
 
-class DensitiesTab(Sheet):
-    def __init__(self, window: "Window") -> None:
-        train = button("Train", window.session.training.train, role="primary")
+class DensitiesTab(ScrollingTab):
+    def __init__(self, session: Session) -> None:
+        train = button("Train", session.training.train, role="primary")
         super().__init__(train)
-        self._session = session = window.session
+        self._session = session
         self.atlas: Atlas | None = None
         self.galleries: dict[int, Gallery] = {}
         self._wanted: int | None = None

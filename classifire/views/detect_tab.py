@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from classifire.views.batch_tab import BatchTab
 from classifire.views.table import Table
+from classifire.workspace.scene import Mode
 from llmm_core.wording import counted
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class DetectTab(BatchTab):
 
     def _show(self, at: int) -> None:
         self._viewer.show(self._searches.rows[at].file)
-        self._viewer.set_mode("boxes")
+        self._viewer.set_mode(Mode.BOXES)
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from classifire.workspace.navigation import Tab
 from classifire.workspace.own_files import keep
 from llmm_core.data.files import IMAGE_SUFFIXES
 from llmm_core.data.names import role_of
@@ -36,7 +37,9 @@ def receive(
         documents.add_images(folders, None)
     elif catalogue and images and group in catalogue.classes:
         documents.add_images(images, group)
-    elif workspace.result and folders and (window.tab == "Classify" or (plain and not folders[1:])):
+    elif (
+        workspace.result and folders and (window.tab is Tab.CLASSIFY or (plain and not folders[1:]))
+    ):
         window.commands.classify(folders + images)
     elif folders[1:] and not all(role_of(folder.name) for folder in folders):
         documents.open_classes(folders)

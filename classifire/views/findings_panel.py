@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
-from classifire.views.canvas import Camera, Canvas
+from classifire.views.canvas import Camera, ImageCanvas
 from classifire.views.controls import Elided, button, column, holding, label, row, tip
 from classifire.views.fields import Slider
 from classifire.views.overlays import overlays_for
 from classifire.views.painting import as_grey_image, signed
-from classifire.workspace.scene import Mode, Scene
+from classifire.workspace.scene import ImageScene, Mode
 from classifire.workspace.session import Session
 from llmm_core.wording import chance, counted
 
@@ -27,7 +27,7 @@ class FindingsPanel(QFrame):
         super().__init__()
         self._workspace, self._viewer = session.workspace, session.viewer
         self._finder = finder = session.viewer.finder
-        self._close_up: Scene | None = None
+        self._close_up: ImageScene | None = None
         self.title, self.outdated = Elided(role="title"), label("Out of date", "badge")
         self.threshold, self.detail = Elided(role="muted"), label(role="muted", wrap=True)
         self.slider = Slider(-2 * _WEAKEST * _TICKS_A_UNIT, "Threshold")
@@ -41,8 +41,8 @@ class FindingsPanel(QFrame):
             "Go back to the model's own threshold.",
             "link",
         )
-        modes: tuple[Mode, ...] = "alignment", "evidence"
-        self.canvases = {mode: Canvas(Camera()) for mode in modes}
+        modes = Mode.ALIGNMENT, Mode.EVIDENCE
+        self.canvases = {mode: ImageCanvas(Camera()) for mode in modes}
         pictures = []
         for mode, canvas in self.canvases.items():
             canvas.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -59,7 +59,7 @@ class FindingsPanel(QFrame):
         )
         self.slider.valueChanged.connect(lambda tick: finder.set_threshold(tick / _TICKS_A_UNIT))
 
-    def present(self, close_up: Scene | None) -> None:
+    def present(self, close_up: ImageScene | None) -> None:
         finder = self._finder
         count = f"{counted(len(finder.boxes), 'object')} found"
         self.title.setText("Searching…" if finder.searching else count)
@@ -78,7 +78,7 @@ class FindingsPanel(QFrame):
             hint = "" if finder.searching else "Lower the threshold to see weaker boxes."
             self.detail.setText(finder.problem or hint)
 
-    def _show(self, close_up: Scene) -> None:
+    def _show(self, close_up: ImageScene) -> None:
         panel = close_up.panels[0]
         self._arrange(panel.picture.width / panel.picture.height)
         if close_up is self._close_up or panel.reading is None:

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame
 
 from classifire.views.controls import button, label, row
-from classifire.workspace.scene import Scene
+from classifire.workspace.scene import ImageScene
 from classifire.workspace.viewer import Viewer
 
 
@@ -17,7 +17,7 @@ class FoldNote(QFrame):
         self.fold = button("Fold model", lambda: viewer.set_final_model(False))
         self.setLayout(row((self.text, 1), self.final, self.fold, margins=(14, 4, 10, 4)))
 
-    def present(self, scene: Scene) -> None:
+    def present(self, scene: ImageScene) -> None:
         fold = scene.fold
         self.setVisible(fold is not None)
         if fold is None:

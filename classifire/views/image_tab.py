@@ -1,5 +1,6 @@
 """The stage, and under it the curves once there are any."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -7,26 +8,26 @@ from PySide6.QtWidgets import QSplitter
 
 from classifire.views.controls import button
 from classifire.views.panes import Empty
-from classifire.views.stage import Stage
+from classifire.views.stage import ImageStage
+from classifire.workspace.session import Session
 
 if TYPE_CHECKING:
     from classifire.views.curves import Curves
-    from classifire.views.window import Window
 
 _CURVES_SHARE = 0.26
 
 
 class ImageTab(QSplitter):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, session: Session, open_folder: Callable[[], object]) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        self._session = session = window.session
+        self._session = session
         self._empty = Empty(
             "",
             "",
-            button("Open a folder", window.commands.open_folder, role="primary"),
+            button("Open a folder", open_folder, role="primary"),
             button("Open the example", session.documents.open_example),
         )
-        self.stage = Stage(session, self._empty)
+        self.stage = ImageStage(session, self._empty)
         self.curves: Curves | None = None
         self.addWidget(self.stage)
         self.setStretchFactor(0, 1)

@@ -1,32 +1,54 @@
 """Guided tours of the example: each step sets up the view and says what to notice."""
 
 import tomllib
-from collections.abc import Callable
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict
 from PySide6.QtWidgets import QFrame
 
 from classifire.examples.synthetic import example_settings
 from classifire.views.controls import button, column, icon_button, label, row
 from classifire.views.theme import RESOURCES
+from classifire.workspace.navigation import Tab
 from classifire.workspace.opening import EXAMPLE_NAME
+from classifire.workspace.scene import Mode
 from classifire.workspace.session import Session
+from classifire.workspace.viewer import PatchAddress
 from llmm_core.classifier.overrides import changed
 
 
-def lessons() -> dict[str, list[dict[str, Any]]]:
+class LessonStep(BaseModel):
+    """`lessons.toml` says what these mean."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    text: str
+    tab: Tab = Tab.IMAGE
+    mode: Mode | None = None
+    set: dict[str, Any] = {}
+    compare: bool = False
+    extract: bool = False
+    train: bool = False
+    patch: bool = False
+    replay: tuple[str, int] = ("", 0)
+
+
+def lessons() -> dict[str, list[LessonStep]]:
     """The steps of each, by its title."""
     table = tomllib.loads((RESOURCES / "lessons.toml").read_text("utf-8"))
-    return {lesson["title"]: lesson["steps"] for lesson in table["lessons"]}
+    return {
+        lesson["title"]: [LessonStep(**step) for step in lesson["steps"]]
+        for lesson in table["lessons"]
+    }
 
 
 class LessonCard(QFrame):
-    def __init__(self, session: Session, show_tab: Callable[[str], object]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("lesson")
         self.setVisible(False)
-        self._session, self._show_tab = session, show_tab
-        self._title, self._steps, self._at = "", list[dict[str, Any]](), 0
+        self._session = session
+        self._title, self._steps, self._at = "", list[LessonStep](), 0
         self._waiting = False
         self.heading, self.text = label(role="strong"), label(wrap=True)
         self.back = button("Back", lambda: self._go(self._at - 1))
@@ -60,21 +82,21 @@ class LessonCard(QFrame):
         self._at, step = at, self._steps[at]
         workspace, training = self._session.workspace, self._session.training
         self.heading.setText(f"{self._title}, {at + 1} of {len(self._steps)}")
-        self.text.setText(step["text"])
+        self.text.setText(step.text)
         self.back.setEnabled(at > 0)
         self.next.setText("Finish" if at + 1 == len(self._steps) else "Next")
         self._session.viewer.restore_patches()
         self._session.viewer.set_label(None)
-        self._show_tab(step.get("tab", "Image"))
-        settings = changed(example_settings(), step.get("set", {}))
+        self._session.navigation.show(step.tab)
+        settings = changed(example_settings(), step.set)
         others = settings != workspace.settings
         if others:
             workspace.edit("lesson", settings=settings)
         self._waiting = False
-        if step.get("train") and (others or not training.running):
+        if step.train and (others or not training.running):
             if workspace.outdated() or not training.history:
                 training.train()
-        elif step.get("extract") and not training.prepared:
+        elif step.extract and not training.prepared:
             training.extract()
         self._waiting = True
         self._arrange_when_ready()
@@ -84,11 +106,11 @@ class LessonCard(QFrame):
             return
         step, viewer, training = self._steps[self._at], self._session.viewer, self._session.training
         self._waiting = self._session.workspace.jobs.busy
-        viewer.set_mode(step.get("mode", viewer.mode))
-        viewer.set_comparing(step.get("compare", False))
-        if step.get("patch"):
-            viewer.patch = 0, 0, 0
+        viewer.set_mode(step.mode or viewer.mode)
+        viewer.set_comparing(step.compare)
+        if step.patch:
+            viewer.patch = PatchAddress(0, 0, 0)
         if not self._waiting:
-            event, which = step.get("replay", ("", 0))
+            event, which = step.replay
             numbers = [number for number, name in training.curve().events if name == event]
             training.replay(numbers[which] if which < len(numbers) else None)

@@ -1,47 +1,72 @@
 """The menus with their shortcuts, and which of their entries apply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
+from classifire.views.commands import Commands
 from classifire.views.controls import menu_text
-from classifire.views.drops import paste
+from classifire.views.image_list import ImageList
 from classifire.views.lesson_card import lessons
-from classifire.views.stage import MODES
-from classifire.workspace.recovery import unsaved_work
-
-if TYPE_CHECKING:
-    from classifire.views.window import Window
+from classifire.views.theme import Theme
+from classifire.workspace.navigation import Tab
+from classifire.workspace.recovery import Unsaved, unsaved_work
+from classifire.workspace.scene import Mode
+from classifire.workspace.session import Session
+from classifire.workspace.viewer import ModelInView
 
 _MOST_RECENT = 8
+_MODE_KEYS = {
+    Mode.POINTS: "Alt+1",
+    Mode.ALIGNMENT: "Alt+2",
+    Mode.EVIDENCE: "Alt+3",
+    Mode.BOXES: "Alt+5",
+}
 Condition = Callable[[], object]
 
 
+class Handlers(NamedTuple):
+    """For the entries that work on widgets, and not on the session alone."""
+
+    commands: Commands
+    images: ImageList
+    paste: Callable[[], object]
+    draw_boxes: Callable[[], object]
+    begin_lesson: Callable[[str], object]
+    discard: Callable[[Sequence[Unsaved]], object]
+    toggle_presentation: Callable[[], object]
+    set_theme: Callable[[Theme], object]
+
+
 class Menus:
-    def __init__(self, window: "Window") -> None:
-        self._window, self._session = window, window.session
-        #: By their text, without "&" and "…".
-        self.actions: dict[str, QAction] = {}
+    """The actions that have buttons too are its attributes."""
+
+    def __init__(
+        self, host: QMainWindow, session: Session, handlers: Handlers, memory: QSettings
+    ) -> None:
+        self._host, self._session, self._handlers, self._memory = host, session, handlers, memory
+        self.themes: dict[Theme, QAction] = {}
         self._conditions: dict[QAction, Condition] = {}
-        workspace = window.session.workspace
+        workspace = session.workspace
         self._data: Condition = lambda: workspace.catalogue
         self._model: Condition = lambda: workspace.result
-        bar = window.menuBar()
+        bar = host.menuBar()
         self._file(bar.addMenu("&File"))
         self._edit(bar.addMenu("&Edit"))
         self._view(bar.addMenu("&View"))
         self._run(bar.addMenu("&Run"))
         tours = bar.addMenu("&Help").addMenu("&Lessons")
         for title in lessons():
-            self._add(tours, title, partial(window.lesson.begin, title))
-        self._session.documents.used.connect(self._remember)
-        for signal in (workspace.changed, workspace.jobs.changed, self._session.training.changed):
+            self._add(tours, title, partial(handlers.begin_lesson, title))
+        session.documents.used.connect(self._remember)
+        for signal in (workspace.changed, workspace.jobs.changed, session.training.changed):
             signal.connect(self.refresh)
-        self._session.viewer.changed.connect(self.refresh)
+        session.viewer.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
@@ -59,16 +84,15 @@ class Menus:
         action = menu.addAction(text, lambda: act())
         action.setShortcut(QKeySequence(keys))
         # Shortcuts must work while the menu bar is hidden.
-        self._window.addAction(action)
-        self.actions[text.replace("&", "").removesuffix("…")] = action
+        self._host.addAction(action)
         if when:
             self._conditions[action] = when
         return action
 
     def _file(self, menu: QMenu) -> None:
-        window, do, documents = self._window, self._window.commands, self._session.documents
+        do, documents = self._handlers.commands, self._session.documents
         workspace, training = self._session.workspace, self._session.training
-        self._add(menu, "Open &folder…", do.open_folder, "Ctrl+O")
+        self.open_folder = self._add(menu, "Open &folder…", do.open_folder, "Ctrl+O")
         self._add(menu, "&Open project, model or table…", do.open_file, "Ctrl+Shift+O")
         tests = menu.addMenu("Open &test data")
         self._add(tests, "Test folder…", do.open_test_folder, when=self._data)
@@ -83,7 +107,7 @@ class Menus:
         self._add(menu, "&Locate images…", do.locate, when=lambda: documents.missing)
         menu.addSeparator()
         something: Condition = lambda: workspace.catalogue or workspace.result  # noqa: E731
-        self._add(menu, "&Save project", do.save, "Ctrl+S", something)
+        self.save = self._add(menu, "&Save project", do.save, "Ctrl+S", something)
         self._add(menu, "Save project &as…", do.save_as, "Ctrl+Shift+S", something)
         self._add(menu, "Save &model…", do.save_model, when=self._model)
         export = menu.addMenu("&Export")
@@ -104,28 +128,25 @@ class Menus:
         self._add(export, "Labels as CSV…", do.export_labels, when=self._data)
         self._add(export, "Settings as TOML…", do.export_settings)
         menu.addSeparator()
-        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+        self._add(menu, "&Quit", self._host.close, "Ctrl+Q")
 
     def _edit(self, menu: QMenu) -> None:
-        window, workspace = self._window, self._session.workspace
+        on, workspace = self._handlers, self._session.workspace
         keys = QKeySequence.StandardKey
-        for name, action, key in (
-            ("Undo", workspace.undo.createUndoAction(window, "&Undo"), keys.Undo),
-            ("Redo", workspace.undo.createRedoAction(window, "&Redo"), keys.Redo),
+        for action, key in (
+            (workspace.undo.createUndoAction(self._host, "&Undo"), keys.Undo),
+            (workspace.undo.createRedoAction(self._host, "&Redo"), keys.Redo),
         ):
             action.setShortcuts(key)
             menu.addAction(action)
-            window.addAction(action)
-            self.actions[name] = action
+            self._host.addAction(action)
         menu.addSeparator()
-        self._add(
-            menu, "&Copy as command", window.commands.copy_command, "Ctrl+Shift+C", self._data
-        )
-        self._add(menu, "&Paste image", partial(paste, window), "Ctrl+V")
-        self._add(menu, "&Find image", window.images.search.setFocus, "Ctrl+F", self._data)
+        self._add(menu, "&Copy as command", on.commands.copy_command, "Ctrl+Shift+C", self._data)
+        self._add(menu, "&Paste image", on.paste, "Ctrl+V")
+        self._add(menu, "&Find image", on.images.search.setFocus, "Ctrl+F", self._data)
         menu.addSeparator()
-        self._add(menu, "Draw &boxes", window.draw_boxes, "Ctrl+B", self._data)
-        self._add(menu, "&Add class…", window.images.add_class, when=self._data)
+        self._add(menu, "Draw &boxes", on.draw_boxes, "Ctrl+B", self._data)
+        self._add(menu, "&Add class…", on.images.add_class, when=self._data)
         self._add(
             menu,
             "Use the test images for &training",
@@ -134,61 +155,57 @@ class Menus:
         )
 
     def _view(self, menu: QMenu) -> None:
-        window, viewer = self._window, self._session.viewer
-        for at, name in enumerate(window.TABS, 1):
-            self._add(menu, name, partial(window.show_tab, name), f"Ctrl+{at}")
+        on, viewer = self._handlers, self._session.viewer
+        for at, tab in enumerate(Tab, 1):
+            self._add(menu, tab, partial(self._session.navigation.show, tab), f"Ctrl+{at}")
         menu.addSeparator()
-        trained: Condition = lambda: self._session.training.models()[0]  # noqa: E731
-        for mode, key in zip(MODES, "1235", strict=True):
-            choose = partial(viewer.set_mode, mode)  # type: ignore[arg-type]
-            self._add(
-                menu, mode.capitalize(), choose, f"Alt+{key}", trained if key in "23" else None
-            )
+        trained: Condition = lambda: viewer.model_in_view is not ModelInView.NONE  # noqa: E731
+        for mode, keys in _MODE_KEYS.items():
+            when = trained if mode.needs_model else None
+            self._add(menu, mode.capitalize(), partial(viewer.set_mode, mode), keys, when)
         compare = lambda: viewer.set_comparing(not viewer.comparing)  # noqa: E731
         self._add(menu, "Side by side", compare, "Alt+4", lambda: viewer.can_compare)
-        self._add(menu, "Next image", partial(window.images.move_by, 1), "Ctrl+Right", self._data)
-        self._add(
-            menu, "Previous image", partial(window.images.move_by, -1), "Ctrl+Left", self._data
-        )
+        self._add(menu, "Next image", partial(on.images.move_by, 1), "Ctrl+Right", self._data)
+        self._add(menu, "Previous image", partial(on.images.move_by, -1), "Ctrl+Left", self._data)
         menu.addSeparator()
-        self._add(menu, "&Presentation", window.toggle_presentation, "F11").setCheckable(True)
+        self.presentation = self._add(menu, "&Presentation", on.toggle_presentation, "F11")
+        self.presentation.setCheckable(True)
         themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
-        for name in ("System", "Light", "Dark"):
-            action = self._add(themes, name, partial(window.set_theme, name))
+        for theme in Theme:
+            self.themes[theme] = action = self._add(themes, theme, partial(on.set_theme, theme))
             action.setCheckable(True)
-            action.setChecked(name == window.theme)
             group.addAction(action)
 
     def _run(self, menu: QMenu) -> None:
         do, training, jobs = (
-            self._window.commands,
+            self._handlers.commands,
             self._session.training,
             self._session.workspace.jobs,
         )
         free: Condition = lambda: self._data() and not jobs.busy  # noqa: E731
         steerable: Condition = lambda: training.running or free()  # noqa: E731
-        self._add(
+        self.extract = self._add(
             menu, "&Extract", training.extract, "F4", lambda: free() and not training.prepared
         )
-        self._add(menu, "&Train", training.train, "F5", free)
+        self.train = self._add(menu, "&Train", training.train, "F5", free)
         further = partial(training.train, further=True)
-        self._add(
+        self.further = self._add(
             menu, "Train &further", further, "Shift+F5", lambda: free() and training.can_go_further
         )
-        self._add(menu, "&Play or pause", training.play_or_pause, "F6", steerable)
-        self._add(menu, "One &step", training.one_step, "F7", steerable)
-        self._add(menu, "Stop and &keep", training.stop, "F8", lambda: training.running)
+        self.play = self._add(menu, "&Play or pause", training.play_or_pause, "F6", steerable)
+        self.step = self._add(menu, "One &step", training.one_step, "F7", steerable)
+        self.stop = self._add(menu, "Stop and &keep", training.stop, "F8", lambda: training.running)
         self._add(menu, "&Cancel", jobs.cancel, "Ctrl+.", lambda: jobs.busy)
         menu.addSeparator()
         self._add(menu, "Classify &images…", do.classify_images, "F9", self._model)
         self._add(menu, "Classify a f&older…", do.classify_folder, "Shift+F9", self._model)
 
     def _recent(self) -> list[str]:
-        return list(self._window.memory.value("recent", [], list))  # type: ignore[call-overload]
+        return list(self._memory.value("recent", [], list))  # type: ignore[call-overload]
 
     def _remember(self, path: Path) -> None:
         names = dict.fromkeys([str(path.absolute()), *self._recent()])
-        self._window.memory.setValue("recent", list(names)[:_MOST_RECENT])
+        self._memory.setValue("recent", list(names)[:_MOST_RECENT])
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -205,6 +222,6 @@ class Menus:
             )
         if found:
             menu.addSeparator()
-            menu.addAction("Discard all…", partial(self._window.advice.discard, found))
+            menu.addAction("Discard all…", partial(self._handlers.discard, found))
         else:
             menu.addAction("There is none").setEnabled(False)

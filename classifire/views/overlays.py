@@ -133,7 +133,7 @@ def overlays_for(
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
     width, filling = (1, 0.03) if crowded else (1.4, 0.06)
     for layer in layers:
-        if mode == "points" or reading is None:
+        if mode is Mode.POINTS or reading is None:
             places, ink = panel.places[layer.rows], feature_colour(layer.feature)
             if layer.pitch and layer.size and layer.size > 1.2 * layer.pitch[0]:
                 middle = np.abs(places[:, :2] - places[:, :2].mean(0)).sum(1).argmin()

@@ -81,11 +81,11 @@ class Lazy(QFrame):
         return super().event(event)
 
 
-class Sheet(Lazy):
+class ScrollingTab(Lazy):
     """A page that scrolls or, while there is nothing to put on it, the reason why."""
 
     def __init__(self, *buttons: QWidget) -> None:
-        """The `buttons` lead on from an empty sheet."""
+        """The `buttons` lead on from an empty tab."""
         super().__init__()
         self.page, self.empty = Page(), Empty("", "", *buttons)
         self._pages = stack(self.empty, self.page)

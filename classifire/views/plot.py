@@ -15,7 +15,8 @@ class _Axis(pg.AxisItem):
         super().__init__(side, maxTickLength=0)
         self.in_percent = False
         self.setStyle(maxTickLevel=0, tickTextOffset=5)
-        self.setTickDensity(1.6)
+        # Labels are wider than they are high.
+        self.setTickDensity(1.6 if side == "left" else 1.1)
         self.enableAutoSIPrefix(False)
 
     def boundingRect(self) -> QRectF:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLayout
 from classifire.views.confusion import Confusion
 from classifire.views.controls import Item, Segments, button, column, heading, label, row, tile
 from classifire.views.mistakes import Mistakes
-from classifire.views.panes import Sheet
+from classifire.views.panes import ScrollingTab
 from classifire.views.result_plots import Threshold, reliability_plot, roc_plot
 from classifire.views.table import Table
 from classifire.workspace.project import Result
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_BESIDE = 8
 
 
-class ResultsTab(Sheet):
+class ResultsTab(ScrollingTab):
     def __init__(self, window: "Window") -> None:
         train = button("Train", window.session.training.train, role="primary")
         super().__init__(train)

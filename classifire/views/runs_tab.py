@@ -24,7 +24,7 @@ class RunsTab(Lazy):
         self._workspace = workspace = window.session.workspace
         self._results: list[Result] = []
         self._curve = "validation"
-        self.sweep = SweepView(window)
+        self.sweep = SweepView(window.session, window.commands.export_sweep)
         self.kinds = Segments(
             {"runs": "Every training so far.", "sweep": "Try several values of some settings."}
         )

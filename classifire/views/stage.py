@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout
 
-from classifire.views.canvas import Camera, Canvas
+from classifire.views.canvas import Camera, ImageCanvas
 from classifire.views.controls import Choice, Elided, Segments, button, column, holding, row
 from classifire.views.fold_note import FoldNote
 from classifire.views.legend import Key, Legend
@@ -18,19 +18,20 @@ from classifire.views.panes import Empty, Lazy, stack
 from classifire.views.theme import colour, icon
 from classifire.views.verdict_strip import VerdictStrip, verdict_text
 from classifire.workspace.form import sections, spoken
-from classifire.workspace.scene import Panel, Scene
+from classifire.workspace.scene import ImageScene, Mode, Panel
 from classifire.workspace.session import Session
+from classifire.workspace.viewer import ModelInView
 from llmm_core.inspection.layers import Layer
 from llmm_core.wording import percent
 
 if TYPE_CHECKING:
     from classifire.views.box_view import BoxView
 
-MODES = {
-    "points": "Where patches are cut. It follows the settings, with no training.",
-    "alignment": "Each patch in the colour of the density that fits it best.",
-    "evidence": "What speaks for the class, and what for its rival.",
-    "boxes": "The objects that a detector finds, and the true ones, which you can draw.",
+_MODES: dict[str, str] = {
+    Mode.POINTS: "Where patches are cut. It follows the settings, with no training.",
+    Mode.ALIGNMENT: "Each patch in the colour of the density that fits it best.",
+    Mode.EVIDENCE: "What speaks for the class, and what for its rival.",
+    Mode.BOXES: "The objects that a detector finds, and the true ones, which you can draw.",
 }
 _MOST_PANELS = 4
 _LOW, _VERY_LOW = 1.5, 2
@@ -48,13 +49,13 @@ class _Pane:
     """A canvas, and the caption that it has beside others."""
 
     def __init__(self, camera: Camera) -> None:
-        self.canvas, self.caption = Canvas(camera), Elided()
+        self.canvas, self.caption = ImageCanvas(camera), Elided()
         self.detector = Choice("The detector in this pane", 8)
         self.head = holding(row(self.detector, (self.caption, 1), margins=(10, 4, 10, 4)), "panel")
         self.frame = holding(column(self.head, (self.canvas, 1), spacing=0))
 
 
-class Stage(Lazy):
+class ImageStage(Lazy):
     density_opened = Signal(int)
 
     def __init__(self, session: Session, empty: Empty) -> None:
@@ -85,7 +86,8 @@ class Stage(Lazy):
         self._whole = column((self._arrangement, 1), spacing=0)
         self.picture = holding(self._whole, "panel")
         self._body = column(self.tools, self.fold_note, (self.picture, 1), spacing=0)
-        self.pages = stack(empty, self.problem, holding(self._body))
+        self._content = holding(self._body)
+        self.pages = stack(empty, self.problem, self._content)
         self.setLayout(column(self.pages))
         self.legend.lifted.connect(self.invalidate)
         self.legend.opened.connect(self._open_density)
@@ -98,8 +100,8 @@ class Stage(Lazy):
 
     def _make_controls(self) -> None:
         viewer = self._viewer
-        self.modes = Segments(MODES)
-        self.modes.chosen.connect(viewer.set_mode)
+        self.modes = Segments(_MODES)
+        self.modes.chosen.connect(lambda name: viewer.set_mode(Mode(name)))
         self.classes = Choice("The class whose alignment or evidence is shown", 11)
         self.classes.chosen.connect(viewer.set_label)
         self.layers = Choice("The patches that are drawn", 13)
@@ -117,15 +119,16 @@ class Stage(Lazy):
 
     def refresh(self) -> None:
         viewer, scene = self._viewer, self._viewer.scene
-        self.pages.setCurrentIndex(2 if scene else 1 if viewer.problem else 0)
+        excuse = self.problem if viewer.problem else self.empty
+        self.pages.setCurrentWidget(self._content if scene else excuse)
         self.problem.say("This image cannot be shown", viewer.problem)
         if scene is None:
             return
         main = scene.panels[-1]
         self._show_controls(scene, main)
         self.fold_note.present(scene)
-        self._show_boxes(scene.mode == "boxes")
-        if scene.mode == "boxes":
+        self._show_boxes(scene.mode is Mode.BOXES)
+        if scene.mode is Mode.BOXES:
             return
         self._arrange()
         for at, pane in enumerate(self.panes):
@@ -168,32 +171,34 @@ class Stage(Lazy):
         # Pictures side by side have their verdicts in their captions.
         self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
 
-    def _show_controls(self, scene: Scene, main: Panel) -> None:
+    def _show_controls(self, scene: ImageScene, main: Panel) -> None:
         viewer, reading = self._viewer, main.reading
-        has_model = self._session.training.models()[0] is not None
+        has_model = viewer.model_in_view is not ModelInView.NONE
         for mode, made in self.modes.buttons.items():
-            made.setEnabled(has_model or mode in ("points", "boxes"))
-        self.modes.show_choice(viewer.mode if has_model and scene.mode != "boxes" else scene.mode)
+            made.setEnabled(has_model or not Mode(mode).needs_model)
+        self.modes.show_choice(
+            viewer.mode if has_model and scene.mode is not Mode.BOXES else scene.mode
+        )
         self.classes.setVisible(reading is not None)
         if reading:
             names = {name: name for name in reading.classifier.classes}
             automatic = "Automatic" if viewer.label else f"{reading.label} (auto)"
             self.classes.offer({None: automatic} | names, viewer.label)
         options: dict[object, str] = {
-            (layer.feature, layer.size): self._layer_name(main, layer) for layer in main.layers
+            layer.key: self._layer_name(main, layer) for layer in main.layers
         }
         drawn = viewer.layers(main)
-        self.layers.setVisible(len(options) > 1 and scene.mode != "evidence")
-        if scene.mode == "points" and not any(layer.pitch for layer in main.layers):
+        self.layers.setVisible(len(options) > 1 and scene.mode is not Mode.EVIDENCE)
+        if scene.mode is Mode.POINTS and not any(layer.pitch for layer in main.layers):
             options = {None: "All feature types"} | options
-        self.layers.offer(options, (drawn[0].feature, drawn[0].size) if len(drawn) == 1 else None)
+        self.layers.offer(options, drawn[0].key if len(drawn) == 1 else None)
         self.compare.setChecked(len(scene.panels) > 1)
-        self.compare.setVisible(scene.mode != "boxes" and main.detection is None)
+        self.compare.setVisible(scene.mode is not Mode.BOXES and main.detection is None)
         self.compare.setEnabled(viewer.can_compare)
-        what = "Four detectors" if scene.mode == "points" else "The GMD and the LLMM"
+        what = "Four detectors" if scene.mode is Mode.POINTS else "The GMD and the LLMM"
         self.compare.setToolTip(f"{what} side by side")
-        self.eraser.setVisible(scene.mode == "evidence")
-        self.strongest.setVisible(scene.mode == "evidence" and self.eraser.isChecked())
+        self.eraser.setVisible(scene.mode is Mode.EVIDENCE)
+        self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
         self.restore.setVisible(bool(viewer.erased and reading))
         self.restore.setText(f"Restore {len(viewer.erased):,}")
 
@@ -201,14 +206,14 @@ class Stage(Lazy):
         name = feature_name(panel, layer.feature)
         return f"{name}, {layer.size} px" if layer.size else f"{layer.feature + 1}: {name}"
 
-    def _fill(self, pane: _Pane, scene: Scene, panel: Panel) -> None:
+    def _fill(self, pane: _Pane, scene: ImageScene, panel: Panel) -> None:
         layers, reading = self._viewer.layers(panel), panel.reading
         rows = np.concatenate([np.zeros(0, np.intp), *(layer.rows for layer in layers)])
         if reading:
             rows = rows[~reading.erased[rows]]
             rows = rows[np.argsort(-reading.evidence[rows], kind="stable")]
         overlays = overlays_for(panel, scene.mode, layers, self.legend.density)
-        pane.canvas.erasing = scene.mode == "evidence" and self.eraser.isChecked()
+        pane.canvas.erasing = scene.mode is Mode.EVIDENCE and self.eraser.isChecked()
         pane.canvas.setCursor(
             Qt.CursorShape.CrossCursor if pane.canvas.erasing else Qt.CursorShape.ArrowCursor
         )
@@ -222,13 +227,13 @@ class Stage(Lazy):
             pane.detector.offer({kind: spoken(kind) for kind in kinds}, panel.title)
             pane.caption.setText(f"{len(panel.places):,} patches")
 
-    def _photo(self, scene: Scene) -> QImage:
+    def _photo(self, scene: ImageScene) -> QImage:
         """Under a model's colours the image is grey."""
         if self._photos is None or self._photos[0] is not scene.photo:
             self._photos = scene.photo, as_image(scene.photo), as_grey_image(scene.photo)
-        return self._photos[1] if scene.mode == "points" else self._photos[2]
+        return self._photos[1] if scene.mode is Mode.POINTS else self._photos[2]
 
-    def _show_key(self, scene: Scene, main: Panel) -> None:
+    def _show_key(self, scene: ImageScene, main: Panel) -> None:
         layers, reading = self._viewer.layers(main), main.reading
         if reading is None:
             keys = [
@@ -236,7 +241,7 @@ class Stage(Lazy):
                 for each in layers
             ]
             self.legend.present("", keys)
-        elif scene.mode == "evidence":
+        elif scene.mode is Mode.EVIDENCE:
             rival = f"for {reading.rival}" if reading.rival else "against it"
             keys = [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
             self.legend.present("Speaks", keys)

@@ -1,7 +1,6 @@
 """Varying settings, by hand or for a time, and the outcome with its intervals."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
@@ -12,12 +11,10 @@ from classifire.views.panes import Lazy
 from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import colour
+from classifire.workspace.session import Session
 from llmm_core.classifier.overrides import value_text
 from llmm_core.experiments.rows import SPLITS, Row, best_row
 from llmm_core.wording import decimal, percent
-
-if TYPE_CHECKING:
-    from classifire.views.window import Window
 
 _BUDGETS = {30: "30 seconds", 120: "2 minutes", 600: "10 minutes", 3600: "an hour"}
 _HOW = (
@@ -27,9 +24,9 @@ _HOW = (
 
 
 class SweepView(Lazy):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, session: Session, export: Callable[[], object]) -> None:
         super().__init__()
-        self._workspace, sweeps = window.session.workspace, window.session.sweeps
+        self._workspace, sweeps = session.workspace, session.sweeps
         self.vary = QLineEdit("densities=2,4,8,16")
         self.vary.setToolTip(tip(_HOW))
         self.vary.setAccessibleName("Vary")
@@ -43,7 +40,7 @@ class SweepView(Lazy):
         )
         self.table, self.plot, self.legend = Table("Sweep"), Plot("", "Error", "y"), Legend()
         self.use = button("Use these settings", self._use, "Of the chosen row, or else the best.")
-        self._export = button("Export CSV…", window.commands.export_sweep)
+        self._export = button("Export CSV…", export)
         self._note = label(role="caption", wrap=True)
         tools = row(label("Vary", "muted"), (self.vary, 1), self.start, self.tune, self.budget)
         key = row((self.legend, 1), self.use, self._export)

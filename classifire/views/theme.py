@@ -1,5 +1,6 @@
 """Colours, type sizes and icons, in light and dark."""
 
+from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 from string import Template
@@ -57,6 +58,18 @@ _ROLES = {
 }
 
 
+class Theme(StrEnum):
+    SYSTEM = "System"
+    LIGHT = "Light"
+    DARK = "Dark"
+
+    @property
+    def dark(self) -> bool:
+        if self is Theme.SYSTEM:
+            return QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        return self is Theme.DARK
+
+
 def apply(dark: bool, zoom: float = 1) -> None:
     """Dress the whole application. `zoom` enlarges the type."""
     application = QApplication.instance()
@@ -79,10 +92,6 @@ def apply(dark: bool, zoom: float = 1) -> None:
 
 def is_dark() -> bool:
     return QApplication.palette().window().color().lightness() < 128
-
-
-def system_is_dark() -> bool:
-    return QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
 
 
 def colour(name: str, alpha: float = 1) -> QColor:

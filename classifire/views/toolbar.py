@@ -1,9 +1,9 @@
 """The way through: open, choose a preset, extract, train, classify. The next step stands out."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton
 
 from classifire.views.controls import (
@@ -16,56 +16,64 @@ from classifire.views.controls import (
     set_role,
     tip,
 )
+from classifire.views.menus import Menus
 from classifire.views.theme import icon
 from classifire.workspace.annotation import suits_detector
+from classifire.workspace.navigation import Tab
+from classifire.workspace.session import Session
 from llmm_core.classifier.presets import PRESETS, preset
-
-if TYPE_CHECKING:
-    from classifire.views.window import Window
 
 
 class Toolbar(QToolBar):
-    def __init__(self, window: "Window") -> None:
+    def __init__(
+        self, session: Session, menus: Menus, choose_preset: Callable[[str], object]
+    ) -> None:
         super().__init__("Toolbar", movable=False)
         self.setObjectName("toolbar")
         self.toggleViewAction().setVisible(False)
-        self._session, self._actions = window.session, window.menus.actions
+        self._session, self._choose_preset = session, choose_preset
         self._presets = {preset(name): name for name in PRESETS}
         self._worded: list[QToolButton] = []
-        self._buttons: dict[str, QToolButton | QPushButton] = {}
-        self._tool("Open folder", "open", "Open a folder with a folder for each class", "Open")
-        self._tool("Save project", "save", "Save the labels, settings and runs in one file", "Save")
+        self._buttons: dict[QAction, QToolButton | QPushButton] = {}
+        self._tool(menus.open_folder, "open", "Open a folder with a folder for each class", "Open")
+        self._tool(menus.save, "save", "Save the labels, settings and runs in one file", "Save")
         self.addSeparator()
         self._caption = self.addWidget(label("Preset ", "muted"))
         self.preset = Choice("Settings that belong together", 16)
-        self.preset.chosen.connect(lambda name: self._choose(window, name))
+        self.preset.chosen.connect(self._choose)
         self.addWidget(self.preset)
         self.offer = button(
             "Find objects instead",
-            lambda: self._choose(window, "detector"),
+            lambda: self._choose("detector"),
             "This data can train a detector, which boxes objects in larger images.",
         )
         self._offering = self.addWidget(self.offer)
         self._presenting = False
         self.addSeparator()
-        self.extract = self._stage("Extract", "1  Extract", "Cut and describe the patches (F4).")
+        self.extract = self._stage(
+            menus.extract, "1  Extract", "Cut and describe the patches (F4)."
+        )
         self._backstage = [a for a in self.actions() if a not in (self._offering, self._caption)]
-        self.train = self._stage("Train", "2  Train", "Learn; it extracts first if need be (F5).")
+        self.train = self._stage(
+            menus.train, "2  Train", "Learn; it extracts first if need be (F5)."
+        )
         self.classify = button(
-            "3  Classify", lambda: window.show_tab("Classify"), "Sort new images."
+            "3  Classify", lambda: session.navigation.show(Tab.CLASSIFY), "Sort new images."
         )
         self._backstage.append(self.addWidget(self.classify))
         self.addSeparator()
-        self.play = self._tool("Play or pause", "play", "Train, pause or go on (F6)")
-        self.step = self._tool("One step", "step", "Train one step at a time (F7)")
-        self.stop = self._tool("Stop and keep", "stop", "Stop, and keep the model as it is (F8)")
-        self.further = self._tool("Train further", "add", "Go on from this model", "Further")
+        self.play = self._tool(menus.play, "play", "Train, pause or go on (F6)")
+        self.step = self._tool(menus.step, "step", "Train one step at a time (F7)")
+        self.stop = self._tool(menus.stop, "stop", "Stop, and keep the model as it is (F8)")
+        self.further = self._tool(menus.further, "add", "Go on from this model", "Further")
         #: It holds the tabs during a presentation.
         self.room = row(None, margins=(12, 0, 0, 0))
         spacer = holding(self.room)
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(spacer)
-        self._tool("Presentation", "present", "Enlarge the picture and the type (F11)", "Present")
+        self._present = self._tool(
+            menus.presentation, "present", "Enlarge the picture and the type (F11)", "Present"
+        )
         workspace = self._session.workspace
         for signal in (workspace.changed, workspace.jobs.changed, self._session.training.changed):
             signal.connect(self.refresh)
@@ -73,8 +81,8 @@ class Toolbar(QToolBar):
 
     def refresh(self) -> None:
         workspace, training = self._session.workspace, self._session.training
-        for name, made in self._buttons.items():
-            made.setEnabled(self._actions[name].isEnabled())
+        for action, made in self._buttons.items():
+            made.setEnabled(action.isEnabled())
         self.classify.setEnabled(workspace.result is not None)
         self.extract.setText("✓  Extracted" if training.prepared else "1  Extract")
         fresh = workspace.result is not None and not workspace.outdated()
@@ -114,17 +122,17 @@ class Toolbar(QToolBar):
         """An audience needs only the controls of training, and the way out."""
         for action in self._backstage:
             action.setVisible(not presenting)
-        self._buttons["Presentation"].setText("Leave" if presenting else "Present")
+        self._present.setText("Leave" if presenting else "Present")
         self._presenting = presenting
         self.refresh()
 
-    def _choose(self, window: "Window", name: str | None) -> None:
+    def _choose(self, name: str | None) -> None:
         if name:
-            window.commands.choose_preset(name)
+            self._choose_preset(name)
         self.refresh()
 
-    def _tool(self, action: str, picture: str, help: str, text: str = "") -> QToolButton:
-        made = icon_button(picture, self._actions[action].trigger, help)
+    def _tool(self, action: QAction, picture: str, help: str, text: str = "") -> QToolButton:
+        made = icon_button(picture, action.trigger, help)
         made.setIconSize(QSize(18, 18))
         if text:
             made.setText(text)
@@ -133,8 +141,8 @@ class Toolbar(QToolBar):
         self.addWidget(made)
         return made
 
-    def _stage(self, action: str, text: str, help: str) -> QPushButton:
-        self._buttons[action] = made = button(text, self._actions[action].trigger, help)
+    def _stage(self, action: QAction, text: str, help: str) -> QPushButton:
+        self._buttons[action] = made = button(text, action.trigger, help)
         made.setMinimumWidth(made.fontMetrics().horizontalAdvance("✓  Extracted") + 26)
         self.addWidget(made)
         return made

@@ -1,9 +1,8 @@
 """The main window: the images, the tabs, the settings and the patch."""
 
+from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
@@ -13,42 +12,65 @@ from classifire.views import dialogs, placement, theme
 from classifire.views.advice import Advice
 from classifire.views.commands import Commands
 from classifire.views.controls import Elided, column, holding, row, rule
-from classifire.views.drops import receive
+from classifire.views.drops import paste, receive
 from classifire.views.image_list import ImageList
 from classifire.views.image_tab import ImageTab
 from classifire.views.job_bar import JobBar
 from classifire.views.lesson_card import LessonCard
-from classifire.views.menus import Menus
+from classifire.views.menus import Handlers, Menus
 from classifire.views.notice_bar import NoticeBar
-from classifire.views.panes import Lazy
+from classifire.views.panes import Lazy, ScrollingTab
 from classifire.views.patch_panel import PatchPanel
 from classifire.views.settings_form import SettingsForm
+from classifire.views.theme import Theme
 from classifire.views.thumbnails import Thumbnails
 from classifire.views.toolbar import Toolbar
+from classifire.workspace.navigation import Tab
+from classifire.workspace.scene import Mode
 from classifire.workspace.session import Session
 from classifire.workspace.summary import status_line
 from llmm_core.errors import InputError
 
 _PRESENTATION_ZOOM = 1.45
+#: These have another view while the model in use is a detector.
+_DETECTOR_TABS = Tab.DENSITIES, Tab.RESULTS, Tab.CLASSIFY
 _FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
+def view_maker(tab: Tab, finds_objects: bool) -> Callable[["Window"], QWidget]:
+    """A tab's module is imported only here, when it is needed, so that the window starts sooner."""
+    match tab, finds_objects:
+        case Tab.DENSITIES, False:
+            from classifire.views.densities_tab import DensitiesTab
+
+            return lambda window: DensitiesTab(window.session)
+        case Tab.DENSITIES, True:
+            from classifire.views.box_results import NoDensitiesTab
+
+            return NoDensitiesTab
+        case Tab.RESULTS, _:
+            from classifire.views.box_results import BoxResultsTab
+            from classifire.views.results_tab import ResultsTab
+
+            return BoxResultsTab if finds_objects else ResultsTab
+        case Tab.RUNS, _:
+            from classifire.views.runs_tab import RunsTab
+
+            return RunsTab
+        case Tab.CLASSIFY, _:
+            from classifire.views.classify_tab import ClassifyTab
+            from classifire.views.detect_tab import DetectTab
+
+            return DetectTab if finds_objects else ClassifyTab
+        case Tab.CHECK, _:
+            from classifire.views.check_tab import CheckTab
+
+            return CheckTab
+    return lambda window: window.image_tab
+
+
 class Window(QMainWindow):
-    #: The module and class of each tab. One is imported and built when it is first shown.
-    TABS: ClassVar[dict[str, tuple[str, str]]] = {
-        "Image": ("classifire.views.image_tab", "ImageTab"),
-        "Densities": ("classifire.views.densities_tab", "DensitiesTab"),
-        "Results": ("classifire.views.results_tab", "ResultsTab"),
-        "Runs": ("classifire.views.runs_tab", "RunsTab"),
-        "Classify": ("classifire.views.classify_tab", "ClassifyTab"),
-        "Check": ("classifire.views.check_tab", "CheckTab"),
-    }
-    #: These take their places while the model in use is a detector.
-    DETECTOR_TABS: ClassVar[dict[str, tuple[str, str]]] = {
-        "Densities": ("classifire.views.box_results", "NoDensitiesTab"),
-        "Results": ("classifire.views.box_results", "BoxResultsTab"),
-        "Classify": ("classifire.views.detect_tab", "DetectTab"),
-    }
+    TABS = tuple(Tab)
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,7 +79,9 @@ class Window(QMainWindow):
         self.memory = QSettings(
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "classifire", "window"
         )
-        self.theme, self.presenting = str(self.memory.value("theme", "System")), False
+        remembered = self.memory.value("theme")
+        self.theme = next((each for each in Theme if each == remembered), Theme.SYSTEM)
+        self.presenting = False
         self._dress()
         self.session = session = Session()
         self.commands, self.thumbnails = Commands(self), Thumbnails(session)
@@ -66,14 +90,24 @@ class Window(QMainWindow):
             SettingsForm(session.workspace),
         )
         self.patch, self.notices = PatchPanel(session), NoticeBar()
-        self.lesson, self.advice = LessonCard(session, self.show_tab), Advice(self)
-        self._views: dict[str, Any] = {}
-        self._labelled: Path | None = None
-        self._last_tab = "Image"
+        self.lesson, self.advice = LessonCard(session), Advice(self)
+        self._views: dict[tuple[Tab, bool], QWidget] = {}
         self._lay_out()
-        self.image_tab: ImageTab = self.view("Image")
-        self.menus = Menus(self)
-        self.toolbar = Toolbar(self)
+        self.image_tab = ImageTab(session, self.commands.open_folder)
+        self._show_view()
+        handlers = Handlers(
+            self.commands,
+            self.images,
+            partial(paste, self),
+            self.draw_boxes,
+            self.lesson.begin,
+            self.advice.discard,
+            self.toggle_presentation,
+            self.set_theme,
+        )
+        self.menus = Menus(self, session, handlers, self.memory)
+        self.menus.themes[self.theme].setChecked(True)
+        self.toolbar = Toolbar(session, self.menus, self.commands.choose_preset)
         self.addToolBar(self.toolbar)
         self._connect()
         self._show_status()
@@ -107,38 +141,37 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         workspace, documents = self.session.workspace, self.session.documents
-        self.tabs.currentChanged.connect(self._turn_page)
+        self.tabs.currentChanged.connect(lambda at: self.show_tab(self.TABS[at]))
+        self.session.navigation.changed.connect(self._show_view)
         self.patch.unfolded.connect(self._make_room)
         workspace.noticed.connect(self.notices.present)
-        workspace.opened.connect(self._show_first_tab)
         workspace.results_changed.connect(self._show_status)
         self.session.viewer.finder.replaced.connect(self._show_view)
         documents.changed.connect(self._show_status)
         documents.checked.connect(self._count_findings)
         self.session.training.began.connect(self.notices.dismiss)
-        self.session.viewer.summoned.connect(partial(self.show_tab, "Image"))
         self.image_tab.stage.density_opened.connect(self._open_density)
         QApplication.styleHints().colorSchemeChanged.connect(self._dress)
 
     @property
-    def tab(self) -> str:
-        return list(self.TABS)[self.tabs.currentIndex()]
+    def tab(self) -> Tab:
+        return self.session.navigation.tab
 
-    def view(self, name: str) -> Any:
-        finds = self.session.viewer.finder.detector is not None
-        module, kind = (self.TABS | self.DETECTOR_TABS if finds else self.TABS)[name]
-        if kind not in self._views:
-            self._views[kind] = getattr(import_module(module), kind)(self)
-            self._pages.addWidget(self._views[kind])
-        return self._views[kind]
+    def view(self, tab: Tab) -> Any:
+        """It is built when it is first asked for."""
+        key = tab, tab in _DETECTOR_TABS and self.session.viewer.finder.detector is not None
+        if key not in self._views:
+            self._views[key] = view_maker(*key)(self)
+            self._pages.addWidget(self._views[key])
+        return self._views[key]
 
-    def show_tab(self, name: str) -> None:
-        self.tabs.setCurrentIndex(list(self.TABS).index(name))
+    def show_tab(self, tab: Tab) -> None:
+        self.session.navigation.show(tab)
 
     def draw_boxes(self) -> None:
         self.notices.dismiss()
-        self.show_tab("Image")
-        self.session.viewer.set_mode("boxes")
+        self.show_tab(Tab.IMAGE)
+        self.session.viewer.set_mode(Mode.BOXES)
         boxes = self.image_tab.stage.box_view()
         boxes.draw.setChecked(True)
         boxes.invalidate()
@@ -146,16 +179,18 @@ class Window(QMainWindow):
     def slide(self) -> QWidget:
         """The tab in view or, if it scrolls, all of its page."""
         view = self.view(self.tab)
-        return view.page.widget() if hasattr(view, "page") and view.page.isVisible() else view
+        if isinstance(view, ScrollingTab) and view.page.isVisible():
+            return view.page.widget() or view
+        return view
 
-    def set_theme(self, name: str) -> None:
-        self.theme = name
-        self.memory.setValue("theme", name)
+    def set_theme(self, chosen: Theme) -> None:
+        self.theme = chosen
+        self.memory.setValue("theme", chosen.value)
         self._dress()
 
     def toggle_presentation(self) -> None:
         self.presenting = not self.presenting
-        self.menus.actions["Presentation"].setChecked(self.presenting)
+        self.menus.presentation.setChecked(self.presenting)
         for part in (self.images, self._side, self.menuBar()):
             part.setVisible(not self.presenting)
         self.toolbar.present(self.presenting)
@@ -167,23 +202,12 @@ class Window(QMainWindow):
         self.setWindowState(self._state | _FULL_SCREEN if self.presenting else self._state)
 
     def _dress(self) -> None:
-        dark = theme.system_is_dark() if self.theme == "System" else self.theme == "Dark"
-        theme.apply(dark, _PRESENTATION_ZOOM if self.presenting else 1)
+        theme.apply(self.theme.dark, _PRESENTATION_ZOOM if self.presenting else 1)
         for view in self.findChildren(Lazy):
             view.invalidate()
 
-    def _turn_page(self) -> None:
-        """Classify shows new images, and the other tabs the labelled one that was in view."""
-        viewer, catalogue = self.session.viewer, self.session.workspace.catalogue
-        if catalogue and viewer.file in catalogue.by_file:
-            self._labelled = viewer.file
-        elif catalogue and self._last_tab == "Classify":
-            viewer.show(self._labelled)
-        self._last_tab = self.tab
-        viewer.set_classifying(self.tab == "Classify")
-        self._show_view()
-
     def _show_view(self) -> None:
+        self.tabs.setCurrentIndex(self.TABS.index(self.tab))
         self._pages.setCurrentWidget(self.view(self.tab))
 
     def _make_room(self, wanted: int) -> None:
@@ -191,18 +215,14 @@ class Window(QMainWindow):
         self._side.setSizes([self._side.height() - height, height])
 
     def _open_density(self, density: int) -> None:
-        self.show_tab("Densities")
+        self.show_tab(Tab.DENSITIES)
         if not self.session.viewer.finder.detector:
-            self.view("Densities").reveal(density)
-
-    def _show_first_tab(self) -> None:
-        workspace, self._labelled = self.session.workspace, None
-        self.show_tab("Image" if workspace.catalogue or not workspace.result else "Classify")
+            self.view(Tab.DENSITIES).reveal(density)
 
     def _count_findings(self) -> None:
         report = self.session.documents.report
         findings = len(report.warnings) + bool(report.rejected) if report else 0
-        at = list(self.TABS).index("Check")
+        at = self.TABS.index(Tab.CHECK)
         self.tabs.setTabText(at, f"Check ({findings})" if findings else "Check")
 
     def _show_status(self) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -28,9 +29,20 @@ if TYPE_CHECKING:
     from llmm_core.classifier.explanation import Explanation, Observation
     from llmm_core.detection.findings import BoxExplanation, Detection
 
-Mode: TypeAlias = Literal["points", "alignment", "evidence", "boxes"]
-
 _PHOTO_SIDE, _WINDOW_SIDE = 1600, 480
+
+
+class Mode(StrEnum):
+    """What is drawn over the image."""
+
+    POINTS = "points"
+    ALIGNMENT = "alignment"
+    EVIDENCE = "evidence"
+    BOXES = "boxes"
+
+    @property
+    def needs_model(self) -> bool:
+        return self in (Mode.ALIGNMENT, Mode.EVIDENCE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Reading:
     #: With the bias they sum to the log odds of `label` against `rival`.
     evidence: np.ndarray
     bias: float
-    #: (height, width, RGBA), in the mode "evidence".
+    #: (height, width, RGBA), in Mode.EVIDENCE.
     heat: np.ndarray | None
 
     @property
@@ -115,14 +127,14 @@ class Panel:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class ImageScene:
     file: Path
     mode: Mode
     #: The image at about the screen's resolution, grey or RGB.
     photo: np.ndarray
     panels: tuple[Panel, ...]
-    #: In the mode "boxes": the chosen box with its evidence.
-    close_up: Scene | None = None
+    #: In Mode.BOXES: the chosen box with its evidence.
+    close_up: ImageScene | None = None
     fold: FoldVerdict | None = None
 
     @property
@@ -139,14 +151,14 @@ class Studio:
         self._picture: tuple[object, Picture] | None = None
         self._observation: Observation | None = None
 
-    def bare(self, request: Request) -> Scene:
+    def bare(self, request: Request) -> ImageScene:
         """The image alone, which needs no compiled code."""
         photo, picture = self._open(request.file, request.settings.image)
-        return Scene(request.file, "points", photo, (Panel("", picture),))
+        return ImageScene(request.file, Mode.POINTS, photo, (Panel("", picture),))
 
-    def scene(self, request: Request) -> Scene:
+    def scene(self, request: Request) -> ImageScene:
         models = [(title, make()) for title, make in request.models]
-        if request.mode == "boxes" or request.why:
+        if request.mode is Mode.BOXES or request.why:
             return self._boxes(request, models[0][1] if models else None)
         image = models[0][1].pipeline.image if models else request.settings.image
         photo, picture = self._open(request.file, image)
@@ -157,29 +169,29 @@ class Studio:
                     0, self._read(title, classifier, picture, replace(request, label=label))
                 )
                 label = panels[0].reading.label if panels[0].reading else None
-            return Scene(request.file, request.mode, photo, tuple(panels), fold=request.fold)
+            return ImageScene(request.file, request.mode, photo, tuple(panels), fold=request.fold)
         panels = [
             _points(kind, picture, (_with_detector(request.settings, kind),))
             for kind in request.detectors
         ] or [_points("", picture, request.settings.features)]
-        return Scene(request.file, "points", photo, tuple(panels))
+        return ImageScene(request.file, Mode.POINTS, photo, tuple(panels))
 
-    def _boxes(self, request: Request, detector: Classifier | None) -> Scene:
+    def _boxes(self, request: Request, detector: Classifier | None) -> ImageScene:
         image = detector.pipeline.image if detector else request.settings.image
         (photo, picture), why, close_up = self._open(request.file, image), request.why, None
         if why and detector:
             whole, label = why.explanation.observation, request.label or why.detection.label
-            mode: Mode = "evidence" if request.mode == "boxes" else request.mode
+            mode = Mode.EVIDENCE if request.mode is Mode.BOXES else request.mode
             reading = _reading(detector, whole, replace(request, mode=mode, label=label))
             features = detector.pipeline.features
             panel = Panel(
                 "", whole.picture, features, whole.places, whole.features, reading, why.detection
             )
             cut = _cut(photo, np.multiply(why.window, photo.shape[1] / picture.original_size[0]))
-            close_up = Scene(request.file, mode, cut, (panel,))
-            if request.mode != "boxes":
+            close_up = ImageScene(request.file, mode, cut, (panel,))
+            if request.mode is not Mode.BOXES:
                 return close_up
-        return Scene(request.file, "boxes", photo, (Panel("", picture),), close_up)
+        return ImageScene(request.file, Mode.BOXES, photo, (Panel("", picture),), close_up)
 
     def _open(self, file: Path, image: ImageSettings) -> tuple[np.ndarray, Picture]:
         try:
@@ -258,7 +270,7 @@ def _reading(classifier: Classifier, whole: Observation, request: Request) -> Re
     scores[kept] = explanation.patch_scores
     evidence[kept], bias = explanation.evidence(label)
     heat, size = None, (whole.picture.width, whole.picture.height)
-    if request.mode == "evidence":
+    if request.mode is Mode.EVIDENCE:
         spread = unerased = evidence_map(whole.places, evidence, *size)
         if not kept.all():
             # What is left must not grow brighter as the strongest patches go.

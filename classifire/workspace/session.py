@@ -12,6 +12,7 @@ from classifire.workspace.image_watch import ImageWatch
 from classifire.workspace.inbox import Inbox
 from classifire.workspace.inspector import Inspector
 from classifire.workspace.jobs import Jobs, Lane
+from classifire.workspace.navigation import Navigation
 from classifire.workspace.searches import Searches
 from classifire.workspace.sweeps import Sweeps
 from classifire.workspace.training import Training
@@ -35,6 +36,7 @@ class Session:
         self.training = Training(workspace, self.watch)
         self.sweeps = Sweeps(workspace, self.training)
         self.viewer = Viewer(workspace, self.training, finder)
+        self.navigation = Navigation(workspace, self.viewer)
         self.inspector = Inspector(workspace, self.training)
         self.inbox, self.searches = Inbox(workspace), Searches(workspace, finder)
         self._finding = Jobs()

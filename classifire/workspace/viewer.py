@@ -1,9 +1,11 @@
 """Which image is in view and how, and the scene that follows from it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -11,15 +13,32 @@ from PySide6.QtCore import QObject, Signal
 from classifire.workspace.finder import Finder
 from classifire.workspace.jobs import Lane
 from classifire.workspace.marks import doubtful_fold_verdict
-from classifire.workspace.scene import Mode, Panel, Request, Scene, Studio
+from classifire.workspace.scene import ImageScene, Mode, Panel, Request, Studio
 from classifire.workspace.training import Training
 from classifire.workspace.workspace import Workspace
-from llmm_core.inspection.layers import LATTICES, Layer
+from llmm_core.inspection.layers import LATTICES, Layer, LayerKey
 
 if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
     from llmm_core.inspection.bank import Exhibit
 
 _STRONGEST_SHARE = 0.05
+
+
+class ModelInView(Enum):
+    """With none, the points follow the settings."""
+
+    NONE = auto()
+    CLASSIFIER = auto()
+    DETECTOR = auto()
+
+
+class PatchAddress(NamedTuple):
+    #: Among the panels side by side. The last is the main one.
+    panel: int
+    feature: int
+    #: Among the patches of its feature type.
+    row: int
 
 
 class Viewer(QObject):
@@ -51,36 +70,42 @@ class Viewer(QObject):
         self._studio = Studio()
         self.file: Path | None = None
         catalogue = self._workspace.catalogue
-        self.mode: Mode = "boxes" if catalogue and catalogue.has_boxes else "points"
+        self.mode = Mode.BOXES if catalogue and catalogue.has_boxes else Mode.POINTS
         self.label: str | None = None
-        self.comparing = self._had_model = False
-        self._shown_detector: object = None
+        self.comparing = False
+        self._followed = ModelInView.NONE
+        self._detector: Classifier | None = None
         #: Whether the final model is wanted where a fold model would be shown.
         self.final_model = False
         self.erased: frozenset[int] = frozenset()
-        #: The panel, the feature type, and which of that type's patches.
-        self.patch: tuple[int, int, int] | None = None
-        #: The feature type and size of the layer that the user chose.
-        self.layer: tuple[int, int | None] | None = None
-        self.scene: Scene | None = None
+        self.patch: PatchAddress | None = None
+        #: The one that the user chose.
+        self.layer: LayerKey | None = None
+        self.scene: ImageScene | None = None
         self.problem = ""
         self.changed.emit()
         self.patch_changed.emit()
 
     @property
+    def model_in_view(self) -> ModelInView:
+        if self.finder.detector and self._training.step is None:
+            return ModelInView.DETECTOR
+        return ModelInView.CLASSIFIER if self._training.models()[0] else ModelInView.NONE
+
+    @property
     def can_compare(self) -> bool:
-        has_start = self.mode != "boxes" and self._training.models()[1] is not None
-        return self.mode == "points" or has_start
+        has_start = self.mode is not Mode.BOXES and self._training.models()[1] is not None
+        return self.mode is Mode.POINTS or has_start
 
     def show(self, file: Path | None, patch: tuple[int, int] | None = None) -> None:
         """Put an image in view, perhaps with a patch: its feature type and its row in that."""
         if file != self.file or patch:
             self.file, self.label, self.erased = file, None, frozenset()
-            self.patch = (-1, *patch) if patch else None
+            self.patch = PatchAddress(-1, *patch) if patch else None
             # A patch is visited for what the final model makes of it.
             self.final_model = patch is not None
-            if patch and self.mode == "points" and self._training.models()[0]:
-                self.mode, self.comparing = "alignment", False
+            if patch and self.mode is Mode.POINTS and self.model_in_view is not ModelInView.NONE:
+                self.mode, self.comparing = Mode.ALIGNMENT, False
             self.finder.look_at(file)
             self.file_changed.emit()
             self.refresh()
@@ -94,7 +119,7 @@ class Viewer(QObject):
         self._training.replay(None)
         if self._training.running:
             self._workspace.tell("This is the model in training, and not the one under Results.")
-        self.set_mode("evidence")
+        self.set_mode(Mode.EVIDENCE)
         self.summon(file)
         self.final_model = self.comparing = False
         self.erased = frozenset()
@@ -104,11 +129,11 @@ class Viewer(QObject):
         self.summon(exhibit.sample.file, (exhibit.feature, exhibit.row))
 
     def set_mode(self, mode: Mode) -> None:
-        if (mode == "points") != (self.mode == "points"):
+        if (mode is Mode.POINTS) != (self.mode is Mode.POINTS):
             self.comparing, self.patch = False, None
-        if mode == "boxes":
-            self.label, self.erased, self.patch = None, frozenset(), None
-        elif mode != "points" and self.finder.findings and self.finder.why is None:
+        if mode is Mode.BOXES:
+            self._forget_choices()
+        elif mode is not Mode.POINTS and self.finder.findings and self.finder.why is None:
             self._workspace.tell("Click a box first. A lower threshold shows weaker ones.")
         self.mode = mode
         self.refresh()
@@ -132,32 +157,33 @@ class Viewer(QObject):
         self.patch = None
         self.refresh()
 
-    def set_layer(self, layer: tuple[int, int | None] | None) -> None:
+    def set_layer(self, layer: LayerKey | None) -> None:
         self.layer = layer
         self.changed.emit()
 
     def layers(self, panel: Panel) -> list[Layer]:
         """Those of a panel's layers that are drawn."""
         layers, mode = panel.layers, self.scene.mode if self.scene else self.mode
-        if mode == "evidence" or not layers:
+        if mode is Mode.EVIDENCE or not layers:
             return layers
-        if chosen := [each for each in layers if (each.feature, each.size) == self.layer]:
+        if chosen := [each for each in layers if each.key == self.layer]:
             return chosen
-        if mode == "points" and not any(layer.pitch for layer in layers):
+        if mode is Mode.POINTS and not any(layer.pitch for layer in layers):
             return layers
         first = [layer for layer in layers if layer.feature == 0]
         return [first[(len(first) - 1) // 2]]
 
     def select(self, panel: int, row: int | None) -> None:
         if self.scene:
-            self.patch = None if row is None else (panel, *self.scene.panels[panel].address(row))
+            address = self.scene.panels[panel].address
+            self.patch = None if row is None else PatchAddress(panel, *address(row))
             self.patch_changed.emit()
 
     def selected(self) -> tuple[Panel, int] | None:
-        if self.scene is None or self.patch is None or self.patch[0] >= len(self.scene.panels):
+        if self.scene is None or self.patch is None or self.patch.panel >= len(self.scene.panels):
             return None
-        panel = self.scene.panels[self.patch[0]]
-        row = panel.row(*self.patch[1:])
+        panel = self.scene.panels[self.patch.panel]
+        row = panel.row(self.patch.feature, self.patch.row)
         return None if row is None else (panel, row)
 
     def erase(self, rows: Iterable[int]) -> None:
@@ -182,27 +208,40 @@ class Viewer(QObject):
     def request(self) -> Request | None:
         if self.file is None:
             return None
-        settings, (model, gmd) = self._workspace.settings, self._training.models()
+        plain = Request(self.file, self.mode, self._workspace.settings)
+        if self.mode is Mode.POINTS:
+            return replace(plain, detectors=self.detectors if self.comparing else ())
+        if self.model_in_view is ModelInView.DETECTOR:
+            return self._of_detector(plain)
+        if self.mode is Mode.BOXES:
+            return plain
+        return self._of_classifier(plain)
+
+    def _of_detector(self, plain: Request) -> Request:
+        # The finder's own, which made the box: the workspace may have another model already.
         detector, why = self.finder.detector, self.finder.why
-        if detector and self._training.step is None and self.mode != "points":
-            # The finder's own, which made the box: the workspace may have another model already.
-            mode, own = self.mode if why else "boxes", (("", lambda: detector),)
-            return Request(self.file, mode, settings, own, (), self.label, self.erased, why)
-        if self.mode == "boxes":
-            return Request(self.file, "boxes", settings)
-        if self.mode == "points" or model is None:
-            detectors = self.detectors if self.comparing and self.mode == "points" else ()
-            return Request(self.file, "points", settings, detectors=detectors)
-        models = (("GMD", gmd), ("LLMM", model)) if self.comparing and gmd else (("", model),)
-        label, catalogue = self.label, self._workspace.catalogue
-        if label is None and self._training.step and catalogue and self.file in catalogue.by_file:
+        assert detector is not None
+        mode, models = self.mode if why else Mode.BOXES, (("", lambda: detector),)
+        return replace(
+            plain, mode=mode, models=models, label=self.label, erased=self.erased, why=why
+        )
+
+    def _of_classifier(self, plain: Request) -> Request:
+        (model, gmd), step = self._training.models(), self._training.step
+        if model is None:
+            return replace(plain, mode=Mode.POINTS)
+        label, catalogue, fold = self.label, self._workspace.catalogue, None
+        if label is None and step and catalogue and plain.file in catalogue.by_file:
             # The winner changes from step to step, and the colours would with it.
-            label = next(iter(catalogue.by_file[self.file].sample.labels), None)
-        measured = not (self._training.step or self._classifying)
-        fold = doubtful_fold_verdict(self._workspace, self.file) if measured else None
-        if fold and (judge := fold.classifier) and len(models) == 1 and not self.final_model:
-            models = (("", lambda: judge),)
-        return Request(self.file, self.mode, settings, models, (), label, self.erased, fold=fold)
+            label = next(iter(catalogue.by_file[plain.file].sample.labels), None)
+        if not (step or self._classifying):
+            fold = doubtful_fold_verdict(self._workspace, plain.file)
+        request = replace(plain, label=label, erased=self.erased, fold=fold)
+        if self.comparing and gmd:
+            return replace(request, models=(("GMD", gmd), ("LLMM", model)))
+        if fold and (judge := fold.classifier) and not self.final_model:
+            return replace(request, models=(("", lambda: judge),))
+        return replace(request, models=(("", model),))
 
     def refresh(self) -> None:
         request = self.request()
@@ -210,7 +249,7 @@ class Viewer(QObject):
             self.lane.clear()
             self._take(None)
             return
-        if self.scene is None and not self.problem and request.mode != "boxes":
+        if self.scene is None and not self.problem and request.mode is not Mode.BOXES:
             self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
         self.lane.submit("scene", partial(self._studio.scene, request), self._take, self._fail)
 
@@ -224,26 +263,28 @@ class Viewer(QObject):
                 self.refresh()
 
     def _follow_model(self) -> None:
-        has_model = self._training.models()[0] is not None
-        if self.finder.detector and self._training.step is None:
-            # The next classifier is a first one again.
-            if self.finder.detector is not self._shown_detector:
-                self.mode, self.comparing = "boxes", False
-            has_model = False
-        elif has_model and not self._had_model and self.mode in ("points", "boxes"):
+        """A new detector opens with its boxes, and a first classifier with its patches."""
+        kind, detector = self.model_in_view, self.finder.detector
+        first = kind is ModelInView.CLASSIFIER and self._followed is not ModelInView.CLASSIFIER
+        if kind is ModelInView.DETECTOR and detector is not self._detector:
+            self.mode, self.comparing = Mode.BOXES, False
+        elif first and not self.mode.needs_model:
             # The alignment of thousands of dense patches says little at first sight.
             dense = self._workspace.settings.features[0].points[0].kind in LATTICES
-            self.mode, self.comparing = "evidence" if dense else "alignment", False
-        self._had_model, self._shown_detector = has_model, self.finder.detector
-        if self.mode != "points":
+            self.mode, self.comparing = Mode.EVIDENCE if dense else Mode.ALIGNMENT, False
+        self._followed, self._detector = kind, detector
+        if self.mode is not Mode.POINTS:
             self.refresh()
 
     def _follow_box(self) -> None:
-        self.label, self.erased, self.patch = None, frozenset(), None
+        self._forget_choices()
         self.refresh()
 
-    def _take(self, scene: Scene | None) -> None:
-        bare = scene and scene.mode == "points" and not scene.panels[0].features
+    def _forget_choices(self) -> None:
+        self.label, self.erased, self.patch = None, frozenset(), None
+
+    def _take(self, scene: ImageScene | None) -> None:
+        bare = scene and scene.mode is Mode.POINTS and not scene.panels[0].features
         if scene and (scene.file != self.file or (self.scene and bare)):
             return
         old, self.scene, self.problem = self.scene, scene, ""
@@ -252,7 +293,7 @@ class Viewer(QObject):
             self.patch = None
         if (found := self.selected()) and found[1] not in self._drawn(found[0]):
             layer = next(each for each in found[0].layers if found[1] in each.rows)
-            self.layer = layer.feature, layer.size
+            self.layer = layer.key
         self.changed.emit()
         self.patch_changed.emit()
 

@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from llmm_core.features.feature_type import FeatureType
 
 LATTICES = ("dense", "tiles")
+
+
+class LayerKey(NamedTuple):
+    """Names the same layer in any image."""
+
+    feature: int
+    size: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +28,10 @@ class Layer:
     #: Of a lattice: the patches' side, and the distances between them across and down.
     size: int | None = None
     pitch: tuple[float, float] | None = None
+
+    @property
+    def key(self) -> LayerKey:
+        return LayerKey(self.feature, self.size)
 
 
 def split_layers(

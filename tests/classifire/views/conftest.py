@@ -38,7 +38,9 @@ class User:
     def do(self, name, answer=None):
         """Choose a menu entry, and give `answer` to the dialog that it opens."""
         self.answer(answer)
-        action = self.window.menus.actions[name]
+        texts = {each.text().replace("&", "").rstrip("…"): each for each in self.window.actions()}
+        # Undo and Redo go on to say what they would do.
+        action = texts.get(name) or next(texts[t] for t in texts if t.split()[0] == name)
         assert action.isEnabled(), name
         action.trigger()
         self.wait()

@@ -161,13 +161,13 @@ def test_slides_and_the_replay_are_exported(trained, tmp_path):
 def test_every_step_of_a_lesson_sets_up_its_view(user, title):
     user.do(title)
     for step in lessons()[title]:
-        assert user.window.lesson.text.text() == step["text"]
-        assert user.window.tab == step.get("tab", "Image")
-        assert user.viewer.scene.mode == step.get("mode", user.viewer.scene.mode)
-        assert (len(user.viewer.scene.panels) > 1) == step.get("compare", False)
-        assert getattr(user.training.replayed, "event", None) == step.get("replay", [None])[0]
-        assert not (step.get("train") and user.workspace.outdated())
-        assert not step.get("patch") or user.window.patch.report.anatomy.reconstruction
+        assert user.window.lesson.text.text() == step.text
+        assert user.window.tab == step.tab
+        assert user.viewer.scene.mode == (step.mode or user.viewer.scene.mode)
+        assert (len(user.viewer.scene.panels) > 1) == step.compare
+        assert getattr(user.training.replayed, "event", "") == step.replay[0]
+        assert not (step.train and user.workspace.outdated())
+        assert not step.patch or user.window.patch.report.anatomy.reconstruction
         user.click(user.window.lesson.next)
     assert not user.window.lesson.isVisible()
 

@@ -1,0 +1,96 @@
+"""The viewer and the navigation, in a session that has no widgets."""
+
+import pytest
+
+from classifire.workspace.navigation import Tab
+from classifire.workspace.scene import Mode
+from classifire.workspace.session import Session
+from classifire.workspace.viewer import ModelInView, PatchAddress
+
+
+@pytest.fixture
+def session(qapp, shapes, quick, settle_session):
+    opened = Session()
+    opened.documents.open(shapes)
+    settle_session(opened)
+    opened.workspace.update(settings=quick)
+    yield opened
+    opened.close()
+    settle_session(opened)
+
+
+@pytest.fixture
+def settle_session(qtbot):
+    return lambda session: qtbot.waitUntil(lambda: session.idle, timeout=180_000)
+
+
+@pytest.fixture
+def trained(session, settle_session):
+    session.training.train()
+    settle_session(session)
+    return session
+
+
+@pytest.mark.parametrize("mode", Mode)
+def test_without_a_model_only_points_and_boxes_are_drawn(session, mode):
+    session.viewer.set_mode(mode)
+    request = session.viewer.request()
+    assert session.viewer.model_in_view is ModelInView.NONE and not request.models
+    assert request.mode is (Mode.BOXES if mode is Mode.BOXES else Mode.POINTS)
+
+
+def test_only_the_first_model_changes_the_mode(trained, settle_session):
+    assert (trained.viewer.model_in_view, trained.viewer.mode) == (
+        ModelInView.CLASSIFIER,
+        Mode.EVIDENCE,
+    )
+    trained.viewer.set_mode(Mode.POINTS)
+    trained.training.train()
+    settle_session(trained)
+    assert trained.viewer.scene.mode is Mode.POINTS
+
+
+def test_a_detector_opens_with_its_boxes(session, scenes, quick_detector, settle_session):
+    session.documents.open(scenes / "train.csv")
+    settle_session(session)
+    session.workspace.update(settings=quick_detector)
+    session.viewer.set_mode(Mode.POINTS)
+    session.training.train()
+    settle_session(session)
+    assert (session.viewer.model_in_view, session.viewer.scene.mode) == (
+        ModelInView.DETECTOR,
+        Mode.BOXES,
+    )
+    assert not session.viewer.can_compare
+
+
+def test_comparing_shows_detectors_or_models_by_mode(trained):
+    viewer = trained.viewer
+    viewer.set_comparing(True)
+    assert [title for title, _ in viewer.request().models] == ["GMD", "LLMM"]
+    viewer.set_mode(Mode.POINTS)
+    assert not viewer.comparing
+    viewer.set_comparing(True)
+    assert viewer.request().detectors == ("wavelet", "dog", "grid", "random")
+
+
+def test_choices_belong_to_one_image(trained, settle_session):
+    viewer = trained.viewer
+    winner = viewer.scene.panels[0].reading.label
+    viewer.select(0, 3)
+    viewer.erase([1, 2])
+    settle_session(trained)
+    assert (viewer.label, viewer.patch) == (winner, PatchAddress(0, 0, 3))
+    assert viewer.scene.panels[0].reading.erased.nonzero()[0].tolist() == [1, 2]
+    viewer.show(trained.workspace.catalogue.splits.train.files[-1])
+    assert (viewer.label, viewer.patch, viewer.erased) == (None, None, frozenset())
+
+
+def test_leaving_classify_brings_back_the_labelled_image(session, tmp_path):
+    viewer, navigation, labelled = session.viewer, session.navigation, session.viewer.file
+    navigation.show(Tab.CLASSIFY)
+    viewer.show(tmp_path / "new.png")
+    navigation.show(Tab.RESULTS)
+    assert viewer.file == labelled
+    viewer.summon(labelled)
+    assert navigation.tab is Tab.IMAGE
