@@ -93,7 +93,7 @@ def doubtful_fold_verdict(workspace: Workspace, file: Path) -> FoldVerdict | Non
     """If it was wrong or unsure. The final model learned from the image, and would hide that."""
     result = workspace.result
     evaluation = result.evaluations.get("validation") if result else None
-    if not (result and result.catalogue and evaluation) or result.catalogue.splits.validation:
+    if not (result and evaluation and result.by_fold_models("validation")):
         return None
     if (row := _rows(evaluation).get(file)) is None:
         return None

@@ -6,6 +6,7 @@ import numpy as np
 
 from llmm_core.data.dataset import Dataset
 from llmm_core.data.survey import facts_of
+from llmm_core.wording import percent
 
 _BINS = 8
 #: A shortcut covers this much of the way from chance to certainty…
@@ -38,8 +39,8 @@ def shortcut_warnings(dataset: Dataset) -> list[str]:
             accuracy, chance, question = max(found)
             what = f"tag {dataset.classes[question]!r}" if dataset.task == "tags" else "class"
             warnings.append(
-                f"Image {name} alone predicts the {what} {100 * accuracy:.0f} % of the time "
-                f"(chance: {100 * chance:.0f} %). A model may learn that and not the subject."
+                f"Image {name} alone predicts the {what} {percent(accuracy, 0)} of the time "
+                f"(chance: {percent(chance, 0)}). A model may learn that and not the subject."
             )
     return warnings
 
