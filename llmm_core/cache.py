@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-import platformdirs
 import xxhash
 
 from llmm_core.errors import InputError
+from llmm_core.user_folders import lasting_cache
 
 Arrays: TypeAlias = dict[str, np.ndarray]
 
@@ -73,8 +73,9 @@ class Cache:
     """
 
     def __init__(self, folder: Path | str | None = None, gigabytes: float | None = None) -> None:
-        default = platformdirs.user_cache_path("classifire", appauthor=False) / "features"
-        self.folder = Path(folder or os.environ.get("CLASSIFIRE_CACHE") or default)
+        folder = folder or os.environ.get("CLASSIFIRE_CACHE") or lasting_cache("features")
+        # Without a folder, every read and write fails, and so nothing is kept.
+        self.folder = Path(folder or os.devnull)
         if gigabytes is None:
             asked = os.environ.get("CLASSIFIRE_CACHE_GB") or DEFAULT_GIGABYTES
             try:
@@ -88,8 +89,11 @@ class Cache:
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The entry under `key`, computed and stored if it is not there."""
-        # Plain strings and calls: this runs several times an image, holding the GIL.
-        path = os.sep.join([str(self.folder), key[:2], key + _SUFFIX])  # noqa: PTH118
+        found = self.find(key)
+        return self.keep(key, compute()) if found is None else found
+
+    def find(self, key: str) -> Arrays | None:
+        path = self._path(key)
         with suppress(OSError), io.FileIO(path) as file:
             contents = bytearray(os.fstat(file.fileno()).st_size)
             file.readinto(contents)
@@ -97,10 +101,18 @@ class Cache:
                 with suppress(OSError):
                     os.utime(path)
                 return found
-        arrays = {name: np.ascontiguousarray(array) for name, array in compute().items()}
+        return None
+
+    def keep(self, key: str, arrays: Arrays) -> Arrays:
+        """Store `arrays` if there is room, and return them as `find` would."""
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         with suppress(OSError):
-            self._store(path, key, arrays)
+            self._store(self._path(key), key, arrays)
         return arrays
+
+    def _path(self, key: str) -> str:
+        # Plain strings and calls: this runs several times an image, holding the GIL.
+        return os.sep.join([str(self.folder), key[:2], key + _SUFFIX])  # noqa: PTH118
 
     def _store(self, path: str, key: str, arrays: Arrays) -> None:
         if (room := self._room) is None:

@@ -5,17 +5,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import platformdirs
-
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
+from llmm_core.user_folders import cache_folder
 
 NOTE = "README.txt"
 
 
 def made_once(name: str, note: str, fill: Callable[[Path], Work[None]]) -> Work[Path]:
     """The example `name` in the user's cache. If it is missing, `fill` writes it into a draft."""
-    folder = platformdirs.user_cache_path("classifire", appauthor=False) / "examples" / name
+    folder = cache_folder(f"examples/{name}")
     try:
         if (folder / NOTE).is_file():
             return folder

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import platformdirs
-
 from llmm_core.atomic import replacing
 from llmm_core.cache import content_digest
+from llmm_core.user_folders import data_folder
 
 
 def own_folder(name: str) -> Path:
-    return platformdirs.user_data_path("classifire", appauthor=False) / name
+    return data_folder(name)
 
 
 def keep(contents: bytes, kind: str, suffix: str) -> Path:

@@ -16,6 +16,7 @@ from llmm_core.errors import InputError
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import POSITION_COLUMNS
 from llmm_core.features.spool import scratch_folder
+from llmm_core.machine import usable_memory
 from llmm_core.models.mixture import expanded_length
 from llmm_core.threads import thread_count
 
@@ -28,8 +29,8 @@ _LIBRARIES = 10**9
 
 
 def memory_limit() -> int:
-    """The machine's memory, or what is left for the work if this process is held to less."""
-    limit = psutil.virtual_memory().total
+    """The machine's or container's memory, or what is left for the work under a `ulimit`."""
+    limit = usable_memory()
     if hasattr(psutil, "RLIMIT_AS"):
         for resource, taken in ((psutil.RLIMIT_AS, _LIBRARIES), (psutil.RLIMIT_DATA, 0)):
             cap = psutil.Process().rlimit(resource)[0]

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
-import platformdirs
 from numpy.typing import DTypeLike
 
 from llmm_core.errors import InputError
+from llmm_core.user_folders import cache_folder
 
 MOST_BYTES_IN_MEMORY = 256 * 2**20
 _WRITE_BYTES = 4 * 2**20
@@ -18,7 +18,8 @@ _WRITE_BYTES = 4 * 2**20
 def scratch_folder() -> str:
     """On a disk, where possible: the system's temporary folder often lies in memory."""
     try:
-        folder = platformdirs.user_cache_path("classifire", appauthor=False, ensure_exists=True)
+        folder = cache_folder()
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         return tempfile.gettempdir()
