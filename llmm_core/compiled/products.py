@@ -3,20 +3,36 @@
 On most processors BLAS first copies both factors into a layout of its own, which at these sizes
 can take as long as the product. Here a tile of the result stays in registers. Every entry is summed
 in the same order, so it does not depend on its neighbours. All matrices are in C order.
+
+Tiles are laid out for x86 with AVX2 or AVX-512, and for 64-bit ARM. Other processors get plain
+loops. `benchmarks/products.py` measures both against BLAS.
 """
 
+import platform
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.registry import cpu_target
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
 
 from llmm_core.compiled import step
 from llmm_core.compiled.simd import Matrix, fused, intrinsic, spread
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
+
+def _target_features() -> str:
+    """Those that numba compiles for, such as "+avx2,-avx512f". Only the speed depends on them."""
+    if (asked := getattr(config, "CPU_FEATURES", None)) is not None:
+        return str(asked)
+    try:
+        return binding.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot tell on every system.
+        return ""
+
+
+_FEATURES = _target_features()
+_TILED = "+avx2" in _FEATURES or platform.machine().lower() in ("aarch64", "arm64")
 #: A tile is two vectors wide, and fills half of the registers.
 _ROWS, _LANES = (8, 16) if "+avx512f" in _FEATURES else (4, 8)
 _CACHE_LINE = 64
@@ -39,10 +55,9 @@ def workspace(rows: int, columns: int, like: np.ndarray) -> np.ndarray:
 
 
 @step
-def multiply(
+def _multiply_by_tiles(
     a: np.ndarray, b: np.ndarray, out: np.ndarray, size: tuple[int, int, int], add: bool
 ) -> None:
-    """out[:m, :n] = a[:m, :k] · b[:k, :n] for `size` (m, k, n) or, with `add`, out += that."""
     rows, depth, columns = size
     for row in range(0, rows, _ROWS):
         for column in range(0, columns, 2 * _LANES):
@@ -53,10 +68,38 @@ def multiply(
 
 
 @step
+def _multiply_plainly(
+    a: np.ndarray, b: np.ndarray, out: np.ndarray, size: tuple[int, int, int], add: bool
+) -> None:
+    rows, depth, columns = size
+    fours = depth - depth % 4
+    for row in range(rows):
+        sums = out[row]
+        if not add:
+            for column in range(padded(columns)):
+                sums[column] = 0
+        # Four terms at a time, so that a sum is read and written less often.
+        for at in range(0, fours, 4):
+            a0, a1, a2, a3 = a[row, at], a[row, at + 1], a[row, at + 2], a[row, at + 3]
+            b0, b1, b2, b3 = b[at], b[at + 1], b[at + 2], b[at + 3]
+            for column in range(padded(columns)):
+                total = sums[column] + a0 * b0[column] + a1 * b1[column]
+                sums[column] = total + a2 * b2[column] + a3 * b3[column]
+        for at in range(fours, depth):
+            a0, b0 = a[row, at], b[at]
+            for column in range(padded(columns)):
+                sums[column] += a0 * b0[column]
+
+
+#: out[:m, :n] = a[:m, :k] · b[:k, :n] for `size` (m, k, n) or, with `add`, out += that.
+multiply = _multiply_by_tiles if _TILED else _multiply_plainly
+
+
+@step
 def transpose(source: np.ndarray, out: np.ndarray) -> None:
     """out[:, :n] = source[:, : len(out)].T for its n rows. The last repeats up to `padded(n)`."""
     last, length = len(source) - 1, len(out)
-    if length < _LANES:
+    if length < _LANES or not _TILED:
         for at in range(length):
             for row in range(padded(len(source))):
                 out[at, row] = source[min(row, last), at]

@@ -38,11 +38,18 @@ def test_a_product_of_any_size_equals_numpys(dtype, rows, depth, columns, start)
     assert by_kernel(a[-1:], b[-1:], start)[0, 0] == out[rows - 1, columns - 1]
 
 
-def test_a_processor_with_narrow_vectors_gets_the_same_products(tmp_path):
-    script = (
-        "import runpy, sys, numpy as np; a = np.random.default_rng(0).normal(size=(21, 13)); "
-        "found = runpy.run_path(sys.argv[1])['by_kernel'](a, a, 3); "
-        "np.testing.assert_allclose(found[:21, :21], 3 + a @ a.T)"
-    )
-    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script, __file__], env=os.environ | plain, check=True)
+@pytest.mark.skipif("NUMBA_CPU_NAME" in os.environ, reason="the processor is chosen already")
+@pytest.mark.parametrize("machine", ["riscv64", "arm64"])
+def test_the_paths_of_other_processors_give_the_same_products(machine):
+    """Plain loops, and ARM's tiles, compiled for this kind of processor without extensions."""
+    script = """
+import hypothesis, numba, platform, runpy, sys
+hypothesis.settings.register_profile("own", deadline=None, derandomize=True, database=None)
+hypothesis.settings.load_profile("own")
+platform.machine = lambda: sys.argv[2]
+tests = runpy.run_path(sys.argv[1])
+assert (tests["multiply"].__name__ == "_multiply_plainly") == (sys.argv[2] == "riscv64")
+tests["test_a_product_of_any_size_equals_numpys"](dtype="f4")
+"""
+    command = [sys.executable, "-c", script, __file__, machine]
+    subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, check=True)
