@@ -1,6 +1,7 @@
 """An image at the size at which its patches are cut."""
 
 import math
+import threading
 from collections.abc import Callable, Hashable
 from typing import Any, Literal, TypeVar
 
@@ -68,11 +69,18 @@ class Picture:
         self.height, self.width = pixels.shape[:2]
         self.original_size = original_size or (self.width, self.height)
         self._derived: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy derives its own results."""
+        return Picture, (self.pixels, self.original_size)
 
     def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Lets detectors and descriptors share a result, such as a scale space."""
+        """Lets detectors, descriptors and threads share a result, such as a scale space."""
         if key not in self._derived:
-            self._derived[key] = compute()
+            with self._locks.setdefault(key, threading.Lock()):
+                if key not in self._derived:
+                    self._derived[key] = compute()
         return self._derived[key]
 
     @property

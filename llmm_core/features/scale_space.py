@@ -1,6 +1,7 @@
 """A picture under ever wider Gaussian blurs (section 2.1.4), for DoG points and SIFT."""
 
 import math
+import threading
 
 import cv2
 import numpy as np
@@ -25,13 +26,14 @@ _SMALLEST_SIDE = 12
 class ScaleSpace:
     """Level l of octave o has the blur 1.6·2^(o + l/3) and 2^−o times the picture's size.
 
-    Only the levels that are asked for are computed. Grey values run from 0 to 255.
+    Only the levels that are asked for are computed, on any thread. Grey values run from 0 to 255.
     """
 
     def __init__(self, grey: np.ndarray) -> None:
         self._grey = grey.astype(np.float32)
         self._levels: dict[int, np.ndarray] = {}
         self._filled: dict[int, int] = {}
+        self._lock = threading.RLock()
         last = max(FIRST_OCTAVE, math.floor(math.log2(min(grey.shape) / _SMALLEST_SIDE)))
         self.octaves = range(FIRST_OCTAVE, last + 1)
 
@@ -51,10 +53,14 @@ class ScaleSpace:
 
     def levels(self, octave: int, count: int = STEPS + 3) -> np.ndarray:
         """(count, height, width): the first levels of an octave."""
+        with self._lock:
+            return self._filled_to(octave, count)
+
+    def _filled_to(self, octave: int, count: int) -> np.ndarray:
         if octave not in self._levels:
-            self._levels[octave] = np.empty((STEPS + 3, *self.size(octave)[::-1]), np.float32)
-            self._filled[octave] = 1
-            self._start(octave, self._levels[octave][0])
+            levels = np.empty((STEPS + 3, *self.size(octave)[::-1]), np.float32)
+            self._start(octave, levels[0])
+            self._levels[octave], self._filled[octave] = levels, 1
         levels = self._levels[octave]
         for level in range(self._filled[octave], count):
             variance = BASE_SIGMA**2 * (4 ** (level / STEPS) - 4 ** ((level - 1) / STEPS))
