@@ -6,18 +6,19 @@ back in order, so they never depend on the number of threads.
 
 import os
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator, ExitStack
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from llmm_core.machine import usable_cores
+from llmm_core.shared_setting import SharedSetting
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,6 +26,8 @@ R = TypeVar("R")
 _SECONDS_A_BATCH = 0.01
 _LARGEST_BATCH = 16
 _BATCHES_A_THREAD = 4
+_SECONDS_A_ROUND = 0.2
+_WINDOWS_A_ROUND = 4
 
 
 @cache
@@ -33,12 +36,16 @@ def thread_count() -> int:
     asked = os.environ.get("CLASSIFIRE_THREADS", "")
     if asked.isdecimal() and int(asked) > 0:
         return int(asked)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return usable_cores()
+
+
+def _blas() -> ThreadpoolController:
+    return _loaded_blas("scipy.linalg" in sys.modules)
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    """NumPy's is the one that matters, and it is loaded by now."""
+def _loaded_blas(_with_scipy: bool) -> ThreadpoolController:
+    """Searching is slow. NumPy's is loaded by now, and SciPy brings another."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -51,30 +58,13 @@ def _keep_freed_memory() -> None:
     np.empty(30 * 2**20, np.uint8)
 
 
-class _SingleBlas(ContextDecorator):
-    """Holds BLAS to one thread until the last user, on any thread, has left."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limit = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                _keep_freed_memory()
-                # As a context: otherwise threadpoolctl ignores every later thread's limit.
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._users += 1
-
-    def __exit__(self, *_error: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
-
-
-single_blas = _SingleBlas()
+@SharedSetting
+def single_blas() -> Iterator[None]:
+    """Holds BLAS to one thread."""
+    _keep_freed_memory()
+    # As a context: otherwise threadpoolctl ignores every later thread's limit.
+    with _blas().limit(limits=1):
+        yield
 
 
 @cache
@@ -111,27 +101,59 @@ def map_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
 def stream_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map(work, items)` on all cores, only a few items ahead, so memory stays constant.
 
-    Quick items go in batches: each hand-over takes the GIL from the workers.
+    BLAS has one limit for the whole process. If the caller's is not 1 already, the work goes in
+    rounds and rests between them, so that the caller's loop has all of its threads.
     """
-    waiting, size = iter(items), 1
+    stream = _Stream(work, items)
+    in_rounds = any(library.num_threads > 1 for library in _blas().lib_controllers)
+    try:
+        while results := stream.whole_round() if in_rounds else stream.next_batch():
+            yield from results
+    finally:
+        stream.close()
 
-    def run(batch: list[T]) -> list[R]:
-        nonlocal size
-        begun = time.perf_counter()
-        results = [work(item) for item in batch]
-        each = (time.perf_counter() - begun) / len(batch)
-        size = 1 + int(_SECONDS_A_BATCH / max(each, _SECONDS_A_BATCH / _LARGEST_BATCH))
+
+class _Stream(Generic[T, R]):
+    """Quick items go in batches: each hand-over takes the GIL from the workers."""
+
+    def __init__(self, work: Callable[[T], R], items: Iterable[T]) -> None:
+        self._work, self._waiting, self._size = work, iter(items), 1
+        self._ahead: deque[Future[list[R]]] = deque()
+        self._window = _BATCHES_A_THREAD * thread_count()
+        self._pool = ThreadPoolExecutor(thread_count(), "llmm-stream")
+
+    def next_batch(self) -> list[R]:
+        """Empty at the end. Work on later batches goes on."""
+        while len(self._ahead) < self._window:
+            if not (batch := list(islice(self._waiting, self._size))):
+                break
+            self._ahead.append(self._pool.submit(self._run, batch))
+        return self._ahead.popleft().result() if self._ahead else []
+
+    @single_blas
+    def whole_round(self) -> list[R]:
+        """Several batches, after which no work goes on. Empty at the end."""
+        results: list[R] = []
+        end = time.perf_counter() + _SECONDS_A_ROUND
+        try:
+            for _ in range(_WINDOWS_A_ROUND * self._window):
+                results += self.next_batch()
+                if time.perf_counter() > end:
+                    break
+            while self._ahead:
+                results += self._ahead.popleft().result()
+        except Exception:
+            self._pool.shutdown(cancel_futures=True)
+            raise
         return results
 
-    ahead: deque[Future[list[R]]] = deque()
-    pool = ThreadPoolExecutor(thread_count(), "llmm-stream")
-    try:
-        with single_blas:
-            while batch := list(islice(waiting, size)):
-                ahead.append(pool.submit(run, batch))
-                if len(ahead) >= _BATCHES_A_THREAD * thread_count():
-                    yield from ahead.popleft().result()
-            while ahead:
-                yield from ahead.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    @single_blas
+    def _run(self, batch: list[T]) -> list[R]:
+        begun = time.perf_counter()
+        results = [self._work(item) for item in batch]
+        each = (time.perf_counter() - begun) / len(batch)
+        self._size = 1 + int(_SECONDS_A_BATCH / max(each, _SECONDS_A_BATCH / _LARGEST_BATCH))
+        return results

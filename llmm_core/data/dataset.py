@@ -36,7 +36,7 @@ class Facts:
     height: int
     grey: bool
     fingerprint: bytes = field(repr=False)
-    #: The brightest value of an image deeper than 8 bits: an int or a float, as its pixels are.
+    #: The brightest value of an image of more than 8 bits: an int or a float, as its pixels are.
     peak: int | float | None = None
 
 

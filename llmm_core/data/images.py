@@ -3,8 +3,8 @@
 import io
 import os
 import stat
-import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -12,8 +12,9 @@ from typing import TypeAlias
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from llmm_core.data import deep
+from llmm_core.data import wide_pixels
 from llmm_core.data.limits import MAX_FILE_BYTES, MAX_PIXELS, MIN_SIDE
+from llmm_core.data.pillow_settings import our_pixel_limit, without_warnings
 from llmm_core.data.white import WhiteLevels
 from llmm_core.errors import InputError
 
@@ -35,11 +36,6 @@ _TURNS = {
 _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} megapixels"
 _OWN_WHITE = WhiteLevels()
 
-# Pillow offers both only for the whole process. Its own limit is below ours, and its warnings
-# are about metadata that we do not use.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-warnings.filterwarnings("ignore", module=r"PIL\.(Image|\w+ImagePlugin)$")
-
 
 class UnreadableImageError(InputError):
     """The message is the reason alone: callers add the file's name."""
@@ -52,7 +48,7 @@ class DecodedImage:
     #: Of the upright original.
     width: int
     height: int
-    #: The brightest value of an image deeper than 8 bits.
+    #: The brightest value of an image of more than 8 bits.
     peak: int | float | None = None
 
 
@@ -89,13 +85,11 @@ def read_image(
     if not isinstance(source, bytes | np.ndarray | Image.Image):
         raise UnreadableImageError(f"a {type(source).__name__} is not a file, array or image")
     try:
-        if isinstance(source, bytes):
-            return _decode(source, white, at_least)
-        if isinstance(source, np.ndarray):
-            return _from_array(source, white, at_least)
-        source.load()
-        orientation = _orientation(source)
-        return _finish(source, _plan(source.size, orientation, at_least), white)
+        with without_warnings():
+            with suppress(Image.DecompressionBombError):
+                return _read(source, white, at_least)
+            with our_pixel_limit:
+                return _read(source, white, at_least)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -105,6 +99,17 @@ def read_image(
     except Exception as error:  # Decoders raise nearly anything on damaged files.
         detail = " ".join(str(error).split()) or type(error).__name__
         raise UnreadableImageError(f"damaged or cut short ({detail})") from error
+
+
+def _read(
+    source: bytes | np.ndarray | Image.Image, white: WhiteLevels, at_least: SizeRule | None
+) -> DecodedImage:
+    if isinstance(source, bytes):
+        return _decode(source, white, at_least)
+    if isinstance(source, np.ndarray):
+        return _from_array(source, white, at_least)
+    source.load()
+    return _finish(source, _plan(source.size, _orientation(source), at_least), white)
 
 
 @dataclass(slots=True)
@@ -144,9 +149,9 @@ def _decode(contents: bytes, white: WhiteLevels, at_least: SizeRule | None) -> D
     try:
         image = Image.open(io.BytesIO(contents), formats=_FORMATS)
     except UnidentifiedImageError:
-        if size := deep.tiff_size(contents):
+        if size := wide_pixels.tiff_size(contents):
             plan = _plan(size, 1, at_least)
-            return _finish(deep.decode(contents), plan, white)
+            return _finish(wide_pixels.decode(contents), plan, white)
         if contents[4:8] != b"ftyp":
             raise UnreadableImageError("not an image in a known format") from None
         from pillow_heif import HeifImageFile
@@ -157,9 +162,9 @@ def _decode(contents: bytes, white: WhiteLevels, at_least: SizeRule | None) -> D
         image.load()
     # Pillow and OpenCV turn a TIFF by themselves.
     plan = _plan(image.size, 1 if image.format == "TIFF" else _orientation(image), at_least)
-    if deep.is_deep_colour(image):
+    if wide_pixels.is_wide_colour(image):
         image.verify()
-        return _finish(deep.decode(contents), plan, white)
+        return _finish(wide_pixels.decode(contents), plan, white)
     if image.format in ("JPEG", "MPO"):
         image.draft(None, plan.needed)
         # One call, in which the GIL is released throughout.
@@ -188,7 +193,7 @@ def _finish(image: Image.Image | np.ndarray, plan: _Plan, white: WhiteLevels) ->
         image = np.asarray(image)
     if isinstance(image, np.ndarray):
         if image.dtype not in (np.uint8, np.bool_):
-            values, (image, peak) = image, deep.to_8_bits(image, white)
+            values, (image, peak) = image, wide_pixels.to_8_bits(image, white)
             if not peak and (values < 0).any():
                 raise UnreadableImageError("has no value above 0, which is black; shift its values")
         image = Image.fromarray(image * np.uint8(255) if image.dtype == np.bool_ else image)

@@ -87,7 +87,7 @@ def facts_of(sample: Sample) -> Facts:
 
 
 def white_levels(dataset: Dataset) -> WhiteLevels:
-    """The levels that the brightest deep images of surveyed data call for."""
+    """The levels that the surveyed images of more than 8 bits call for."""
     peaks = [facts_of(sample).peak for sample in dataset.samples]
     integers = [peak for peak in peaks if isinstance(peak, int)]
     reals = [peak for peak in peaks if isinstance(peak, float)]

@@ -194,7 +194,7 @@ def _images(items: Any) -> list[Any]:
 
 
 def _as_file(image: Any, spare: Path) -> Path:
-    """Training reads files. Deep pixels stay deep, so that they can share a white level."""
+    """Training reads files. Pixels keep all their bits, so that they can share a white level."""
     if isinstance(image, Path):
         return image
     if isinstance(image, bytes):

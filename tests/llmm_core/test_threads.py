@@ -3,8 +3,9 @@ import subprocess
 import sys
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from llmm_core import train
 from llmm_core.threads import map_threads, stream_threads, thread_count
 
 
@@ -26,10 +27,30 @@ def test_errors_reach_the_caller_and_blas_is_limited_only_inside(mapper):
     assert blas_threads() == before
 
 
-def test_a_stream_reads_only_a_little_ahead():
+@pytest.mark.parametrize("blas", [1, 2])
+def test_a_callers_loop_over_a_stream_keeps_its_blas_threads(blas):
+    with threadpool_limits(blas, "blas"):
+        stream = stream_threads(lambda n: (n, blas_threads()), range(150))
+        for expected, (number, inside) in zip(range(150), stream, strict=True):
+            assert (number, set(inside), set(blas_threads())) == (expected, {1}, {blas})
+
+
+def test_a_callers_loop_over_training_or_predicting_keeps_its_blas_threads(shapes, quick):
+    seen = set()
+    with threadpool_limits(2, "blas"):
+        model = train(shapes, quick, watch=lambda _: seen.update(blas_threads()))
+        for _ in model.predict_files(shapes / "test"):
+            seen.update(blas_threads())
+    assert seen == {2}
+
+
+@pytest.mark.parametrize("blas", [1, 2])
+def test_a_stream_reads_only_a_little_ahead(blas):
     source = itertools.count()
-    assert list(itertools.islice(stream_threads(abs, source), 3)) == [0, 1, 2]
-    assert next(source) <= 4 + 68 * thread_count()  # Four batches of 17 a thread.
+    with threadpool_limits(blas, "blas"):
+        assert list(itertools.islice(stream_threads(abs, source), 3)) == [0, 1, 2]
+    # Four batches of 17 a thread, and five times that in a round.
+    assert next(source) <= 4 + 68 * thread_count() * (1 if blas == 1 else 5)
 
 
 def test_blas_is_limited_for_whichever_thread_comes_next():

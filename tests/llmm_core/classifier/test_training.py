@@ -232,7 +232,7 @@ def test_values_that_would_overflow_are_refused(quick, key):
         changed(quick, {key: 1e300})
 
 
-def test_a_dark_deep_image_stays_darker_than_a_bright_one(tmp_path, quick):
+def test_a_dark_16_bit_image_stays_darker_than_a_bright_one(tmp_path, quick):
     random = np.random.default_rng(0)
     for label, peak in (("dark", 1000), ("bright", 4000)):
         (tmp_path / label).mkdir()

@@ -90,8 +90,8 @@ def test_only_the_first_page_counts(photo):
 def test_transparency_lies_on_white(channels):
     values = np.zeros((9, 9, channels), np.uint8)
     values[..., -1] = [0, 51, 255] * 3
-    deep = values.astype(np.uint16) * 257
-    for source in (values, encode(Image.fromarray(values), "PNG"), deep):
+    wide = values.astype(np.uint16) * 257
+    for source in (values, encode(Image.fromarray(values), "PNG"), wide):
         assert read_image(source).pixels.reshape(9, 9, -1)[0, :3, 0].tolist() == [255, 204, 0]
 
 
@@ -177,7 +177,7 @@ def declaring(side):
     ],
     ids=range(11),
 )
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.filterwarnings("error")
 def test_reasons(source, reason):
     with pytest.raises(UnreadableImageError, match=reason):
         read_image(source)

@@ -1,16 +1,18 @@
-"""Images deeper than 8 bits. Pillow keeps the depth of grey ones only, so OpenCV reads the rest."""
+"""Images of more than 8 bits. Pillow keeps the bits of grey ones only, so OpenCV reads the rest."""
 
 import io
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from llmm_core.data.white import WhiteLevels
+from llmm_core.shared_setting import SharedSetting
 
 _BAND_PIXELS = 1 << 20
 
 
-def is_deep_colour(image: Image.Image) -> bool:
+def is_wide_colour(image: Image.Image) -> bool:
     """Whether Pillow would keep only the high byte of this file, which has not been decoded."""
     tiles = getattr(image, "tile", None)
     return (
@@ -33,11 +35,22 @@ def tiff_size(contents: bytes) -> tuple[int, int] | None:
     return (size[1], size[0]) if sideways else (size[0], size[1])
 
 
-def decode(contents: bytes) -> np.ndarray:
-    """A PNG or TIFF at its full depth: grey, RGB or RGBA."""
+@SharedSetting
+def _silent_opencv() -> Iterator[None]:
+    """It would print a line for every tag that it does not know."""
     import cv2
 
+    level = cv2.utils.logging.getLogLevel()
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    yield
+    cv2.utils.logging.setLogLevel(level)
+
+
+@_silent_opencv
+def decode(contents: bytes) -> np.ndarray:
+    """A PNG or TIFF with all of its bits: grey, RGB or RGBA."""
+    import cv2
+
     values = cv2.imdecode(np.frombuffer(contents, np.uint8), cv2.IMREAD_UNCHANGED)
     if values is None:
         raise ValueError("its pixels cannot be decoded")
