@@ -9,8 +9,8 @@ from skimage.util import view_as_windows
 from timing import best_seconds, data_folder, print_table
 
 from llmm_core.features import descriptors, detectors
+from llmm_core.features.backbones import DINOV2_SMALL, weights
 from llmm_core.features.picture import ImageSettings, Picture
-from llmm_core.features.pretrained import weights
 
 SIDE = 11
 STRONGEST = cv2.SIFT_create(200)
@@ -90,7 +90,7 @@ def rows(greys):
     yield describing("Patches, 196", patches, grid, SIDE, "scikit-image", windows)
     yield describing("Patches, 196 from 31 px", patches, grid, 31, "OpenCV", rescaled)
     yield describing("Histograms, 196", descriptors.Histogram(), grid, SIDE, "OpenCV", histograms)
-    if weights.is_installed() and weights.weights_path().exists():
+    if weights.is_installed() and weights.is_downloaded(DINOV2_SMALL):
         greys = [cv2.resize(grey, (224, 224)) for grey in greys]
         yield describing("DINOv2 at 224 px", descriptors.Dinov2(), detectors.TilePoints(), 14)
 

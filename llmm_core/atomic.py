@@ -22,7 +22,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     target = path.resolve() if durable and path.is_symlink() else path
     draft = target.with_name(f".{os.getpid()}-{threading.get_ident():x}-{time.time_ns():x}.part")
     try:
-        with draft.open("xb", io.DEFAULT_BUFFER_SIZE) as file:
+        with draft.open("x+b", io.DEFAULT_BUFFER_SIZE) as file:
             yield file
             if durable:
                 file.flush()

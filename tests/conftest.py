@@ -1,7 +1,10 @@
 """Every test runs without a display, a network or the user's own folders."""
 
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -48,11 +51,83 @@ def public_data():
 @pytest.fixture(scope="session")
 def published_weights():
     """The file of the network's weights. No test downloads it."""
-    from llmm_core.features.pretrained import weights
+    from llmm_core.features.backbones import DINOV2_SMALL, weights
 
-    if not (weights.is_installed() and weights.weights_path().exists()):
+    if not (weights.is_installed() and weights.is_downloaded(DINOV2_SMALL)):
         pytest.skip("needs the extra 'deep' and its weights: train with that preset once")
-    return weights.weights_path()
+    return weights.weights_path(DINOV2_SMALL)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests.append((self.path, self.headers))
+        body = b"<html>Sorry</html>" if server.status else server.files.get(self.path, b"")
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
+        self.send_response(server.status or ((206 if start else 200) if body else 404))
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+        self.send_header("Content-Length", str(len(body) - start))
+        self.end_headers()
+        server.may_answer.wait(10)
+        self.wfile.write(body[start:][: server.cuts.pop(0) if server.cuts else None])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def file_server(monkeypatch):
+    """Serves its `files` by path on the loopback address. Answers break off after its `cuts`."""
+    from huggingface_hub import constants, file_download
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.files, server.requests, server.cuts = {}, [], []
+        server.status, server.resumes, server.may_answer = None, True, threading.Event()
+        server.may_answer.set()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(file_download, "time", SimpleNamespace(sleep=lambda _: None))
+        yield server
+        server.may_answer.set()
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def random_weights():
+    """A function that writes a one-layer network of DINOv2's family, and returns its weights."""
+
+    def write(folder, width=384, stride=14, registers=0):
+        save_file = pytest.importorskip("safetensors.numpy").save_file
+        layer = "encoder.layer.0"
+        linear = {
+            f"{layer}.attention.attention.{n}": (width, width) for n in ("query", "key", "value")
+        }
+        linear |= {
+            f"{layer}.attention.output.dense": (width, width),
+            f"{layer}.mlp.fc1": (2 * width, width),
+            f"{layer}.mlp.fc2": (width, 2 * width),
+            "embeddings.patch_embeddings.projection": (width, 3, stride, stride),
+        }
+        random, weights = np.random.default_rng(0), {}
+        for name, shape in linear.items():
+            weights[f"{name}.weight"] = random.normal(size=shape) / np.prod(shape[1:]) ** 0.5
+            weights[f"{name}.bias"] = random.normal(0, 0.1, shape[0])
+        for name in (f"{layer}.norm1", f"{layer}.norm2", "layernorm"):
+            weights[f"{name}.weight"], weights[f"{name}.bias"] = np.full(width, 2), np.zeros(width)
+        for number in (1, 2):
+            weights[f"{layer}.layer_scale{number}.lambda1"] = np.full(width, 0.5)
+        rows = {"cls_token": 1, "position_embeddings": 1 + 4 * 4, "register_tokens": registers}
+        for name in filter(rows.get, rows):
+            weights[f"embeddings.{name}"] = random.normal(size=(1, rows[name], width))
+        weights = {name: array.astype(np.float32) for name, array in weights.items()}
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(weights, folder / "model.safetensors")
+        return weights
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import tomllib
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -34,7 +35,7 @@ def test_every_module_imports_and_a_model_trains_with_the_default_packages_alone
         for module, homes in packages_distributions().items()
         if not default & set(map(canonicalize_name, homes)) and module.isidentifier()
     ]
-    assert {"scipy", "sklearn"} <= set(others)
+    assert "pytest" in others and not {"scipy", "sklearn"} & set(others)
     script = """
 import importlib, pkgutil, sys
 sys.modules.update({name: None for name in sys.argv[2:] if name not in sys.modules})
@@ -49,8 +50,22 @@ for package in (classifire, llmm_core):
             pass
 llmm_core.train(sys.argv[1], changes={"steps": 2, "folds": 1}).evaluate(sys.argv[1]).measures
 """
-    needing_extras = ["llmm_core.experiments.estimators", "llmm_core.features.pretrained.graph"]
-    assert python(script, shapes, *others).split() == needing_extras
+    assert python(script, shapes, *others).split() == ["llmm_core.features.backbones.graph"]
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "newest"),
+    [("darwin", "x86_64", False), ("darwin", "arm64", True), ("linux", "x86_64", True)],
+)
+def test_only_intel_macs_are_held_to_the_last_numba_with_wheels(system, machine, newest):
+    platform = {"sys_platform": system, "platform_machine": machine}
+    bounds = [
+        each.specifier
+        for each in map(Requirement, PROJECT["project"]["dependencies"])
+        if each.name == "numba" and (not each.marker or each.marker.evaluate(platform))
+    ]
+    assert all("0.62.1" in bound for bound in bounds)
+    assert all("0.63" in bound and "9" in bound for bound in bounds) == newest
 
 
 def test_cached_kernels_load_without_the_compiler():

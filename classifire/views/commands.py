@@ -15,7 +15,7 @@ from llmm_core.atomic import replacing
 from llmm_core.classifier.overrides import as_toml
 from llmm_core.classifier.presets import preset
 from llmm_core.errors import InputError
-from llmm_core.features.pretrained import weights
+from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
 
 if TYPE_CHECKING:
@@ -145,13 +145,13 @@ class Commands:
 
     def choose_preset(self, name: str) -> None:
         settings = preset(name)
-        if any(feature.descriptor.kind == "dinov2" for feature in settings.features):
+        for backbone in filter(None, {each.descriptor.backbone for each in settings.features}):
             if not weights.is_installed():
                 self._workspace.warn(f"{weights.HOW_TO_INSTALL}.")
                 return
-            if not weights.weights_path().exists():
-                size = weights.PUBLISHED_BYTES / 1e6
-                self._workspace.tell(f"Train will download DINOv2's weights once ({size:.0f} MB).")
+            if not weights.weights_path(backbone).exists():
+                what = f"{backbone.title}'s weights once ({backbone.file_bytes / 1e6:.0f} MB)"
+                self._workspace.tell(f"Train will download {what}.")
         self._workspace.edit(f"choose {name}", settings=settings)
 
     def classify_images(self) -> None:

@@ -77,7 +77,7 @@ class Session:
     def rehearse(self) -> None:
         """Train on a few of the open images, so that the kernels are ready for Train."""
         catalogue, settings = self.workspace.catalogue, self.workspace.settings
-        deep = any(feature.descriptor.kind == "dinov2" for feature in settings.features)
+        deep = any(feature.descriptor.backbone for feature in settings.features)
         if catalogue and not (deep or settings.detection.enabled):
             self.backstage.submit("rehearsal", lambda: _rehearsal(catalogue, settings))
 

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from llmm_core.data.dataset import Facts
+from llmm_core.features.backbones import Backbone
 from llmm_core.features.picture import Picture
 from llmm_core.options import Options
 from llmm_core.progress import Work
@@ -19,6 +20,11 @@ class BaseDescriptor(Options):
     version: ClassVar[int] = 1
     #: What one step of the stored values is worth, such as 1/255 for bytes in [0, 1].
     unit: ClassVar[float] = 1.0
+
+    @property
+    def backbone(self) -> Backbone | None:
+        """The pretrained network that it runs, if any."""
+        return None
 
     @abstractmethod
     def length(self, side: int) -> int:

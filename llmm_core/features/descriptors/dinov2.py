@@ -1,17 +1,22 @@
 """The tokens of a pretrained vision transformer (Oquab et al., 2023)."""
 
-from typing import ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 
 from llmm_core.errors import InputError
+from llmm_core.features.backbones import BACKBONES, DINOV2_SMALL, Backbone, weights
+from llmm_core.features.backbones.backbone import TOKEN_UNIT
+from llmm_core.features.backbones.network import GRAPH_VERSION, load_network
 from llmm_core.features.descriptors.base import BaseDescriptor
 from llmm_core.features.picture import Picture
-from llmm_core.features.pretrained import weights
-from llmm_core.features.pretrained.network import GRAPH_VERSION, load_network
-from llmm_core.features.pretrained.shape import TOKEN_UNIT, WIDTH
 from llmm_core.options import option
 from llmm_core.progress import Progress, Work
+
+if TYPE_CHECKING:
+    NetworkName = str
+else:
+    NetworkName = Literal[tuple(BACKBONES)]
 
 
 class Dinov2(BaseDescriptor):
@@ -21,6 +26,7 @@ class Dinov2(BaseDescriptor):
     unit: ClassVar[float] = TOKEN_UNIT
 
     kind: Literal["dinov2"] = "dinov2"
+    network: NetworkName = option(DINOV2_SMALL.name, "Which of the pretrained networks.")
     token: Literal["patch", "class"] = option(
         "patch", "Describe the spot under each point, or the image as a whole.", common=True
     )
@@ -31,19 +37,26 @@ class Dinov2(BaseDescriptor):
         pattern="^([0-9a-f]{64})?$",
     )
 
+    @property
+    def backbone(self) -> Backbone:
+        return BACKBONES[self.network]
+
     def length(self, side: int) -> int:
-        return WIDTH
+        return self.backbone.width
 
     def ready(self) -> Work[Self]:
         if not weights.is_installed():
             raise InputError(weights.HOW_TO_INSTALL)
-        yield from weights.fetch(self.sha256)
-        yield Progress("Loading DINOv2", 0, 0)
-        return self.model_copy(update={"sha256": load_network(self.sha256).sha256})
+        yield from weights.fetch(self.backbone, self.sha256)
+        yield Progress(f"Loading {self.backbone.title}", 0, 0)
+        load_network(self.backbone, self.sha256)
+        found = weights.sha256_of(weights.weights_path(self.backbone))
+        return self.model_copy(update={"sha256": found})
 
     def describe(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
-        network = load_network(self.sha256)
-        whole, tiles = picture.derived(network, lambda: network.tokens(picture.colour))
+        whole, tiles = picture.derived(
+            (self.backbone, self.sha256), lambda: self.backbone.tokens(picture.colour, self.sha256)
+        )
         if self.token == "class":
             return np.tile(whole, (len(places), 1))
         rows = _tiles_under(places[:, 1], picture.height, tiles.shape[0])

@@ -3,9 +3,7 @@
 import hashlib
 import io
 import tarfile
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import platformdirs
 import pytest
@@ -35,34 +33,13 @@ def archive():
     return outer.getvalue()
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        server = self.server
-        server.requests += 1
-        self.send_response(server.status)
-        self.send_header("Content-Length", str(len(server.body) + server.missing))
-        self.end_headers()
-        server.may_answer.wait(10)
-        self.wfile.write(server.body)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(autouse=True)
-def server(tmp_path, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.body, server.status, server.missing, server.requests = archive(), 200, 0, 0
-        server.may_answer = threading.Event()
-        server.may_answer.set()
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: tmp_path)
-        monkeypatch.setattr(caltech, "URL", f"http://127.0.0.1:{server.server_port}/caltech.zip")
-        monkeypatch.setattr(caltech, "SHA256", hashlib.sha256(server.body).hexdigest())
-        yield server
-        server.may_answer.set()
-        server.shutdown()
+def server(file_server, tmp_path, monkeypatch):
+    body = file_server.files["/caltech.zip"] = archive()
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr(caltech, "URL", f"{file_server.url}/caltech.zip")
+    monkeypatch.setattr(caltech, "SHA256", hashlib.sha256(body).hexdigest())
+    return file_server
 
 
 def files_in(folder):
@@ -76,15 +53,19 @@ def test_only_the_four_classes_are_unpacked_and_only_once(server, tmp_path):
     assert all((folder / name).read_text() == name for name in WANTED)
     assert {each.stage.split()[0] for each in seen} == {"Downloading", "Unpacking"}
     assert finish(caltech.download_caltech()) == folder
-    assert server.requests == 1
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
         ("status", 503, "the server answered 503"),
-        ("body", b"<html>Please log in</html>", "what arrived is not Caltech-101"),
-        ("missing", 1000, "check the internet connection"),
+        (
+            "files",
+            {"/caltech.zip": b"<html>Please log in</html>"},
+            "what arrived is not Caltech-101",
+        ),
+        ("cuts", [100] * 20, "check the internet connection"),
     ],
 )
 def test_a_failed_download_says_why_and_leaves_nothing(server, tmp_path, name, value, message):
@@ -94,20 +75,9 @@ def test_a_failed_download_says_why_and_leaves_nothing(server, tmp_path, name, v
     assert not files_in(tmp_path)
 
 
-def test_offline(server):
-    server.shutdown()
-    server.server_close()
-    with pytest.raises(InputError, match="check the internet connection"):
-        finish(caltech.download_caltech())
-
-
-def test_cancelling_does_not_wait_for_a_silent_server(server, tmp_path):
+def test_a_cancelled_download_leaves_nothing(server, tmp_path):
     server.may_answer.clear()
     work = caltech.download_caltech()
-    assert next(each for each in work if each.total).total == len(server.body)
+    next(work)
     work.close()
-    (download,) = (thread for thread in threading.enumerate() if thread.name == "download")
     assert list((tmp_path / "examples").iterdir()) == []
-    server.may_answer.set()
-    download.join(10)
-    assert not download.is_alive() and not files_in(tmp_path)

@@ -60,4 +60,4 @@ def test_settings_come_back_as_their_own_kind(union):
 def test_settings_import_nothing_slow():
     script = "import sys, llmm_core.features.feature_type; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"numba", "onnx", "onnxruntime", "requests", "scipy"} & set(loaded)
+    assert not {"numba", "onnx", "onnxruntime", "huggingface_hub", "scipy"} & set(loaded)

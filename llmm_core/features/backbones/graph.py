@@ -1,10 +1,11 @@
 """DINOv2 as an ONNX graph of onnxruntime's fused operators, with 8-bit weights.
 
-The graph takes one image: `tiles`, (1, tokens, 14·14·3) bytes whose first row is zero and stands
-for the class token, and `offsets`, (1, tokens, 384), which are added to the embedded tiles.
-Activations are quantised over that image alone.
+The graph takes one image: `tiles`, (1, tokens, stride·stride·3) bytes, and `offsets`, (1, tokens,
+width), which are added to the embedded tiles. The first rows of `tiles` are zero, and stand for the
+class token and any registers. Activations are quantised over that image alone.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,34 +13,38 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from llmm_core.cache import Arrays
-from llmm_core.features.pretrained.shape import HEADS, LAYERS, TOKEN_UNIT, TRAINED_GRID, WIDTH
+from llmm_core.features.backbones.backbone import TOKEN_UNIT, Backbone
 
 _FUSED = "com.microsoft"
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
-def prepare(weights: Mapping[str, np.ndarray]) -> Arrays:
-    """The graph's bytes, and the offsets of the class token and of the trained grid's tiles."""
+def prepare(backbone: Backbone, weights: Mapping[str, np.ndarray]) -> Arrays:
+    """The graph's bytes, and the offsets of the leading tokens and of the trained grid's tiles."""
     weights = {name: np.asarray(array, np.float32) for name, array in weights.items()}
     # (x/255 − mean)/spread is linear, so it moves into the projection and the offsets.
     projection = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
     projection = projection / _SPREAD[:, None]
     bias = weights["embeddings.patch_embeddings.projection.bias"] - _MEAN @ projection.sum((0, 1))
     positions = weights["embeddings.position_embeddings"][0]
+    width, side = backbone.width, math.isqrt(len(positions) - 1)
+    leading = [positions[0] + weights["embeddings.cls_token"].reshape(width)]
+    if "embeddings.register_tokens" in weights:
+        leading += list(weights["embeddings.register_tokens"][0])
 
-    graph = _Graph(weights)
+    graph = _Graph(backbone, weights)
     tiles = graph.add("Cast", "tiles", to=TensorProto.FLOAT)
-    x = graph.add("Add", graph.add("MatMul", tiles, projection.reshape(-1, WIDTH) / 255), "offsets")
-    for layer in range(LAYERS):
+    x = graph.add("Add", graph.add("MatMul", tiles, projection.reshape(-1, width) / 255), "offsets")
+    for layer in range(sum(name.endswith(".norm1.weight") for name in weights)):
         x = graph.block(x, f"encoder.layer.{layer}")
     tokens = graph.add(
         "QuantizeLinear", graph.norm(x, "layernorm"), np.float32(TOKEN_UNIT), np.int8(0)
     )
     return {
         "graph": np.frombuffer(graph.serialised(tokens), np.uint8),
-        "class_offset": positions[0] + weights["embeddings.cls_token"].reshape(WIDTH),
-        "tile_offsets": (positions[1:] + bias).reshape(TRAINED_GRID, TRAINED_GRID, WIDTH),
+        "class_offset": np.stack(leading),
+        "tile_offsets": (positions[1:] + bias).reshape(side, side, width),
     }
 
 
@@ -59,8 +64,8 @@ def quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class _Graph:
     """Collects nodes. A value is known by its name, and an array becomes a constant."""
 
-    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        self._weights = weights
+    def __init__(self, backbone: Backbone, weights: Mapping[str, np.ndarray]) -> None:
+        self._backbone, self._weights = backbone, weights
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -97,7 +102,7 @@ class _Graph:
         weight, scale = quantised(weight)
         x, x_scale, x_zero = self.add_many(3, "DynamicQuantizeLinear", x)
         inputs = x, weight, bias, x_scale, scale, "", x_zero
-        return self.add("QAttention", *inputs, num_heads=HEADS, domain=_FUSED)
+        return self.add("QAttention", *inputs, num_heads=self._backbone.heads, domain=_FUSED)
 
     def block(self, x: str, name: str) -> str:
         """x += λ₁ · attention(norm(x)); x += λ₂ · perceptron(norm(x))"""
@@ -112,9 +117,9 @@ class _Graph:
         declare = helper.make_tensor_value_info
         inputs = [
             declare("tiles", TensorProto.UINT8, [1, "tokens", "values"]),
-            declare("offsets", TensorProto.FLOAT, [1, "tokens", WIDTH]),
+            declare("offsets", TensorProto.FLOAT, [1, "tokens", self._backbone.width]),
         ]
-        outputs = [declare(output, TensorProto.INT8, [1, "tokens", WIDTH])]
+        outputs = [declare(output, TensorProto.INT8, [1, "tokens", self._backbone.width])]
         graph = helper.make_graph(self._nodes, "dinov2", inputs, outputs, self._constants)
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()

@@ -1,15 +1,17 @@
 import hashlib
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+from scipy.special import erf, softmax
 from sklearn.datasets import load_sample_images
 
 from llmm_core.errors import InputError
+from llmm_core.features.backbones import BACKBONES, DINOV2_SMALL, network, weights
 from llmm_core.features.descriptors import Dinov2
 from llmm_core.features.detectors import TilePoints, WholeImage
 from llmm_core.features.picture import Picture
-from llmm_core.features.pretrained import network, weights
 from llmm_core.progress import finish
 from llmm_core.threads import map_threads
 
@@ -17,14 +19,18 @@ pytestmark = pytest.mark.skipif(not weights.is_installed(), reason="needs the ex
 
 
 @pytest.fixture(scope="module")
-def published(tmp_path_factory):
-    path, cache = weights.weights_path(), tmp_path_factory.mktemp("graphs")
-    if not path.exists():
-        pytest.skip("needs DINOv2's weights: train with them once, or set CLASSIFIRE_WEIGHTS")
+def published(published_weights):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CLASSIFIRE_WEIGHTS", str(path.parent))
-        patch.setattr(weights, "cache_folder", lambda: cache)
-        yield path
+        patch.setenv("CLASSIFIRE_WEIGHTS", str(published_weights.parent))
+        yield published_weights
+
+
+@pytest.fixture(scope="module", autouse=True)
+def private_graphs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("graphs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network, "cache_folder", lambda name: folder / name)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +70,50 @@ def test_tokens_agree_with_transformers(reference, size):
         np.testing.assert_allclose(*lengths.mean(1), rtol=0.01)
 
 
+def by_numpy(w, pixels, stride, heads):
+    """The class token and the tiles' tokens of a one-layer network, on its trained grid."""
+
+    def linear(x, name):
+        return x @ w[f"{name}.weight"].reshape(-1, x.shape[1]).T + w[f"{name}.bias"]
+
+    def norm(x):
+        return 2 * (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
+
+    values = (pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+    tiles = values.reshape(4, stride, 4, stride, 3).transpose(0, 2, 4, 1, 3).reshape(16, -1)
+    x = linear(tiles, "embeddings.patch_embeddings.projection")
+    x = np.vstack([w["embeddings.cls_token"][0], x]) + w["embeddings.position_embeddings"][0]
+    x = np.vstack([x, *w.get("embeddings.register_tokens", ())])
+    attention = "encoder.layer.0.attention"
+    q, k, v = (
+        linear(norm(x), f"{attention}.attention.{name}").reshape(len(x), heads, -1).swapaxes(0, 1)
+        for name in ("query", "key", "value")
+    )
+    mixed = softmax(q @ k.swapaxes(1, 2) / q.shape[2] ** 0.5, 2) @ v
+    x = x + 0.5 * linear(np.hstack(mixed), f"{attention}.output.dense")
+    hidden = linear(norm(x), "encoder.layer.0.mlp.fc1")
+    x = x + 0.5 * linear(hidden * (1 + erf(hidden / 2**0.5)) / 2, "encoder.layer.0.mlp.fc2")
+    return norm(x)[:17]
+
+
+@pytest.mark.parametrize(
+    ("width", "stride", "heads", "registers"), [(384, 14, 6, 0), (96, 8, 3, 4), (32, 16, 2, 0)]
+)
+def test_another_backbone_is_one_record(
+    monkeypatch, tmp_path, random_weights, width, stride, heads, registers
+):
+    toy = replace(DINOV2_SMALL, name="toy", width=width, stride=stride, heads=heads)
+    monkeypatch.setitem(BACKBONES, "toy", toy)
+    monkeypatch.setenv("CLASSIFIRE_WEIGHTS", str(tmp_path))
+    given = random_weights(tmp_path / "toy", width, stride, registers)
+    picture = Picture(photos((4 * stride, 4 * stride))[0])
+    descriptor = finish(Dinov2().model_copy(update={"network": "toy"}).ready())
+    tiles = descriptor.describe(picture, TilePoints().find(picture, stride), stride)
+    assert tiles.shape == (16, descriptor.length(stride))
+    found = np.vstack([toy.tokens(picture.colour).whole, tiles]) * Dinov2.unit
+    np.testing.assert_allclose(found, by_numpy(given, picture.pixels, stride, heads), atol=0.3)
+
+
 def test_tokens_do_not_depend_on_other_images_or_threads(published):
     images = photos((98, 98))
     alone = [tokens(pixels) for pixels in images]
@@ -84,7 +134,7 @@ def test_grey_pictures_of_any_size_are_described(published, shape):
 
 @pytest.mark.parametrize("shape", [(4000, 4000), (16_000, 1000), (1, 16_000), (16_000, 18)])
 def test_large_pictures_get_a_bounded_number_of_tiles(shape):
-    assert 1000 < np.prod(network.token_grid(*shape)) <= 37**2
+    assert 1000 < np.prod(network.token_grid(shape, 14, 37)) <= 37**2
 
 
 def test_the_hash_is_recorded_and_other_weights_are_refused(published):
@@ -102,7 +152,7 @@ def test_a_file_of_something_else_is_named(monkeypatch, tmp_path):
 
 
 def test_weights_cannot_saturate_sixteen_bits():
-    from llmm_core.features.pretrained.graph import quantised
+    from llmm_core.features.backbones.graph import quantised
 
     weight = np.random.default_rng(0).normal(size=(500, 64)).astype(np.float32)
     weight[0], weight[1] = 0, 1

@@ -1,0 +1,112 @@
+"""Running a backbone, one image a thread."""
+
+import math
+import os
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from llmm_core.cache import Arrays, Cache, stage_key
+from llmm_core.data.scaling import resized
+from llmm_core.errors import InputError
+from llmm_core.features.backbones import BACKBONES, weights
+from llmm_core.features.backbones.backbone import Backbone, Tokens
+from llmm_core.user_folders import cache_folder
+
+#: Raise it when the graph changes, so that a prepared one is not reused.
+GRAPH_VERSION = 1
+
+#: OpenCV takes only so many channels at a time.
+_CHANNELS = 64
+_loading = threading.Lock()
+
+
+class Network:
+    """A session that any number of threads may run at once."""
+
+    def __init__(self, backbone: Backbone, prepared: Arrays) -> None:
+        # Otherwise the import leaves a device id, and reports to Microsoft some seconds later.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            prepared["graph"].tobytes(), options, providers=["CPUExecutionProvider"]
+        )
+        self._stride, self._width = backbone.stride, backbone.width
+        self._leading_offsets = np.atleast_2d(prepared["class_offset"])
+        self._tile_offsets = prepared["tile_offsets"]
+        self._offsets = lru_cache(maxsize=32)(self._interpolated_offsets)
+
+    def tokens(self, colour: np.ndarray) -> Tokens:
+        stride, leading = self._stride, len(self._leading_offsets)
+        rows, columns = token_grid(colour.shape[:2], stride, len(self._tile_offsets))
+        pixels = resized(colour, columns * stride, rows * stride)
+        tiles = np.zeros((1, leading + rows * columns, stride * stride * 3), np.uint8)
+        by_tile = pixels.reshape(rows, stride, columns, -1).swapaxes(1, 2)
+        tiles[0, leading:] = by_tile.reshape(rows * columns, -1)
+        (tokens,) = self._session.run(
+            None, {"tiles": tiles, "offsets": self._offsets(rows, columns)}
+        )
+        return Tokens(tokens[0, 0], tokens[0, leading:].reshape(rows, columns, self._width))
+
+    def _interpolated_offsets(self, rows: int, columns: int) -> np.ndarray:
+        """(1, tokens, width), with the trained grid's offsets resampled bicubically."""
+        parts = [
+            cv2.resize(part, (columns, rows), interpolation=cv2.INTER_CUBIC)
+            for part in np.dsplit(self._tile_offsets, range(_CHANNELS, self._width, _CHANNELS))
+        ]
+        return np.vstack([self._leading_offsets, np.dstack(parts).reshape(-1, self._width)])[None]
+
+
+def token_grid(shape: tuple[int, ...], stride: int, trained_side: int) -> tuple[int, int]:
+    """The nearest rows and columns of tiles, but no more tiles than the network was trained on."""
+    height, width = shape
+    zoom = min(1 / stride, trained_side / math.sqrt(height * width))
+    rows = max(1, round(height * zoom))
+    return rows, max(1, min(round(width * zoom), trained_side**2 // rows))
+
+
+def load_network(backbone: Backbone, sha256: str) -> Network:
+    """The network of the weights on this computer, which must have `sha256` unless it is empty."""
+    path = weights.weights_path(backbone)
+    with _loading:
+        if not (weights.own_folder() or weights.is_downloaded(backbone)):
+            raise InputError(
+                f"{path}: {backbone.title}'s weights are missing or damaged; "
+                f"train with it once to download them, {weights.OTHER_WAY}"
+            )
+        found = weights.sha256_of(path)
+        if sha256 not in ("", found):
+            raise InputError(
+                f"{path}: these are not the weights that the model was trained with: "
+                f"their SHA-256 begins {found[:12]}, not {sha256[:12]}"
+            )
+        try:
+            return _load(backbone, path, found)
+        except ImportError as error:
+            raise InputError(f"{weights.HOW_TO_INSTALL} ({error})") from error
+
+
+@lru_cache(maxsize=len(BACKBONES))
+def _load(backbone: Backbone, path: Path, sha256: str) -> Network:
+    graphs = Cache(cache_folder(backbone.name) / "graphs", gigabytes=1)
+    prepared = graphs.remember(stage_key(sha256, GRAPH_VERSION), lambda: _prepare(backbone, path))
+    graphs.trim()
+    return Network(backbone, prepared)
+
+
+def _prepare(backbone: Backbone, path: Path) -> Arrays:
+    import safetensors.numpy
+
+    from llmm_core.features.backbones.graph import prepare
+
+    try:
+        return prepare(backbone, safetensors.numpy.load_file(path))
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: does not hold the weights of {backbone.repository}") from error

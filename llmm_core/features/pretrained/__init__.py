@@ -1,1 +1,0 @@
-"""DINOv2 on onnxruntime, for the optional extra `deep`. Importing this loads neither."""
