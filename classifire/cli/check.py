@@ -46,7 +46,7 @@ def _print(report: "Report") -> None:
         say()
         say(f"Groups of duplicates: {len(report.duplicates):,}")
         for group in report.duplicates[:_GROUPS_SHOWN]:
-            marks = ["identical" if group.exact else "alike"]
+            marks = [group.kind]
             marks += ["across splits"] * group.across_splits
             marks += ["different labels"] * group.different_labels
             say(f"  {', '.join(marks).capitalize()}:")

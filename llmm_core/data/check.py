@@ -6,26 +6,38 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from llmm_core.cache import Cache
 from llmm_core.data.dataset import Dataset, Rejected, Splits
-from llmm_core.data.duplicates import Copies, copies_in
+from llmm_core.data.duplicates import Copies, Mark, copies_in
 from llmm_core.data.shortcuts import shortcut_warnings
 from llmm_core.data.survey import facts_of, survey
 from llmm_core.progress import Progress, Work
 from llmm_core.wording import listed
 
 _FEW = 5
+_PICTURES = "Pictures with duplicates"
+_KINDS = {Mark.COPY: "copies", Mark.FRAME: "overlapping views", Mark.BURST: "shots of a burst"}
 
 
 @dataclass(frozen=True)
 class Duplicates:
-    """Files that show one picture, each with its split and its label."""
+    """Files of one picture, one view or one burst, each with its split and its label."""
 
     files: tuple[Path, ...]
     splits: tuple[str, ...]
     labels: tuple[str, ...]
     #: Whether all are the same byte for byte.
     exact: bool
+    marks: Mark = Mark.COPY
+
+    @property
+    def kind(self) -> str:
+        """What users are told that the files are."""
+        if self.exact:
+            return "identical"
+        return " and ".join(name for mark, name in _KINDS.items() if mark in self.marks) or "copies"
 
     @property
     def across_splits(self) -> bool:
@@ -58,6 +70,7 @@ class Report:
             "splits": self.counts,
             "rejected": [entry.as_json() for entry in self.rejected],
             "duplicates": [[str(file) for file in group.files] for group in self.duplicates],
+            "duplicate_kinds": [group.kind for group in self.duplicates],
             # Positions in "duplicates".
             "duplicates_across_splits": [
                 at for at, group in enumerate(self.duplicates) if group.across_splits
@@ -97,7 +110,7 @@ def check(splits: Splits, cache: Cache) -> Work[Report]:
 def data_warnings(splits: Splits, copies: Copies) -> list[str]:
     """The leaks and shortcuts of surveyed data. `copies` are those of all its parts in a row."""
     return [
-        *_leak_warnings(splits.parts, _duplicates(splits, copies), int(copies.look_alike.sum())),
+        *_leak_warnings(splits.parts, _duplicates(splits, copies), copies),
         *shortcut_warnings(_everything(splits)),
     ]
 
@@ -116,6 +129,7 @@ def _duplicates(splits: Splits, copies: Copies) -> list[Duplicates]:
             tuple(roles[at] for at in group),
             tuple(samples[at].label for at in group),
             exact=len({facts_of(samples[at]).digest for at in group}) == 1,
+            marks=Mark(int(np.bitwise_or.reduce(copies.marks[group]))),
         )
         for group in copies.groups
     ]
@@ -141,17 +155,30 @@ def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
 
 
 def _leak_warnings(
-    parts: dict[str, Dataset], duplicates: list[Duplicates], look_alikes: int
+    parts: dict[str, Dataset], duplicates: list[Duplicates], copies: Copies
 ) -> Iterator[str]:
-    if crossing := sum(group.across_splits for group in duplicates):
-        yield f"Pictures with duplicates in more than one split flatter the results: {crossing}."
-    if torn := sum(group.different_labels for group in duplicates):
+    crossing = Counter(_what(group) for group in duplicates if group.across_splits)
+    for what, count in crossing.items():
+        yield f"{what} in more than one split flatter the results: {count}."
+    # Another view or moment may rightly have another label.
+    if torn := sum(group.different_labels and _what(group) == _PICTURES for group in duplicates):
         yield f"Pictures whose duplicates have different labels: {torn}."
     groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
     if shared := sorted(group for group, count in groups.items() if count > 1):
         yield f"Groups in more than one split flatter the results: {listed(shared)}."
-    if look_alikes:
+    if look_alikes := copies.count(Mark.LOOK_ALIKE):
         yield (
             f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
             "as duplicates. If several show the same object, put them in one group."
         )
+    if cut := copies.count(Mark.CUT):
+        yield (
+            f"{cut} images overlap in one chain, as the frames of one video do. Only short "
+            "stretches of it are kept together, so results will be too good. Test on another video."
+        )
+
+
+def _what(group: Duplicates) -> str:
+    if group.exact or not group.marks & (Mark.BURST | Mark.FRAME):
+        return _PICTURES
+    return "Bursts with shots" if Mark.BURST in group.marks else "Scenes with overlapping views"

@@ -1,12 +1,13 @@
 """What is known about a set of images, without their pixels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from llmm_core.data.exif import Shot
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
 
@@ -35,9 +36,13 @@ class Facts:
     width: int
     height: int
     grey: bool
-    fingerprint: bytes = field(repr=False)
+    #: What a project file holds in this place. It is not kept.
+    fingerprint: InitVar[bytes] = b""
     #: The brightest value of an image of more than 8 bits: an int or a float, as its pixels are.
     peak: int | float | None = None
+    #: For finding copies and bursts. Projects do not save them, and survey again when opened.
+    thumbnail: bytes = field(default=b"", repr=False)
+    shot: Shot | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""A thumbnail by which a picture is known again after resizing, recompression or brightening."""
+"""A thumbnail by which a picture is known again in a changed copy."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,9 @@ from PIL import Image
 
 from llmm_core.data.images import DecodedImage
 
-#: The least size at which a picture is decoded for its fingerprint.
-VIEW = 32
-SIDE = 16
-_COLOUR_SIDE = 4
-_COLOUR_BYTES = _COLOUR_SIDE**2 * 3
+SIDE = 64
+COLOUR_SIDE = 8
+_COLOUR_BYTES = COLOUR_SIDE**2 * 3
 #: JPEG and palettes leave this much colour in a grey picture.
 _GREY_TOLERANCE = 3
 
@@ -30,22 +28,21 @@ def _lacks_colour(pixels: np.ndarray) -> bool:
     return all(np.abs(gap).max() <= _GREY_TOLERANCE for gap in gaps)
 
 
-def take_fingerprint(image: DecodedImage) -> tuple[bytes, bool]:
-    """16×16 grey values and then 4×4 colours, and whether the picture is grey."""
+def take_thumbnail(image: DecodedImage) -> tuple[bytes, bool]:
+    """64×64 grey values and then 8×8 colours, and whether the picture is grey."""
     rows, columns = image.pixels.shape[:2]
     # The last row and column of a reduced image stand for fewer pixels than the others.
     step = round(max(image.width, image.height) / max(columns, rows))
     extent = (0, 0, min(columns, image.width / step), min(rows, image.height / step))
-    small = Image.fromarray(image.pixels).resize((VIEW, VIEW), Image.Resampling.BILINEAR, extent)
+    small = Image.fromarray(image.pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR, extent)
     if small.mode == "L":
-        return small.reduce(VIEW // SIDE).tobytes() + bytes(_COLOUR_BYTES), True
-    grey = is_grey(np.asarray(small))
-    greys = small.convert("L").reduce(VIEW // SIDE)
-    return greys.tobytes() + small.reduce(VIEW // _COLOUR_SIDE).tobytes(), grey
+        return small.tobytes() + bytes(_COLOUR_BYTES), True
+    grey = is_grey(np.asarray(small.reduce(2)))
+    return small.convert("L").tobytes() + small.reduce(SIDE // COLOUR_SIDE).tobytes(), grey
 
 
-def unpack(fingerprints: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """uint8 greys (images, 16, 16) and colours (images, 16, RGB)."""
-    rows = np.frombuffer(b"".join(fingerprints), np.uint8).reshape(-1, SIDE**2 + _COLOUR_BYTES)
+def unpack(thumbnails: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """uint8 greys (images, 64, 64) and colours (images, 8, 8, RGB)."""
+    rows = np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, SIDE**2 + _COLOUR_BYTES)
     greys, colours = rows[:, : SIDE**2], rows[:, SIDE**2 :]
-    return greys.reshape(-1, SIDE, SIDE), colours.reshape(-1, _COLOUR_SIDE**2, 3)
+    return greys.reshape(-1, SIDE, SIDE), colours.reshape(-1, COLOUR_SIDE, COLOUR_SIDE, 3)

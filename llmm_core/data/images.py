@@ -13,6 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from llmm_core.data import wide_pixels
+from llmm_core.data.exif import Shot, shot_of
 from llmm_core.data.limits import MAX_FILE_BYTES, MAX_PIXELS, MIN_SIDE
 from llmm_core.data.pillow_settings import our_pixel_limit, without_warnings
 from llmm_core.data.white import WhiteLevels
@@ -50,6 +51,7 @@ class DecodedImage:
     height: int
     #: The brightest value of an image of more than 8 bits.
     peak: int | float | None = None
+    shot: Shot | None = None
 
 
 def file_contents(path: Path | str) -> bytes:
@@ -118,6 +120,7 @@ class _Plan:
     orientation: int
     #: The least (width, height) to decode, before turning.
     needed: tuple[int, int]
+    shot: Shot | None = None
 
 
 def _plan(stored: tuple[int, int], orientation: int, at_least: SizeRule | None) -> _Plan:
@@ -162,6 +165,7 @@ def _decode(contents: bytes, white: WhiteLevels, at_least: SizeRule | None) -> D
         image.load()
     # Pillow and OpenCV turn a TIFF by themselves.
     plan = _plan(image.size, 1 if image.format == "TIFF" else _orientation(image), at_least)
+    plan.shot = shot_of(image)
     if wide_pixels.is_wide_colour(image):
         image.verify()
         return _finish(wide_pixels.decode(contents), plan, white)
@@ -204,7 +208,7 @@ def _finish(image: Image.Image | np.ndarray, plan: _Plan, white: WhiteLevels) ->
         image = image.reduce(factor)
     if plan.orientation in _TURNS:
         image = image.transpose(_TURNS[plan.orientation])
-    return DecodedImage(np.asarray(image), *plan.upright, peak)
+    return DecodedImage(np.asarray(image), *plan.upright, peak, plan.shot)
 
 
 def _opaque(image: Image.Image) -> Image.Image:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from llmm_core.data.copies.components import joined
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.duplicates import Copies, copies_in, joined
+from llmm_core.data.duplicates import Copies, copies_in
 from llmm_core.errors import InputError
 
 NEVER_HELD_OUT = -1

@@ -1,4 +1,4 @@
-"""One cheap look at every file: whether it can be read, its size, and its fingerprint."""
+"""One cheap look at every file: whether it can be read, its size, its thumbnail and its time."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,7 +8,8 @@ import numpy as np
 
 from llmm_core.cache import Arrays, Cache, content_digest, stage_key
 from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample
-from llmm_core.data.fingerprint import VIEW, take_fingerprint
+from llmm_core.data.exif import Shot
+from llmm_core.data.fingerprint import SIDE, take_thumbnail
 from llmm_core.data.gathering import without_bad_boxes
 from llmm_core.data.images import UnreadableImageError, file_contents, read_image
 from llmm_core.data.scaling import USUAL_SIDE, kept_pixels, resized, size_of_area, worth_keeping
@@ -16,7 +17,7 @@ from llmm_core.data.white import WhiteLevels, full_scale
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-_VERSION = 3
+_VERSION = 4
 
 
 def survey(dataset: Dataset, cache: Cache) -> Work[Dataset]:
@@ -59,24 +60,31 @@ def _look(file: Path, cache: Cache) -> Facts | Rejected:
         return Rejected(file, str(error))
     width, height, grey = entry["form"].tolist()
     peak = entry["peak"].item() if "peak" in entry else None
-    return Facts(digest, width, height, bool(grey), entry["fingerprint"].tobytes(), peak)
+    shot = None
+    if "second" in entry:
+        shot = Shot(entry["camera"].tobytes().decode(), entry["second"].item())
+    thumbnail = entry["thumbnail"].tobytes()
+    return Facts(digest, width, height, bool(grey), peak=peak, thumbnail=thumbnail, shot=shot)
 
 
 def _usual_size(width: int, height: int) -> tuple[int, int] | None:
     """For a large image, the size that training will most likely ask for."""
     size = size_of_area(width, height, USUAL_SIDE)
-    return size if worth_keeping((width, height), size) and min(size) >= VIEW else None
+    return size if worth_keeping((width, height), size) and min(size) >= SIDE else None
 
 
 def _examine(contents: bytes, digest: str, cache: Cache) -> Arrays:
-    image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (VIEW, VIEW))
+    image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (SIDE, SIDE))
     if image.peak is None and (size := _usual_size(image.width, image.height)):
         kept_pixels(cache, digest, size, partial(resized, image.pixels, *size))
-    fingerprint, grey = take_fingerprint(image)
+    thumbnail, grey = take_thumbnail(image)
     entry = {
         "form": np.array([image.width, image.height, grey]),
-        "fingerprint": np.frombuffer(fingerprint, np.uint8),
+        "thumbnail": np.frombuffer(thumbnail, np.uint8),
     }
+    if image.shot:
+        entry["camera"] = np.frombuffer(image.shot.camera.encode(), np.uint8)
+        entry["second"] = np.array([image.shot.second])
     return entry if image.peak is None else entry | {"peak": np.array([image.peak])}
 
 

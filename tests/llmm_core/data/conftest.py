@@ -50,8 +50,7 @@ def surveyed():
         for at, names in enumerate(labels):
             picture = pictures[at] if pictures else at
             width, height = sizes[at] if sizes else (64, 64)
-            fingerprint = np.random.default_rng(picture).bytes(304)
-            facts = Facts(str(picture), width, height, False, fingerprint)
+            facts = Facts(str(picture), width, height, False)
             group = groups[at] if groups else None
             samples.append(Sample(Path(f"{at}.png"), tuple(names), group=group, facts=facts))
         classes = sorted({name for names in labels for name in names})

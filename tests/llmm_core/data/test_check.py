@@ -2,9 +2,11 @@ import json
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image, ImageOps
 
 from llmm_core.cache import Cache
-from llmm_core.data.check import check
+from llmm_core.data.check import check, data_warnings
+from llmm_core.data.duplicates import copies_in
 from llmm_core.data.opening import open_data
 from llmm_core.data.shortcuts import shortcut_warnings
 from llmm_core.progress import finish
@@ -27,6 +29,27 @@ def test_report(touch, photo, cache):
     assert [entry["reason"] for entry in figures["rejected"]] == ["the file is empty"]
     for words in ("lacks: 'c'", "more than one split", "different labels", "Fewer than 5"):
         assert any(words in warning for warning in figures["warnings"])
+
+
+def test_copies_frames_and_bursts_are_called_what_they_are(touch, photo, cache):
+    wide, exif = photo(1, (200, 128)), Image.Exif()
+    exif[ExifTags.Base.Model] = "trap"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2020:05:01 10:00:00"
+    pairs = {
+        "copies": (photo(0), ImageOps.mirror(photo(0))),
+        "overlapping views": (wide.crop((0, 0, 170, 128)), wide.crop((30, 0, 200, 128))),
+        "shots of a burst": (photo(2), photo(3)),
+    }
+    for kind, images in pairs.items():
+        for split, image in zip(("train", "test"), images, strict=True):
+            name = f"{split}/a/{kind}.png"
+            image.save(touch(name) / name, exif=exif if "burst" in kind else None)
+    splits = finish(check(open_data(touch()), cache)).splits
+    report = finish(check(splits, cache))
+    assert {group.kind: group.files[0].stem for group in report.duplicates} == {k: k for k in pairs}
+    warnings = data_warnings(splits, copies_in(*splits.parts.values()))
+    assert [each.split()[0] for each in warnings] == ["Pictures", "Scenes", "Bursts"]
+    assert list(report.warnings[-3:]) == warnings
 
 
 def test_nothing_readable_is_still_a_report(touch, cache):
@@ -64,7 +87,9 @@ def test_real_duplicates_and_a_real_shortcut(public_data):
         return finish(check(open_data(public_data / name), Cache(gigabytes=0)))
 
     scenes = report("scenes15")
-    assert 8 <= len(scenes.duplicates) <= 12 and scenes.duplicates[0].across_splits
+    assert 40 <= len(scenes.duplicates) <= 75 and scenes.duplicates[0].across_splits
     assert any("size alone" in warning for warning in report("caltech/faces-train.csv").warnings)
+    # Some of its tiles were cut from one photograph, and overlap.
     steel = report("steel-defects")
-    assert not steel.duplicates and not steel.warnings
+    assert max(len(group.files) for group in steel.duplicates) < 6
+    assert any("overlapping views in more than one split" in each for each in steel.warnings)

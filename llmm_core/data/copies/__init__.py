@@ -1,0 +1,1 @@
+"""The steps by which `duplicates` finds copies: proposals, their verification, and bursts."""
