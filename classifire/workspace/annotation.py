@@ -12,6 +12,7 @@ from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.presets import preset
 from llmm_core.data.dataset import Box, Sample, Splits
+from llmm_core.data.gathering import without_bad_boxes
 from llmm_core.detection.boxes import is_background
 from llmm_core.errors import InputError
 
@@ -37,6 +38,19 @@ def without_pending(catalogue: Catalogue) -> Catalogue:
     if "train" not in parts:
         raise InputError("No training image has a box yet: so far you have boxed held-out images.")
     return Catalogue(Splits(**parts), held_out_seed=catalogue.held_out_seed)
+
+
+def with_fitting_boxes(splits: Splits) -> Splits:
+    """Without the boxes that lie outside a picture, which may have been replaced by a smaller."""
+    parts = {}
+    for role, part in splits.parts.items():
+        samples, rejected = [], list(part.rejected)
+        for sample in part.samples:
+            checked, faults = without_bad_boxes(sample)
+            samples.append(checked if faults else sample)
+            rejected += faults
+        parts[role] = replace(part, samples=tuple(samples), rejected=tuple(rejected))
+    return Splits(**parts)
 
 
 def set_boxes(workspace: Workspace, title: str, file: Path, boxes: Sequence[Box]) -> None:

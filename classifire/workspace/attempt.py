@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeGuard
 
-from classifire.workspace.annotation import without_pending
+from classifire.workspace.annotation import with_fitting_boxes, without_pending
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.history import History, Trace
 from classifire.workspace.jobs import watched
@@ -98,7 +98,8 @@ class Attempt:
 
         begun, self.trace = time.monotonic(), Trace()
         yield from self.catching_up()
-        learning = fit(without_pending(self.catalogue).splits, self.settings, cache=self.cache)
+        data = with_fitting_boxes(without_pending(self.catalogue).splits)
+        learning = fit(data, self.settings, cache=self.cache)
         outcome = yield from watched(learning, self._record)
         self._note_losses(outcome.data)
         detector, test, crops = outcome.classifier, outcome.data.test, {}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 import llmm_core
@@ -150,3 +151,19 @@ def test_an_image_that_is_only_touched_or_away_changes_nothing(user, photos, qui
     (photos / "rings/2.png").unlink()
     user.do("Train")
     assert user.workspace.result.number == 2 and user.workspace.catalogue is catalogue
+
+
+def test_a_smaller_picture_in_the_place_of_a_boxed_one_trains_as_its_table_does(
+    user, scenes, quick_detector, tmp_path
+):
+    folder = shutil.copytree(scenes, tmp_path / "scenes", ignore=shutil.ignore_patterns("test*"))
+    user.open(folder / "train.csv", quick_detector)
+    file = folder / "train-0.png"
+    boxes = user.workspace.catalogue.by_file[file].sample.boxes
+    Image.open(file).crop((0, 0, 70, 100)).save(file)
+    user.do("Train")
+    assert user.workspace.catalogue.by_file[file].sample.boxes == boxes
+    with pytest.warns(UserWarning, match="outside the image"):
+        expected = llmm_core.train(folder / "train.csv", quick_detector)
+    assert same_answers(user.workspace.result.classifier, expected, folder / "train-1.png")
+    assert user.notice.startswith("train-0.png") and "left out" in user.notice
