@@ -37,6 +37,8 @@ class Backbone:
     width: int
     #: Of its attention. The rest of its shape is read from the weights.
     heads: int
+    #: Whether its positions are smoothed when they are resampled, as in DINOv2 with registers.
+    antialias: bool = False
 
     def tokens(self, colour: np.ndarray, sha256: str = "") -> Tokens:
         """Of RGB bytes, by the weights on this computer, which must have `sha256` if given."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from llmm_core.cache import Arrays, Cache, stage_key
 from llmm_core.data.scaling import resized
@@ -38,13 +39,13 @@ class Network:
         self._session = onnxruntime.InferenceSession(
             prepared["graph"].tobytes(), options, providers=["CPUExecutionProvider"]
         )
-        self._stride, self._width = backbone.stride, backbone.width
+        self._backbone = backbone
         self._leading_offsets = np.atleast_2d(prepared["class_offset"])
         self._tile_offsets = prepared["tile_offsets"]
         self._offsets = lru_cache(maxsize=32)(self._interpolated_offsets)
 
     def tokens(self, colour: np.ndarray) -> Tokens:
-        stride, leading = self._stride, len(self._leading_offsets)
+        stride, leading = self._backbone.stride, len(self._leading_offsets)
         rows, columns = token_grid(colour.shape[:2], stride, len(self._tile_offsets))
         pixels = resized(colour, columns * stride, rows * stride)
         tiles = np.zeros((1, leading + rows * columns, stride * stride * 3), np.uint8)
@@ -53,15 +54,22 @@ class Network:
         (tokens,) = self._session.run(
             None, {"tiles": tiles, "offsets": self._offsets(rows, columns)}
         )
-        return Tokens(tokens[0, 0], tokens[0, leading:].reshape(rows, columns, self._width))
+        return Tokens(tokens[0, 0], tokens[0, leading:].reshape(rows, columns, -1))
 
     def _interpolated_offsets(self, rows: int, columns: int) -> np.ndarray:
-        """(1, tokens, width), with the trained grid's offsets resampled bicubically."""
-        parts = [
-            cv2.resize(part, (columns, rows), interpolation=cv2.INTER_CUBIC)
-            for part in np.dsplit(self._tile_offsets, range(_CHANNELS, self._width, _CHANNELS))
-        ]
-        return np.vstack([self._leading_offsets, np.dstack(parts).reshape(-1, self._width)])[None]
+        """(1, tokens, width)"""
+        tiles = resampled(self._tile_offsets, rows, columns, self._backbone.antialias)
+        return np.vstack([self._leading_offsets, tiles.reshape(rows * columns, -1)])[None]
+
+
+def resampled(grid: np.ndarray, rows: int, columns: int, antialias: bool) -> np.ndarray:
+    """(rows, columns, width) from a float32 grid of any size, bicubically, as PyTorch does it."""
+    size, width = (columns, rows), grid.shape[2]
+    if antialias:
+        planes = (Image.fromarray(grid[..., channel]) for channel in range(width))
+        return np.dstack([np.asarray(p.resize(size, Image.Resampling.BICUBIC)) for p in planes])
+    parts = np.dsplit(grid, range(_CHANNELS, width, _CHANNELS))
+    return np.dstack([cv2.resize(part, size, interpolation=cv2.INTER_CUBIC) for part in parts])
 
 
 def token_grid(shape: tuple[int, ...], stride: int, trained_side: int) -> tuple[int, int]:

@@ -114,6 +114,26 @@ def test_another_backbone_is_one_record(
     np.testing.assert_allclose(found, by_numpy(given, picture.pixels, stride, heads), atol=0.3)
 
 
+def cubic_weights(given, wanted, antialias):
+    """(wanted, given), by Keys' kernel. Antialiasing widens it, and drops what lies outside."""
+    a, widening = (-0.5, max(1, given / wanted)) if antialias else (-0.75, 1)
+    taps = np.arange(given) if antialias else np.arange(-2, given + 2)
+    x = abs(taps + 0.5 - (np.arange(wanted)[:, None] + 0.5) * given / wanted) / widening
+    near, far = (a + 2) * x**3 - (a + 3) * x**2 + 1, a * (x**3 - 5 * x**2 + 8 * x - 4)
+    kernel = np.select([x < 1, x < 2], [near, far]) @ np.eye(given)[taps.clip(0, given - 1)]
+    return kernel / kernel.sum(1, keepdims=True)
+
+
+@pytest.mark.parametrize("antialias", [False, True])
+@pytest.mark.parametrize(("rows", "columns"), [(16, 16), (5, 50)])
+def test_positions_are_resampled_by_the_cubic_kernel(antialias, rows, columns):
+    grid = np.random.default_rng(0).standard_normal((37, 37, 70), np.float32)
+    down, across = (cubic_weights(37, count, antialias) for count in (rows, columns))
+    expected = np.einsum("ry,cx,yxw->rcw", down, across, grid, optimize=True)
+    found = network.resampled(grid, rows, columns, antialias)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
 def test_tokens_do_not_depend_on_other_images_or_threads(published):
     images = photos((98, 98))
     alone = [tokens(pixels) for pixels in images]
