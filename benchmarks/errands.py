@@ -15,7 +15,7 @@ from timing import print_table, run_timed, timed
 from classifire.workspace.scene import Mode
 from llmm_core import Cache, load, open_data, preset, train
 from llmm_core.classifier.overlay import overlay
-from llmm_core.data.check import check
+from llmm_core.data.audit.check import check
 from llmm_core.detection.findings import detect_files
 from llmm_core.experiments.crossval import cross_validate
 from llmm_core.experiments.sweep import sweep

@@ -10,8 +10,8 @@ from timing import best_seconds, print_table, timed
 from llmm_core import Cache
 from llmm_core.cache import stage_key
 from llmm_core.classifier.preparation import held_out_folds
-from llmm_core.data.images import read_image
-from llmm_core.data.scaling import resized
+from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.scaling import resized
 from llmm_core.detection.lattice import Lattice, nodes_in
 from llmm_core.features.extraction import describe
 from llmm_core.features.picture import Picture
@@ -46,8 +46,8 @@ def floors(classifier, files):
             encoding += patches[part.feature] * 2 * part.codebook.length * views
         else:
             scoring += patches[part.feature] * part.weights.size
-    twins = len(held_out_folds(np.arange(len(files)) % 5, settings))
-    learning = scoring * settings.training.patch_share * settings.training.steps * (1 + twins)
+    fold_models = len(held_out_folds(np.arange(len(files)) % 5, settings))
+    learning = scoring * settings.training.patch_share * settings.training.steps * (1 + fold_models)
     decoding, each = timed(lambda: map_threads(decode, files)), len(files) / products_a_second()
     warm = each * (encoding + learning)
     return decoding + warm, warm, decoding + each * (encoding + scoring)

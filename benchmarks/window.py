@@ -140,7 +140,7 @@ def training(data: Path, scratch: Path) -> None:
     from llmm_core import open_data
 
     test = open_data(data, find_test=True).test
-    given = ["--test", test.source] if test else ["--hold-out"]
+    given = ["--test", test.origin] if test else ["--hold-out"]
     rows = []
     for name in ("accurate", "thesis-baseline"):
         command = ["-m", "classifire", "train", data, *given, "--preset", name]
@@ -212,8 +212,8 @@ def answers() -> None:
     train, many = workspace.catalogue.splits.train, []
     for at in range(MANY_IMAGES):
         sample = train.samples[at % len(train)]
-        detour = Path(*["..", sample.file.parent.name] * (at // len(train) % 8))
-        many.append(replace(sample, file=sample.file.parent / detour / sample.file.name))
+        detour = Path(*["..", sample.source.parent.name] * (at // len(train) % 8))
+        many.append(replace(sample, file=sample.source.parent / detour / sample.source.name))
     catalogue = Catalogue(Splits(replace(train, samples=tuple(many))))
     workspace.data_changed.disconnect(session.documents.check)
     measure(f"List {MANY_IMAGES:,} images", [lambda: workspace.update(catalogue=catalogue)])

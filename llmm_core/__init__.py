@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from llmm_core.cache import Cache as Cache
     from llmm_core.classifier.classifier import Classifier as Classifier
     from llmm_core.classifier.presets import preset as preset
-    from llmm_core.classifier.settings import Settings as Settings
     from llmm_core.classifier.storage import load as load
     from llmm_core.data.opening import open_data as open_data
     from llmm_core.detection.evaluation import evaluate_boxes as evaluate_boxes
     from llmm_core.detection.findings import detect as detect
     from llmm_core.detection.findings import find as find
     from llmm_core.errors import InputError as InputError
+    from llmm_core.task.settings import Settings as Settings
 
 _HOMES = {
     "Cache": "cache",

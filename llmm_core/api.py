@@ -11,11 +11,11 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.presets import DEFAULT_PRESET, preset
 from llmm_core.classifier.relevance import without_effect
-from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.training import fit
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.opening import open_data
 from llmm_core.progress import Watcher, finish
+from llmm_core.task.settings import Settings
 
 
 def train(

@@ -25,9 +25,9 @@ from llmm_core.archive import read_archive, write_archive
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.presets import preset
-from llmm_core.classifier.settings import Settings
 from llmm_core.detection.findings import detect_files
 from llmm_core.progress import finish
+from llmm_core.task.settings import Settings
 
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"project-{FORMAT}"
 SMALL = {

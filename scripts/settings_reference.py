@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS
-from llmm_core.classifier.settings import Settings
 from llmm_core.options import Options
+from llmm_core.task.settings import Settings
 
 PAGE = Path(__file__).parent.parent / "docs" / "settings.md"
 HEAD = """# Settings

@@ -42,7 +42,7 @@ def run_and_tell(
     resume: bool,
 ) -> tuple[Counter[str], Counter[str]]:
     """Names the unreadable files. Returns the files by status, and the new rows by label."""
-    from llmm_core.classifier.batch import Classified, run_batch
+    from llmm_core.batches.running import Classified, run_batch
     from llmm_core.data.names import cell_text
 
     # The first failures wait, so that a batch with nothing readable ends in a single line.

@@ -7,7 +7,7 @@ from classifire.cli.options import Data, GroupBySubfolder, Json, TestData, open_
 from classifire.cli.progress import run
 
 if TYPE_CHECKING:
-    from llmm_core.data.check import Report
+    from llmm_core.data.audit.check import Report
 
 _GROUPS_SHOWN = 20
 
@@ -22,7 +22,7 @@ def check(
 ) -> None:
     """Look for unreadable files, duplicates and shortcuts in data."""
     from llmm_core.cache import Cache
-    from llmm_core.data.check import check as check_splits
+    from llmm_core.data.audit.check import check as check_splits
 
     report = run(check_splits(open_splits(data, test, group_by_subfolder), Cache()))
     if json:
@@ -32,7 +32,9 @@ def check(
 
 
 def _print(report: "Report") -> None:
-    say(f"{report.images:,} readable images, {len(report.classes)} {report.splits.train.task}.")
+    say(
+        f"{report.images:,} readable images, {len(report.classes)} {report.splits.train.labelling}."
+    )
     say()
     splits = report.counts
     rows = ([name, *(f"{c.get(name, 0):,}" for c in splits.values())] for name in report.classes)

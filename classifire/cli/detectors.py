@@ -8,12 +8,12 @@ from classifire.cli.figures import print_measures, tell_doubts
 from classifire.cli.progress import run
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.detection.evaluation import BoxEvaluation, evaluating, object_classes
 from llmm_core.detection.training import fit
 from llmm_core.errors import InputError
 from llmm_core.experiments.trial import leak_warnings, with_test_held_out
+from llmm_core.task.settings import Settings
 from llmm_core.wording import decimal, percent
 
 _RECALLS = (0.5, 0.8, 0.9, 0.95)
@@ -33,7 +33,7 @@ def train_detector(
     classifier, data, evaluations = outcome.classifier, outcome.data, outcome.evaluations
     classifier.save(out)
     test = data.test
-    crops = run(classifier.evaluating(test)) if test and test.task == "classes" else None
+    crops = run(classifier.evaluating(test)) if test and test.labelling == "classes" else None
     doubts = tell_doubts(data.rejected, leak_warnings(data))
     if json:
         figures: dict[str, Any] = {name: each.as_json() for name, each in evaluations.items()}

@@ -42,6 +42,6 @@ def evaluate(
         run(write_report(report, {"evaluation": evaluation}, classifier, evaluation.warnings))
     doubts = tell_doubts(evaluation.data.rejected, evaluation.warnings)
     if json:
-        print_json(evaluation.measures.as_json() | {"task": classifier.task} | doubts)
+        print_json(evaluation.measures.as_json() | {"task": classifier.labelling} | doubts)
     else:
         print_measures(str(data), evaluation.measures)

@@ -13,9 +13,9 @@ from classifire.cli.console import warn_about
 from llmm_core.errors import InputError
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.settings import Settings
     from llmm_core.data.dataset import Splits
     from llmm_core.experiments.workers import Workers
+    from llmm_core.task.settings import Settings
 
 Data = Annotated[
     Path, Parameter(help="A folder of class folders, a CSV, a FIRE list or a VOC folder.")

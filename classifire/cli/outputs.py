@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from classifire.cli.console import file_output
 from llmm_core.atomic import replacing
-from llmm_core.data.files import same_file
+from llmm_core.data.images.finding import same_file
 from llmm_core.errors import InputError
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.settings import Settings
+    from llmm_core.task.settings import Settings
 
 
 def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | None] = ()) -> None:

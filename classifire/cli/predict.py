@@ -28,7 +28,7 @@ def predict(
 ) -> None:
     """Classify image files into a table, or sort copies into folders."""
     sources = checked_sources("predict", model, paths, out, resume=resume, force=force)
-    from llmm_core.classifier.batch_table import LabelPredictor
+    from llmm_core.batches.writing import LabelPredictor
     from llmm_core.classifier.storage import load
 
     classifier = load(model)

@@ -81,7 +81,7 @@ def _as_json(trial: "Trial", out: Path) -> dict[str, Any]:
     return tree | {
         **figures,
         "model": str(out),
-        "task": trial.classifier.task,
+        "task": trial.classifier.labelling,
         "training_images": len(trial.data.train),
     }
 
@@ -91,7 +91,7 @@ def _print(trial: "Trial", out: Path, hold_out: bool) -> None:
 
     classifier, evaluations = trial.classifier, trial.evaluations
     say(
-        f"Learned {len(classifier.classes)} {classifier.task} from {len(trial.data.train):,} "
+        f"Learned {len(classifier.classes)} {classifier.labelling} from {len(trial.data.train):,} "
         f"images. The model is in {out}."
     )
     say()

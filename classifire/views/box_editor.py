@@ -109,7 +109,7 @@ class BoxEditor(QFrame):
 
     def _set(self, title: str, boxes: Sequence[Box]) -> None:
         if self.sample:
-            set_boxes(self._workspace, title, self.sample.file, boxes)
+            set_boxes(self._workspace, title, self.sample.source, boxes)
 
     def _place(self, index: int | None, place: QRectF) -> None:
         boxes, whole = self._boxes, place.toRect()

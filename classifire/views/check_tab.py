@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLayout
 from classifire.views.controls import Item, column, heading, label
 from classifire.views.panes import ScrollingTab
 from classifire.views.table import Table
-from llmm_core.data.check import Duplicates, Report
+from llmm_core.data.audit.check import Duplicates, Report
 
 if TYPE_CHECKING:
     from classifire.views.window import Window
@@ -33,7 +33,7 @@ class CheckTab(ScrollingTab):
                 self.excuse("No data", "Open images, and their duplicates and faults show here.")
             return
         self.tables = {}
-        kind = "tags" if report.splits.train.task == "tags" else "classes"
+        kind = "tags" if report.splits.train.labelling == "tags" else "classes"
         title = label(f"{report.images:,} images, {len(report.classes):,} {kind}", "title")
         notes = [label(text, "badge", wrap=True) for text in report.warnings]
         if not (notes or report.rejected or report.duplicates):

@@ -59,7 +59,7 @@ class ClassifyTab(BatchTab):
 
     def _start_list(self) -> tuple[str, ...]:
         self.listed, self._counts = [], Counter()
-        tags = self._inbox.classifier and self._inbox.classifier.task == "tags"
+        tags = self._inbox.classifier and self._inbox.classifier.labelling == "tags"
         return "File", "Verdict", "Confidence" if tags else "Probability", "Status"
 
     def _take_rows(self) -> tuple[int, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from llmm_core.data.files import IMAGE_SUFFIXES
+from llmm_core.data.images.finding import IMAGE_SUFFIXES
 
 _BRIEF = QFileDialog.Option.HideNameFilterDetails
 

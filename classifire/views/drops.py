@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from classifire.workspace.navigation import Tab
 from classifire.workspace.own_files import keep
-from llmm_core.data.files import IMAGE_SUFFIXES
+from llmm_core.data.images.finding import IMAGE_SUFFIXES
 from llmm_core.data.names import role_of
 
 if TYPE_CHECKING:

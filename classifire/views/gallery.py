@@ -109,7 +109,7 @@ class Gallery(QWidget):
     def _point(self, at: int) -> None:
         self._pointed = at
         sample = self.exhibits[at].sample if at >= 0 else None
-        self.setToolTip(tip(f"{sample.label}\n{sample.file.name}") if sample else "")
+        self.setToolTip(tip(f"{sample.label}\n{sample.source.name}") if sample else "")
         self.update()
 
     def _open(self) -> None:

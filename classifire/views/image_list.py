@@ -194,7 +194,7 @@ class ImageList(QFrame):
         files = self.grid.selected_files() & catalogue.by_file.keys() if catalogue else set()
         if catalogue is None or not files:
             return menu
-        labels = menu.addMenu("Tags" if catalogue.task == "tags" else "Label as")
+        labels = menu.addMenu("Tags" if catalogue.labelling == "tags" else "Label as")
         for name in catalogue.classes:
             have = all(name in catalogue.by_file[file].sample.labels for file in files)
             change = partial(Catalogue.labelled, files=files, name=name, present=not have)

@@ -15,7 +15,7 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overlay import overlay
 from llmm_core.classifier.verdict import probabilities
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.experiments.mistakes import judge_of, worst_mistakes
 from llmm_core.wording import chance
@@ -38,24 +38,24 @@ class Mistakes(QFrame):
         wanted = []
         for at, (row, answer) in enumerate(worst_mistakes(evaluation)[:_SHOWN]):
             sample, name = evaluation.data.samples[row], evaluation.classes[answer]
-            given = chance(probabilities(evaluation.scores[row], evaluation.data.task)[answer])
+            given = chance(probabilities(evaluation.scores[row], evaluation.data.labelling)[answer])
             truth = f"but is {sample.label}"
-            if evaluation.data.task == "tags":
+            if evaluation.data.labelling == "tags":
                 truth = "but has that tag" if name in sample.labels else "but lacks that tag"
             card = QToolButton()
-            card.setToolTip(tip(sample.file.name))
-            card.setAccessibleName(sample.file.name)
+            card.setToolTip(tip(sample.source.name))
+            card.setAccessibleName(sample.source.name)
             card.setIconSize(_ICON)
             card.setStyleSheet("padding: 0")
             card.setFixedHeight(_ICON.height() + 4)
             card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            card.clicked.connect(lambda _=False, own=(sample.file, name): self.opened.emit(*own))
+            card.clicked.connect(lambda _=False, own=(sample.source, name): self.opened.emit(*own))
             lines = Elided(f"{given} {name}"), Elided(truth, "caption")
             for line in lines:
                 line.setAlignment(Qt.AlignmentFlag.AlignCenter)
             grid.addLayout(column(card, *lines, spacing=1), *divmod(at, _COLUMNS))
             self.cards.append(card)
-            wanted.append((judge_of(evaluation, row, explainer), sample.file, name))
+            wanted.append((judge_of(evaluation, row, explainer), sample.source, name))
         for across in range(_COLUMNS):
             grid.setColumnStretch(across, 1)
         lane.submit("mistakes", lambda: [_picture(*each) for each in wanted], self._fill)

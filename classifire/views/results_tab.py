@@ -134,7 +134,7 @@ def _figures(measures: Measures, split: str) -> list[tuple[str, str, str]]:
     interval = f"95 % interval {percent(low)} to {percent(high)}"
     plain = f"{split.capitalize()} error", percent(measures.error_rate), interval
     balanced = "Balanced error", percent(measures.balanced_error), "every class counts the same"
-    if measures.task == "tags":
+    if measures.labelling == "tags":
         return [
             ("Mean AUC", decimal(measures.mean_auc), "1 is perfect, 0.5 is chance"),
             ("Mean average precision", decimal(measures.mean_average_precision), "over the tags"),

@@ -9,8 +9,8 @@ from PySide6.QtGui import QImage
 from classifire.views.painting import as_image
 from classifire.workspace.scene import read_photo
 from classifire.workspace.session import Session
-from llmm_core.data.images import UnreadableImageError
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.decoding import UnreadableImageError
+from llmm_core.data.images.white import WhiteLevels
 
 _SIDE = 176
 _MOST_KEPT = 800

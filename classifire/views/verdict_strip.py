@@ -25,7 +25,7 @@ _STATUSES = {
 
 def verdict_text(reading: Reading) -> str:
     verdict = reading.explanation.verdict
-    if reading.classifier.task == "tags":
+    if reading.classifier.labelling == "tags":
         return ", ".join(verdict.labels) or "No tag"
     return f"{verdict.label}  {chance(verdict.confidence)}"
 

@@ -14,9 +14,9 @@ from classifire.workspace.history import History, Trace
 from classifire.workspace.jobs import watched
 from classifire.workspace.project import Result
 from llmm_core.cache import Cache
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Rejected, Splits
 from llmm_core.progress import Progress, Work
+from llmm_core.task.settings import Settings
 
 if TYPE_CHECKING:
     from llmm_core.classifier.preparation import Prepared
@@ -103,7 +103,7 @@ class Attempt:
         outcome = yield from watched(learning, self._record)
         self._note_losses(outcome.data)
         detector, test, crops = outcome.classifier, outcome.data.test, {}
-        if test and test.task == "classes":
+        if test and test.labelling == "classes":
             crops["test"] = yield from detector.evaluating(test)
         figures = {name: each.as_json() for name, each in outcome.evaluations.items()}
         figures |= {name: each.measures.as_json() for name, each in crops.items()}

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.jobs import Jobs
 from classifire.workspace.workspace import Workspace
-from llmm_core.data.files import batch_images
+from llmm_core.data.images.finding import batch_images
 from llmm_core.progress import Progress, Work
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from classifire.workspace.sample_edits import (
     same_picture,
     untagged,
 )
-from llmm_core.data.dataset import Box, Dataset, Rejected, Sample, Splits, Task
+from llmm_core.data.dataset import Box, Dataset, Labelling, Rejected, Sample, Splits
 from llmm_core.data.names import plain_name, spelled_like
 from llmm_core.errors import InputError
 
@@ -27,12 +27,12 @@ class Entry(NamedTuple):
 
     @property
     def file(self) -> Path:
-        return self.sample.file
+        return self.sample.source
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """Surveyed images by role. Two are the same data only if they are the same object."""
+    """Scanned images by role. Two are the same data only if they are the same object."""
 
     splits: Splits
     #: Where it was read from, for as long as nothing has been edited.
@@ -47,8 +47,8 @@ class Catalogue:
         _ = self.by_file, self.by_label
 
     @property
-    def task(self) -> Task:
-        return self.splits.train.task
+    def labelling(self) -> Labelling:
+        return self.splits.train.labelling
 
     @cached_property
     def parts(self) -> dict[str, Dataset]:
@@ -64,7 +64,7 @@ class Catalogue:
 
     @cached_property
     def by_file(self) -> dict[Path, Entry]:
-        return {entry.sample.file: entry for entry in self.entries}
+        return {entry.sample.source: entry for entry in self.entries}
 
     @cached_property
     def by_label(self) -> dict[str, list[Entry]]:
@@ -86,7 +86,7 @@ class Catalogue:
     @property
     def has_boxes(self) -> bool:
         """To learn from. Crops may have test images with boxes all the same."""
-        return self.task == "tags" and bool(self.box_classes)
+        return self.labelling == "tags" and bool(self.box_classes)
 
     @property
     def rejected(self) -> list[Rejected]:
@@ -95,12 +95,14 @@ class Catalogue:
     def labelled(self, files: Collection[Path], name: str, present: bool = True) -> "Catalogue":
         """Give `files` the class `name` or, with tags, add or remove that tag."""
         return self._with(
-            Entry(role, self._relabelled(sample, name, present) if sample.file in files else sample)
+            Entry(
+                role, self._relabelled(sample, name, present) if sample.source in files else sample
+            )
             for role, sample in self.entries
         )
 
     def _relabelled(self, sample: Sample, name: str, present: bool) -> Sample:
-        if self.task == "classes":
+        if self.labelling == "classes":
             return replace(sample, labels=(name,))
         if not present:
             return untagged(sample, name)
@@ -116,14 +118,14 @@ class Catalogue:
         new = old.with_boxes(replace(box, label=self._spelled(box.label)) for box in boxes)
         before = self.before_boxes
         if not old.boxes:
-            before = before or BeforeBoxes(self.task)
+            before = before or BeforeBoxes(self.labelling)
             before = before if file in before.samples else before.noting(old)
         elif before and not new.boxes:
             new = before.restored(new)
         splits = self.splits
-        if self.parts[role].task == "classes":
-            splits = Splits(**{role: part.for_task("tags") for role, part in self.parts.items()})
-        entries = [Entry(role, new if s.file == file else s) for role, s in self.entries]
+        if self.parts[role].labelling == "classes":
+            splits = Splits(**{role: part.labelled_as("tags") for role, part in self.parts.items()})
+        entries = [Entry(role, new if s.source == file else s) for role, s in self.entries]
         used = {name for _, sample in entries for name in sample.labels + sample.undecided}
         unused = {*old.labels, *old.undecided} - used
         return replace(self, splits=splits, before_boxes=before)._with(
@@ -155,29 +157,29 @@ class Catalogue:
             if sample.boxes and not rest.boxes and self.before_boxes:
                 sample = self.before_boxes.restored(rest)
                 rest = untagged(sample, name)
-            is_its_class = self.task == "classes" or (self.has_boxes and not sample.boxes)
+            is_its_class = self.labelling == "classes" or (self.has_boxes and not sample.boxes)
             if not (is_its_class and sample.labels == (name,)):
                 entries.append(Entry(role, rest))
         base = self._remembering(lambda sample: untagged(sample, name))
         return base._with(entries, lambda names: [n for n in names if n != name])
 
     def without(self, files: Collection[Path]) -> "Catalogue":
-        return self._with(entry for entry in self.entries if entry.sample.file not in files)
+        return self._with(entry for entry in self.entries if entry.sample.source not in files)
 
     def moved(self, files: Collection[Path], role: str) -> "Catalogue":
         base = self.as_given() if role == "test" else self
         return base._with(
-            entry._replace(role=role) if entry.sample.file in files else entry
+            entry._replace(role=role) if entry.sample.source in files else entry
             for entry in base.entries
         )
 
     def added(self, samples: Iterable[Sample]) -> "Catalogue":
-        """With surveyed `samples` to train on. One that is there already only gets the label."""
+        """With scanned `samples` to train on. One that is there already only gets the label."""
         samples, entries = list(samples), []
         names = {name: self._spelled(name) for name in {n for s in samples for n in s.labels}}
-        new = {sample.file: renamed(sample, names) for sample in samples}
+        new = {sample.source: renamed(sample, names) for sample in samples}
         for role, sample in self.entries:
-            for name in new[sample.file].labels if sample.file in new else ():
+            for name in new[sample.source].labels if sample.source in new else ():
                 sample = self._relabelled(sample, name, True)
             entries.append(Entry(role, sample))
         fresh = [Entry("train", sample) for file, sample in new.items() if file not in self.by_file]
@@ -197,8 +199,10 @@ class Catalogue:
         names = {name: self._spelled(name) for name in test.classes}
         samples = tuple(renamed(sample, names) for sample in test.samples)
         test = replace(test, samples=samples, classes=tuple(dict.fromkeys(names.values())))
-        splits = replace(base.splits, test=test if test.has_boxes else test.for_task(self.task))
-        return replace(base, splits=splits, test_source=test.source if base.source else None)
+        splits = replace(
+            base.splits, test=test if test.has_boxes else test.labelled_as(self.labelling)
+        )
+        return replace(base, splits=splits, test_source=test.origin if base.source else None)
 
     def refiled(self, found: Mapping[Path, Sample]) -> "Catalogue":
         """The same labels and pictures, for files that may have moved: see `refiled`."""
@@ -219,7 +223,7 @@ class Catalogue:
             return self
         parts = {}
         for role, part in self.parts.items():
-            samples = (replace(s, facts=facts.get(s.file, s.facts)) for s in part.samples)
+            samples = (replace(s, facts=facts.get(s.source, s.facts)) for s in part.samples)
             parts[role] = replace(part, samples=tuple(samples))
         return replace(self, splits=Splits(**parts))
 
@@ -250,7 +254,7 @@ class Catalogue:
                 used = sorted({name for sample in own for name in sample.labels})
                 names = list(dict.fromkeys([*change_classes(old.classes), *used]))
                 # As a table is read, so that a copied command gives the same figures.
-                classes = names if self.task == "tags" else sorted(names)
+                classes = names if self.labelling == "tags" else sorted(names)
                 parts[role] = replace(old, samples=tuple(own), classes=tuple(classes))
         splits, before = Splits(**parts), self.before_boxes
         if before and before.has_ended(splits):

@@ -12,9 +12,9 @@ from classifire.workspace.annotation import without_pending
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.own_files import keep
 from llmm_core.classifier.overrides import as_assignments
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Splits
-from llmm_core.data.tables import write_table
+from llmm_core.data.readers.tables import write_table
+from llmm_core.task.settings import Settings
 
 
 def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
@@ -25,7 +25,7 @@ def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
         data += ["--hold-out"] if catalogue.held_out_seed is not None else []
     else:
         data, test = [str(_kept_table(catalogue))], catalogue.splits.test
-        if test and test.task != catalogue.task:
+        if test and test.labelling != catalogue.labelling:
             data += ["--test", str(_kept_table(Catalogue(Splits(test))))]
     name, assignments = as_assignments(settings)
     changes = [word for assignment in assignments for word in ("--set", assignment)]
@@ -51,7 +51,7 @@ def labels_table(catalogue: Catalogue) -> bytes:
     rows: list[dict[str, str]] = []
     with tempfile.TemporaryDirectory() as folder:
         for role, part in without_pending(catalogue).parts.items():
-            if part.task != catalogue.task:
+            if part.labelling != catalogue.labelling:
                 continue
             write_table(part, table := Path(folder, "labels.csv"))
             with table.open(encoding="utf-8-sig", newline="") as file:

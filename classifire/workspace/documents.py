@@ -21,7 +21,7 @@ from llmm_core.errors import InputError
 from llmm_core.progress import Work
 
 if TYPE_CHECKING:
-    from llmm_core.data.check import Report
+    from llmm_core.data.audit.check import Report
 
 _AUTOSAVE_MILLISECONDS = 2000
 
@@ -193,7 +193,7 @@ class Documents(QObject):
             self.checks.submit("check", partial(self._checking, catalogue), self._take_report)
 
     def _checking(self, catalogue: Catalogue) -> "Work[Report]":
-        from llmm_core.data.check import check
+        from llmm_core.data.audit.check import check
 
         return check(catalogue.splits, self._workspace.cache)
 

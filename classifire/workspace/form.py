@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from llmm_core.classifier.settings import Settings
 from llmm_core.options import Options
+from llmm_core.task.settings import Settings
 
 #: Sliders cover the values that people try. Any other can be typed.
 SLIDER_RANGES: dict[str, tuple[float, float]] = {

@@ -13,7 +13,7 @@ import numpy as np
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
     from llmm_core.classifier.preparation import Prepared
-    from llmm_core.classifier.settings import Settings
+    from llmm_core.task.settings import Settings
     from llmm_core.training.trainer import Step
 
 T = TypeVar("T")
@@ -117,7 +117,7 @@ class History(Trace):
         with self._lock:
             if step.event == "LLMM":
                 self.gmd = self.last
-            self._models.add(step.number, replace(step, twins=()), bool(step.event), most)
+            self._models.add(step.number, replace(step, fold_models=()), bool(step.event), most)
             super().add(step)
 
     def steps(self) -> list[Step]:

@@ -9,9 +9,9 @@ from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.jobs import Lane
 from classifire.workspace.workspace import Workspace
 from llmm_core.cache import content_digest
+from llmm_core.data.audit.scan import facts_of, scan
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.data.images import UnreadableImageError, file_contents
-from llmm_core.data.survey import facts_of, survey
+from llmm_core.data.images.decoding import UnreadableImageError, file_contents
 from llmm_core.progress import Progress, Work
 from llmm_core.wording import counted
 
@@ -46,8 +46,8 @@ class ImageWatch(QObject):
             if self._digest(file) not in (None, facts_of(entry.sample).digest):
                 suspects.append(Sample(file, ()))
             yield Progress("Looking for changed images", done, len(catalogue.by_file))
-        found = yield from survey(Dataset(tuple(suspects), ()), self._workspace.cache)
-        return catalogue.with_new_pixels({sample.file: sample for sample in found.samples})
+        found = yield from scan(Dataset(tuple(suspects), ()), self._workspace.cache)
+        return catalogue.with_new_pixels({sample.source: sample for sample in found.samples})
 
     def adopt(self, old: Catalogue, new: Catalogue) -> None:
         """Put what `refreshing` made of `old` in view, unless the user has edited that since."""

@@ -16,8 +16,8 @@ from classifire.workspace.marks import as_named_now, is_right
 from classifire.workspace.verdict_export import Decision, Source, sorting_copies, writing_table
 from classifire.workspace.workspace import Workspace
 from llmm_core.classifier.verdict import Verdict, confidence
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Sample, Splits
-from llmm_core.data.survey import survey
 from llmm_core.progress import Progress, Work
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Judged(NamedTuple):
     file: Path
     #: With none, `status` says why the file cannot be read.
     scores: np.ndarray | None
-    strangeness: float
+    novelty: float
     status: str
 
 
@@ -53,15 +53,15 @@ class Inbox(Batch):
     def piles(self, rows: Sequence[Judged]) -> list[str]:
         """The first word of each one's final status, many times faster than their verdicts."""
         scores = [row.scores for row in rows if row.scores is not None]
-        task = self.classifier.task if self.classifier else "classes"
-        sure = iter(confidence(np.array(scores), task) >= self._below if scores else ())
+        labelling = self.classifier.labelling if self.classifier else "classes"
+        sure = iter(confidence(np.array(scores), labelling) >= self._below if scores else ())
         piles = [
             "unreadable" if r.scores is None else "ok" if next(sure) else "unsure" for r in rows
         ]
         for at, row in enumerate(rows):
             if self._as_reviewed(row):
                 piles[at] = "ok"
-            elif row.strangeness > 1:
+            elif row.novelty > 1:
                 piles[at] = "unfamiliar"
         return piles
 
@@ -75,7 +75,7 @@ class Inbox(Batch):
         total = len(rows) + len(files)
         for file, verdict in zip(files, classifier.predict_files(files), strict=True):
             scores = np.array(list(verdict.scores.values())) if verdict.readable else None
-            rows.append(Judged(file, scores, verdict.strangeness, verdict.status))
+            rows.append(Judged(file, scores, verdict.novelty, verdict.status))
             yield Progress("Classifying", len(rows), total)
 
     def verdict(self, row: Judged) -> Verdict:
@@ -125,8 +125,8 @@ class Inbox(Batch):
             )
 
         if samples and classifier:
-            data = Dataset(samples, classifier.classes, classifier.task)
-            workspace.exports.enqueue("Adding images", survey(data, workspace.cache), add)
+            data = Dataset(samples, classifier.classes, classifier.labelling)
+            workspace.exports.enqueue("Adding images", scan(data, workspace.cache), add)
         elif kept:
             workspace.tell("Images that have a label keep it. Right-click to give them another.")
 
@@ -161,6 +161,6 @@ class Inbox(Batch):
 def _verdict(row: Judged, classifier: Classifier, unsure_below: float) -> Verdict:
     if row.scores is None:
         return Verdict((), row.status, file=row.file)
-    classes, task = classifier.classes, classifier.task
-    verdict = Verdict.of(row.scores, classes, task, unsure_below, row.strangeness)
+    classes, labelling = classifier.classes, classifier.labelling
+    verdict = Verdict.of(row.scores, classes, labelling, unsure_below, row.novelty)
     return replace(verdict, file=row.file)

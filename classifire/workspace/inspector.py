@@ -18,7 +18,7 @@ from llmm_core.progress import Work, finish
 
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
-    from llmm_core.classifier.pipeline import Pipeline
+    from llmm_core.encoding.pipeline import Pipeline
     from llmm_core.inspection.bank import Exhibit, PatchBank
     from llmm_core.inspection.densities import Atlas
     from llmm_core.inspection.glyphs import Glyph

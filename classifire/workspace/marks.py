@@ -55,7 +55,7 @@ def _successors(then: Catalogue, now: Catalogue) -> dict[str, str]:
             for label in set(new.sample.labels) - set(old.sample.labels)
         )
         successors[name] = max(
-            gained, key=gained.__getitem__, default="" if now.task == "tags" else name
+            gained, key=gained.__getitem__, default="" if now.labelling == "tags" else name
         )
     return successors
 
@@ -73,7 +73,9 @@ def marks_of(workspace: Workspace) -> dict[Path, Mark]:
     if result is None or catalogue is None or result.headline_split is None:
         return {}
     evaluation, marks = result.evaluations[result.headline_split], {}
-    unsure = (confidence(evaluation.scores, evaluation.data.task) < workspace.unsure_below).tolist()
+    unsure = (
+        confidence(evaluation.scores, evaluation.data.labelling) < workspace.unsure_below
+    ).tolist()
     edited = catalogue is not result.catalogue
     for at, (sample, wrong) in enumerate(
         zip(evaluation.data.samples, evaluation.wrong.tolist(), strict=True)
@@ -81,11 +83,11 @@ def marks_of(workspace: Workspace) -> dict[Path, Mark]:
         if not (wrong or unsure[at] or edited):
             continue
         said = _said(evaluation, at)
-        if edited and (now := catalogue.by_file.get(sample.file)):
+        if edited and (now := catalogue.by_file.get(sample.source)):
             wrong = not is_right(workspace, said, now.sample)
         if wrong or unsure[at]:
             text = f"Taken for {', '.join(as_named_now(workspace, said)) or 'none'}"
-            marks[sample.file] = Mark(wrong, unsure[at], text + " (unsure)" * unsure[at])
+            marks[sample.source] = Mark(wrong, unsure[at], text + " (unsure)" * unsure[at])
     return marks
 
 
@@ -97,15 +99,15 @@ def doubtful_fold_verdict(workspace: Workspace, file: Path) -> FoldVerdict | Non
         return None
     if (row := _rows(evaluation).get(file)) is None:
         return None
-    scores, task = evaluation.scores[row], evaluation.data.task
+    scores, labelling = evaluation.scores[row], evaluation.data.labelling
     said = _said(evaluation, row)
     entry = workspace.catalogue.by_file.get(file) if workspace.catalogue else None
     wrong = evaluation.wrong[row] or (entry and not is_right(workspace, said, entry.sample))
-    if not wrong and confidence(scores[None], task)[0] >= workspace.unsure_below:
+    if not wrong and confidence(scores[None], labelling)[0] >= workspace.unsure_below:
         return None
     text = ", ".join(said) or "no tag"
-    if task == "classes":
-        text += f" ({chance(probabilities(scores, task).max())})"
+    if labelling == "classes":
+        text += f" ({chance(probabilities(scores, labelling).max())})"
     if not evaluation.judges:
         return FoldVerdict(text, None, "A fold model")
     judge, judges = evaluation.judges[row], list(dict.fromkeys(evaluation.judges))
@@ -119,7 +121,7 @@ def _rows(evaluation: "Evaluation") -> dict[Path, int]:
 
 def _said(evaluation: "Evaluation", row: int) -> list[str]:
     scores = evaluation.scores[row]
-    given = np.flatnonzero(scores > 0) if evaluation.data.task == "tags" else [scores.argmax()]
+    given = np.flatnonzero(scores > 0) if evaluation.data.labelling == "tags" else [scores.argmax()]
     return [evaluation.classes[at] for at in given]
 
 

@@ -15,12 +15,12 @@ from classifire.workspace.sample_edits import refiled, same_picture
 from classifire.workspace.saving import SavedFile
 from llmm_core.cache import Cache, content_digest
 from llmm_core.classifier.presets import preset
+from llmm_core.data.audit.scan import facts_of, scan
 from llmm_core.data.dataset import Dataset, Sample, Splits
-from llmm_core.data.files import find_images, is_file
-from llmm_core.data.images import UnreadableImageError, file_contents
+from llmm_core.data.images.decoding import UnreadableImageError, file_contents
+from llmm_core.data.images.finding import find_images, is_file
 from llmm_core.data.names import class_name
 from llmm_core.data.opening import open_data, open_test_data
-from llmm_core.data.survey import facts_of, survey
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
 
@@ -68,9 +68,7 @@ def open_caltech(cache: Cache) -> Work[Opened]:
 def open_classes(folders: Sequence[Path], cache: Cache) -> Work[Opened]:
     """Each folder as a class."""
     data = yield from gather(folders, None, cache)
-    return Opened(
-        Project(folders[0].parent.name, (yield from _surveyed(Splits(data), None, cache)))
-    )
+    return Opened(Project(folders[0].parent.name, (yield from _scanned(Splits(data), None, cache))))
 
 
 def open_test(path: Path, cache: Cache) -> Work[Dataset]:
@@ -92,7 +90,7 @@ def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[di
     """Find the `missing` images below `folder` by their content, whatever they are called."""
     wanted: dict[str, list[Sample]] = {}
     for sample in _samples(project).values():
-        if sample.file in missing:
+        if sample.source in missing:
             wanted.setdefault(facts_of(sample).digest, []).append(sample)
     candidates: dict[str, list[Path]] = {}
     files = list(find_images([folder.absolute()]))
@@ -105,7 +103,7 @@ def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[di
             candidates.setdefault(digest, []).append(file)
         yield Progress("Looking for the images", done, len(files))
     found = {
-        sample.file: replace(sample, file=max(copies, key=lambda f: _likeness(f, sample.file)))
+        sample.source: replace(sample, file=max(copies, key=lambda f: _likeness(f, sample.source)))
         for digest, copies in candidates.items()
         for sample in wanted[digest]
     }
@@ -120,24 +118,24 @@ def _likeness(one: Path, other: Path) -> int:
 
 
 def _readable(data: Dataset, cache: Cache) -> Work[Dataset]:
-    data = yield from survey(data, cache)
+    data = yield from scan(data, cache)
     if not data:
         example = f" ({data.rejected[0]})" if data.rejected else ""
-        raise InputError(f"{data.source}: has no image that can be read{example}")
+        raise InputError(f"{data.origin}: has no image that can be read{example}")
     return data
 
 
 def _catalogue(path: Path, cache: Cache) -> Work[Catalogue]:
-    return (yield from _surveyed(open_data(path, find_test=True), path, cache))
+    return (yield from _scanned(open_data(path, find_test=True), path, cache))
 
 
-def _surveyed(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:
+def _scanned(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:
     splits = replace(splits, train=(yield from _readable(splits.train, cache)))
     for role in ("validation", "test"):
         if part := getattr(splits, role):
             splits = replace(splits, **{role: (yield from _readable(part, cache))})
     test = splits.test
-    beside = test.source if test and test.source != splits.train.source else None
+    beside = test.origin if test and test.origin != splits.train.origin else None
     return Catalogue(splits, path, beside)
 
 
@@ -157,14 +155,14 @@ def _catalogues(project: Project) -> list[Catalogue]:
 
 def _samples(project: Project) -> dict[Path, Sample]:
     """Of a file that has held several pictures, the one in view."""
-    return {s.file: s for each in reversed(_catalogues(project)) for _, s in each.entries}
+    return {s.source: s for each in reversed(_catalogues(project)) for _, s in each.entries}
 
 
 def _refreshed(project: Project, cache: Cache) -> Work[Opened]:
     """Look at every image again. A run keeps the record of one that was replaced since."""
     known = _samples(project)
     plain = Dataset(tuple(Sample(file, ()) for file in known), ())
-    seen = {sample.file: sample for sample in (yield from survey(plain, cache)).samples}
+    seen = {sample.source: sample for sample in (yield from scan(plain, cache)).samples}
     same = {file: new for file, new in seen.items() if same_picture(new, known[file])}
     if remeasured := {file: new for file, new in same.items() if new.facts != known[file].facts}:
         project = with_files(project, remeasured)

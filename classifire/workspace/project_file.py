@@ -16,16 +16,16 @@ from classifire.workspace.project import Project, Result
 from llmm_core.archive import read_archive, write_archive
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.storage import classifier_from, classifier_tree
+from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
-from llmm_core.data.files import is_file
-from llmm_core.data.survey import facts_of
+from llmm_core.data.images.finding import is_file
 from llmm_core.detection.evaluation import BoxEvaluation, object_classes
 from llmm_core.detection.findings import Detection, threshold_of
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
 from llmm_core.models.storage import checked
+from llmm_core.task.settings import Settings
 
 FORMAT = 2
 _FILES_PROBED = 50
@@ -99,25 +99,25 @@ class _Writer:
 
     def _before_boxes(self, before: BeforeBoxes) -> dict[str, Any]:
         return {
-            "data": self._dataset(Dataset(tuple(before.samples.values()), (), before.task)),
+            "data": self._dataset(Dataset(tuple(before.samples.values()), (), before.labelling)),
             "settings": before.settings and before.settings.model_dump(mode="json"),
         }
 
     def _dataset(self, data: Dataset) -> dict[str, Any]:
         samples = [
             [
-                self._images.setdefault((sample.file, facts_of(sample)), len(self._images)),
+                self._images.setdefault((sample.source, facts_of(sample)), len(self._images)),
                 *(sample.labels, sample.undecided, sample.group),
                 _box_rows(sample.boxes),
             ]
             for sample in data.samples
         ]
         return {
-            "task": data.task,
+            "task": data.labelling,
             "classes": data.classes,
             "samples": samples,
             "rejected": [[self._name(entry.file), entry.reason] for entry in data.rejected],
-            "source": self._name(data.source),
+            "source": self._name(data.origin),
         }
 
     def _result(self, result: Result) -> dict[str, Any]:
@@ -209,7 +209,9 @@ class _Reader:
     def _before_boxes(self, tree: Mapping[str, Any]) -> BeforeBoxes:
         data = self._dataset(tree["data"])
         settings = tree["settings"] and Settings.model_validate(tree["settings"])
-        return BeforeBoxes(data.task, {sample.file: sample for sample in data.samples}, settings)
+        return BeforeBoxes(
+            data.labelling, {sample.source: sample for sample in data.samples}, settings
+        )
 
     def catalogue(self, number: int | None) -> Catalogue | None:
         return None if number is None else self._catalogues[number]

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.data.survey import facts_of
 
 
 def renamed(sample: Sample, names: Mapping[str, str]) -> Sample:
@@ -35,7 +35,7 @@ def same_picture(one: Sample, other: Sample) -> bool:
 
 def refiled_sample(sample: Sample, found: Mapping[Path, Sample]) -> Sample:
     """At the place where it was `found`. It stays a record of the picture that it was."""
-    new = found.get(sample.file)
+    new = found.get(sample.source)
     if new is None:
         return sample
     facts = new.facts if same_picture(sample, new) else sample.facts

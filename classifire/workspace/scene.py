@@ -13,15 +13,15 @@ import cv2
 import numpy as np
 
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.settings import Settings
-from llmm_core.data.images import UnreadableImageError, read_image
-from llmm_core.data.scaling import resized
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.decoding import UnreadableImageError, read_image
+from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.layers import Layer, split_layers
+from llmm_core.task.settings import Settings
 
 if TYPE_CHECKING:
     from classifire.workspace.marks import FoldVerdict
@@ -94,7 +94,7 @@ class Reading:
     def shares(self, row: int) -> np.ndarray:
         """(classes,): a patch's scores. Among classes only differences count, so the mean is 0."""
         scores = self.scores[row]
-        return scores if self.classifier.task == "tags" else scores - scores.mean()
+        return scores if self.classifier.labelling == "tags" else scores - scores.mean()
 
 
 @dataclass(frozen=True, eq=False)

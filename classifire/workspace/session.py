@@ -19,9 +19,9 @@ from classifire.workspace.training import Training
 from classifire.workspace.viewer import Viewer
 from classifire.workspace.workspace import Workspace
 from llmm_core.cache import Cache
-from llmm_core.classifier.settings import Settings
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
+from llmm_core.task.settings import Settings
 
 _REHEARSED_IMAGES = 3
 

@@ -10,7 +10,7 @@ from llmm_core.wording import counted, decimal, percent
 def status_line(workspace: Workspace) -> str:
     catalogue, result, parts = workspace.catalogue, workspace.result, []
     if catalogue:
-        kind = ("tag", "tags") if catalogue.task == "tags" else ("class", "classes")
+        kind = ("tag", "tags") if catalogue.labelling == "tags" else ("class", "classes")
         held = "held out" if catalogue.held_out_seed is not None else "test"
         names = {"train": "training", "validation": "validation", "test": held}
         counts = ", ".join(f"{len(part):,} {names[role]}" for role, part in catalogue.parts.items())
@@ -60,7 +60,7 @@ def main_figure(result: Result, split: str) -> str:
     if split not in result.evaluations:
         return "–"
     measures = result.evaluations[split].measures
-    if measures.task == "tags":
+    if measures.labelling == "tags":
         return f"mean AUC {decimal(measures.mean_auc)}"
     if measures.imbalanced:
         return f"balanced error {percent(measures.balanced_error)}"

@@ -40,7 +40,7 @@ def writing_table(
     path: Path, decisions: Iterable[Decision], count: int, classes: Sequence[str]
 ) -> Work[str]:
     """The table of `classifire predict`, with two more columns at its end."""
-    from llmm_core.classifier.batch_table import header, table_row
+    from llmm_core.batches.writing import header, table_row
 
     with replacing(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"))
@@ -55,7 +55,7 @@ def writing_table(
 def sorting_copies(
     folder: Path, decisions: Iterable[Decision], files: Sequence[Path], classes: Sequence[str]
 ) -> Work[str]:
-    from llmm_core.classifier.piles import Piles
+    from llmm_core.batches.piles import Piles
 
     piles = Piles(folder, classes, list(dict.fromkeys(file.parent for file in files)))
     piles.begin()

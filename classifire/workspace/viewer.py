@@ -126,7 +126,7 @@ class Viewer(QObject):
         self.set_label(label)
 
     def visit(self, exhibit: "Exhibit") -> None:
-        self.summon(exhibit.sample.file, (exhibit.feature, exhibit.row))
+        self.summon(exhibit.sample.source, (exhibit.feature, exhibit.row))
 
     def set_mode(self, mode: Mode) -> None:
         if (mode is Mode.POINTS) != (self.mode is Mode.POINTS):

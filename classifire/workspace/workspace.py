@@ -14,9 +14,9 @@ from classifire.workspace.jobs import Jobs
 from classifire.workspace.project import Project, Result
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Rejected
 from llmm_core.errors import InputError
+from llmm_core.task.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class Workspace(QObject):
 def left_out(rejected: Sequence[Rejected]) -> str:
     """Each is a file, or only one of its boxes."""
     which = f"That and {len(rejected) - 1:,} more are" if rejected[1:] else "That is"
-    return f"{rejected[0].file.name}: {rejected[0].reason}. {which} left out."
+    return f"{rejected[0].source.name}: {rejected[0].reason}. {which} left out."
 
 
 def _fitted(settings: Settings, changes: Mapping[str, Any]) -> Settings:

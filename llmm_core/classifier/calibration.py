@@ -111,20 +111,22 @@ class _LogitFit:
 
         def evaluate(v: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             scores = (inputs @ v + fixed).reshape(len(inputs), -1)
-            value, pulls = mmi(scores, self.truth, self.weights, self.smoothing)
-            return value - np.square((v - centre) / spread).sum() / 2, pulls, scores
+            value, score_gradient = mmi(scores, self.truth, self.weights, self.smoothing)
+            return value - np.square((v - centre) / spread).sum() / 2, score_gradient, scores
 
         v, flat = centre, inputs.reshape(-1, len(centre))
-        value, pulls, scores = evaluate(v)
+        value, score_gradient, scores = evaluate(v)
         for _ in range(50):
             p = np.exp(log_posteriors(scores, self.truth))[..., None]
             deviations = inputs - (p * inputs).sum(2, keepdims=True)
             weighted = (self.weights[..., None, None] * p * deviations).reshape(flat.shape)
             curvature = weighted.T @ deviations.reshape(flat.shape) + np.eye(len(v)) / spread**2
-            move = np.linalg.solve(curvature, pulls.ravel() @ flat - (v - centre) / spread**2)
+            move = np.linalg.solve(
+                curvature, score_gradient.ravel() @ flat - (v - centre) / spread**2
+            )
             while (trial := evaluate(v + move))[0] < value and np.abs(move).max() > 1e-9:
                 move /= 2
-            v, gain, (value, pulls, scores) = v + move, trial[0] - value, trial
+            v, gain, (value, score_gradient, scores) = v + move, trial[0] - value, trial
             if gain < 1e-6:
                 break
         return v

@@ -9,17 +9,17 @@ import numpy as np
 from llmm_core.classifier.calibration import Calibration, group_scores
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.explanation import Explanation, Observation
-from llmm_core.classifier.familiarity import SAME_IMAGE, Familiarity
-from llmm_core.classifier.pipeline import Pipeline
-from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.verdict import Verdict
-from llmm_core.data.dataset import Dataset, Rejected, Splits, Task
-from llmm_core.data.files import find_images
-from llmm_core.data.images import ImageSource, UnreadableImageError
+from llmm_core.data.dataset import Dataset, Labelling, Rejected, Splits
+from llmm_core.data.images.decoding import ImageSource, UnreadableImageError
+from llmm_core.data.images.finding import find_images
+from llmm_core.encoding.familiarity import SAME_IMAGE, Familiarity
+from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
 from llmm_core.progress import Progress, Work, finish
+from llmm_core.task.settings import Settings
 from llmm_core.threads import single_blas, stream_threads
 
 
@@ -28,7 +28,7 @@ class Classifier:
     """An image is a path, a file's bytes, a Pillow image, or an array of grey or RGB pixels."""
 
     classes: tuple[str, ...]
-    task: Task
+    labelling: Labelling
     settings: Settings = field(repr=False)
     pipeline: Pipeline = field(repr=False)
     model: Model = field(repr=False)
@@ -49,9 +49,9 @@ class Classifier:
             return predict_image(self, image, observation)
         encoded = observation.encoded
         scores = self.scores(encoded.corpus())[0]
-        strangeness = self.familiarity.strangeness(encoded.signature)
+        novelty = self.familiarity.novelty(encoded.signature)
         unsure_below = self.settings.validation.unsure_below
-        return Verdict.of(scores, self.classes, self.task, unsure_below, strangeness)
+        return Verdict.of(scores, self.classes, self.labelling, unsure_below, novelty)
 
     def predict_files(self, files: Iterable[Path] | Path | str) -> Iterator[Verdict]:
         """A verdict for each file, readable or not, in order, on all cores, in constant memory.
@@ -89,7 +89,7 @@ class Classifier:
         return Explanation(
             verdict,
             self.classes,
-            self.task,
+            self.labelling,
             observation,
             np.array(list(verdict.scores.values())),
             self.by_class(self.calibration.bias(self.model)),
@@ -105,18 +105,18 @@ class Classifier:
 
     def evaluating(self, data: Dataset) -> Work[Evaluation]:
         """`evaluate`, step by step."""
-        found_as_tags = self.settings.detection.enabled and data.task == "tags"
-        data = data if found_as_tags else data.for_task(self.task)
+        found_as_tags = self.settings.detection.enabled and data.labelling == "tags"
+        data = data if found_as_tags else data.labelled_as(self.labelling)
         data.truth(self.classes)
         read, rejected, scores, learned = [], list(data.rejected), [], 0
         for row, verdict in enumerate(self.predict_files(data.files)):
             if verdict.readable:
                 read.append(row)
                 scores.append(np.array(list(verdict.scores.values())))
-                learned += verdict.strangeness < SAME_IMAGE
+                learned += verdict.novelty < SAME_IMAGE
             else:
                 reason = verdict.status.removeprefix("unreadable: ")
-                rejected.append(Rejected(data.samples[row].file, reason))
+                rejected.append(Rejected(data.samples[row].source, reason))
             yield Progress("Classifying", row + 1, len(data))
         if not read:
             raise InputError(f"{data.name}: none of its images can be read")
@@ -154,11 +154,11 @@ class Classifier:
     def model_classes(self) -> np.ndarray:
         """For each class, its index in the model: for a tag, that of "present"."""
         indices = np.arange(len(self.classes))
-        return 2 * indices + 1 if self.task == "tags" else indices
+        return 2 * indices + 1 if self.labelling == "tags" else indices
 
     def by_class(self, scores: np.ndarray) -> np.ndarray:
         """The model's (…, classes) scores, with a tag's pair reduced to its log odds."""
-        return scores[..., 1::2] - scores[..., ::2] if self.task == "tags" else scores
+        return scores[..., 1::2] - scores[..., ::2] if self.labelling == "tags" else scores
 
     def with_unsure_below(self, probability: float) -> "Classifier":
         validation = self.settings.validation.model_copy(update={"unsure_below": probability})

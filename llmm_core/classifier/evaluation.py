@@ -40,11 +40,11 @@ class Evaluation:
 
     @cached_property
     def measures(self) -> Measures:
-        return measure(self.scores, self.truth, self.classes, self.data.task)
+        return measure(self.scores, self.truth, self.classes, self.data.labelling)
 
     @cached_property
     def wrong(self) -> np.ndarray:
         """(images,): whether the class, or any tag, is wrong."""
-        if self.data.task == "tags":
+        if self.data.labelling == "tags":
             return (((self.scores > 0) != self.truth) & (self.truth >= 0)).any(1)
         return self.scores.argmax(1) != self.truth[:, 0]

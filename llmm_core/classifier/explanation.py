@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from llmm_core.classifier.pipeline import Encoded, Pipeline
 from llmm_core.classifier.verdict import Verdict
-from llmm_core.data.dataset import Task
+from llmm_core.data.dataset import Labelling
+from llmm_core.encoding.pipeline import Encoded, Pipeline
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.picture import Picture
@@ -59,7 +59,7 @@ class Explanation:
 
     verdict: Verdict
     classes: tuple[str, ...]
-    task: Task
+    labelling: Labelling
     observation: Observation = field(repr=False)
     #: (classes,)
     scores: np.ndarray = field(repr=False)
@@ -75,7 +75,7 @@ class Explanation:
 
     def rival(self, label: str) -> str | None:
         """The best of the other classes. A tag has none: it stands against its own absence."""
-        if self.task == "tags":
+        if self.labelling == "tags":
             return None
         return max(
             (name for name in self.classes if name != label), key=self.verdict.scores.__getitem__

@@ -8,16 +8,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import psutil
 
-from llmm_core.classifier.pipeline import codebook_plan
-from llmm_core.classifier.settings import Settings
+from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.survey import facts_of
+from llmm_core.encoding.pipeline import codebook_plan
 from llmm_core.errors import InputError
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import POSITION_COLUMNS
 from llmm_core.features.spool import scratch_folder
 from llmm_core.machine import usable_memory
 from llmm_core.models.mixture import expanded_length
+from llmm_core.task.settings import Settings
 from llmm_core.threads import thread_count
 
 #: For each parameter and learner: θ, the optimiser's state, and the gradients of the chunks.
@@ -39,12 +39,12 @@ def memory_limit() -> int:
 
 
 def check_feasible(settings: Settings, train: Dataset, images: int, learners: int) -> None:
-    """`train` is surveyed, and `images` counts the validation and test images too."""
+    """`train` is scanned, and `images` counts the validation and test images too."""
     sizes = [settings.image.scaled_size(f.width, f.height) for f in map(facts_of, train.samples)]
     width, height = (statistics.median_high(sides) for sides in zip(*sizes, strict=True))
     patches, densities = _most_patches(settings, width, height), most_densities(settings)
     questions, choices = (
-        (len(train.classes), 2) if train.task == "tags" else (1, len(train.classes))
+        (len(train.classes), 2) if train.labelling == "tags" else (1, len(train.classes))
     )
     own = max(1, len(train) // (1 if settings.model.kind in ("words", "tied") else choices))
     if densities > own * max(patches):

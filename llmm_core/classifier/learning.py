@@ -12,15 +12,15 @@ from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import Prepared, held_out_folds
 from llmm_core.classifier.schedule import schedule_for
-from llmm_core.classifier.settings import Settings
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
 from llmm_core.progress import Progress, Work
+from llmm_core.task.settings import Settings
 from llmm_core.training.criterion import error_rate, image_weights, mmi
 from llmm_core.training.generative import FitGmd, Fitted
 from llmm_core.training.stage import Learner
-from llmm_core.training.trainer import Step, Trainer, Twin
+from llmm_core.training.trainer import Fold, Step, Trainer
 
 _IMAGES_A_BLOCK = 128
 
@@ -60,7 +60,7 @@ def learn(
     learner = Learner(prepared.corpora["train"], np.random.default_rng([settings.seed, 2]))
     twins = _twins(prepared, settings, learner)
     if isinstance(start, Step):
-        for twin, model in zip(twins, start.twins, strict=False):
+        for twin, model in zip(twins, start.fold_models, strict=False):
             twin.learner.model = _without_fisher(model)
     if start is not None:
         learner.model = _without_fisher(start.model if isinstance(start, Step) else start)
@@ -83,12 +83,12 @@ def conclude(prepared: Prepared, settings: Settings, step: Step) -> Work[Outcome
     held, rows = _held_out(prepared, settings)
     if held:
         folds = []
-        for model, corpus in zip(step.twins, held, strict=True):
+        for model, corpus in zip(step.fold_models, held, strict=True):
             folds.append(
                 (yield from _in_blocks("Calibrating", corpus, partial(group_scores, model)))
             )
         grouped, truth = np.concatenate(folds), np.concatenate([corpus.truth for corpus in held])
-        one_sided = data.train.task == "classes" and len(np.unique(truth)) == 1
+        one_sided = data.train.labelling == "classes" and len(np.unique(truth)) == 1
         calibration = (
             _modest(prepared, step.model)
             if one_sided
@@ -100,7 +100,7 @@ def conclude(prepared: Prepared, settings: Settings, step: Step) -> Work[Outcome
         classifier = replace(classifier, calibration=calibration, held_out=(scores, truth))
         images = data.validation or data.train.subset(rows)
         judges: tuple[Classifier, ...] = ()
-        for model, corpus in zip(step.twins, held, strict=True):
+        for model, corpus in zip(step.fold_models, held, strict=True):
             judges += (replace(classifier, model=model) if rows else classifier,) * len(corpus)
         evaluations["validation"] = Evaluation(images, classifier.classes, scores, judges=judges)
     elif settings.validation.folds != 0:
@@ -133,7 +133,13 @@ def _classifier(prepared: Prepared, settings: Settings, model: Model) -> Classif
     train, plain = prepared.data.train, Calibration.identity(len(model.bias))
     recorded = prepared.recorded(settings)
     return Classifier(
-        train.classes, train.task, recorded, prepared.pipeline, model, plain, prepared.familiarity
+        train.classes,
+        train.labelling,
+        recorded,
+        prepared.pipeline,
+        model,
+        plain,
+        prepared.familiarity,
     )
 
 
@@ -142,7 +148,7 @@ def _calibration(
 ) -> Calibration:
     """Each tag gets a threshold of its own. Rare classes get one common lift, if asked for."""
     corpus = prepared.corpora["train"]
-    if prepared.data.train.task == "tags":
+    if prepared.data.train.labelling == "tags":
         return Calibration.fit(grouped, truth, np.tile([0.0, 1.0], (corpus.questions, 1)), False)
     rarity = -np.log(corpus.members().sum(0))
     # A class that was never held out has only the other classes' images to speak against it.
@@ -167,12 +173,12 @@ def _held_out(prepared: Prepared, settings: Settings) -> tuple[list[Corpus], lis
     return [prepared.corpora["train"].subset(mask) for mask in masks], rows
 
 
-def _twins(prepared: Prepared, settings: Settings, learner: Learner) -> list[Twin]:
+def _twins(prepared: Prepared, settings: Settings, learner: Learner) -> list[Fold]:
     if "validation" in prepared.corpora:
-        return [Twin(learner, prepared.corpora["validation"])]
+        return [Fold(learner, prepared.corpora["validation"])]
     corpus = prepared.corpora["train"]
     return [
-        Twin(
+        Fold(
             Learner(corpus.subset(~mask), np.random.default_rng([settings.seed, 3, index])),
             corpus.subset(mask),
         )
@@ -181,7 +187,7 @@ def _twins(prepared: Prepared, settings: Settings, learner: Learner) -> list[Twi
 
 
 def _trainer(
-    settings: Settings, learner: Learner, twins: list[Twin], test: Corpus | None, first_number: int
+    settings: Settings, learner: Learner, twins: list[Fold], test: Corpus | None, first_number: int
 ) -> Trainer:
     return Trainer(
         learner,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from llmm_core.classifier.explanation import Explanation
-from llmm_core.data.scaling import resized
+from llmm_core.data.images.scaling import resized
 
 #: Orange and blue, which all kinds of colour vision tell apart.
 FOR, AGAINST = (230, 97, 1), (5, 113, 176)

@@ -16,12 +16,12 @@ import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
 from llmm_core.classifier.presets import PRESETS, preset
-from llmm_core.classifier.settings import Settings
-from llmm_core.data.files import read_text
+from llmm_core.data.images.finding import read_text
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import Descriptor
 from llmm_core.features.detectors import Detector
 from llmm_core.features.feature_type import FeatureType
+from llmm_core.task.settings import Settings
 from llmm_core.training.optimisers import Optimiser
 
 _UNIONS: dict[str, Any] = {"points": Detector, "descriptor": Descriptor, "optimiser": Optimiser}

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.familiarity import Familiarity
 from llmm_core.classifier.feasibility import check_feasible
-from llmm_core.classifier.pipeline import Pipeline, codebook_plan, fit_pipeline
-from llmm_core.classifier.settings import FOLDS, Settings
+from llmm_core.data.audit.scan import facts_of, scan, white_levels
 from llmm_core.data.dataset import Dataset, Rejected, Splits
-from llmm_core.data.images import UnreadableImageError
+from llmm_core.data.images.decoding import UnreadableImageError
+from llmm_core.data.images.white import WhiteLevels
 from llmm_core.data.splits import assign_folds
-from llmm_core.data.survey import facts_of, survey, white_levels
-from llmm_core.data.white import WhiteLevels
+from llmm_core.encoding.familiarity import Familiarity
+from llmm_core.encoding.pipeline import Pipeline, codebook_plan, fit_pipeline
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work
+from llmm_core.task.settings import FOLDS, Settings
 
 #: Calibration wants about this many held-out images.
 _HELD_OUT = 250
@@ -27,7 +27,7 @@ _HELD_OUT = 250
 class Prepared:
     """Extracted data. It serves every model whose settings ask for the same features."""
 
-    #: Surveyed, without the images that cannot be used.
+    #: Scanned, without the images that cannot be used.
     data: Splits
     #: As they were asked for. The pipeline has them as they were filled in.
     settings: Settings
@@ -89,7 +89,9 @@ def prepare(
         train = sets["train"]
         for name, other in (("validation", data.validation), ("test", data.test)):
             if other:
-                sets[name] = yield from usable_images(other.for_task(train.task), settings, cache)
+                sets[name] = yield from usable_images(
+                    other.labelled_as(train.labelling), settings, cache
+                )
         truths = {name: each.truth(train.classes) for name, each in sets.items()}
         folds = assign_folds(train, FOLDS, settings.seed)
         twins = 0 if "validation" in sets else len(held_out_folds(folds, settings))
@@ -97,7 +99,7 @@ def prepare(
         if pipeline is None:
             filled = yield from filled_in(settings, train)
             pipeline = yield from fit_pipeline(train.samples, filled, cache)
-        choices = 2 if train.task == "tags" else len(train.classes)
+        choices = 2 if train.labelling == "tags" else len(train.classes)
         corpora, signatures = {}, {}
         for name, each in sets.items():
             encoded = yield from pipeline.corpus(each.samples, truths[name], choices, cache)
@@ -118,15 +120,15 @@ def refuse_detector(settings: Settings) -> None:
 
 
 def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Dataset]:
-    """Surveyed, without the images that cannot be read or scaled."""
-    data = yield from survey(data, cache)
+    """Scanned, without the images that cannot be read or scaled."""
+    data = yield from scan(data, cache)
     kept, rejected = [], list(data.rejected)
     for sample in data.samples:
         try:
             settings.image.scaled_size(facts_of(sample).width, facts_of(sample).height)
             kept.append(sample)
         except UnreadableImageError as error:
-            rejected.append(Rejected(sample.file, str(error)))
+            rejected.append(Rejected(sample.source, str(error)))
     if not kept:
         example = f" ({rejected[0]})" if rejected else ""
         raise InputError(f"{data.name}: none of its images can be used{example}")
@@ -136,7 +138,7 @@ def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Datas
 def _trainable(data: Dataset) -> Dataset:
     """Without the classes that have no image left."""
     source = data.name
-    if data.task == "tags":
+    if data.labelling == "tags":
         truth = data.truth()
         if not ((truth == 0).any(0) & (truth == 1).any(0)).any():
             raise InputError(f"{source}: no label is present in some images and absent from others")
@@ -150,7 +152,7 @@ def _trainable(data: Dataset) -> Dataset:
 
 
 def filled_in(settings: Settings, train: Dataset) -> Work[Settings]:
-    """With what surveyed data decides, and with whatever the descriptors need fetched."""
+    """With what scanned data decides, and with whatever the descriptors need fetched."""
     asked, found = settings.image.white, white_levels(train)
     white = WhiteLevels(integer=asked.integer or found.integer, real=asked.real or found.real)
     features = []

@@ -1,8 +1,7 @@
 """Named settings. Each is meant for any data."""
 
-from llmm_core.classifier.detector_preset import detector
-from llmm_core.classifier.settings import Settings, ValidationSettings
-from llmm_core.data.scaling import USUAL_SIDE
+from llmm_core.data.images.scaling import USUAL_SIDE
+from llmm_core.detection.presets import detector
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2, Patches, Sift
 from llmm_core.features.detectors import (
@@ -18,6 +17,7 @@ from llmm_core.features.detectors import (
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
+from llmm_core.task.settings import Settings, ValidationSettings
 from llmm_core.training.optimisers import Adam
 from llmm_core.training.settings import TrainingSettings
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from llmm_core.classifier.overrides import full_keys
-from llmm_core.classifier.settings import Settings
+from llmm_core.task.settings import Settings
 
 #: These belong to training, but every kind of model feels them, in its PCA or calibration.
 _ALWAYS = ("training.mirror", "training.balance")

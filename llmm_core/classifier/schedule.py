@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from llmm_core.classifier.settings import Settings
 from llmm_core.models.codebook import Codebook
+from llmm_core.task.settings import Settings
 from llmm_core.training.discriminative import (
     AddFisher,
     Initialise,

@@ -7,9 +7,8 @@ from typing import Any
 from llmm_core.archive import read_archive, write_archive
 from llmm_core.classifier.calibration import Calibration, is_fisher
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.familiarity import Familiarity
-from llmm_core.classifier.pipeline import Pipeline
-from llmm_core.classifier.settings import Settings
+from llmm_core.encoding.familiarity import Familiarity
+from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.projection import Pca, Projection
 from llmm_core.models.storage import (
     checked,
@@ -19,6 +18,7 @@ from llmm_core.models.storage import (
     model_tree,
     own_fields,
 )
+from llmm_core.task.settings import Settings
 
 FORMAT = 1
 SUFFIX = ".llmm"
@@ -37,7 +37,7 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
     pipeline = classifier.pipeline
     return {
         "classes": classifier.classes,
-        "task": classifier.task,
+        "task": classifier.labelling,
         "settings": classifier.settings.model_dump(mode="json"),
         "pcas": [each.pca and own_fields(each.pca) for each in pipeline.projections],
         "codebooks": {str(f): codebook_tree(book) for f, book in pipeline.codebooks.items()},
@@ -49,10 +49,10 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
 
 
 def classifier_from(tree: Mapping[str, Any]) -> Classifier:
-    classes, task = tuple(tree["classes"]), tree["task"]
+    classes, labelling = tuple(tree["classes"]), tree["task"]
     if not all(isinstance(name, str) for name in classes) or len(set(classes)) < len(classes):
         raise ValueError("its class names are not distinct texts")
-    width = len(classes) * {"classes": 1, "tags": 2}[task]
+    width = len(classes) * {"classes": 1, "tags": 2}[labelling]
     settings = Settings.model_validate(tree["settings"])
     pipeline = _pipeline_from(tree, settings)
     columns = [(each.dimensions, each.position_columns) for each in pipeline.projections]
@@ -66,14 +66,14 @@ def classifier_from(tree: Mapping[str, Any]) -> Classifier:
     held_out = None
     if tree["held_out"]:
         scores, truth = tree["held_out"]
-        questions = len(classes) if task == "tags" else 1
+        questions = len(classes) if labelling == "tags" else 1
         held_out = (
             checked(scores, "f8", None, len(classes)),
             checked(truth, "i8", len(scores), questions),
         )
     return Classifier(
         classes,
-        task,
+        labelling,
         settings,
         pipeline,
         model,

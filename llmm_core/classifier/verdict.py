@@ -6,27 +6,27 @@ from pathlib import Path
 
 import numpy as np
 
-from llmm_core.data.dataset import Task
+from llmm_core.data.dataset import Labelling
 
 
-def probabilities(scores: np.ndarray, task: Task) -> np.ndarray:
+def probabilities(scores: np.ndarray, labelling: Labelling) -> np.ndarray:
     """From (…, classes) calibrated scores: their softmax or, for tags, each one's sigmoid."""
     rivals = (
         np.logaddexp(0, scores)
-        if task == "tags"
+        if labelling == "tags"
         else np.logaddexp.reduce(scores, -1, keepdims=True)
     )
     return np.exp(scores - rivals)
 
 
-def confidence(scores: np.ndarray, task: Task) -> np.ndarray:
+def confidence(scores: np.ndarray, labelling: Labelling) -> np.ndarray:
     """(…,): the best class's probability.
 
     Among many tags one is always in doubt, so theirs is the expected F1 score of those that are
     given or, if none is, the probability that there is none.
     """
-    p = probabilities(scores, task)
-    if task == "classes":
+    p = probabilities(scores, labelling)
+    if labelling == "classes":
         return p.max(-1)
     given = scores > 0
     f1 = 2 * p.sum(-1, where=given) / np.maximum(given.sum(-1) + p.sum(-1), 1)
@@ -46,7 +46,7 @@ class Verdict:
     scores: dict[str, float] = field(default_factory=dict, repr=False)
     confidence: float = 0.0
     #: How unlike the training images it is. Above 1 it is unfamiliar.
-    strangeness: float = 0.0
+    novelty: float = 0.0
     file: Path | None = None
 
     @property
@@ -62,17 +62,19 @@ class Verdict:
         cls,
         scores: np.ndarray,
         classes: Sequence[str],
-        task: Task,
+        labelling: Labelling,
         unsure_below: float,
-        strangeness: float = 0.0,
+        novelty: float = 0.0,
     ) -> "Verdict":
-        chosen = np.flatnonzero(scores > 0).tolist() if task == "tags" else [int(scores.argmax())]
-        sure = float(confidence(scores, task))
+        chosen = (
+            np.flatnonzero(scores > 0).tolist() if labelling == "tags" else [int(scores.argmax())]
+        )
+        sure = float(confidence(scores, labelling))
         return cls(
             tuple(classes[index] for index in chosen),
-            "unfamiliar" if strangeness > 1 else "unsure" if sure < unsure_below else "ok",
-            dict(zip(classes, probabilities(scores, task).tolist(), strict=True)),
+            "unfamiliar" if novelty > 1 else "unsure" if sure < unsure_below else "ok",
+            dict(zip(classes, probabilities(scores, labelling).tolist(), strict=True)),
             dict(zip(classes, scores.tolist(), strict=True)),
             sure,
-            strangeness,
+            novelty,
         )

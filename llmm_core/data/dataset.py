@@ -7,11 +7,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from llmm_core.data.exif import Shot
+from llmm_core.data.images.exif import Shot
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
 
-Task: TypeAlias = Literal["classes", "tags"]
+Labelling: TypeAlias = Literal["classes", "tags"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Box:
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """What one look at a file tells: see `survey`."""
+    """What one look at a file tells: see `scan`."""
 
     digest: str
     width: int
@@ -40,7 +40,7 @@ class Facts:
     fingerprint: InitVar[bytes] = b""
     #: The brightest value of an image of more than 8 bits: an int or a float, as its pixels are.
     peak: int | float | None = None
-    #: For finding copies and bursts. Projects do not save them, and survey again when opened.
+    #: For finding copies and bursts. Projects do not save them, and scan again when opened.
     thumbnail: bytes = field(default=b"", repr=False)
     shot: Shot | None = None
 
@@ -103,7 +103,7 @@ class Dataset:
 
     samples: tuple[Sample, ...] = field(repr=False)
     classes: tuple[str, ...]
-    task: Task = "classes"
+    labelling: Labelling = "classes"
     rejected: tuple[Rejected, ...] = ()
     #: The folder or list that it was read from, for messages.
     source: Path | None = None
@@ -118,7 +118,7 @@ class Dataset:
 
     @property
     def files(self) -> list[Path]:
-        return [sample.file for sample in self.samples]
+        return [sample.source for sample in self.samples]
 
     @property
     def has_boxes(self) -> bool:
@@ -137,11 +137,11 @@ class Dataset:
             rejected=tuple(dict.fromkeys(entry for part in parts for entry in part.rejected)),
         )
 
-    def for_task(self, task: Task) -> "Dataset":
-        """This data as a model of `task` is measured on it. A class can stand as the only tag."""
-        if self.task == "tags" and task == "classes":
+    def labelled_as(self, labelling: Labelling) -> "Dataset":
+        """This data as a model of `labelling` is measured on it. A class can stand as the only tag."""
+        if self.labelling == "tags" and labelling == "classes":
             raise InputError(f"{self.name}: has tags or boxes, but the model gives one class")
-        return replace(self, task=task)
+        return replace(self, labelling=labelling)
 
     def truth(self, classes: Sequence[str] | None = None) -> np.ndarray:
         """The right answers as (images, questions), matched to `classes` by name.
@@ -154,7 +154,7 @@ class Dataset:
         unknown = sorted({name for s in self.samples for name in s.labels} - index.keys())
         if unknown:
             raise InputError(f"{self.name}: the model has no class {listed(unknown)}")
-        if self.task == "classes":
+        if self.labelling == "classes":
             return np.array([index[s.label] for s in self.samples], np.int64).reshape(-1, 1)
         answers = np.zeros((len(self), len(classes)), np.int64)
         answers[:, [name not in self.classes for name in classes]] = -1

@@ -5,12 +5,18 @@ import re
 from pathlib import Path
 
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.files import IMAGE_SUFFIXES, is_file, read_text
-from llmm_core.data.fire_list import is_fire_list, read_fire_data
-from llmm_core.data.folders import read_folders
+from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_file, read_text
 from llmm_core.data.names import Role
-from llmm_core.data.tables import read_table
-from llmm_core.data.voc import image_set_root, read_voc, read_voc_splits, voc_root, voc_splits
+from llmm_core.data.readers.fire_list import is_fire_list, read_fire_data
+from llmm_core.data.readers.folders import read_folders
+from llmm_core.data.readers.tables import read_table
+from llmm_core.data.readers.voc import (
+    image_set_root,
+    read_voc,
+    read_voc_splits,
+    voc_root,
+    voc_splits,
+)
 from llmm_core.errors import InputError
 
 _TRAIN_IN_NAME = re.compile(r"(?<![a-z])train(ing|val)?(?![a-z])", re.IGNORECASE)

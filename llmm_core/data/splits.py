@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from llmm_core.data.copies.components import joined
+from llmm_core.data.audit.copies.components import joined
+from llmm_core.data.audit.duplicates import Copies, copies_in
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.duplicates import Copies, copies_in
 from llmm_core.errors import InputError
 
 NEVER_HELD_OUT = -1
@@ -15,7 +15,7 @@ TEST_SHARE = 0.2
 
 
 def inseparable(dataset: Dataset, copies: Copies | None = None) -> np.ndarray:
-    """For each surveyed sample, the number of the unit that it must stay with, from 0.
+    """For each scanned sample, the number of the unit that it must stay with, from 0.
 
     `copies` are those of `dataset`, and are searched for if they are not given.
     """
@@ -33,7 +33,7 @@ def inseparable(dataset: Dataset, copies: Copies | None = None) -> np.ndarray:
 def assign_folds(
     dataset: Dataset, folds: int, seed: int, copies: Copies | None = None
 ) -> np.ndarray:
-    """The fold in which each surveyed sample is held out. A fold of tiny data may be empty.
+    """The fold in which each scanned sample is held out. A fold of tiny data may be empty.
 
     Whatever is left when a fold is held out has every class, and a positive and a negative for
     every tag that has them. Samples that this rules out get `NEVER_HELD_OUT`.
@@ -49,7 +49,7 @@ def assign_folds(
 
 
 def hold_out(dataset: Dataset, seed: int, copies: Copies | None = None) -> tuple[Dataset, Dataset]:
-    """(train, test) of surveyed data, with about a fifth to test and every class left in train.
+    """(train, test) of scanned data, with about a fifth to test and every class left in train.
 
     A class is tested too whenever it can spare a unit. If none can, the test data is empty.
     """

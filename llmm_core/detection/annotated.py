@@ -14,15 +14,15 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from llmm_core.classifier.settings import Settings
+from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Box, Dataset, Sample
-from llmm_core.data.images import UnreadableImageError, read_image
-from llmm_core.data.scaling import resized
-from llmm_core.data.survey import facts_of
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.decoding import UnreadableImageError, read_image
+from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.white import WhiteLevels
 from llmm_core.detection.boxes import as_array, is_background, sizes
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.errors import InputError
+from llmm_core.task.settings import Settings
 
 #: The search begins at this share of the size of the smaller training objects.
 A_LITTLE_UNDER = 0.8
@@ -62,7 +62,7 @@ def is_exhaustive(sample: Sample) -> bool:
 
 
 def objects_of(data: Dataset) -> list[Box]:
-    """The objects to learn from in surveyed data. A crop is its own box."""
+    """The objects to learn from in scanned data. A crop is its own box."""
     boxes = (box for s in data.samples for box in (s.boxes if data.has_boxes else [_whole(s)]))
     return [box for box in boxes if not box.difficult and not is_background(box.label)]
 
@@ -70,11 +70,13 @@ def objects_of(data: Dataset) -> list[Box]:
 def annotated_images(
     data: Dataset, folds: np.ndarray, settings: Settings, random: np.random.Generator
 ) -> list[AnnotatedImage]:
-    """From surveyed data, for settings that are filled in. A sheet has crops of only one fold."""
+    """From scanned data, for settings that are filled in. A sheet has crops of only one fold."""
     white = settings.image.white
     if data.has_boxes:
         return [
-            AnnotatedImage(_size(s), s.boxes, fold, partial(_open, s.file, white), is_exhaustive(s))
+            AnnotatedImage(
+                _size(s), s.boxes, fold, partial(_open, s.source, white), is_exhaustive(s)
+            )
             for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
     # A sheet is measured so that its crops have a size that the search covers.
@@ -87,7 +89,7 @@ def annotated_images(
         for sample in data.subset(random.permutation(np.flatnonzero(folds == fold))).samples:
             large = math.prod(_size(sample)) > (_WHOLE_IMAGE * usual) ** 2
             if large and is_background(sample.label):
-                pages.append([(sample.file, _scaled(_whole(sample), min(1, drawn / usual)))])
+                pages.append([(sample.source, _scaled(_whole(sample), min(1, drawn / usual)))])
             else:
                 crops.append(sample)
         images += [_sheet(page, fold, white, drawn, size) for page in pages + _pages(crops, drawn)]
@@ -106,7 +108,7 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
             if y > _ROWS_A_SHEET * size:
                 y = bottom = 0
                 pages.append([])
-        pages[-1].append((sample.file, replace(box, x=x, y=y)))
+        pages[-1].append((sample.source, replace(box, x=x, y=y)))
         x, bottom = x + math.ceil(box.width) + gap, max(bottom, y + math.ceil(box.height) + gap)
     return pages
 

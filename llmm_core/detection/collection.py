@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from llmm_core.classifier.familiarity import Familiarity, signature
-from llmm_core.classifier.pipeline import Pipeline
 from llmm_core.classifier.preparation import Prepared
-from llmm_core.classifier.settings import FOLDS, Settings
 from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.examples import Labelled
 from llmm_core.detection.lattice import Alteration, Lattice
 from llmm_core.detection.pyramid import Pyramid
+from llmm_core.encoding.familiarity import Familiarity, signature
+from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.projection import Projection
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work, collect
+from llmm_core.task.settings import FOLDS, Settings
 from llmm_core.threads import stream_threads
 
 #: The fold of images that were given as validation data.

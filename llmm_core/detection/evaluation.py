@@ -10,9 +10,9 @@ import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Box, Dataset, Rejected, Splits
 from llmm_core.data.opening import images_to_test
-from llmm_core.data.survey import survey
 from llmm_core.detection.boxes import as_array, is_background, overlaps
 from llmm_core.detection.findings import Detection, detect_files, threshold_of
 from llmm_core.errors import InputError
@@ -172,7 +172,7 @@ def evaluating(
 ) -> Work[BoxEvaluation]:
     """`evaluate_boxes`, step by step."""
     check_boxes(data, classifier.classes)
-    data = yield from survey(data, cache or Cache())
+    data = yield from scan(data, cache or Cache())
     results = yield from collect("Searching", detect_files(classifier, data.files), len(data))
     found = {row: own for row, own in enumerate(results) if not isinstance(own, Rejected)}
     if not found:

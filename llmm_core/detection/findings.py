@@ -10,7 +10,7 @@ import numpy as np
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explanation import Explanation, Observation
 from llmm_core.data.dataset import Rejected
-from llmm_core.data.images import ImageSource, UnreadableImageError
+from llmm_core.data.images.decoding import ImageSource, UnreadableImageError
 from llmm_core.detection.boxes import is_background
 from llmm_core.detection.lattice import Tile
 from llmm_core.detection.pyramid import Pyramid

@@ -12,12 +12,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from llmm_core.classifier.settings import Settings
 from llmm_core.detection.boxes import around
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.features.detectors.base import places
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
+from llmm_core.task.settings import Settings
 
 #: Descriptors look this far from a patch's centre, in sides, and their filters a few pixels more.
 _SUPPORT, _FILTERS = 0.625, 2

@@ -8,7 +8,7 @@ import numpy as np
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explanation import Explanation, Observation
 from llmm_core.classifier.verdict import Verdict, confidence, probabilities
-from llmm_core.data.images import ImageSource
+from llmm_core.data.images.decoding import ImageSource
 from llmm_core.detection.annotated import A_LITTLE_UNDER
 from llmm_core.detection.boxes import is_background
 from llmm_core.detection.findings import (
@@ -58,7 +58,7 @@ def verdict_of(
         dict(zip(detector.classes, [*margins.tolist(), 0.0], strict=True)),
         sure,
         # Only windows can be compared with what the model has seen.
-        strangeness=math.nan,
+        novelty=math.nan,
     )
 
 

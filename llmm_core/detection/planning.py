@@ -7,11 +7,11 @@ import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset
 from llmm_core.detection.annotated import A_LITTLE_UNDER, objects_of
 from llmm_core.detection.boxes import BACKGROUND, as_array, is_background, sizes
 from llmm_core.errors import InputError
+from llmm_core.task.settings import Settings
 
 _MARGIN = 0.125
 #: The share of a class's objects that may be smaller than the size from which the search is set.
@@ -53,7 +53,7 @@ def check_slides(settings: Settings) -> None:
 def window_classes(data: Dataset) -> tuple[str, ...]:
     """The classes that have objects, and then the background as the data spells it."""
     source, present = data.name, {box.label for box in objects_of(data)}
-    if data.task == "tags" and not data.has_boxes:
+    if data.labelling == "tags" and not data.has_boxes:
         raise InputError(f"{source}: has tags but no boxes; a detector needs boxes or crops")
     spellings = [s.label for s in data.samples if is_background(s.label)]
     if not data.has_boxes and not spellings:
@@ -67,7 +67,7 @@ def window_classes(data: Dataset) -> tuple[str, ...]:
 
 
 def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Settings:
-    """With the margin, shapes and least sizes that surveyed `data` calls for."""
+    """With the margin, shapes and least sizes that scanned `data` calls for."""
     asked, objects = settings.detection, objects_of(data)
     boxes = [as_array(box for box in objects if box.label == name) for name in classes[:-1]]
     if len(asked.smallest) not in (0, 1, len(boxes)):

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from llmm_core.data.images import ImageSource, read_image
-from llmm_core.data.scaling import resized
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.decoding import ImageSource, read_image
+from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.white import WhiteLevels
 
 #: A view is interpolated from the coarsest octave with this many pixels for each of its own.
 _LEAST_DETAIL = 0.85

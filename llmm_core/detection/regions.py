@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from llmm_core.classifier.preparation import Prepared
-from llmm_core.classifier.settings import FOLDS, Settings
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import Model
+from llmm_core.task.settings import FOLDS, Settings
 from llmm_core.training.trainer import Step
 
 #: What a patch loses by going to a density that is one standard deviation away, times two.

@@ -12,8 +12,7 @@ from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.learning import Outcome, learn
 from llmm_core.classifier.preparation import filled_in, held_out_folds
-from llmm_core.classifier.settings import FOLDS, Settings
-from llmm_core.data.check import surveyed
+from llmm_core.data.audit.check import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
 from llmm_core.detection.annotated import (
@@ -39,6 +38,7 @@ from llmm_core.detection.regions import start_by_regions
 from llmm_core.detection.search import Search
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
+from llmm_core.task.settings import FOLDS, Settings
 from llmm_core.threads import stream_threads
 from llmm_core.training.trainer import Step
 
@@ -52,7 +52,7 @@ class DetectorOutcome:
     """A detector and how it fares."""
 
     classifier: Classifier
-    #: Surveyed, with the files and boxes that were left out.
+    #: Scanned, with the files and boxes that were left out.
     data: Splits = field(repr=False)
     #: Under "validation" if objects could be held out, and under "test" if those images have boxes.
     evaluations: dict[str, BoxEvaluation]
@@ -66,7 +66,7 @@ def fit(
     """Learn from crops or from images with boxes, yielding a `Step` for every move."""
     check_slides(settings)
     cache = cache or Cache()
-    data = yield from surveyed(data if isinstance(data, Splits) else Splits(data), cache)
+    data = yield from scan_splits(data if isinstance(data, Splits) else Splits(data), cache)
     for part in data.parts.values():
         if not part and part.rejected:
             raise InputError(f"{part.name}: none of its images can be used ({part.rejected[0]})")
@@ -74,7 +74,7 @@ def fit(
     for other in (data.validation, data.test):
         if other and other.has_boxes:
             check_boxes(other, classes)
-    if data.test and data.test.task == "classes":
+    if data.test and data.test.labelling == "classes":
         data.test.truth(classes)
     settings = yield from filled_in(settings, data.train)
     settings = _with_folds(planned(settings, data.train, classes), data.train)
@@ -99,7 +99,7 @@ def fit(
             outcome = yield from learn(prepared, outcome.classifier.settings, outcome.step)
     held = [int(prepared.folds[mask][0]) for mask in held_out_folds(prepared.folds, settings)]
     unseen = [spared] if spared else [[s for s in images if s.fold == fold] for fold in held]
-    fold_models = list(zip(outcome.step.twins, unseen, strict=True))
+    fold_models = list(zip(outcome.step.fold_models, unseen, strict=True))
     classifier, validation = yield from calibrate(outcome.classifier, fold_models)
     evaluations = {} if validation is None else {"validation": validation}
     if data.test and data.test.has_boxes:
@@ -149,7 +149,7 @@ def _first_collection(
         lattice, len(classes), most, 1 + (0 if spared else settings.validation.folds or 0)
     )
     pipeline = yield from fit_pipeline(examples, lattice, random)
-    windows = Collection(classes, lattice, pipeline, train.source or Path())
+    windows = Collection(classes, lattice, pipeline, train.origin or Path())
     examples += examples_of(spared)
 
     def encode(

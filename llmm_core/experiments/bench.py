@@ -9,14 +9,14 @@ from llmm_core.cache import Cache, stage_key
 from llmm_core.classifier.feasibility import check_feasible
 from llmm_core.classifier.learning import Outcome
 from llmm_core.classifier.preparation import Prepared, held_out_folds, prepare
-from llmm_core.classifier.settings import Settings
+from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Splits
-from llmm_core.data.survey import facts_of
 from llmm_core.errors import InputError
 from llmm_core.experiments.rows import Row, figures_of
 from llmm_core.experiments.runs import Run
 from llmm_core.experiments.trial import learn_then_test
 from llmm_core.progress import Progress, Work
+from llmm_core.task.settings import Settings
 from llmm_core.training.generative import Fitted
 
 
@@ -30,7 +30,7 @@ class Tried(Progress):
 
 
 class Bench:
-    """Holds surveyed `data`, and the features that were last `prepared` from it."""
+    """Holds scanned `data`, and the features that were last `prepared` from it."""
 
     def __init__(self, data: Splits, cache: Cache | None, prepared: Prepared | None = None) -> None:
         self.data, self._cache, self._prepared = data, cache, prepared

@@ -9,15 +9,15 @@ import numpy as np
 from llmm_core.cache import Cache
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.preparation import prepare
-from llmm_core.classifier.settings import Settings
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
-from llmm_core.data.survey import survey
 from llmm_core.errors import InputError
 from llmm_core.experiments.titles import titled
 from llmm_core.experiments.trial import learn_then_test
 from llmm_core.experiments.workers import HERE, Workers, portable
 from llmm_core.progress import Progress, Work
+from llmm_core.task.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def cross_validate(
     warnings = []
     if isinstance(data, Splits) and data.test:
         warnings.append(f"The {len(data.test):,} images of the test split are not used.")
-    images = yield from survey(_without_test(data), cache or Cache())
+    images = yield from scan(_without_test(data), cache or Cache())
     if folds > len(images):
         raise InputError(
             f"{images.name}: has {len(images):,} readable images, too few for {folds} folds"
@@ -83,7 +83,7 @@ def _without_test(data: Splits | Dataset) -> Dataset:
     if isinstance(data, Dataset):
         return data
     more = data.validation
-    return data.train.joined(more.for_task(data.train.task)) if more else data.train
+    return data.train.joined(more.labelled_as(data.train.labelling)) if more else data.train
 
 
 def _fold(

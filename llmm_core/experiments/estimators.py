@@ -17,15 +17,15 @@ from sklearn.utils.validation import check_is_fitted
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.presets import DEFAULT_PRESET, preset
 from llmm_core.classifier.schedule import schedule_for
-from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.training import fit
 from llmm_core.classifier.verdict import probabilities
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.data.images import UnreadableImageError, read_image
+from llmm_core.data.images.decoding import UnreadableImageError, read_image
 from llmm_core.errors import InputError
 from llmm_core.features.bags import Bags
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import finish
+from llmm_core.task.settings import Settings
 from llmm_core.threads import single_blas, stream_threads
 from llmm_core.training.stage import Learner
 from llmm_core.training.trainer import Trainer
@@ -132,7 +132,7 @@ class ImageClassifier(_Estimator):
             )
             prepared, outcome = finish(fit(Dataset(samples, names), settings))
         if rejected := prepared.data.train.rejected:
-            position = [sample.file for sample in samples].index(rejected[0].file)
+            position = [sample.source for sample in samples].index(rejected[0].source)
             given = images[position]
             name = given if isinstance(given, Path) else f"image {position}"
             raise InputError(f"{name}: {rejected[0].reason}")

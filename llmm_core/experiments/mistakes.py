@@ -12,8 +12,8 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overlay import overlay
 from llmm_core.classifier.verdict import probabilities
-from llmm_core.data.images import read_image
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
@@ -26,7 +26,7 @@ _SIDE = 240
 def worst_mistakes(evaluation: Evaluation) -> list[tuple[int, int]]:
     """Each wrong image and the class or tag that it is most wrong about, the surest first."""
     scores, truth = evaluation.scores, evaluation.truth
-    if evaluation.data.task == "tags":
+    if evaluation.data.labelling == "tags":
         margins = np.where(truth < 0, -np.inf, np.where(truth == 1, -scores, scores))
     else:
         margins = scores - np.take_along_axis(scores, truth, 1)
@@ -62,22 +62,24 @@ def mistake_cards(evaluation: Evaluation, classifier: Classifier | None) -> Work
 def _card(evaluation: Evaluation, classifier: Classifier | None, row: int, column: int) -> str:
     sample, name = evaluation.data.samples[row], evaluation.classes[column]
     classifier = judge_of(evaluation, row, classifier)
-    given = chance(probabilities(evaluation.scores[row], evaluation.data.task)[column])
+    given = chance(probabilities(evaluation.scores[row], evaluation.data.labelling)[column])
     said = f"<b>{escape(name)}</b> ({escape(given)})"
-    if evaluation.data.task == "tags":
+    if evaluation.data.labelling == "tags":
         caption = f"{'Missed' if name in sample.labels else 'Wrongly given'}: {said}"
     else:
         caption = f"{escape(sample.label)}, taken for {said}"
     try:
         white = classifier.settings.image.white if classifier else WhiteLevels()
-        image = read_image(sample.file, white=white, at_least=lambda *_: (_SIDE, _SIDE))
+        image = read_image(sample.source, white=white, at_least=lambda *_: (_SIDE, _SIDE))
         pictures = _embedded(image.pixels, "The image")
         if classifier:
-            pictures += _embedded(overlay(classifier.explain(sample.file), name, _SIDE), "Evidence")
+            pictures += _embedded(
+                overlay(classifier.explain(sample.source), name, _SIDE), "Evidence"
+            )
     except InputError:
         pictures = "The image can no longer be read."
     # A report is passed on, so it does not tell where the images lie.
-    file = escape(str(Path(*sample.file.parts[-2:])))
+    file = escape(str(Path(*sample.source.parts[-2:])))
     return (
         f"<figure><div>{pictures}</div><figcaption>{caption}<br>"
         f'<span class="quiet">{file}</span></figcaption></figure>'

@@ -12,7 +12,6 @@ from llmm_core.atomic import replacing
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overrides import as_toml
-from llmm_core.classifier.settings import Settings
 from llmm_core.experiments.charts import Line, chart
 from llmm_core.experiments.mistakes import mistake_cards
 from llmm_core.experiments.runs import library_versions
@@ -21,6 +20,7 @@ from llmm_core.inspection.outcomes import at_threshold, class_rocs, sureness
 from llmm_core.measures.calibration import coverage_curve, reliability
 from llmm_core.measures.summary import Measures
 from llmm_core.progress import Work
+from llmm_core.task.settings import Settings
 from llmm_core.wording import decimal, percent
 
 _MOST_CLASSES_IN_MATRIX = 30
@@ -59,7 +59,7 @@ def write_report(
 
 
 def _section(name: str, evaluation: Evaluation, unsure_below: float) -> str:
-    measures, source = evaluation.measures, evaluation.data.source
+    measures, source = evaluation.measures, evaluation.data.origin
     origin = f"From {source.name or source}. " if source else ""
     return (
         f"<h2>{escape(name.capitalize())}</h2>"
@@ -67,7 +67,7 @@ def _section(name: str, evaluation: Evaluation, unsure_below: float) -> str:
         f'<p class="quiet">{escape(origin + MEANINGS.get(name, ""))}</p>'
         f"{_notes(measures.caveats)}{_tiles(measures)}"
         f'<div class="row">{_ranking(evaluation)}{_trust(evaluation, unsure_below)}</div>'
-        f'<div class="row"><div><h3>Each {"tag" if measures.task == "tags" else "class"}</h3>'
+        f'<div class="row"><div><h3>Each {"tag" if measures.labelling == "tags" else "class"}</h3>'
         f"{_table(class_table(measures))}</div>{_confusion(measures)}</div>"
     )
 
@@ -88,7 +88,9 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 def _tiles(measures: Measures) -> str:
     tiles = {
         "Balanced error": percent(measures.balanced_error),
-        "Error of all tags" if measures.task == "tags" else "Error": percent(measures.error_rate),
+        "Error of all tags" if measures.labelling == "tags" else "Error": percent(
+            measures.error_rate
+        ),
         "Its 95 % interval": " to ".join(map(percent, measures.error_interval)),
         "EER": percent(measures.eer),
         "AUC": decimal(measures.auc),
@@ -115,17 +117,17 @@ def _ranking(evaluation: Evaluation) -> str:
 
 def _trust(evaluation: Evaluation, unsure_below: float) -> str:
     """The reliability plot, and coverage against error."""
-    task, (sure, right) = evaluation.data.task, sureness(evaluation)
+    labelling, (sure, right) = evaluation.data.labelling, sureness(evaluation)
     bins = reliability(*sureness(evaluation, each_tag=True))
     coverage, error, _ = coverage_curve(sure, right)
     answered, wrong = at_threshold(sure, right, unsure_below)
     trade = f"With unsure below {unsure_below:g}, {percent(answered)} are answered"
     if wrong is not None:
         trade += f", and {percent(wrong)} of those are wrong"
-        trade += " in some tag" * (task == "tags")
+        trade += " in some tag" * (labelling == "tags")
     return chart(
         "Reliability",
-        ("Stated probability", "Share that have the tag" if task == "tags" else "Share right"),
+        ("Stated probability", "Share that have the tag" if labelling == "tags" else "Share right"),
         [Line("Reliability", bins.confidence, bins.accuracy, bins.counts / bins.counts.sum())],
         "On the diagonal, probabilities mean what they say. Larger discs hold more answers.",
         diagonal=True,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.classifier.settings import Settings
 from llmm_core.experiments.runs import Run
+from llmm_core.task.settings import Settings
 from llmm_core.training.criterion import image_weights, mmi
 
 SPLITS = ("validation", "test")
@@ -63,7 +63,7 @@ def figures_of(evaluations: Mapping[str, Evaluation]) -> dict[str, float]:
 def log_loss(evaluation: Evaluation) -> float:
     """The mean of −log p(right answer), with every class counting the same."""
     scores, truth = evaluation.scores, evaluation.truth
-    if evaluation.data.task == "tags":
+    if evaluation.data.labelling == "tags":
         scores = np.stack([np.zeros_like(scores), scores], -1).reshape(len(scores), -1)
     weights = image_weights(truth, scores.shape[1] // truth.shape[1], True)
     return float(-mmi(scores, truth, weights)[0] / weights.sum())

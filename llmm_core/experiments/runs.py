@@ -11,7 +11,7 @@ from typing import Any
 
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overrides import validated
-from llmm_core.classifier.settings import Settings
+from llmm_core.task.settings import Settings
 
 _LIBRARIES = ("classifire", "numpy", "numba", "opencv-python-headless", "pillow")
 

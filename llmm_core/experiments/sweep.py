@@ -13,8 +13,7 @@ from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed, parse_value
 from llmm_core.classifier.preparation import Prepared
 from llmm_core.classifier.relevance import without_effect
-from llmm_core.classifier.settings import Settings
-from llmm_core.data.check import surveyed
+from llmm_core.data.audit.check import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
 from llmm_core.experiments.bench import Bench, Tried
@@ -23,6 +22,7 @@ from llmm_core.experiments.sweep_table import read_rows, save_rows
 from llmm_core.experiments.titles import titled
 from llmm_core.experiments.workers import HERE, Workers, portable
 from llmm_core.progress import Progress, Work
+from llmm_core.task.settings import Settings
 
 MOST_COMBINATIONS = 10_000
 #: A worker's task is up to this many rows, which share what they can.
@@ -32,7 +32,7 @@ _LEAST_TASKS = 4
 
 @dataclass(frozen=True)
 class Sweep:
-    #: Surveyed.
+    #: Scanned.
     data: Splits = field(repr=False)
     #: In the order of the combinations, with the last key changing fastest.
     rows: tuple[Row, ...]
@@ -90,7 +90,9 @@ def sweep(
     are not trained again. Features already `prepared` from `data` are used where they serve.
     """
     planned = combinations(base, vary)
-    data = yield from surveyed(data if isinstance(data, Splits) else Splits(data), cache or Cache())
+    data = yield from scan_splits(
+        data if isinstance(data, Splits) else Splits(data), cache or Cache()
+    )
     bench = Bench(data, cache, prepared)
     rows = [bench.row(changes, settings) for settings, changes in planned.items()]
     earlier = [*done, *(read_rows(table, rows) if table and resume else ())]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from llmm_core.atomic import replacing
 from llmm_core.classifier.overrides import value_text
-from llmm_core.data.files import read_text
+from llmm_core.data.images.finding import read_text
 from llmm_core.data.names import spreadsheet_text
 from llmm_core.errors import InputError
 from llmm_core.experiments.rows import FIGURES, SPLITS, Row

@@ -10,13 +10,13 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.learning import Outcome, classifier_at, evaluate_split, learn
 from llmm_core.classifier.preparation import Prepared, prepare
-from llmm_core.classifier.settings import Settings
 from llmm_core.classifier.training import fit
 from llmm_core.data import splits
+from llmm_core.data.audit.duplicates import copies_in
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Splits
-from llmm_core.data.duplicates import copies_in
-from llmm_core.data.survey import survey
 from llmm_core.progress import Work
+from llmm_core.task.settings import Settings
 from llmm_core.training.generative import Fitted
 
 
@@ -63,7 +63,7 @@ def train_and_test(
 
 def with_test_held_out(data: Splits, seed: int, cache: Cache) -> Work[Splits]:
     """With a seeded fifth of the training images as the test images, if any can be spared."""
-    train, test = (yield from survey(data.train, cache)), None
+    train, test = (yield from scan(data.train, cache)), None
     if train:
         train, test = splits.hold_out(train, seed)
     return replace(data, train=train, test=test or None)
@@ -81,7 +81,7 @@ def learn_then_test(
 
 
 def leak_warnings(data: Splits) -> list[str]:
-    """What each split of surveyed data shares with those that the model or its choice rests on."""
+    """What each split of scanned data shares with those that the model or its choice rests on."""
     warnings = []
     parts = {"training" if role == "train" else role: part for role, part in data.parts.items()}
     for (earlier, seen), (name, part) in combinations(parts.items(), 2):

@@ -9,14 +9,14 @@ from llmm_core.cache import Cache
 from llmm_core.classifier.learning import Outcome
 from llmm_core.classifier.overrides import changed, differences
 from llmm_core.classifier.preparation import Prepared
-from llmm_core.classifier.settings import Settings
-from llmm_core.data.check import surveyed
+from llmm_core.data.audit.check import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
 from llmm_core.experiments.bench import Bench, Tried
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.titles import titled
 from llmm_core.progress import Work
+from llmm_core.task.settings import Settings
 
 #: A change must lower the validation log loss by this share. Less is as likely to be chance.
 _WORTHWHILE = 0.03
@@ -24,7 +24,7 @@ _WORTHWHILE = 0.03
 
 @dataclass(frozen=True)
 class Tuning:
-    #: Surveyed, and without the test images.
+    #: Scanned, and without the test images.
     data: Splits = field(repr=False)
     #: All that was tried, beginning with the given settings.
     rows: tuple[Row, ...]
@@ -47,7 +47,7 @@ def tune(
     """
     deadline = time.monotonic() + seconds
     data = replace(data, test=None) if isinstance(data, Splits) else Splits(data)
-    data = yield from surveyed(data, cache or Cache())
+    data = yield from scan_splits(data, cache or Cache())
     if base.validation.folds == 0 and not data.validation:
         raise InputError("validation.folds: tuning needs validation images, so it cannot be 0")
     bench = Bench(data, cache, prepared and prepared.without_test())

@@ -24,7 +24,7 @@ def ranking_line(measures: Measures) -> str:
 
 def class_table(measures: Measures) -> list[list[str]]:
     """A header, and a row for each class or tag."""
-    name = "Tag" if measures.task == "tags" else "Class"
+    name = "Tag" if measures.labelling == "tags" else "Class"
     return [
         [name, "Images", "Recall", "Precision", "AUC", "Average precision"],
         *(

@@ -61,7 +61,7 @@ HERE = Workers()
 
 def portable(data: Dataset) -> Dataset:
     """With paths that do not depend on a worker's current folder."""
-    return replace(data, samples=tuple(replace(s, file=s.file.absolute()) for s in data.samples))
+    return replace(data, samples=tuple(replace(s, file=s.source.absolute()) for s in data.samples))
 
 
 def _finished(position: int, task: Callable[[], Work[T]]) -> tuple[int, T]:

@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from llmm_core.cache import Arrays, Cache, content_digest, stage_key
+from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Sample
-from llmm_core.data.images import UnreadableImageError, file_contents
-from llmm_core.data.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
-from llmm_core.data.survey import facts_of
+from llmm_core.data.images.decoding import UnreadableImageError, file_contents
+from llmm_core.data.images.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
 from llmm_core.errors import InputError
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
@@ -37,7 +37,7 @@ def describe(picture: Picture, feature: FeatureType) -> Described:
 
 
 class Extractor:
-    """Describes surveyed images. One is decoded only if a feature type of it is not cached."""
+    """Describes scanned images. One is decoded only if a feature type of it is not cached."""
 
     def __init__(self, image: ImageSettings, features: Sequence[FeatureType], cache: Cache) -> None:
         self._image, self._features, self._cache = image, features, cache
@@ -84,10 +84,10 @@ class Extractor:
                 return Picture(pixels, original)
             return Picture(self._read(sample), original)
         except UnreadableImageError as error:
-            raise InputError(f"{sample.file}: {error}") from error
+            raise InputError(f"{sample.source}: {error}") from error
 
     def _read(self, sample: Sample) -> np.ndarray:
-        contents = file_contents(sample.file)
+        contents = file_contents(sample.source)
         # Otherwise the new picture's features would be cached under the old one's name.
         if content_digest(contents) != facts_of(sample).digest:
             raise UnreadableImageError("it has changed since the data was opened: open it again")

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 import cv2
 import numpy as np
 
-from llmm_core.data.images import ImageSource, UnreadableImageError, read_image
-from llmm_core.data.scaling import resized, size_of_area
-from llmm_core.data.white import WhiteLevels
+from llmm_core.data.images.decoding import ImageSource, UnreadableImageError, read_image
+from llmm_core.data.images.scaling import resized, size_of_area
+from llmm_core.data.images.white import WhiteLevels
 from llmm_core.options import Options, option
 
 T = TypeVar("T")

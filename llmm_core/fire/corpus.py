@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from llmm_core.data.fire_list import FireList, read_fire_list
 from llmm_core.data.limits import refuse_too_many
+from llmm_core.data.readers.fire_list import FireList, read_fire_list
 from llmm_core.errors import InputError
 from llmm_core.features.bags import Bags
 from llmm_core.features.spool import Spool

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from llmm_core.data.fire_list import FireList
+from llmm_core.data.readers.fire_list import FireList
 from llmm_core.fire.text import spelled, write_lines
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.gaussians import Gaussians, to_mixture

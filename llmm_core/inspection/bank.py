@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.pipeline import Pipeline
 from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.bags import Bags
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
@@ -61,7 +61,7 @@ class PatchBank:
         """The patches that look most like a model's `vector`, one an image, outside `but`."""
         wanted = vector[: self.appearance.shape[1]]
         distances = self._squares - 2 * (self.appearance @ wanted)
-        others = np.array([sample.file != but for sample in self.samples])
+        others = np.array([sample.source != but for sample in self.samples])
         order = np.argsort(distances)
         return self.exhibits(order[others[self.images[order]]], count)
 
@@ -78,13 +78,13 @@ class PatchBank:
         image = int(self.images[patch])
         sample = self.samples[image]
         if image not in self._pictures:
-            self._pictures[image] = self.pipeline.image.open(sample.file)
+            self._pictures[image] = self.pipeline.image.open(sample.source)
         glyph = cut(self._pictures[image], self.places[patch], context=CONTEXT, side=_EXHIBIT_SIDE)
         return Exhibit(sample, self.feature, int(self.rows[patch]), glyph)
 
 
 def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[PatchBank]]:
-    """A bank for each feature type, from a seeded sample of surveyed images of all classes."""
+    """A bank for each feature type, from a seeded sample of scanned images of all classes."""
     random = np.random.default_rng(0)
     samples = _spread_over_classes(train, random)
     most = _MOST_PATCHES // len(samples)

@@ -130,7 +130,7 @@ def _evidence(classifier: Classifier, bank: PatchBank, images: np.ndarray) -> np
             weights = np.repeat(np.broadcast_to(factor * thinning, len(bags)), bags.counts)
             scores += weights[:, None] * part.patch_scores(bags).scores
     scores = classifier.by_class(scores)
-    if classifier.task == "tags":
+    if classifier.labelling == "tags":
         return scores
     return scores - (scores.sum(1, keepdims=True) - scores) / (scores.shape[1] - 1)
 

@@ -12,11 +12,11 @@ from llmm_core.measures.summary import odds_against_rest
 
 def sureness(evaluation: Evaluation, *, each_tag: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """Each answer's probability and whether it was right; or each tag's, and its presence."""
-    scores, task = evaluation.scores, evaluation.data.task
-    if each_tag and task == "tags":
+    scores, labelling = evaluation.scores, evaluation.data.labelling
+    if each_tag and labelling == "tags":
         decided = evaluation.truth >= 0
-        return probabilities(scores, task)[decided], evaluation.truth[decided] == 1
-    return confidence(scores, task), ~evaluation.wrong
+        return probabilities(scores, labelling)[decided], evaluation.truth[decided] == 1
+    return confidence(scores, labelling), ~evaluation.wrong
 
 
 def at_threshold(sure: np.ndarray, right: np.ndarray, below: float) -> tuple[float, float | None]:
@@ -37,7 +37,7 @@ def confused_files(evaluation: Evaluation, truth: int, answer: int) -> set[Path]
 
 def class_rocs(evaluation: Evaluation) -> dict[str, Roc]:
     """Each class against the rest, or each tag, by rising AUC. Of two classes, the positive one."""
-    tags, truth = evaluation.data.task == "tags", evaluation.truth
+    tags, truth = evaluation.data.labelling == "tags", evaluation.truth
     odds = evaluation.scores if tags else odds_against_rest(evaluation.scores)
     areas = [entry.auc or 0 for entry in evaluation.measures.per_class]
     order = np.argsort(areas, kind="stable").tolist()

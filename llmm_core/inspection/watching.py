@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from llmm_core.classifier.learning import Outcome, evaluate_split, learn
 from llmm_core.classifier.preparation import Prepared
-from llmm_core.classifier.settings import Settings
 from llmm_core.progress import Work
+from llmm_core.task.settings import Settings
 from llmm_core.threads import single_blas
 from llmm_core.training.criterion import error_rate
 from llmm_core.training.trainer import Step

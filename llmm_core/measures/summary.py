@@ -39,7 +39,7 @@ class ClassMeasures:
 class Measures:
     """Fractions throughout. For tags, the errors count every decided pair of image and tag."""
 
-    task: Literal["classes", "tags"]
+    labelling: Literal["classes", "tags"]
     images: int
     error_rate: float
     #: Wilson's 95 % interval.
@@ -62,19 +62,19 @@ class Measures:
     @property
     def positive(self) -> str | None:
         """Of two classes, the one that is looked for."""
-        two = self.task == "classes" and len(self.per_class) == 2
+        two = self.labelling == "classes" and len(self.per_class) == 2
         return self.classes[positive_class(self.classes)] if two else None
 
     @property
     def imbalanced(self) -> bool:
         """Whether the plain error would hide mistakes on the rarer classes."""
         counts = [entry.images for entry in self.per_class if entry.images]
-        return self.task == "classes" and max(counts) >= _IMBALANCE * min(counts)
+        return self.labelling == "classes" and max(counts) >= _IMBALANCE * min(counts)
 
     @property
     def headline(self) -> str:
         images = counted(self.images, "image")
-        if self.task == "tags":
+        if self.labelling == "tags":
             balanced = f"balanced error {percent(self.balanced_error)}"
             if self.mean_auc is None or self.mean_average_precision is None:
                 return f"{balanced.capitalize()} on {images}."
@@ -152,7 +152,7 @@ def measure(
     scores: np.ndarray,
     truth: np.ndarray,
     classes: Sequence[str],
-    task: Literal["classes", "tags"] = "classes",
+    labelling: Literal["classes", "tags"] = "classes",
 ) -> Measures:
     """Compare calibrated log `scores` (images, classes) with `truth` from `Dataset.truth`.
 
@@ -164,7 +164,7 @@ def measure(
     if not (truth >= 0).any():
         raise InputError("there are no labelled images to measure on")
     scores = np.clip(scores, -1e300, 1e300)
-    if task == "tags":
+    if labelling == "tags":
         return _measure_tags(scores, truth, classes)
     return _measure_classes(scores, truth.reshape(len(scores)), classes)
 

@@ -18,7 +18,7 @@ from llmm_core.compiled.simd import add_row, decay
 BLOCK = 128
 FIRST, DIAGONAL, FULL = range(3)
 _ROOT_TWO = np.sqrt(2)
-#: A pull this far below the largest is lost in a float32 sum, so its image is not visited.
+#: A slope this far below the largest is lost in a float32 sum, so its image is not visited.
 _NEGLIGIBLE = 1e-9
 
 
@@ -196,13 +196,15 @@ def aligned_totals(
 
 
 @exact_kernel
-def normalise_pulls(pulls: np.ndarray, out: np.ndarray) -> float:
+def normalise_score_gradient(score_gradient: np.ndarray, out: np.ndarray) -> float:
     """Divide by the largest, and return that: a well-separated model's lie far below float32."""
     largest = 0.0
-    for pull in pulls.flat:
-        largest = max(largest, abs(pull))
-    for at in np.ndindex(pulls.shape):
-        out[at] = pulls[at] / largest if abs(pulls[at]) > _NEGLIGIBLE * largest else 0
+    for slope in score_gradient.flat:
+        largest = max(largest, abs(slope))
+    for at in np.ndindex(score_gradient.shape):
+        out[at] = (
+            score_gradient[at] / largest if abs(score_gradient[at]) > _NEGLIGIBLE * largest else 0
+        )
     return largest
 
 
@@ -214,31 +216,31 @@ def hard_gradient(
     order: int,
     squared: int,
     alignment: np.ndarray,
-    pulls: np.ndarray,
+    score_gradient: np.ndarray,
     weights: np.ndarray,
     alphas: np.ndarray,
 ) -> None:
-    """Add pulls[n, c] · (f(x), 1) to the density that each patch is aligned with (3.31).
+    """Add score_gradient[n, c] · (f(x), 1) to the density that each patch is aligned with (3.31).
 
-    Here `weights` and `alphas` receive the gradient. A pull of 0 costs nothing.
+    Here `weights` and `alphas` receive the gradient. A slope of 0 costs nothing.
     """
     classes, densities = alphas.shape
     expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
     addend = workspace(len(weights), weights.shape[1], weights)
     for n in range(len(spans)):
-        if not pulls[n].any():
+        if not score_gradient[n].any():
             continue
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             stop, at = min(start + BLOCK, spans[n, 1]), offsets[n] + start - spans[n, 0]
             features = expand(values[start:stop], order, squared, expanded)
             for c in range(classes):
-                pull, best, counted = pulls[n, c], alignment[c, at:], alphas[c]
-                if pull == 0:
+                slope, best, counted = score_gradient[n, c], alignment[c, at:], alphas[c]
+                if slope == 0:
                     continue
                 for patch in range(stop - start):
                     i = best[patch]
-                    add_row(addend, c * densities + i, pull, features, patch)
-                    counted[i] += pull
+                    add_row(addend, c * densities + i, slope, features, patch)
+                    counted[i] += slope
     for k in range(len(weights)):
         add_row(weights, k, values.dtype.type(1), addend, k)
 
@@ -252,18 +254,18 @@ def soft_gradient(
     live: np.ndarray,
     order: int,
     squared: int,
-    pulls: np.ndarray,
+    score_gradient: np.ndarray,
     weight_gradient: np.ndarray,
     alpha_gradient: np.ndarray,
 ) -> None:
-    """Add pulls[n, c] · softmax_i(g) · (f(x), 1) to every density: the gradient of 3.20."""
+    """Add score_gradient[n, c] · softmax_i(g) · (f(x), 1) to every density: the gradient of 3.20."""
     classes, densities = alphas.shape
     expanded = workspace(BLOCK, weights.shape[1], weights)
     columns, shares = _workspaces(weights)
     top, sums = np.empty(BLOCK, values.dtype), np.empty(BLOCK, values.dtype)
     best, addend = np.empty(BLOCK, np.int32), workspace(len(weights), weights.shape[1], weights)
     for n in range(len(spans)):
-        if not pulls[n].any():
+        if not score_gradient[n].any():
             continue
         for start in range(spans[n, 0], spans[n, 1], BLOCK):
             count = min(BLOCK, spans[n, 1] - start)
@@ -274,7 +276,7 @@ def soft_gradient(
                 maximum(shares, first, own, count, top, best)
                 exponentiate(shares, first, own, count, top, sums)
                 for patch in range(count):
-                    sums[patch] = pulls[n, c] / sums[patch]
+                    sums[patch] = score_gradient[n, c] / sums[patch]
                 for i in range(densities):
                     row, total = shares[first + i], values.dtype.type(0)
                     for patch in range(count):

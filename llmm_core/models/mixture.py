@@ -141,14 +141,16 @@ class Mixture:
         self._in_chunks(bags, run)
         return totals * self._factors(bags)
 
-    def gradient(self, bags: Bags, pulls: np.ndarray, alignment: np.ndarray | None) -> np.ndarray:
-        """∂/∂parameters of Σ pulls · totals: the hard at `alignment` or, with none, the soft."""
-        pulls = pulls * self._factors(bags)
+    def gradient(
+        self, bags: Bags, score_gradient: np.ndarray, alignment: np.ndarray | None
+    ) -> np.ndarray:
+        """∂/∂parameters of Σ score_gradient · totals: the hard at `alignment` or, with none, the soft."""
+        score_gradient = score_gradient * self._factors(bags)
         if self._linear:
-            both = np.einsum("nc,nd->cd", pulls, bags.sums)
+            both = np.einsum("nc,nd->cd", score_gradient, bags.sums)
             return np.concatenate([both[:, :-1], both[:, -1]], None)
-        narrow = np.empty(pulls.shape, self.weights.dtype)
-        largest = kernels.normalise_pulls(pulls, narrow)
+        narrow = np.empty(score_gradient.shape, self.weights.dtype)
+        largest = kernels.normalise_score_gradient(score_gradient, narrow)
         if largest == 0:
             return np.zeros(self.size)
         order, squared = _ORDERS[self.order], _squared(bags)

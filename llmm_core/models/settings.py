@@ -22,7 +22,6 @@ class ModelSettings(Options):
         4,
         "The kinds of patch that each class can tell apart. One is a plain log-linear model.",
         common=True,
-        logarithmic=True,
         ge=1,
         le=4096,
     )
@@ -39,7 +38,6 @@ class ModelSettings(Options):
         "Score an image by the mean over its patches, times this. With none, by their sum.",
         gt=0,
         le=10_000,
-        logarithmic=True,
     )
     fisher_densities: int = option(
         0,
@@ -53,7 +51,6 @@ class ModelSettings(Options):
         "How firmly the weights of the Fisher vector are held to 0.",
         gt=0,
         le=1000,
-        logarithmic=True,
         when={"kind": ("llmm",)},
     )
 
@@ -72,7 +69,7 @@ class GmdSettings(Options):
     disturb: Literal["variance", "mean", "constant"] = option(
         "variance", "The halves of a split move apart by epsilon times the variance, mean or 1."
     )
-    epsilon: float = option(0.01, "How far a split moves the means.", gt=0, le=10, logarithmic=True)
+    epsilon: float = option(0.01, "How far a split moves the means.", gt=0, le=10)
     iterations: int = option(10, "Re-estimations after each split.", ge=1, le=1000)
     least_patches: int = option(4, "A density with fewer patches is deleted.", ge=1, le=10**6)
     least_variance: float | None = option(
@@ -80,7 +77,6 @@ class GmdSettings(Options):
         "The floor under every variance. With none, it is a thousandth of the data's variance.",
         gt=0,
         le=10**12,
-        logarithmic=True,
     )
     patches_per_density: int | None = option(
         None, "Fit on a random sample of this many patches a density, not on all.", ge=10

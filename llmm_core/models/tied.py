@@ -41,11 +41,11 @@ class Tied:
         return scores + self._present(corpus)[:, None] * self.weights[:, -1]
 
     @single_blas
-    def gradient(self, corpus: Corpus, pulls: np.ndarray) -> np.ndarray:
-        """∂/∂parameters of Σ pulls · scores."""
+    def gradient(self, corpus: Corpus, score_gradient: np.ndarray) -> np.ndarray:
+        """∂/∂parameters of Σ score_gradient · scores."""
         rows = corpus.statistics[self.feature]
         inputs = np.column_stack([rows.values[rows.spans[:, 0]], self._present(corpus)])
-        return (pulls.T @ inputs).ravel()
+        return (score_gradient.T @ inputs).ravel()
 
     def patch_scores(self, bags: Bags) -> PatchScores:
         images = range(len(bags))

@@ -14,7 +14,7 @@ def log_posteriors(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
 def mmi(
     scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, smoothing: float = 0
 ) -> tuple[float, np.ndarray]:
-    """F = Σ_n w_n Σ_c t_nc log p(c | X_n), and the pulls ∂F/∂scores = w_n (t_nc − p_nc).
+    """F = Σ_n w_n Σ_c t_nc log p(c | X_n), and the score_gradient ∂F/∂scores = w_n (t_nc − p_nc).
 
     t is 1 at the true class, less `smoothing`, which is spread over all classes. The true class's
     1 − p is taken as the sum of the others, since it rounds to 0 long before they do.
@@ -22,9 +22,9 @@ def mmi(
     cases = np.ascontiguousarray(scores, float).reshape(
         truth.size, scores.shape[1] // truth.shape[1]
     )
-    pulls = np.empty_like(cases)
-    value = mmi_terms(cases, truth.ravel(), weights.ravel(), float(smoothing), pulls)
-    return value, pulls.reshape(scores.shape)
+    score_gradient = np.empty_like(cases)
+    value = mmi_terms(cases, truth.ravel(), weights.ravel(), float(smoothing), score_gradient)
+    return value, score_gradient.reshape(scores.shape)
 
 
 def true_log_odds(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:

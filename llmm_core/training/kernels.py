@@ -13,27 +13,31 @@ _ROWS_A_BLOCK = 16
 
 @exact_kernel
 def mmi_terms(
-    scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, smoothing: float, pulls: np.ndarray
+    scores: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    smoothing: float,
+    score_gradient: np.ndarray,
 ) -> float:
-    """`criterion.mmi` for (cases, choices) `scores` and `pulls`. A truth of −1 is undecided."""
+    """`criterion.mmi` for (cases, choices) `scores` and `score_gradient`. A truth of −1 is undecided."""
     value, choices = 0.0, scores.shape[1]
     for n in range(len(scores)):
-        own, pull, best = scores[n], pulls[n], 0
+        own, slope, best = scores[n], score_gradient[n], 0
         for c in range(choices):
             best = c if own[c] > own[best] else best
         rest = 0.0
         for c in range(choices):
-            pull[c] = np.exp(own[c] - own[best])
-            rest += 0.0 if c == best else pull[c]
+            slope[c] = np.exp(own[c] - own[best])
+            rest += 0.0 if c == best else slope[c]
         # Through log1p, a winner's log p stays below 0 up to a margin of 700.
         log_sum, others = np.log1p(rest), 0.0
         for c in range(choices):
             target = smoothing / choices + (1 - smoothing) * (c == truth[n])
             value += weights[n] * target * (own[c] - own[best] - log_sum)
-            p = 0.0 if c == truth[n] else pull[c] / (1 + rest)
-            pull[c], others = weights[n] * (smoothing / choices - p), others + p
+            p = 0.0 if c == truth[n] else slope[c] / (1 + rest)
+            slope[c], others = weights[n] * (smoothing / choices - p), others + p
         if truth[n] >= 0:
-            pull[truth[n]] += weights[n] * (others - smoothing)
+            slope[truth[n]] += weights[n] * (others - smoothing)
     return value
 
 

@@ -101,22 +101,25 @@ class Objective:
     def gradient(self, point: Point) -> np.ndarray:
         """∂`value`/∂θ (3.31)."""
         settings = self.settings
-        _, pulls = mmi(point.denominator, self.corpus.truth, self._weights, settings.smoothing)
-        pieces = [pulls.sum(0)]
+        _, score_gradient = mmi(
+            point.denominator, self.corpus.truth, self._weights, settings.smoothing
+        )
+        pieces = [score_gradient.sum(0)]
         for index, part in enumerate(point.model.parts):
             if not isinstance(part, Mixture):
                 assert isinstance(part, Tied)
-                pieces.append(part.gradient(self.corpus, pulls))
+                pieces.append(part.gradient(self.corpus, score_gradient))
                 continue
             bags, fresh = self.corpus.bags[part.feature], point.totals[index].alignment
             below = fresh if settings.criterion == "max" else None
             if self._held is None and settings.criterion != "max-numerator":
-                pieces.append(part.gradient(bags, pulls, below))
+                pieces.append(part.gradient(bags, score_gradient, below))
             else:
                 above = fresh if self._held is None else self._held[index].alignment
                 true = self._true_weights(self._weights)
                 pieces.append(
-                    part.gradient(bags, true, above) + part.gradient(bags, pulls - true, below)
+                    part.gradient(bags, true, above)
+                    + part.gradient(bags, score_gradient - true, below)
                 )
         gradient = np.concatenate(pieces)
         if settings.regularisation:

@@ -17,7 +17,6 @@ class ObjectiveSettings(Options):
         0,
         "The weight of the penalty on large parameters (3.32). It works against overfitting.",
         common=True,
-        logarithmic=True,
         ge=0,
         lt=1,
     )
@@ -33,7 +32,6 @@ class ObjectiveSettings(Options):
     patch_share: float = option(
         1,
         "Learn from this random share of each image's patches. Adam draws it anew at every step.",
-        logarithmic=True,
         gt=0,
         le=1,
     )
@@ -42,5 +40,4 @@ class ObjectiveSettings(Options):
         "Scale the parameters to this length after every step.",
         gt=0,
         le=10**12,
-        logarithmic=True,
     )

@@ -11,9 +11,7 @@ class TrainingSettings(ObjectiveSettings):
     """Discriminative training (sections 3.8 to 3.11)."""
 
     optimiser: Optimiser = option(RProp(), "How the parameters are improved.", common=True)
-    steps: int = option(
-        1500, "Passes over the training images.", common=True, logarithmic=True, ge=0, le=10**6
-    )
+    steps: int = option(1500, "Passes over the training images.", common=True, ge=0, le=10**6)
     start: Literal["gmd", "splitting", "zero", "random"] = option(
         "gmd",
         "Start from the Gaussian mixture, from one density that is trained and split in turns "
@@ -22,7 +20,6 @@ class TrainingSettings(ObjectiveSettings):
     start_scale: float = option(
         1,
         "Multiply the converted Gaussians' parameters by this. Less makes a less confident start.",
-        logarithmic=True,
         gt=0,
         le=100,
         when={"start": ("gmd",)},
@@ -33,7 +30,6 @@ class TrainingSettings(ObjectiveSettings):
     split_epsilon: float = option(
         0.01,
         "How far the halves of a split move apart.",
-        logarithmic=True,
         ge=0,
         le=100,
         when={"start": ("splitting",)},

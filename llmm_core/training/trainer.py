@@ -43,7 +43,7 @@ class Step(Progress):
 
 
 @dataclass(frozen=True)
-class Twin:
+class Fold:
     """A learner and images that it does not see. With validation data it is the main one."""
 
     learner: Learner
@@ -60,7 +60,7 @@ class Trainer:
     def __init__(
         self,
         learner: Learner,
-        twins: Sequence[Twin] = (),
+        twins: Sequence[Fold] = (),
         test: Corpus | None = None,
         *,
         patch_share: float = 1,
@@ -106,7 +106,7 @@ class Trainer:
                     break
         if best is not None and best is not last:
             self.learner.model = best.model
-            for twin, model in zip(self._twins, best.twins, strict=True):
+            for twin, model in zip(self._twins, best.fold_models, strict=True):
                 twin.learner.model = model
             last = self._step(stage.name, stage.moves, stage.moves, Move("best on validation"))
             yield last

@@ -1,4 +1,4 @@
-"""Small random problems in float64, and the plain NumPy twin of the mixture kernels."""
+"""Small random problems in float64, and the plain NumPy reference of the mixture kernels."""
 
 from dataclasses import replace
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import llmm_core
-from llmm_core.data.images import read_image
+from llmm_core.data.images.decoding import read_image
 from llmm_core.user_folders import cache_folder, data_folder, lasting_cache
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -15,11 +15,10 @@ from classifire.cli.outputs import check_outputs
 from llmm_core.atomic import replacing
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import as_toml
-from llmm_core.classifier.pipeline import Pipeline, fit_pipeline
 from llmm_core.classifier.preparation import filled_in, usable_images
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.fire_list import write_fire_list
+from llmm_core.data.readers.fire_list import write_fire_list
+from llmm_core.encoding.pipeline import Pipeline, fit_pipeline
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import Histogram, Patches
 from llmm_core.features.extraction import Described, Extractor
@@ -30,6 +29,7 @@ from llmm_core.fire.pca import read_pca, write_pca
 from llmm_core.fire.text import write_lines
 from llmm_core.models.settings import ModelSettings
 from llmm_core.progress import Work, collect
+from llmm_core.task.settings import Settings
 from llmm_core.threads import stream_threads
 
 _SETTINGS_FILE = "settings.toml"
@@ -52,7 +52,7 @@ def export(
     sets = {"test": splits.train} if pcas and len(sets) == 1 else sets
     cache, parts = Cache(), {}
     for role, data in sets.items():
-        data = yield from usable_images(data.for_task(splits.train.task), settings, cache)
+        data = yield from usable_images(data.labelled_as(splits.train.labelling), settings, cache)
         parts[role] = Part.in_place(data) if beside else Part.copied(data, out / role)
     first = next(iter(parts.values())).data
     numbers = _numbers([part.data for part in parts.values()], pca_files)
@@ -137,7 +137,7 @@ def _pipeline(settings: Settings, pcas: dict[int, Pca]) -> Pipeline:
 
 def _numbers(sets: Sequence[Dataset], pca_files: Sequence[Path]) -> dict[str, int]:
     """Test data that comes later takes the numbers that were saved beside the PCA."""
-    if sets[0].task == "tags":
+    if sets[0].labelling == "tags":
         return {}
     if pca_files and (saved := pca_files[0].with_name(CLASSES_FILE)).is_file():
         numbers = read_classes(saved)
@@ -165,7 +165,7 @@ def _check(layout: Layout, settings: Settings, *, fitting: bool, beside: bool, f
         for path in taken:
             if os.path.realpath(path) in originals:
                 raise InputError(f"{path}: is one of the images; choose another --out or --suffix")
-    sources = [part.data.source for part in layout.parts.values()]
+    sources = [part.data.origin for part in layout.parts.values()]
     for source in sources if not beside else ():
         if source and source.is_dir() and layout.out.resolve().is_relative_to(source.resolve()):
             raise InputError(f"{layout.out}: lies within {source}, where it would pass for a class")
@@ -193,7 +193,10 @@ def _write_image(
     if not beside:
         # With the images in it, the list is data for the other commands too.
         (part.base / name).parent.mkdir(parents=True, exist_ok=True)
-        with sample.file.open("rb") as original, replacing(part.base / name, durable=False) as copy:
+        with (
+            sample.source.open("rb") as original,
+            replacing(part.base / name, durable=False) as copy,
+        ):
             shutil.copyfileobj(original, copy)
     for projection, own, suffix in zip(
         pipeline.projections, extractor(sample), suffixes, strict=True

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from llmm_core.classifier.settings import Settings
 from llmm_core.data.dataset import Dataset
-from llmm_core.data.fire_list import FireEntry, FireList
 from llmm_core.data.names import folder_names
+from llmm_core.data.readers.fire_list import FireEntry, FireList
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import Histogram, Patches
 from llmm_core.features.detectors import GridPoints
 from llmm_core.features.feature_type import FeatureType
+from llmm_core.task.settings import Settings
 
 CLASSES_FILE = "classes.txt"
 _FIRE_NAMES = {"wavelet": "wave", "random": "rp"}
@@ -37,7 +37,7 @@ class Part:
     def in_place(cls, data: Dataset) -> "Part":
         files = [Path(os.path.abspath(file)) for file in data.files]  # noqa: PTH100
         if len({file.anchor for file in files}) > 1:
-            raise InputError(f"{data.source}: its images lie on several drives; leave out --beside")
+            raise InputError(f"{data.origin}: its images lie on several drives; leave out --beside")
         base = Path(os.path.commonpath([file.parent for file in files]))
         names = [file.relative_to(base).as_posix() for file in files]
         for file, name in zip(files, names, strict=True):

@@ -22,7 +22,7 @@ def read_model(path: Path) -> Parameters:
         except InputError:
             raise fault from None
     model, projections = classifier.model, classifier.pipeline.projections
-    if classifier.task != "classes" or not model.mixtures:
+    if classifier.labelling != "classes" or not model.mixtures:
         raise InputError(f"{path}: lflmm needs a model of classes that has log-linear mixtures")
     if any(m.order != "first" and projections[m.feature].position_columns for m in model.mixtures):
         raise InputError(

@@ -9,7 +9,7 @@ from classifire.cli.lflmm.commands import commands_help
 from classifire.cli.lflmm.values import MOST_DENSITIES, MOST_STEPS, file_name, positive, real, whole
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.settings import Settings
+    from llmm_core.task.settings import Settings
 
 _POOLING = {"no": "none", "cluster": "cluster", "class": "class"}
 _DISTURBING = {"var": "variance", "mean": "mean", "const": "constant"}

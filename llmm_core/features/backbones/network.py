@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from llmm_core.cache import Arrays, Cache, stage_key
-from llmm_core.data.scaling import resized
+from llmm_core.data.images.scaling import resized
 from llmm_core.errors import InputError
 from llmm_core.features.backbones import BACKBONES, weights
 from llmm_core.features.backbones.backbone import Backbone, Tokens

@@ -5,8 +5,8 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from llmm_core.data.audit.fingerprint import is_grey
 from llmm_core.data.dataset import Facts
-from llmm_core.data.fingerprint import is_grey
 from llmm_core.features.descriptors.cells import CellDescriptor
 from llmm_core.features.picture import Picture
 from llmm_core.options import option

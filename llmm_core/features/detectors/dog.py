@@ -22,7 +22,6 @@ class BlobDetector(BaseDetector):
     threshold: float = option(
         0.00667,
         "The least contrast of a point, where black to white is 1.",
-        logarithmic=True,
         ge=0.0001,
         le=1,
     )

@@ -24,7 +24,6 @@ class Adam(BaseOptimiser):
     rate: float = option(
         0.005,
         "The highest learning rate. It rises for a tenth of the time, then falls to 0.",
-        logarithmic=True,
         gt=0,
         le=10,
     )

@@ -19,10 +19,10 @@ class RProp(BaseOptimiser):
 
     kind: Literal["rprop"] = "rprop"
     first_step: float = option(
-        0.001, "How far every parameter moves at first.", logarithmic=True, ge=LEAST_STEP, le=50
+        0.001, "How far every parameter moves at first.", ge=LEAST_STEP, le=50
     )
     largest_step: float = option(
-        0.05, "The furthest that a parameter moves at once.", logarithmic=True, ge=LEAST_STEP, le=50
+        0.05, "The furthest that a parameter moves at once.", ge=LEAST_STEP, le=50
     )
 
     def climb(

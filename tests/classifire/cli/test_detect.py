@@ -9,8 +9,8 @@ import pytest
 
 from classifire.__main__ import main
 from llmm_core import detect
+from llmm_core.batches.piles import Piles
 from llmm_core.classifier.overrides import as_toml
-from llmm_core.classifier.piles import Piles
 
 
 @pytest.fixture

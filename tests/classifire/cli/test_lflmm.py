@@ -10,7 +10,7 @@ from classifire.__main__ import main as classifire
 from classifire.cli.lflmm import main
 from classifire.cli.lflmm.commands import parse_commands
 from classifire.cli.lflmm.options import parse_options, settings_for
-from llmm_core.data.fire_list import FireEntry, FireList, write_fire_list
+from llmm_core.data.readers.fire_list import FireEntry, FireList, write_fire_list
 from llmm_core.fire.gmd import read_gmd
 from llmm_core.fire.local_features import LocalFeatures, read_local_features, write_local_features
 from llmm_core.fire.parameters import read_parameters

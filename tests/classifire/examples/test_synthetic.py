@@ -7,7 +7,7 @@ from classifire.examples import synthetic
 from classifire.examples.synthetic import example_folder, example_settings
 from llmm_core.cache import Cache
 from llmm_core.classifier.training import fit
-from llmm_core.data.check import check
+from llmm_core.data.audit.check import check
 from llmm_core.data.opening import open_data
 from llmm_core.errors import InputError
 from llmm_core.progress import finish

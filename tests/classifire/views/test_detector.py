@@ -105,7 +105,7 @@ def test_a_classifier_takes_the_detectors_place_and_back(user, scenes, quick_det
     user.wait()
     assert user.window.toolbar.offer.isVisible()
     user.do("Train")
-    assert user.panel.reading.classifier.task == "tags"
+    assert user.panel.reading.classifier.labelling == "tags"
     user.do("Results")
     assert user.window.view("Results").table.isVisible()
     user.workspace.restore(first)

@@ -16,7 +16,7 @@ from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Dataset
 
 
-def train_with_a_stray(user, photos, quick, task="classes"):
+def train_with_a_stray(user, photos, quick, labelling="classes"):
     """A picture of rings is labelled as stripes, so its fold model gets it wrong."""
     stray = (photos / "rings" / "0.png").rename(photos / "stripes" / "stray.png")
     rows = [
@@ -24,9 +24,9 @@ def train_with_a_stray(user, photos, quick, task="classes"):
         for f in sorted(photos.glob("*/*"))
     ]
     (table := photos / "t.csv").write_text("\n".join(["file,a,b", *rows]))
-    if task == "classes":
+    if labelling == "classes":
         table.unlink()
-    user.open(table if task == "tags" else photos, changed(quick, {"folds": 5}))
+    user.open(table if labelling == "tags" else photos, changed(quick, {"folds": 5}))
     if user.workspace.catalogue.splits.test:
         user.do("Use the test images for training")
     user.do("Train")
@@ -45,9 +45,9 @@ def measured_scores(user, file):
     return validation.scores[validation.data.files.index(file)]
 
 
-@pytest.mark.parametrize("task", ["classes", "tags"])
-def test_a_mistake_shows_the_model_that_made_it(user, photos, quick, task):
-    stray = train_with_a_stray(user, photos, quick, task)
+@pytest.mark.parametrize("labelling", ["classes", "tags"])
+def test_a_mistake_shows_the_model_that_made_it(user, photos, quick, labelling):
+    stray = train_with_a_stray(user, photos, quick, labelling)
     measured, note = measured_scores(user, stray), user.stage.fold_note
     final = user.workspace.result.classifier.explain(stray).scores
     assert final != pytest.approx(measured, abs=0.05)

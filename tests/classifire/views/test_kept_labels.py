@@ -32,12 +32,12 @@ def delete_box(user, file):
     user.wait()
 
 
-@pytest.mark.parametrize("task", ["classes", "tags"])
-def test_a_box_that_is_drawn_and_deleted_leaves_no_trace(user, photos, quick, task):
+@pytest.mark.parametrize("labelling", ["classes", "tags"])
+def test_a_box_that_is_drawn_and_deleted_leaves_no_trace(user, photos, quick, labelling):
     rows = [f"{f.parent.name}/{f.name},{int('rings' in f.parts)},1" for f in photos.glob("*/*")]
     (table := photos / "t.csv").write_text("\n".join(["file,round,drawn", *rows]))
-    user.open(table if task == "tags" else photos, quick)
-    if task == "classes":
+    user.open(table if labelling == "tags" else photos, quick)
+    if labelling == "classes":
         user.do("Train")
     before = user.workspace.catalogue.splits
     draw_box(user, photos / "rings/0.png")
@@ -63,7 +63,7 @@ def test_labels_come_back_after_a_save_and_other_edits(user, photos, quick, tmp_
     assert "43 not boxed yet" in user.window.status.text()
     delete_box(user, second)
     catalogue = user.workspace.catalogue
-    assert (catalogue.task, catalogue.classes) == (
+    assert (catalogue.labelling, catalogue.classes) == (
         "classes",
         ("crosses", "empty", "hoops", "stripes"),
     )
@@ -84,9 +84,9 @@ def test_classes_come_back_however_the_last_box_goes(user, photos, quick, way):
     else:
         user.pick(images.image_menu(), "Remove from the project")
     catalogue = user.workspace.catalogue
-    assert catalogue.task == "classes" and user.workspace.settings == quick
+    assert catalogue.labelling == "classes" and user.workspace.settings == quick
     assert (file in catalogue.by_file) == (way != "image")
-    assert all(sample.label == sample.file.parent.name for _, sample in catalogue.entries)
+    assert all(sample.label == sample.source.parent.name for _, sample in catalogue.entries)
 
 
 def test_an_image_of_a_table_of_boxes_that_loses_them_is_background(user, scenes):

@@ -30,7 +30,7 @@ def mistakes(user):
 @pytest.mark.parametrize("merge", [False, True])
 def test_a_renamed_class_makes_no_mistakes_and_does_not_come_back(trained, shapes, merge):
     before, catalogue = mistakes(trained), trained.workspace.catalogue
-    name = catalogue.classes[0 if catalogue.task == "classes" else 1] if merge else "hoops: é"
+    name = catalogue.classes[0 if catalogue.labelling == "classes" else 1] if merge else "hoops: é"
     trained.answer(name)
     trained.pick(trained.window.images.class_menu("rings"), "Rename…")
     assert mistakes(trained) <= before
@@ -62,7 +62,7 @@ def test_runs_give_the_figure_that_results_puts_first(trained):
     trained.do("Runs")
     measures = trained.workspace.result.evaluations["validation"].measures
     cell = trained.window.view("Runs").table.model().index(0, 2).data()
-    tags = measures.task == "tags"
+    tags = measures.labelling == "tags"
     assert cell.startswith(f"mean AUC {measures.mean_auc:.3f}" if tags else "error")
 
 
@@ -80,9 +80,9 @@ def test_a_mistake_leads_to_the_evidence_that_its_card_shows(trained, photos):
     trained.workspace.edit_data("", lambda data: data.moved(tested, "test"))
     trained.do("Train")
     test = trained.workspace.result.evaluations["test"]
-    odds = probabilities(test.scores, test.data.task)[:, test.classes.index("rings")]
+    odds = probabilities(test.scores, test.data.labelling)[:, test.classes.index("rings")]
     file = test.data.files[odds.argmax()]
-    wrong = "stripes" if test.data.task == "classes" else "rings"
+    wrong = "stripes" if test.data.labelling == "classes" else "rings"
     trained.workspace.edit_data("", lambda data: data.labelled({file}, wrong, False))
     trained.do("Train")
     trained.do("Results")

@@ -123,7 +123,7 @@ def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
     exhibit = gallery.exhibits[1]
     trained.click(gallery, gallery.box(1).center())
     panel, row = trained.viewer.selected()
-    assert (trained.window.tab, trained.viewer.file) == ("Image", exhibit.sample.file)
+    assert (trained.window.tab, trained.viewer.file) == ("Image", exhibit.sample.source)
     assert panel.reading.densities[row] == density
 
 

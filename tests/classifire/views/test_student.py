@@ -76,7 +76,7 @@ def test_a_patch_shows_its_pixels_its_reconstruction_and_its_like(student):
     assert np.array_equal(patch.stages.glyphs[1].values, pixels) and len(patch.stages.glyphs) == 2
     student.click(student.window.toolbar.extract)
     assert np.corrcoef(patch.stages.glyphs[2].values.ravel(), pixels.ravel())[0, 1] > 0.7
-    assert len({each.sample.file for each in patch.alike.exhibits} - {student.viewer.file}) == 6
+    assert len({each.sample.source for each in patch.alike.exhibits} - {student.viewer.file}) == 6
     student.do("Train")
     QTest.keyClick(student.canvas, Qt.Key.Key_Right)
     student.wait()

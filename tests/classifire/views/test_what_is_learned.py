@@ -17,7 +17,7 @@ RELEASED = Path(__file__).parents[2] / "fixtures" / "project-1"
 
 
 @pytest.fixture(params=["classes", "tags", "boxes"])
-def task(request, photos, scenes, quick, quick_detector, tmp_path):
+def labelling(request, photos, scenes, quick, quick_detector, tmp_path):
     """Data without test images, its settings, and two of its images."""
     if request.param == "boxes":
         folder = shutil.copytree(
@@ -39,8 +39,8 @@ def same_answers(one, other, file):
     return np.allclose(*scores, atol=1e-4)
 
 
-def test_the_saved_model_is_the_one_that_all_images_give(user, task, tmp_path):
-    data, settings, files = task
+def test_the_saved_model_is_the_one_that_all_images_give(user, labelling, tmp_path):
+    data, settings, files = labelling
     user.open(data, settings)
     user.do("Train")
     user.do("Save model", path := tmp_path / "saved.llmm")
@@ -111,8 +111,8 @@ def replace_picture(file, by):
 
 
 @pytest.mark.parametrize("when", ["open", "just before Train", "closed"])
-def test_a_replaced_image_outdates_the_run_and_is_learned_from(user, task, tmp_path, when):
-    data, settings, files = task
+def test_a_replaced_image_outdates_the_run_and_is_learned_from(user, labelling, tmp_path, when):
+    data, settings, files = labelling
     user.open(data, settings)
     user.do("Train")
     old, path = user.workspace.result, tmp_path / "p.classifire"

@@ -7,10 +7,10 @@ from classifire.workspace.catalogue import Catalogue
 from llmm_core.data.dataset import Box, Dataset, Sample, Splits
 
 
-@pytest.mark.parametrize(("task", "labels"), [("classes", ("b",)), ("tags", ("a", "b"))])
-def test_an_image_that_is_added_again_loses_nothing(task, labels):
+@pytest.mark.parametrize(("labelling", "labels"), [("classes", ("b",)), ("tags", ("a", "b"))])
+def test_an_image_that_is_added_again_loses_nothing(labelling, labels):
     old = Sample(Path("1.png"), ("a",), group="patient", boxes=(Box("a", 0, 0, 9, 9),))
-    train = Dataset((Sample(Path("2.png"), ("b",)),), ("a", "b"), task)
+    train = Dataset((Sample(Path("2.png"), ("b",)),), ("a", "b"), labelling)
     catalogue = Catalogue(Splits(train, test=replace(train, samples=(old,))))
     added = catalogue.added([Sample(old.file, ("b",))])
     assert added.by_file[old.file] == ("test", replace(old, labels=labels))

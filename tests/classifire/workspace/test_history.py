@@ -20,7 +20,7 @@ def test_a_long_run_keeps_even_steps_its_events_and_its_end():
     numbers = [step.number for step in kept.steps()]
     assert len(numbers) <= history.MOST_MODELS + 1 and len(kept.curve()) <= history.MOST_POINTS + 1
     assert numbers[:2] == [0, 3] and numbers[-1] == 20_000 and np.diff(numbers).max() == 64
-    assert kept.curve().events == ((3, "split"),) and not any(s.twins for s in kept.steps())
+    assert kept.curve().events == ((3, "split"),) and not any(s.fold_models for s in kept.steps())
 
 
 @pytest.mark.parametrize("event", ["", "split"])

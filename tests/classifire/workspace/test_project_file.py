@@ -48,7 +48,7 @@ def test_detectors_of_every_format_open_with_their_boxes_and_find_what_they_did(
     with (folder / "scenes/boxes.csv").open() as table:
         drawn = {(row[0], row[1], *map(float, row[2:])) for row in list(csv.reader(table))[1:]}
     assert drawn == {
-        (sample.file.name, box.label, box.x, box.y, box.width, box.height)
+        (sample.source.name, box.label, box.x, box.y, box.width, box.height)
         for _, sample in catalogue.entries
         for box in sample.boxes
     }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from llmm_core import InputError, train
-from llmm_core.classifier.batch import Classified, classify_batch
+from llmm_core.batches.running import Classified, classify_batch
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.progress import finish
 

@@ -139,7 +139,7 @@ def test_only_what_changed_is_computed_again(shapes, quick, tmp_path, monkeypatc
     first = train(shapes, quick, cache=cache)
     read = picture.read_image
     monkeypatch.setattr(picture, "read_image", lambda *a, **k: decoded.append(1) or read(*a, **k))
-    monkeypatch.setattr("llmm_core.data.survey.read_image", None)
+    monkeypatch.setattr("llmm_core.data.audit.scan.read_image", None)
     assert (train(shapes, quick, cache=cache).model.parameters() == first.model.parameters()).all()
     train(shapes, quick, {"positions": "none", "dimensions": 5, "seed": 3}, cache=cache)
     assert not decoded

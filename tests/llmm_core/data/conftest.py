@@ -42,10 +42,10 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def surveyed():
-    """surveyed(labels): data with facts but no files. Equal `pictures` are exact duplicates."""
+def scanned():
+    """scanned(labels): data with facts but no files. Equal `pictures` are exact duplicates."""
 
-    def make(labels, *, task="classes", pictures=None, groups=None, sizes=None):
+    def make(labels, *, labelling="classes", pictures=None, groups=None, sizes=None):
         samples = []
         for at, names in enumerate(labels):
             picture = pictures[at] if pictures else at
@@ -54,6 +54,6 @@ def surveyed():
             group = groups[at] if groups else None
             samples.append(Sample(Path(f"{at}.png"), tuple(names), group=group, facts=facts))
         classes = sorted({name for names in labels for name in names})
-        return Dataset(tuple(samples), tuple(classes), task)
+        return Dataset(tuple(samples), tuple(classes), labelling)
 
     return make

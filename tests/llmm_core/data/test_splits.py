@@ -16,10 +16,10 @@ ROWS = st.lists(
 TASKS = st.sampled_from(["classes", "tags"])
 
 
-def drawn(surveyed, rows, task):
+def drawn(scanned, rows, labelling):
     tags, pictures, groups = zip(*rows, strict=True)
-    labels = [sorted(t) if task == "tags" else min(t, default="e") for t in tags]
-    return surveyed(labels, task=task, pictures=pictures, groups=groups)
+    labels = [sorted(t) if labelling == "tags" else min(t, default="e") for t in tags]
+    return scanned(labels, labelling=labelling, pictures=pictures, groups=groups)
 
 
 def answers(dataset):
@@ -31,8 +31,8 @@ def identities(dataset):
 
 
 @given(ROWS, TASKS, st.integers(2, 6))
-def test_folds_leak_nothing_and_leave_every_answer(surveyed, rows, task, folds):
-    data = drawn(surveyed, rows, task)
+def test_folds_leak_nothing_and_leave_every_answer(scanned, rows, labelling, folds):
+    data = drawn(scanned, rows, labelling)
     fold = assign_folds(data, folds, 0)
     assert set(fold) <= set(range(-1, folds))
     for held in range(folds):
@@ -42,16 +42,16 @@ def test_folds_leak_nothing_and_leave_every_answer(surveyed, rows, task, folds):
 
 
 @given(ROWS, TASKS)
-def test_holding_out_leaks_nothing_and_leaves_every_answer(surveyed, rows, task):
-    data = drawn(surveyed, rows, task)
+def test_holding_out_leaks_nothing_and_leaves_every_answer(scanned, rows, labelling):
+    data = drawn(scanned, rows, labelling)
     train, test = hold_out(data, 0)
     assert sorted(train.files + test.files) == sorted(data.files)
     assert answers(train) == answers(data)
     assert not identities(train) & identities(test)
 
 
-def test_classes_are_spread_evenly_and_by_the_seed(surveyed):
-    data = surveyed("a" * 95 + "b" * 5 + "c" * 12 + "d" * 3 + "e")
+def test_classes_are_spread_evenly_and_by_the_seed(scanned):
+    data = scanned("a" * 95 + "b" * 5 + "c" * 12 + "d" * 3 + "e")
     fold, truth = assign_folds(data, 5, 0), data.truth()[:, 0]
     assert fold[-1] == -1
     assert all(np.ptp(np.bincount(fold[truth == c], minlength=5)) <= 1 for c in range(4))
@@ -60,15 +60,15 @@ def test_classes_are_spread_evenly_and_by_the_seed(surveyed):
     assert np.bincount(hold_out(data, 0)[1].truth()[:, 0]).tolist() == [19, 1, 2, 1]
 
 
-def test_tags_are_spread_evenly(surveyed):
+def test_tags_are_spread_evenly(scanned):
     present = np.random.default_rng(0).random((300, 4)) < [0.02, 0.05, 0.3, 0.9]
-    data = surveyed([np.array(list("abcd"))[row].tolist() for row in present], task="tags")
+    data = scanned([np.array(list("abcd"))[row].tolist() for row in present], labelling="tags")
     fold = assign_folds(data, 5, 0)
     counts = np.array([present[fold == held].sum(axis=0) for held in range(5)])
     assert np.ptp(counts, axis=0).max() <= 2 and np.ptp(np.bincount(fold)) <= 2
 
 
-def test_two_images_a_class(surveyed):
-    train, test = hold_out(surveyed("aabb"), 0)
+def test_two_images_a_class(scanned):
+    train, test = hold_out(scanned("aabb"), 0)
     assert [s.label for s in train.samples] == [s.label for s in test.samples] == ["a", "b"]
-    assert np.bincount(assign_folds(surveyed("aabb"), 5, 0)).max() == 1
+    assert np.bincount(assign_folds(scanned("aabb"), 5, 0)).max() == 1

@@ -12,7 +12,7 @@ from llmm_core.classifier.overlay import overlay
 def photos(scenes):
     """A picture for each label, the others' objects being painted over, and the true boxes."""
     sample = open_data(scenes / "train.csv").train.samples[0]
-    picture = np.array(Image.open(sample.file))
+    picture = np.array(Image.open(sample.source))
     boxes = [(b.label, *map(int, (b.x, b.y, b.width, b.height))) for b in sample.boxes]
     ground, shown = np.median(picture, (0, 1)), {}
     for wanted in ("cross;ring", "ring", "cross", "background"):

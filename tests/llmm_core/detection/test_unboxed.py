@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from llmm_core import Cache, evaluate_boxes, open_data, train
-from llmm_core.data.survey import survey
-from llmm_core.data.tables import write_table
+from llmm_core.data.audit.scan import scan
+from llmm_core.data.readers.tables import write_table
 from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.examples import first_windows, tiles_to_search
 from llmm_core.detection.lattice import Lattice
@@ -27,7 +27,7 @@ FAULTS = {
 
 @pytest.fixture
 def spoilt(scenes, tmp_path):
-    """Surveyed data in which the ring of each of the first images has a faulty row."""
+    """Scanned data in which the ring of each of the first images has a faulty row."""
     shutil.copytree(scenes, tmp_path, dirs_exist_ok=True)
 
     def spoil(fault, images, name="train.csv", extra=""):
@@ -37,9 +37,9 @@ def spoilt(scenes, tmp_path):
                 faulty = box.label == "ring" and at < images
                 form = FAULTS[fault] if faulty else "{file},{label},{x},{y},{w},{h},train"
                 place = {"x": box.x, "y": box.y, "w": box.width, "h": box.height}
-                lines.append(form.format(file=sample.file.name, label=box.label, **place))
+                lines.append(form.format(file=sample.source.name, label=box.label, **place))
         (tmp_path / name).write_text("\n".join([*lines, extra]))
-        return finish(survey(open_data(tmp_path / name).train, Cache()))
+        return finish(scan(open_data(tmp_path / name).train, Cache()))
 
     return spoil
 

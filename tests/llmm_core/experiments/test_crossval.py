@@ -16,7 +16,7 @@ def test_a_fold_is_scored_as_by_a_model_that_never_met_it(shapes, quick, tmp_pat
     assert sorted(result.pooled.data.files) == sorted(data.train.files)
     assert result.pooled.measures.error_rate < 0.2 and "not used" in result.warnings[0]
     fold = result.folds[1]
-    others = tuple(s for s in data.train.samples if s.file not in fold.data.files)
+    others = tuple(s for s in data.train.samples if s.source not in fold.data.files)
     alone = train(replace(data.train, samples=others), quick).evaluate(fold.data)
     np.testing.assert_allclose(fold.scores, alone.scores, atol=1e-4)
 

@@ -33,15 +33,15 @@ class Page(HTMLParser):
         self.text += text + " "
 
 
-def renamed(data, task):
+def renamed(data, labelling):
     samples = tuple(replace(s, labels=(NAMES[s.label],)) for s in data.samples)
-    return replace(data, samples=samples, classes=tuple(NAMES.values()), task=task)
+    return replace(data, samples=samples, classes=tuple(NAMES.values()), labelling=labelling)
 
 
-@pytest.mark.parametrize("task", ["classes", "tags"])
-def test_a_report_is_whole_and_keeps_names_as_text(shapes, quick, tmp_path, task):
+@pytest.mark.parametrize("labelling", ["classes", "tags"])
+def test_a_report_is_whole_and_keeps_names_as_text(shapes, quick, tmp_path, labelling):
     data = open_data(shapes)
-    model, test = train(renamed(data.train, task), quick), renamed(data.test, task)
+    model, test = train(renamed(data.train, labelling), quick), renamed(data.test, labelling)
     wrong = replace(test.samples[0], labels=(NAMES["stripes"],))
     evaluation = model.evaluate(replace(test, samples=(wrong, *test.samples[1:])))
     finish(write_report(tmp_path / "r.html", {"test": evaluation}, model, ["<u>careful"]))
@@ -49,7 +49,7 @@ def test_a_report_is_whole_and_keeps_names_as_text(shapes, quick, tmp_path, task
     assert not {"script", "u", "link"} & {*page.tags} and page.tags.count("svg") == 3
     expected = [evaluation.measures.headline, "Balanced error", "Recall", "ROC", "EER"]
     expected += ["Reliability", "<u>careful", "prove little", "Seed 0", *NAMES.values()]
-    expected += ["Confusion matrix" if task == "classes" else "Mean average precision"]
+    expected += ["Confusion matrix" if labelling == "classes" else "Mean average precision"]
     assert [text for text in expected if text not in page.text] == []
     assert str(shapes.parent) not in page.text
     assert len(page.links) == 2 * evaluation.wrong.sum() > 0

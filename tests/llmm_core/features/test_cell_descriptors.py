@@ -61,11 +61,11 @@ def test_both_descriptors_equal_plain_numpy(shape):
     histograms = np.array([cells(orientation_planes, pixels, place) for place in where])
     expected = 510 * np.sqrt(histograms / (histograms.sum(1, keepdims=True) + FLAT))
     # Pixels that lie half way between two whole values may be rounded either way.
-    for descriptor, twin in (
+    for descriptor, reference in (
         (DenseSift(), expected),
         (ColourMoments(), np.array([cells(colour_planes, pixels, place) for place in where])),
     ):
-        gaps = np.abs(descriptor.describe(Picture(pixels), where, 16) - twin)
+        gaps = np.abs(descriptor.describe(Picture(pixels), where, 16) - reference)
         assert gaps.mean() < 0.3 and gaps.max() < 2
 
 

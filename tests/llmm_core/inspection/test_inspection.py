@@ -29,7 +29,7 @@ def test_profiles_agree_with_the_explanations_of_the_class(learned):
     classifier, aligned, evidence = outcome.classifier, [], []
     rings = [sample for sample in bank.samples if sample.label == "rings"]
     for sample in rings:
-        explanation = classifier.explain(sample.file)
+        explanation = classifier.explain(sample.source)
         own = explanation.observation.features == 0
         aligned.append(explanation.alignment[own, 1])
         evidence.append(explanation.patch_scores[own] @ [-0.5, 1, -0.5])
@@ -47,17 +47,17 @@ def test_profiles_agree_with_the_explanations_of_the_class(learned):
 def test_a_patch_is_nearest_to_itself_and_aligned_to_its_best_density(learned):
     outcome, bank = learned
     classifier, sample = outcome.classifier, bank.samples[3]
-    explanation, projection = classifier.explain(sample.file), classifier.pipeline.projections[0]
+    explanation, projection = classifier.explain(sample.source), classifier.pipeline.projections[0]
     seen = explanation.observation
     vector = dissect(seen.picture, projection.feature, seen.described[0], 7, projection).vector
     assert bank.nearest(vector, 3)[0][:3] == (sample, 0, 7)
-    assert sample not in [each.sample for each in bank.nearest(vector, 50, but=sample.file)]
+    assert sample not in [each.sample for each in bank.nearest(vector, 50, but=sample.source)]
     assert density_scores(classifier, 0, vector, "rings").argmax() == explanation.alignment[7, 1]
 
 
 def test_lattices_divide_by_size(learned):
     classifier = learned[0].classifier
-    seen = classifier.observe(learned[1].samples[0].file)
+    seen = classifier.observe(learned[1].samples[0].source)
     layers = split_layers(classifier.settings.features, seen.features, seen.places)
     assert [(layer.feature, layer.size) for layer in layers[:2]] == [(0, 12), (0, 20)]
     assert sorted(np.concatenate([layer.rows for layer in layers])) == list(range(len(seen.places)))

@@ -93,14 +93,19 @@ def test_float32_gradients_equal_plain_numpy_at_every_row_length(reference, dime
     random = np.random.default_rng(dimensions)
     bags = Bags.of(random.normal(size=(3, 150, dimensions)), dimensions)
     part = Mixture.zeros(0, 2, 5, bags)
-    part, pulls = part.with_parameters(random.normal(size=part.size)), random.normal(size=(3, 2))
+    part, score_gradient = (
+        part.with_parameters(random.normal(size=part.size)),
+        random.normal(size=(3, 2)),
+    )
     weights, alphas = 0, 0
     for image in range(3):
         g = reference.density_scores(part, bags, image)
         q = np.exp(g - g.max(2, keepdims=True)) if soft else g == g.max(2, keepdims=True)
-        q = q / q.sum(2, keepdims=True) * pulls[image, :, None]
+        q = q / q.sum(2, keepdims=True) * score_gradient[image, :, None]
         weights, alphas = weights + np.einsum("lci,ld->cid", q, bags[image]), alphas + q.sum(0)
-    found = part.gradient(bags, pulls, None if soft else part.totals(bags, align=True).alignment)
+    found = part.gradient(
+        bags, score_gradient, None if soft else part.totals(bags, align=True).alignment
+    )
     np.testing.assert_allclose(found, np.concatenate([weights, alphas], None), atol=1e-3)
 
 
@@ -117,12 +122,17 @@ def test_results_depend_neither_on_the_threads_nor_on_the_other_images(monkeypat
     random = np.random.default_rng(0)
     bags = Bags.of(random.normal(size=(200, 200, 40)), 40)
     part = Mixture.zeros(0, 2, 32, bags)
-    part, pulls = part.with_parameters(random.normal(size=part.size)), random.normal(size=(200, 2))
+    part, score_gradient = (
+        part.with_parameters(random.normal(size=part.size)),
+        random.normal(size=(200, 2)),
+    )
     results = []
     for count in (1, 5):
         monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
         totals = part.totals(bags, align=True)
-        results.append(np.append(totals.hard, part.gradient(bags, pulls, totals.alignment)))
+        results.append(
+            np.append(totals.hard, part.gradient(bags, score_gradient, totals.alignment))
+        )
     assert (results[0] == results[1]).all()
     alone = Corpus((bags,), np.zeros((200, 1), int), 2).subset(slice(77, 78))
     assert (part.scores(alone) == totals.hard[77]).all()
@@ -139,9 +149,9 @@ def test_one_density_gives_what_two_equal_ones_give(gain, dtype):
     found, expected = (each.totals(bags, align=True) for each in (one, two))
     np.testing.assert_allclose(found.hard, expected.hard, atol=1e-3)
     assert (found.alignment == expected.alignment).all()
-    pulls = random.normal(size=(3, 3))
+    score_gradient = random.normal(size=(3, 3))
     found, expected = (
-        m.with_parameters(m.gradient(bags, pulls, found.alignment)) for m in (one, two)
+        m.with_parameters(m.gradient(bags, score_gradient, found.alignment)) for m in (one, two)
     )
     np.testing.assert_allclose(found.weights, expected.weights[:, :1], atol=1e-3)
     np.testing.assert_allclose(found.alphas, expected.alphas[:, :1], atol=1e-3)

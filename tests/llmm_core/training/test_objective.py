@@ -84,8 +84,8 @@ def test_the_batches_of_an_epoch_add_up_to_the_whole(reference):
 
 def test_a_margin_of_100_still_pulls_the_right_way_and_10000_is_finite():
     truth, weights = np.array([[0]]), np.ones((1, 1))
-    value, pulls = mmi(np.array([[100.0, 0]]), truth, weights)
-    assert value < 0 < pulls[0, 0] == -pulls[0, 1]
+    value, score_gradient = mmi(np.array([[100.0, 0]]), truth, weights)
+    assert value < 0 < score_gradient[0, 0] == -score_gradient[0, 1]
     for scores in ([[1e4, 0]], [[0, 1e4]]):
         assert np.isfinite(np.append(*mmi(np.array(scores), truth, weights))).all()
 

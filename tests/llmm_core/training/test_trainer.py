@@ -13,7 +13,7 @@ from llmm_core.training.optimisers import Lbfgs, RProp
 from llmm_core.training.settings import TrainingSettings
 from llmm_core.training.splitting import split_densities
 from llmm_core.training.stage import Learner
-from llmm_core.training.trainer import Step, Trainer, Twin
+from llmm_core.training.trainer import Fold, Step, Trainer
 
 START = [FitGmd(GmdSettings(), 2), Convert()]
 
@@ -28,9 +28,9 @@ def steps_of(trainer, schedule):
 
 def test_steps_are_numbered_marked_and_improve_on_the_gaussians(reference):
     corpus, test = (reference.clusters(60, 4, seed=seed) for seed in (0, 1))
-    twin = Twin(learner_of(corpus.subset(slice(40))), corpus.subset(slice(40, None)))
+    fold = Fold(learner_of(corpus.subset(slice(40))), corpus.subset(slice(40, None)))
     steps = steps_of(
-        Trainer(learner_of(corpus), [twin], test), [*START, Optimise(TrainingSettings(steps=30))]
+        Trainer(learner_of(corpus), [fold], test), [*START, Optimise(TrainingSettings(steps=30))]
     )
     assert [step.number for step in steps] == list(range(33))
     assert [step.event for step in steps[:4]] == ["one Gaussian", "split", "LLMM", ""]
@@ -38,22 +38,24 @@ def test_steps_are_numbered_marked_and_improve_on_the_gaussians(reference):
     for step in steps[::8]:
         assert step.errors == {
             "train": error_rate(step.model.scores(corpus), corpus.truth),
-            "validation": error_rate(step.twins[0].scores(twin.held_out), twin.held_out.truth),
+            "validation": error_rate(
+                step.fold_models[0].scores(fold.held_out), fold.held_out.truth
+            ),
             "test": error_rate(step.model.scores(test), test.truth),
         }
 
 
-def test_twins_and_test_images_do_not_change_the_model(reference):
+def test_fold_models_and_test_images_do_not_change_the_model(reference):
     corpus, schedule = reference.clusters(), [*START, Optimise(TrainingSettings(steps=10))]
-    twin = Twin(learner_of(corpus.subset(slice(20))), corpus.subset(slice(20, None)))
+    fold = Fold(learner_of(corpus.subset(slice(20))), corpus.subset(slice(20, None)))
     alone = finish(Trainer(learner_of(corpus)).run(schedule))
-    watched = finish(Trainer(learner_of(corpus), [twin], reference.clusters(seed=1)).run(schedule))
+    watched = finish(Trainer(learner_of(corpus), [fold], reference.clusters(seed=1)).run(schedule))
     assert (alone.model.parameters() == watched.model.parameters()).all()
 
 
 def test_early_stopping_returns_to_the_best_validation_step(reference):
     learner = learner_of(reference.clusters(20, 3))
-    trainer = Trainer(learner, [Twin(learner, reference.clusters(200, 3, seed=1))], patience=15)
+    trainer = Trainer(learner, [Fold(learner, reference.clusters(200, 3, seed=1))], patience=15)
     training = TrainingSettings(steps=500, optimiser=RProp(largest_step=1))
     *steps, last = steps_of(trainer, [Initialise(1), Optimise(training)])
     best = min(steps[1:], key=lambda step: step.errors["validation"])

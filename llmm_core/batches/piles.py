@@ -1,0 +1,111 @@
+"""Sorting copies of classified images into folders. Nothing is moved or overwritten."""
+
+import filecmp
+import itertools
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from llmm_core.cache import content_digest
+from llmm_core.classifier.verdict import Verdict
+from llmm_core.data.images.finding import same_file
+from llmm_core.data.names import folder_names
+from llmm_core.errors import InputError
+
+_SPECIAL = ("unsure", "unfamiliar", "untagged")
+_STEM_BYTES = 200
+
+
+class Piles:
+    """A folder for each class, and for images that are unsure, unfamiliar or without any tag."""
+
+    def __init__(self, folder: Path, classes: Sequence[str], sources: Sequence[Path]) -> None:
+        shown = {c: f"{c} (class)" if c.casefold() in _SPECIAL else c for c in classes}
+        names = folder_names(shown.values())
+        self._folder, self._begun = folder, 0
+        #: This run's copies that a coarse clock cannot tell from older files.
+        self._earliest: set[Path] = set()
+        self._of_class = {name: folder / names[shown[name]] for name in classes}
+        piles = [p.resolve() for p in (*self._of_class.values(), *map(folder.joinpath, _SPECIAL))]
+        by_name = {pile.name.casefold(): pile for pile in piles}
+
+        @lru_cache(8)
+        def is_pile(place: Path) -> bool:
+            pile = by_name.get(place.resolve().name.casefold())
+            return pile is not None and same_file(place, pile)
+
+        self._is_pile = is_pile
+        for source in sources:
+            if same_file(source, folder) or any(map(is_pile, (source, *source.resolve().parents))):
+                raise InputError(
+                    f"{folder}: the copies would mix with the images of {source}; "
+                    "choose a new folder"
+                )
+
+    def hold(self, file: Path) -> bool:
+        """Whether `file` is a copy, as is found when the piles lie among the originals."""
+        return self._is_pile(file.parent)
+
+    def begin(self) -> None:
+        """Make the folder, and note the time by its own clock."""
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self._folder) as mark:
+                self._begun = os.fstat(mark.fileno()).st_ctime_ns
+        except OSError as error:
+            raise InputError(f"{self._folder}: cannot hold the copies: {error.strerror}") from error
+
+    def add(self, verdict: Verdict) -> None:
+        if not verdict.readable or verdict.file is None:
+            return
+        if verdict.status == "ok":
+            piles = [self._of_class[name] for name in verdict.labels] or [self._folder / "untagged"]
+        else:
+            piles = [self._folder / verdict.status]
+        for pile in piles:
+            try:
+                self._copy(verdict.file, pile)
+            except OSError as error:
+                cause = error.strerror or error
+                raise InputError(f"{verdict.file}: cannot be copied to {pile}: {cause}") from error
+
+    def _copy(self, file: Path, pile: Path) -> None:
+        """Under a free name, unless an earlier run has left the same copy."""
+        pile.mkdir(exist_ok=True)
+        draft = pile / f".{os.urandom(8).hex()}.part"
+        try:
+            # Not `copy2`: Windows cannot delete a read-only draft, nor macOS rename a locked one.
+            shutil.copyfile(file, draft)
+            original = file.stat()
+            os.utime(draft, ns=(original.st_atime_ns, original.st_mtime_ns))
+            for attempt in itertools.count():
+                target = pile / _name(file, attempt)
+                try:
+                    # This claims the name, so that the replace can hit nothing else.
+                    target.touch(exist_ok=False)
+                except FileExistsError:
+                    old = target not in self._earliest and self._predates_run(target)
+                    if old and filecmp.cmp(file, target, shallow=False):
+                        return
+                else:
+                    draft.replace(target)
+                    if self._predates_run(target):
+                        self._earliest.add(target)
+                    return
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _predates_run(self, copy: Path) -> bool:
+        return copy.is_file() and copy.stat().st_ctime_ns <= self._begun
+
+
+def _name(file: Path, attempt: int) -> str:
+    """Later attempts depend on where the file lies, so a thousand `1.jpg` need two each."""
+    if not attempt:
+        return file.name
+    mark = content_digest(os.fsencode(file.absolute()) + b"%d" % attempt)[:6]
+    stem = file.stem.encode(errors="replace")[:_STEM_BYTES].decode(errors="ignore")
+    return f"{stem} ({mark}){file.suffix}"

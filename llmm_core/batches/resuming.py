@@ -1,0 +1,167 @@
+"""Reading the table of an earlier batch: what is done, what is not, and whose table it is."""
+
+import csv
+import os
+from array import array
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import xxhash
+
+from llmm_core.batches.writing import as_bytes
+from llmm_core.classifier.predictors import Predictor, Row
+from llmm_core.data.names import cell_text
+from llmm_core.errors import InputError
+
+#: This many of the first images, and of the last, are predicted again to recognise the model.
+_IMAGES_CHECKED = 8
+#: How far rounding may move an image's scores, as a share of their size: usually, and at most.
+#: Between releases it was 0.003 and 0.017. Another seed usually moves them by 0.04 or more.
+_USUAL_DRIFT, _MOST_DRIFT = 0.015, 0.06
+
+
+class Entry(NamedTuple):
+    """Consecutive rows of a table that name one file."""
+
+    file: Path
+    rows: list[Row]
+    #: The last line, and the byte after it.
+    line: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What a table holds already, in 8 bytes for each file that is done."""
+
+    #: The bytes of the header and the whole rows.
+    length: int = 0
+    #: Sorted, of all files that have rows.
+    keys: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    #: The keys of files that were unreadable, or whose rows may have been cut short.
+    unfinished: frozenset[int] = frozenset()
+
+    def __contains__(self, file: Path) -> bool:
+        if not len(self.keys):
+            return False
+        key = np.uint64(file_key(file))
+        return bool(self.keys[self.keys.searchsorted(key) % len(self.keys)] == key)
+
+
+def file_key(file: Path) -> int:
+    place = os.path.normcase(os.path.abspath(file))  # noqa: PTH100
+    return xxhash.xxh3_64_intdigest(place.encode(errors="backslashreplace"))
+
+
+def read_earlier(path: Path, predictor: Predictor) -> Earlier:
+    """Raises `InputError` unless the model of `predictor` wrote the table."""
+    keys, unfinished = array("Q"), set()
+    first: list[Entry] = []
+    last: deque[Entry] = deque(maxlen=_IMAGES_CHECKED)
+    try:
+        with path.open("rb") as file:
+            if _is_torn_header(file, predictor.header):
+                return Earlier()
+            read = entries(file)
+            length = _header_length(path, next(read, None), predictor.header)
+            for entry in read:
+                keys.append(file_key(entry.file))
+                if _scores(path, entry, predictor) is None:
+                    unfinished.add(keys[-1])
+                else:
+                    (first if len(first) < _IMAGES_CHECKED else last).append(entry)
+                length = entry.end
+    except FileNotFoundError:
+        return Earlier()
+    except (OSError, csv.Error, UnicodeDecodeError) as error:
+        cause = getattr(error, "strerror", "it is no longer the table that was written")
+        raise InputError(f"{path}: cannot be resumed: {cause}") from error
+    if predictor.several_rows:
+        unfinished.update(keys[-1:])
+    _check_author(path, [*first, *last], predictor)
+    return Earlier(length, np.sort(np.frombuffer(keys, np.uint64)), frozenset(unfinished))
+
+
+def entries(file: BinaryIO) -> Iterator[Entry]:
+    """The header as an entry of its own, and then each file's whole rows."""
+    rows = (row for row in _whole_rows(file) if "".join(row[0]).strip())
+    if header := next(rows, None):
+        yield Entry(Path(), [header[0]], *header[1:])
+    for name, run in groupby(rows, lambda row: row[0][0]):
+        cells, lines, ends = zip(*run, strict=True)
+        yield Entry(Path(cell_text(name)), list(cells), lines[-1], ends[-1])
+
+
+def _whole_rows(file: BinaryIO) -> Iterator[tuple[Row, int, int]]:
+    """Each row with its line and the byte after it, but for a last one that was cut short."""
+    end, exhausted = 0, False
+
+    def lines() -> Iterator[str]:
+        nonlocal end, exhausted
+        for line in file:
+            if line.endswith(b"\n"):
+                end += len(line)
+                yield line.decode("utf-8-sig")
+        exhausted = True
+
+    reader = csv.reader(lines())
+    for cells in reader:
+        # Only a row that ends inside quotes makes the reader look past the last line.
+        if not exhausted:
+            yield cells, reader.line_num, end
+
+
+def _is_torn_header(file: BinaryIO, header: Row) -> bool:
+    whole = as_bytes([header])
+    found = file.read(len(whole))
+    file.seek(0)
+    return found != whole and whole.startswith(found)
+
+
+def _header_length(path: Path, first: Entry | None, header: Row) -> int:
+    if first is None or first.rows != [header]:
+        raise InputError(
+            f"{path}: cannot be resumed: another model wrote it, or it was saved in another form; "
+            f"its first line should be {','.join(header[:5])}{',…' if len(header) > 5 else ''}"
+        )
+    return first.end
+
+
+def _scores(path: Path, entry: Entry, predictor: Predictor) -> np.ndarray | None:
+    with suppress(ValueError):
+        if {len(row) for row in entry.rows} == {len(predictor.header)}:
+            return predictor.scores(entry.rows)
+    raise InputError(f"{path}, line {entry.line}: is not a row that this command wrote")
+
+
+def _check_author(path: Path, checked: list[Entry], predictor: Predictor) -> None:
+    """Two models of the same classes have the same columns, but not the same scores."""
+    drifts = {}
+    predictions = predictor.predict_files(entry.file for entry in checked)
+    for entry, (verdict, rows) in zip(checked, predictions, strict=True):
+        written, now = predictor.scores(entry.rows), predictor.scores(rows)
+        if verdict.readable and written is not None and now is not None:
+            drifts[entry.file] = _drift(written, now)
+    if not checked:
+        return
+    if not drifts:
+        raise InputError(
+            f"{path}: cannot be resumed: its files, such as {checked[0].file}, "
+            "cannot be read from here"
+        )
+    worst = max(drifts, key=drifts.__getitem__)
+    if not (np.median([*drifts.values()]) <= _USUAL_DRIFT and drifts[worst] <= _MOST_DRIFT):
+        raise InputError(
+            f"{path}: cannot be resumed: another model wrote it, or {worst} has changed"
+        )
+
+
+def _drift(written: np.ndarray, now: np.ndarray) -> float:
+    """max |written − now| / (1 + max |now|). On a log scale, even sure verdicts differ."""
+    return float(np.abs(written - now).max() / (1 + np.abs(now).max()))

@@ -1,0 +1,184 @@
+"""What to know about a data set before trusting a figure that was measured on it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from llmm_core.cache import Cache
+from llmm_core.data.audit.duplicates import Copies, Mark, copies_in
+from llmm_core.data.audit.scan import facts_of, scan
+from llmm_core.data.audit.shortcuts import shortcut_warnings
+from llmm_core.data.dataset import Dataset, Rejected, Splits
+from llmm_core.progress import Progress, Work
+from llmm_core.wording import listed
+
+_FEW = 5
+_PICTURES = "Pictures with duplicates"
+_KINDS = {Mark.COPY: "copies", Mark.FRAME: "overlapping views", Mark.BURST: "shots of a burst"}
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """Files of one picture, one view or one burst, each with its split and its label."""
+
+    files: tuple[Path, ...]
+    splits: tuple[str, ...]
+    labels: tuple[str, ...]
+    #: Whether all are the same byte for byte.
+    exact: bool
+    marks: Mark = Mark.COPY
+
+    @property
+    def kind(self) -> str:
+        """What users are told that the files are."""
+        if self.exact:
+            return "identical"
+        return " and ".join(name for mark, name in _KINDS.items() if mark in self.marks) or "copies"
+
+    @property
+    def across_splits(self) -> bool:
+        return len(set(self.splits)) > 1
+
+    @property
+    def different_labels(self) -> bool:
+        return len(set(self.labels)) > 1
+
+
+@dataclass(frozen=True)
+class Report:
+    #: Scanned, and without the files that cannot be read.
+    splits: Splits = field(repr=False)
+    #: Readable images in all splits, duplicates included.
+    images: int
+    #: The images of each class or tag, in all splits and in each.
+    classes: dict[str, int]
+    counts: dict[str, dict[str, int]]
+    rejected: tuple[Rejected, ...]
+    #: Those that cross a split or differ in their labels come first.
+    duplicates: tuple[Duplicates, ...]
+    warnings: tuple[str, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "images": self.images,
+            "task": self.splits.train.labelling,
+            "classes": self.classes,
+            "splits": self.counts,
+            "rejected": [entry.as_json() for entry in self.rejected],
+            "duplicates": [[str(file) for file in group.files] for group in self.duplicates],
+            "duplicate_kinds": [group.kind for group in self.duplicates],
+            # Positions in "duplicates".
+            "duplicates_across_splits": [
+                at for at, group in enumerate(self.duplicates) if group.across_splits
+            ],
+            "duplicates_with_different_labels": [
+                at for at, group in enumerate(self.duplicates) if group.different_labels
+            ],
+            "warnings": list(self.warnings),
+        }
+
+
+def scan_splits(splits: Splits, cache: Cache) -> Work[Splits]:
+    parts = {}
+    for role, part in splits.parts.items():
+        parts[role] = yield from scan(part, cache)
+    return Splits(**parts)
+
+
+def check(splits: Splits, cache: Cache) -> Work[Report]:
+    """Scan every split, and look for what would make a result wrong or too good."""
+    splits = yield from scan_splits(splits, cache)
+    yield Progress("Looking for duplicates", 0, 0)
+    parts = splits.parts
+    everything = _everything(splits)
+    copies = copies_in(everything)
+    return Report(
+        splits,
+        len(everything),
+        _class_counts(everything),
+        {role: _class_counts(part) for role, part in parts.items()},
+        everything.rejected,
+        tuple(_duplicates(splits, copies)),
+        (*_class_warnings(parts), *data_warnings(splits, copies)),
+    )
+
+
+def data_warnings(splits: Splits, copies: Copies) -> list[str]:
+    """The leaks and shortcuts of scanned data. `copies` are those of all its parts in a row."""
+    return [
+        *_leak_warnings(splits.parts, _duplicates(splits, copies), copies),
+        *shortcut_warnings(_everything(splits)),
+    ]
+
+
+def _everything(splits: Splits) -> Dataset:
+    everything = Dataset.joined(*splits.parts.values())
+    return replace(everything, labelling="tags") if everything.has_boxes else everything
+
+
+def _duplicates(splits: Splits, copies: Copies) -> list[Duplicates]:
+    samples = [sample for part in splits.parts.values() for sample in part.samples]
+    roles = [role for role, part in splits.parts.items() for _ in part.samples]
+    duplicates = [
+        Duplicates(
+            tuple(samples[at].source for at in group),
+            tuple(roles[at] for at in group),
+            tuple(samples[at].label for at in group),
+            exact=len({facts_of(samples[at]).digest for at in group}) == 1,
+            marks=Mark(int(np.bitwise_or.reduce(copies.marks[group]))),
+        )
+        for group in copies.groups
+    ]
+    return sorted(
+        duplicates, key=lambda group: (not group.across_splits, not group.different_labels)
+    )
+
+
+def _class_counts(dataset: Dataset) -> dict[str, int]:
+    counts = Counter(label for sample in dataset.samples for label in sample.labels)
+    return {name: counts[name] for name in dataset.classes}
+
+
+def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
+    counts = _class_counts(parts["train"])
+    if parts["train"].labelling == "classes" and sum(map(bool, counts.values())) < 2:
+        yield "Training needs readable images of at least two classes."
+    if few := [name for name, count in counts.items() if count < _FEW]:
+        yield f"Fewer than {_FEW} training images show {listed(few)}."
+    for role, part in parts.items():
+        if unknown := [name for name in part.classes if name not in counts]:
+            yield f"The {role} data has classes that the training data lacks: {listed(unknown)}."
+
+
+def _leak_warnings(
+    parts: dict[str, Dataset], duplicates: list[Duplicates], copies: Copies
+) -> Iterator[str]:
+    crossing = Counter(_what(group) for group in duplicates if group.across_splits)
+    for what, count in crossing.items():
+        yield f"{what} in more than one split flatter the results: {count}."
+    # Another view or moment may rightly have another label.
+    if torn := sum(group.different_labels and _what(group) == _PICTURES for group in duplicates):
+        yield f"Pictures whose duplicates have different labels: {torn}."
+    groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
+    if shared := sorted(group for group, count in groups.items() if count > 1):
+        yield f"Groups in more than one split flatter the results: {listed(shared)}."
+    if look_alikes := copies.count(Mark.LOOK_ALIKE):
+        yield (
+            f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
+            "as duplicates. If several show the same object, put them in one group."
+        )
+    if cut := copies.count(Mark.CUT):
+        yield (
+            f"{cut} images overlap in one chain, as the frames of one video do. Only short "
+            "stretches of it are kept together, so results will be too good. Test on another video."
+        )
+
+
+def _what(group: Duplicates) -> str:
+    if group.exact or not group.marks & (Mark.BURST | Mark.FRAME):
+        return _PICTURES
+    return "Bursts with shots" if Mark.BURST in group.marks else "Scenes with overlapping views"

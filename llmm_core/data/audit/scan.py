@@ -1,0 +1,111 @@
+"""One cheap look at every file: whether it can be read, its size, its thumbnail and its time."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from llmm_core.cache import Arrays, Cache, content_digest, stage_key
+from llmm_core.data.audit.fingerprint import SIDE, take_thumbnail
+from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample
+from llmm_core.data.images.decoding import UnreadableImageError, file_contents, read_image
+from llmm_core.data.images.exif import Shot
+from llmm_core.data.images.scaling import (
+    USUAL_SIDE,
+    kept_pixels,
+    resized,
+    size_of_area,
+    worth_keeping,
+)
+from llmm_core.data.images.white import WhiteLevels, full_scale
+from llmm_core.data.readers.gathering import without_bad_boxes
+from llmm_core.progress import Work, collect
+from llmm_core.threads import stream_threads
+
+_VERSION = 4
+
+
+def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
+    """`dataset` with facts for every sample. Unreadable files and bad boxes become rejected.
+
+    The classes stay as they are, even if one has no readable image left.
+    """
+    files = list(dict.fromkeys(sample.source for sample in dataset.samples if not sample.facts))
+    if not files:
+        return dataset
+    looks = stream_threads(partial(_look, cache=cache), files)
+    try:
+        found = yield from collect("Reading images", looks, len(files))
+    finally:
+        cache.trim()
+    seen = dict(zip(files, found, strict=True))
+    samples: list[Sample] = []
+    rejected = list(dataset.rejected)
+    for sample in dataset.samples:
+        facts = sample.facts or seen[sample.source]
+        if isinstance(facts, Rejected):
+            rejected.append(facts)
+            continue
+        sample = replace(sample, facts=facts)
+        if sample.boxes:
+            checked, faults = without_bad_boxes(sample)
+            sample = checked if faults else sample
+            rejected += faults
+        samples.append(sample)
+    return replace(dataset, samples=tuple(samples), rejected=tuple(rejected))
+
+
+def _look(file: Path, cache: Cache) -> Facts | Rejected:
+    try:
+        contents = file_contents(file)
+        digest = content_digest(contents)
+        key = stage_key(digest, "scan", _VERSION)
+        entry = cache.remember(key, partial(_examine, contents, digest, cache))
+    except UnreadableImageError as error:
+        return Rejected(file, str(error))
+    width, height, grey = entry["form"].tolist()
+    peak = entry["peak"].item() if "peak" in entry else None
+    shot = None
+    if "second" in entry:
+        shot = Shot(entry["camera"].tobytes().decode(), entry["second"].item())
+    thumbnail = entry["thumbnail"].tobytes()
+    return Facts(digest, width, height, bool(grey), peak=peak, thumbnail=thumbnail, shot=shot)
+
+
+def _usual_size(width: int, height: int) -> tuple[int, int] | None:
+    """For a large image, the size that training will most likely ask for."""
+    size = size_of_area(width, height, USUAL_SIDE)
+    return size if worth_keeping((width, height), size) and min(size) >= SIDE else None
+
+
+def _examine(contents: bytes, digest: str, cache: Cache) -> Arrays:
+    image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (SIDE, SIDE))
+    if image.peak is None and (size := _usual_size(image.width, image.height)):
+        kept_pixels(cache, digest, size, partial(resized, image.pixels, *size))
+    thumbnail, grey = take_thumbnail(image)
+    entry = {
+        "form": np.array([image.width, image.height, grey]),
+        "thumbnail": np.frombuffer(thumbnail, np.uint8),
+    }
+    if image.shot:
+        entry["camera"] = np.frombuffer(image.shot.camera.encode(), np.uint8)
+        entry["second"] = np.array([image.shot.second])
+    return entry if image.peak is None else entry | {"peak": np.array([image.peak])}
+
+
+def facts_of(sample: Sample) -> Facts:
+    if sample.facts is None:
+        raise ValueError(f"{sample.source} has not been scanned")
+    return sample.facts
+
+
+def white_levels(dataset: Dataset) -> WhiteLevels:
+    """The levels that the scanned images of more than 8 bits call for."""
+    peaks = [facts_of(sample).peak for sample in dataset.samples]
+    integers = [peak for peak in peaks if isinstance(peak, int)]
+    reals = [peak for peak in peaks if isinstance(peak, float)]
+    return WhiteLevels(
+        integer=int(full_scale(max(integers))) if integers else None,
+        real=full_scale(max(reals)) if reals else None,
+    )

@@ -1,0 +1,1 @@
+"""Pictures: where they come from, how they are found, decoded and scaled."""

@@ -1,0 +1,45 @@
+"""The preset that finds objects."""
+
+from llmm_core.detection.task import DetectionSettings
+from llmm_core.features.descriptors import ColourMoments, DenseSift
+from llmm_core.features.detectors import DensePoints
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import ImageSettings
+from llmm_core.models.settings import GmdSettings, ModelSettings
+from llmm_core.task.settings import Settings
+from llmm_core.training.optimisers import Adam
+from llmm_core.training.settings import TrainingSettings
+
+
+def detector() -> Settings:
+    """Patches of 12 pixels are pooled every 1.5, so they fall on a stride of 3 exactly."""
+    return Settings(
+        image=ImageSettings(scaling="area", size=48),
+        features=(
+            FeatureType(
+                points=(DensePoints(spacing=3.5),),
+                sizes=(12,),
+                descriptor=DenseSift(),
+                dimensions=30,
+                whiten=True,
+            ),
+            FeatureType(
+                points=(DensePoints(spacing=7),),
+                sizes=(12,),
+                descriptor=ColourMoments(),
+                dimensions=14,
+                whiten=True,
+            ),
+        ),
+        model=ModelSettings(densities=24, positions="place", gain=100),
+        gmd=GmdSettings(iterations=3, patches_per_density=150),
+        training=TrainingSettings(
+            optimiser=Adam(rate=0.01, batch=128),
+            steps=8,
+            start_scale=0.015,
+            patch_share=0.2,
+            smoothing=0.01,
+            mirror=True,
+        ),
+        detection=DetectionSettings(enabled=True, stride=3),
+    )

@@ -1,0 +1,94 @@
+"""All settings of a classifier, and the combinations that cannot work."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from llmm_core.detection.task import DetectionSettings
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import ImageSettings
+from llmm_core.models.settings import GmdSettings, ModelSettings
+from llmm_core.options import Options, option
+from llmm_core.training.settings import TrainingSettings
+
+FOLDS = 5
+MOST_DESCRIPTOR_VALUES = 4096
+_TRAINED = {"model.kind": ("llmm", "words")}
+
+
+class ValidationSettings(Options):
+    """How training images are held out, and what is decided on them."""
+
+    folds: int | None = option(
+        None,
+        "How many fifths of the training images are held out, each from a twin of the model. "
+        "With none, enough to hold out 250 images. With 0, probabilities are not calibrated.",
+        ge=0,
+        le=FOLDS,
+    )
+    patience: int | None = option(
+        None,
+        "Stop after this many steps without a lower validation error, and go back to the best.",
+        ge=1,
+        le=10**6,
+    )
+    choose_densities: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = option(
+        (), "Try these numbers of densities and keep the best.", max_length=16
+    )
+    choose_regularisation: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
+        (), "Try these regularisation weights and keep the best.", max_length=16, when=_TRAINED
+    )
+    unsure_below: float = option(
+        0.7, "A verdict with a lower probability is marked unsure.", ge=0, le=1
+    )
+
+
+class Settings(Options):
+    """The defaults are the thesis's baseline (section 5.1). See `presets` for better ones."""
+
+    image: ImageSettings = ImageSettings()
+    features: tuple[FeatureType, ...] = option(
+        (FeatureType(),), "The kinds of patch that the model looks at.", min_length=1, max_length=8
+    )
+    model: ModelSettings = ModelSettings()
+    gmd: GmdSettings = GmdSettings()
+    training: TrainingSettings = option(
+        TrainingSettings(), "How the model is trained.", when=_TRAINED
+    )
+    validation: ValidationSettings = ValidationSettings()
+    detection: DetectionSettings = DetectionSettings()
+    seed: int = option(0, "Decides every random choice.", ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        for index, feature in enumerate(self.features):
+            self._check_feature(f"features.{index}", feature)
+        converts = self.model.kind == "llmm" and self.training.start == "gmd"
+        if converts and self.model.order == "first" and self.gmd.pooling != "class":
+            raise ValueError("gmd.pooling: a first-order LLMM needs 'class'; or raise model.order")
+        if self.validation.folds == 0:
+            for name in ("patience", "choose_densities", "choose_regularisation"):
+                if getattr(self.validation, name):
+                    raise ValueError(f"validation.{name}: needs validation.folds above 0")
+        return self
+
+    def _check_feature(self, key: str, feature: FeatureType) -> None:
+        if self.image.scaling != "none" and max(feature.sizes) > self.image.size:
+            raise ValueError(
+                f"{key}.sizes: a patch of {max(feature.sizes)} pixels is larger than the image "
+                f"(image.size is {self.image.size})"
+            )
+        if feature.length > MOST_DESCRIPTOR_VALUES:
+            raise ValueError(
+                f"{key}.sizes: this descriptor would have {feature.length:,} values a patch; "
+                f"the limit is {MOST_DESCRIPTOR_VALUES:,}"
+            )
+        if feature.dimensions is None:
+            if feature.whiten or self.training.mirror:
+                needs = f"{key}.whiten" if feature.whiten else "training.mirror"
+                raise ValueError(f"{key}.dimensions: {needs} needs a PCA")
+        elif feature.dimensions > feature.length:
+            raise ValueError(
+                f"{key}.dimensions: {feature.dimensions} is more than the "
+                f"{feature.length} values that a patch has"
+            )
