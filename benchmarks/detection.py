@@ -48,15 +48,15 @@ def every_window(lattice, size):
 
 
 def print_speed(detector, file):
-    lattice, projections = Lattice(detector.settings), detector.pipeline.projections
-    pyramid = Pyramid.open(file, detector.pipeline.image.white, lattice.finest)
+    lattice, projections = Lattice(detector.settings), detector.windows.pipeline.projections
+    pyramid = Pyramid.open(file, detector.windows.pipeline.image.white, lattice.finest)
     windows = every_window(lattice, pyramid.size)
     count = len(windows.scales)
 
     def alone(index):
         shape, scale = lattice.shapes[windows.shapes[index]], windows.scales[index]
         left, top = windows.centres[index] - np.array([shape.width, shape.height]) * scale / 2
-        return detector.predict(pyramid.view(left, top, scale, shape.width, shape.height))
+        return detector.windows.predict(pyramid.view(left, top, scale, shape.width, shape.height))
 
     def in_a_batch(rows):
         for own, described in lattice.cut(pyramid, windows.subset(rows)):
@@ -65,7 +65,7 @@ def print_speed(detector, file):
                 edges = np.linspace(0, len(patches.values), len(own) + 1).astype(np.int64)
                 spans = np.column_stack([edges[:-1], edges[1:]])
                 bags.append(projection.bags(projection.apply(*patches), spans))
-            detector.scores(Corpus(tuple(bags), np.full((len(own), 1), -1), 0))
+            detector.windows.scores(Corpus(tuple(bags), np.full((len(own), 1), -1), 0))
 
     batches = np.array_split(np.arange(count), count // 128)
     search = best_seconds(lambda: find(detector, file))

@@ -16,7 +16,7 @@ from classifire.workspace.scene import Mode
 from llmm_core import Cache, load, open_data, preset, train
 from llmm_core.classifier.overlay import overlay
 from llmm_core.data.audit.check import check
-from llmm_core.detection.findings import detect_files
+from llmm_core.detection.batch import BoxFinder
 from llmm_core.experiments.crossval import cross_validate
 from llmm_core.experiments.sweep import sweep
 from llmm_core.progress import finish
@@ -75,8 +75,8 @@ def errands(folder, model, detector, out):
             [folder, "--vary", VARY],
         ),
         "detect": (
-            decoding + len(files) * search_floor(finder, files[0]),
-            lambda: list(detect_files(finder, files)),
+            decoding + len(files) * search_floor(finder.windows, files[0]),
+            lambda: list(BoxFinder.like(finder).predict_files(files)),
             [detector, folder],
         ),
         "extract": (decoding, None, [folder, "--out", out / "features", "--force"]),

@@ -23,7 +23,7 @@ from inputs import write_photos
 from timing import best_seconds, print_table, run_timed, timed
 
 from llmm_core import load, open_data, train
-from llmm_core.classifier.overrides import resolve_settings
+from llmm_core.settings_text import resolve_settings
 
 BASELINE = "thesis-baseline"
 #: The images, classes and pixels of each case, then its preset and changes.

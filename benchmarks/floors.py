@@ -9,7 +9,7 @@ from timing import best_seconds, print_table, timed
 
 from llmm_core import Cache
 from llmm_core.cache import stage_key
-from llmm_core.classifier.preparation import held_out_folds
+from llmm_core.classifier.examples import held_out_folds
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.scaling import resized
 from llmm_core.detection.lattice import Lattice, nodes_in

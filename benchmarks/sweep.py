@@ -14,13 +14,13 @@ from unittest import mock
 import cv2
 from timing import data_folder, print_table
 
-from llmm_core import Cache, open_data, preset
+from llmm_core import Cache, learn, open_data, preset
 from llmm_core.classifier.preparation import prepare
-from llmm_core.experiments.rows import figures_of
+from llmm_core.experiments.rows import metrics_of
 from llmm_core.experiments.sweep import combinations, sweep
-from llmm_core.experiments.trial import learn_then_test
 from llmm_core.features import extraction
 from llmm_core.progress import finish
+from llmm_core.training.step import Steering
 
 VARY = {"model.densities": [2, 4, 8, 16], "training.steps": [5, 10, 20]}
 REPEATS = 3
@@ -29,7 +29,7 @@ REPEATS = 3
 def floor(data, cache, vary):
     prepared = finish(prepare(data, preset(), cache=cache))
     for settings in combinations(preset(), vary):
-        figures_of(finish(learn_then_test(prepared, settings)).evaluations)
+        metrics_of(finish(learn(prepared, settings, steering=Steering())).evaluations)
 
 
 def swept(data, cache, vary):

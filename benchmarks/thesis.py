@@ -15,10 +15,11 @@ from timing import data_folder, markdown_table
 
 from llmm_core import open_data, preset
 from llmm_core.cache import stage_key
-from llmm_core.classifier.learning import classifier_at, evaluate_split, learn
+from llmm_core.classifier.learning import learn
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import prepare
 from llmm_core.progress import finish
+from llmm_core.training.step import Steering
 
 TASKS = ("airplanes", "faces", "motorbikes")
 WAVELET, GRID, RANDOM, DOG = (
@@ -139,7 +140,7 @@ class Runs:
     def __call__(self, task, changes):
         baseline = changed(preset("thesis-baseline"), {"folds": 0} | (changes or {}))
         settings = preset("thesis-caltech") if changes is None else baseline
-        key = stage_key(task, settings.model_dump_json(exclude={"detection"}))
+        key = stage_key(task, settings.model_dump_json())
         if key not in self._done:
             self._done[key] = self._run(task, settings)
             self._file.write_text(json.dumps(self._done))
@@ -150,11 +151,10 @@ class Runs:
             data = open_data(data_folder() / "caltech" / f"{task}-train.csv", find_test=True)
             self._prepared[task] = finish(prepare(data, settings))
         prepared = self._prepared[task]
-        outcome = finish(learn(prepared.without_test(), settings))
-        start = outcome.gmd and classifier_at(prepared, settings, outcome.gmd)
+        fit = finish(learn(prepared, settings, steering=Steering(), compare=True))
         return [
-            each and 100 * finish(evaluate_split(prepared, each, "test")).measures.eer
-            for each in (outcome.classifier, start)
+            each and 100 * each.measures.eer
+            for each in (fit.evaluations["test"], fit.baseline_test)
         ]
 
 

@@ -125,7 +125,7 @@ def train_in_window(data: str, name: str) -> None:
     """In a process of its own: the time until the window is idle, and then that of Train."""
     begun = time.time()
     driver = Driver(Path(data))
-    from llmm_core.classifier.presets import preset
+    from llmm_core.registry import preset
 
     driver.session.workspace.update(settings=preset(name))
     ready = time.time() - begun
@@ -167,8 +167,8 @@ def answers() -> None:
     from classifire.workspace.catalogue import Catalogue
     from classifire.workspace.scene import Mode
     from llmm_core.classifier.overrides import changed
-    from llmm_core.classifier.presets import preset
     from llmm_core.data.dataset import Splits
+    from llmm_core.registry import preset
 
     driver, rows = Driver(None), []
     session, grid = driver.session, driver.window.images.grid

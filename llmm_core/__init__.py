@@ -1,8 +1,8 @@
 """Log-linear mixture models for images.
 
->>> data = open_data("photos")  # doctest: +SKIP
->>> classifier = train(data)  # doctest: +SKIP
->>> classifier.predict("new.jpg").label  # doctest: +SKIP
+>>> classifier = train(open_data("photos"))
+>>> classifier.predict("new.jpg").label
+'rings'
 
 Names are imported when they are first used, so that the program starts at once.
 """
@@ -14,32 +14,63 @@ if TYPE_CHECKING:
     from llmm_core.api import train as train
     from llmm_core.cache import Cache as Cache
     from llmm_core.classifier.classifier import Classifier as Classifier
-    from llmm_core.classifier.presets import preset as preset
-    from llmm_core.classifier.storage import load as load
+    from llmm_core.classifier.learning import learn as learn
+    from llmm_core.classifier.overlay import overlay as overlay
+    from llmm_core.classifier.overrides import changed as changed
+    from llmm_core.classifier.preparation import prepare as prepare
     from llmm_core.data.opening import open_data as open_data
+    from llmm_core.data.readers.arrays import labelled_images as labelled_images
+    from llmm_core.detection.detector import ObjectDetector as ObjectDetector
     from llmm_core.detection.evaluation import evaluate_boxes as evaluate_boxes
     from llmm_core.detection.findings import detect as detect
     from llmm_core.detection.findings import find as find
     from llmm_core.errors import InputError as InputError
+    from llmm_core.experiments.crossval import cross_validate as cross_validate
+    from llmm_core.experiments.estimators import BagClassifier as BagClassifier
+    from llmm_core.experiments.estimators import ImageClassifier as ImageClassifier
+    from llmm_core.experiments.sweep import sweep as sweep
+    from llmm_core.experiments.tune import tune as tune
+    from llmm_core.progress import finish as finish
+    from llmm_core.registry import preset as preset
     from llmm_core.task.settings import Settings as Settings
+    from llmm_core.task.storage import load as load
+    from llmm_core.training.step import Step as Step
 
 _HOMES = {
+    "BagClassifier": "experiments.estimators",
     "Cache": "cache",
     "Classifier": "classifier.classifier",
+    "ImageClassifier": "experiments.estimators",
     "InputError": "errors",
-    "Settings": "classifier.settings",
+    "ObjectDetector": "detection.detector",
+    "Settings": "task.settings",
+    "Step": "training.step",
+    "changed": "classifier.overrides",
+    "cross_validate": "experiments.crossval",
     "detect": "detection.findings",
     "evaluate_boxes": "detection.evaluation",
     "find": "detection.findings",
-    "load": "classifier.storage",
+    "finish": "progress",
+    "labelled_images": "data.readers.arrays",
+    "learn": "classifier.learning",
+    "load": "task.storage",
     "open_data": "data.opening",
-    "preset": "classifier.presets",
+    "overlay": "classifier.overlay",
+    "prepare": "classifier.preparation",
+    "preset": "registry",
+    "sweep": "experiments.sweep",
     "train": "api",
+    "tune": "experiments.tune",
 }
-__all__ = list(_HOMES)
+# The estimators need scikit-learn, which takes a second to import.
+__all__ = [name for name, home in _HOMES.items() if home != "experiments.estimators"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,52 +1,87 @@
-"""Training in one call, whether of a classifier or of a detector."""
+"""Training in one call."""
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from llmm_core.cache import Cache
-from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import DEFAULT_PRESET, preset
 from llmm_core.classifier.relevance import without_effect
-from llmm_core.classifier.training import fit
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.opening import open_data
+from llmm_core.data.readers.arrays import labelled_images
+from llmm_core.encoding.store import FeatureStore
+from llmm_core.errors import InputError
+from llmm_core.experiments.fitting import fit
 from llmm_core.progress import Watcher, finish
+from llmm_core.registry import DEFAULT_PRESET, preset
+from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
+from llmm_core.training.step import Steering
 
 
 def train(
-    data: Splits | Dataset | Path | str,
+    data: Splits | Dataset | Path | str | Sequence[ImageLike] | np.ndarray,
     settings: Settings | str | None = None,
     changes: Mapping[str, Any] | None = None,
     *,
-    start: Classifier | None = None,
+    labels: Iterable[Any] | None = None,
+    start: Predictor | None = None,
     cache: Cache | None = None,
     watch: Watcher | None = None,
-) -> Classifier:
-    """Learn from labelled images, with `settings` or a preset's name, and `changes` by key.
+) -> Any:
+    """Learn from labelled images.
 
-    With a `start`, that classifier is trained further, by default with its own settings. `watch`
-    is shown all progress, and each `Step`.
+    Files that are left out, changes that have no effect, and leaks and shortcuts in the data are
+    named through Python's `warnings`.
+
+    Parameters:
+        data: A path as `open_data` takes it, opened data, or images that have `labels`.
+        settings: A preset's name or `Settings`. By default "accurate", or those of `start`.
+        changes: Other values for some settings, by the keys of the settings reference.
+        labels: For each image of `data`, its class, or a list of its tags.
+        start: A model to train further.
+        cache: Where features are kept on disk. By default, the user's cache folder.
+        watch: Is shown all `Progress`, and each `Step` with its error on the test images.
+
+    Returns:
+        A `Classifier` or, with the preset "detector", an `ObjectDetector`. Its `validation` has
+        the figures on held-out images.
+
+    Raises:
+        InputError: If the data or the settings cannot be used.
+
+    >>> train("photos").validation["error_rate"] < 0.2
+    True
+    >>> random = np.random.default_rng(0)
+    >>> arrays = [random.integers(0, peak, (64, 64), np.uint8) for peak in [40, 250] * 6]
+    >>> train(arrays, labels=["dull", "lively"] * 6).predict(arrays[1]).label
+    'lively'
     """
-    data = open_data(data) if isinstance(data, Path | str) else data
+    data = _opened(data, labels)
+    if not isinstance(settings, Settings | str | None):
+        raise InputError("settings: give a preset's name or Settings; labels go in labels=")
     settings = settings or (start.settings if start else DEFAULT_PRESET)
     settings = changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
     for reason in without_effect(settings, changes or {}).values():
         warnings.warn(reason, stacklevel=2)
-    data = replace(data, test=None) if isinstance(data, Splits) and watch is None else data
-    if settings.detection.enabled:
-        from llmm_core.detection import training
+    store, steering = FeatureStore(cache), Steering(test_every=1)
+    work = fit(data, settings, store=store, steering=steering, start=start, test=bool(watch))
+    fitted = finish(work, watch)
+    for warning in (*(f"Left out {entry}" for entry in fitted.data.rejected), *fitted.warnings):
+        warnings.warn(warning, stacklevel=2)
+    return fitted.predictor
 
-        training.refuse_start(start)
-        detector = finish(training.fit(data, settings, cache=cache), watch)
-        classifier, rejected = detector.classifier, detector.data.rejected
-    else:
-        prepared, outcome = finish(fit(data, settings, start=start, cache=cache), watch)
-        classifier, rejected = outcome.classifier, prepared.data.rejected
-    for entry in rejected:
-        warnings.warn(f"Left out {entry}", stacklevel=2)
-    return classifier
+
+def _opened(data: Any, labels: Iterable[Any] | None) -> Splits | Dataset:
+    if isinstance(data, Splits | Dataset | Path | str):
+        if labels is not None:
+            raise InputError("labels: go with a list of images; this data has labels of its own")
+        return open_data(data) if isinstance(data, Path | str) else data
+    if labels is None:
+        raise InputError("labels: a list of images needs one for each image")
+    return labelled_images(data, labels)

@@ -69,7 +69,11 @@ def _seal(key: str, body: bytes | memoryview) -> bytes:
 class Cache:
     """A folder of entries, held under `gigabytes` and under half of the free space.
 
-    The defaults come from `CLASSIFIRE_CACHE` and `CLASSIFIRE_CACHE_GB`. A size of 0 keeps nothing.
+    Parameters:
+        folder: By default `CLASSIFIRE_CACHE`, or else the user's cache folder.
+        gigabytes: By default `CLASSIFIRE_CACHE_GB`, or else 20. With 0, nothing is kept.
+
+    >>> classifier = train("photos", cache=Cache("features", gigabytes=1))
     """
 
     def __init__(self, folder: Path | str | None = None, gigabytes: float | None = None) -> None:

@@ -36,7 +36,6 @@ def option(
     *,
     unit: str = "",
     common: bool = False,
-    logarithmic: bool = False,
     when: Mapping[str, Sequence[object]] | None = None,
     **constraints: Any,
 ) -> Any:
@@ -46,10 +45,5 @@ def option(
     settings must have for this one to apply: a plain key is a sibling, a dotted one starts at
     the root. `constraints` are pydantic's, such as `ge`, `le` and `title`.
     """
-    hints: dict[str, Any] = {
-        "unit": unit,
-        "common": common,
-        "logarithmic": logarithmic,
-        "when": dict(when or {}),
-    }
+    hints: dict[str, Any] = {"unit": unit, "common": common, "when": dict(when or {})}
     return Field(default, description=description, json_schema_extra=hints, **constraints)

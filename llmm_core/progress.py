@@ -21,7 +21,17 @@ Watcher: TypeAlias = Callable[[Progress], object]
 
 
 def finish(work: Work[T], watch: Watcher | None = None) -> T:
-    """Run `work` to its end and return its result, showing each yield to `watch`."""
+    """Run long work to its end, and return its result.
+
+    Parameters:
+        work: What a function such as `prepare`, `learn` or `sweep` gives.
+        watch: Is shown every `Progress` on the way.
+
+    >>> seen = []
+    >>> prepared = finish(prepare(open_data("photos"), preset("thesis-baseline")), seen.append)
+    >>> seen[0].stage
+    'Reading images'
+    """
     try:
         while True:
             try:

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 from llmm_core import Cache, detect, train
-from llmm_core.classifier.storage import FORMAT
+from llmm_core.task.storage import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 FOLDER = FIXTURES / f"model-{FORMAT}"

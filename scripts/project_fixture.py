@@ -24,9 +24,9 @@ from classifire.workspace.workspace import Workspace
 from llmm_core.archive import read_archive, write_archive
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import preset
 from llmm_core.detection.findings import detect_files
 from llmm_core.progress import finish
+from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
 
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"project-{FORMAT}"

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS
 from llmm_core.options import Options
-from llmm_core.task.settings import Settings
+from llmm_core.registry import DEFAULT_PRESET, presets
+from llmm_core.task.contract import Task
+from llmm_core.task.settings import Settings, task_kinds
 
 PAGE = Path(__file__).parent.parent / "docs" / "settings.md"
 HEAD = """# Settings
@@ -23,8 +24,10 @@ classifire settings --settings mine.toml --set features.1.descriptor=sift --set 
 
 - A key can be cut down to its last words while only one setting ends that way. Without its
   numbers, it changes every feature type or detector that has the setting.
-- A detector, descriptor or optimiser is chosen by its kind. The next free number adds a feature
-  type or detector. `none` stands for no value.
+- A task, detector, descriptor or optimiser is chosen by its kind. The next free number adds a
+  feature type or detector. `none` stands for no value.
+- The settings of a task can also be named after it, as in `detection.stride`. Under another task
+  they have no effect. `detection.enabled=true` does the same as `task=detection`.
 - A file needs only what differs from its preset, which it can name as `preset = "thesis-baseline"`.
 
 The defaults below are those of the thesis's baseline. `classifire settings --preset NAME` prints
@@ -40,6 +43,8 @@ def within(annotation):
 
 
 def groups_in(field):
+    if field.annotation is Task:
+        return list(task_kinds().values())
     return [t for t in within(field.annotation) if isinstance(t, type) and issubclass(t, Options)]
 
 
@@ -59,7 +64,8 @@ def row(name, field):
         for key, sign in LIMITS.items()
         if hasattr(bound, key)
     ]
-    default = f"{spelled(field.default)} {field.json_schema_extra['unit']}".strip()
+    unit = (field.json_schema_extra or {}).get("unit", "")
+    default = f"{spelled(field.get_default(call_default_factory=True))} {unit}".strip()
     values = ", ".join([*map(spelled, words), *limits])
     return f"| `{name}` | {default} | {values} | {field.description} |"
 
@@ -81,11 +87,11 @@ def sections(group, key="", title="## General"):
 
 
 def page():
-    presets = [
-        f"| `{name}`{' (default)' * (name == DEFAULT_PRESET)} | {purpose} |"
-        for name, purpose in PRESETS.items()
+    purposes = [
+        f"| `{name}`{' (default)' * (name == DEFAULT_PRESET)} | {each.purpose} |"
+        for name, each in presets().items()
     ]
-    return "\n".join([HEAD, "| Preset | For |", "|---|---|", *presets, "", *sections(Settings)])
+    return "\n".join([HEAD, "| Preset | For |", "|---|---|", *purposes, "", *sections(Settings)])
 
 
 if __name__ == "__main__":

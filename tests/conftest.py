@@ -1,6 +1,7 @@
 """Every test runs without a display, a network or the user's own folders."""
 
 import os
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -10,6 +11,7 @@ import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
@@ -169,7 +171,7 @@ def shapes(tmp_path_factory, draw_shape):
 def quick():
     """The default preset, cut down to learn `shapes` in a moment."""
     from llmm_core.classifier.overrides import changed
-    from llmm_core.classifier.presets import preset
+    from llmm_core.registry import preset
 
     smaller = {"image.size": 64, "features.0.sizes": [12, 20], "features.dimensions": 12}
     briefer = {"densities": 2, "fisher_densities": 4, "steps": 8, "patch_share": 0.5, "folds": 1}
@@ -220,7 +222,7 @@ def scenes(tmp_path_factory, draw_scene):
 def quick_detector():
     """The preset `detector`, cut down to learn `scenes` in a moment."""
     from llmm_core.classifier.overrides import changed
-    from llmm_core.classifier.presets import preset
+    from llmm_core.registry import preset
 
     smaller = {"image.size": 30, "features.dimensions": 10, "densities": 6, "batch": 64}
     return changed(preset("detector"), smaller | {"steps": 4, "rounds": 1, "folds": 1})
@@ -231,3 +233,13 @@ def detector(scenes, quick_detector):
     from llmm_core import train
 
     return train(scenes / "train.csv", quick_detector)
+
+
+@pytest.fixture
+def reader_folder(tmp_path, shapes):
+    """What the examples of the manual expect: `photos`, `inbox` and `new.jpg`."""
+    shutil.copytree(shapes, tmp_path / "photos")
+    shutil.copytree(shapes / "test" / "rings", tmp_path / "inbox")
+    with Image.open(shapes / "test" / "rings" / "0.png") as image:
+        image.save(tmp_path / "new.jpg")
+    return tmp_path

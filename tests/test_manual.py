@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from PIL import Image
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,15 +24,6 @@ def pages_with(language):
     return pytest.mark.parametrize(
         "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
     )
-
-
-@pytest.fixture
-def reader_folder(tmp_path, shapes):
-    shutil.copytree(shapes, tmp_path / "photos")
-    shutil.copytree(shapes / "test" / "rings", tmp_path / "inbox")
-    with Image.open(shapes / "test" / "rings" / "0.png") as image:
-        image.save(tmp_path / "new.jpg")
-    return tmp_path
 
 
 def run(command, folder):

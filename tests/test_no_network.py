@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from llmm_core.classifier.presets import PRESETS
 from llmm_core.features.backbones import weights
+from llmm_core.registry import presets
 
 #: onnxruntime would call its maker about 11 seconds after it is loaded.
 SECONDS_TO_LISTEN = 15
@@ -63,7 +63,7 @@ def test_no_preset_uses_the_network_or_leaves_an_id(tmp_path, shapes, scenes, ra
     small = {"image.size": 56, "features.dimensions": 4, "densities": 2, "steps": 2, "folds": 1}
     small |= {"choose_densities": [], "choose_regularisation": []}
     image = str(shapes / "test" / "rings" / "0.png")
-    runs = {name: (name, str(shapes / "test"), image, small) for name in ("deep", *PRESETS)}
+    runs = {name: (name, str(shapes / "test"), image, small) for name in ("deep", *presets())}
     runs["detector"] = "detector", str(scenes / "test.csv"), image, small | {"image.size": 30}
     if weights.is_installed():
         random_weights(tmp_path / "weights")

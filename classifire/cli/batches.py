@@ -15,7 +15,7 @@ from llmm_core.errors import InputError
 from llmm_core.progress import Progress
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.predictors import Predictor
+    from llmm_core.task.predictor import Predictor
 
 _FAILURES_HELD_BACK = 100
 
@@ -42,7 +42,7 @@ def run_and_tell(
     resume: bool,
 ) -> tuple[Counter[str], Counter[str]]:
     """Names the unreadable files. Returns the files by status, and the new rows by label."""
-    from llmm_core.batches.running import Classified, run_batch
+    from llmm_core.batches.running import Predicted, run_batch
     from llmm_core.data.names import cell_text
 
     # The first failures wait, so that a batch with nothing readable ends in a single line.
@@ -50,14 +50,14 @@ def run_and_tell(
     labels: Counter[str] = Counter()
 
     def watch(progress: Progress) -> None:
-        if isinstance(progress, Classified):
-            verdict = progress.verdict
+        if isinstance(progress, Predicted):
+            prediction = progress.prediction
             labels.update(cell_text(row[1]) for row in progress.rows)
-            if verdict.readable or len(failures) > _FAILURES_HELD_BACK:
+            if prediction.readable or len(failures) > _FAILURES_HELD_BACK:
                 while failures:
                     warn(failures.pop(0))
-            if not verdict.readable:
-                failures.append(f"{verdict.file}: {verdict.status}")
+            if not prediction.readable:
+                failures.append(f"{prediction.file}: {prediction.status}")
 
     work = run_batch(predictor, sources, out or file_output(), sort_into=sort_into, resume=resume)
     # On a terminal, the rows themselves show the progress.

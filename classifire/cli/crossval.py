@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from classifire.cli.console import print_json, say
-from classifire.cli.figures import print_measures, tell_doubts
+from classifire.cli.figures import print_evaluation, tell_doubts
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
     DEFAULT_WORKERS,
@@ -44,7 +44,6 @@ def crossval(
     """Measure settings by cross-validation. A test split is left alone."""
     check_outputs(report, force=force, inputs=(data, options.settings))
     from llmm_core.experiments.crossval import cross_validate
-    from llmm_core.wording import percent
 
     settings, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
     result = run(cross_validate(splits, settings, folds, workers=workers.resolve()))
@@ -56,5 +55,5 @@ def crossval(
     if json:
         print_json(result.as_json() | doubts)
     else:
-        print_measures(f"{len(result.folds)} folds", result.pooled.measures)
-        say(f"Error by fold: {', '.join(percent(f.measures.error_rate) for f in result.folds)}.")
+        print_evaluation(f"{len(result.folds)} folds", result.pooled)
+        say(f"By fold: {'; '.join(fold.brief for fold in result.folds)}.")

@@ -37,17 +37,18 @@ def detect(
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold needs a number.")
     sources = checked_sources("detect", model, paths, out, resume=resume, force=force)
-    from llmm_core.classifier.storage import load
-    from llmm_core.detection.batch import BoxPredictor
-    from llmm_core.detection.findings import threshold_of
-    from llmm_core.detection.planning import check_detector, with_sizes
+    from llmm_core.detection.batch import BoxFinder
+    from llmm_core.detection.detector import ObjectDetector
+    from llmm_core.detection.planning import with_sizes
+    from llmm_core.detection.task import detection_of
+    from llmm_core.task.storage import load
 
-    classifier = load(model)
-    check_detector(classifier, model)
-    classifier = with_sizes(classifier, smallest, largest)
+    detector = load(model)
+    detection_of(detector.settings, model)
+    assert isinstance(detector, ObjectDetector)
     if threshold is None and not everything:
-        threshold = threshold_of(classifier)
-    predictor = BoxPredictor(classifier, threshold)
+        threshold = detector.threshold
+    predictor = BoxFinder.like(with_sizes(detector, smallest, largest), threshold)
     counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume)
     if out or sort_into:
         searched = counts.total() - counts["unreadable"] - counts["earlier"]

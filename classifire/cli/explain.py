@@ -39,8 +39,8 @@ def explain(
     if out and out.suffix.lower() not in _FORMATS:
         raise InputError(f"{out}: a picture's name must end in one of {', '.join(_FORMATS)}")
     check_outputs(out, force=force, inputs=(model, image))
-    from llmm_core.classifier.storage import load
     from llmm_core.data.names import class_name
+    from llmm_core.task.storage import load
 
     classifier = load(model)
     if label is not None and (label := class_name(label)) not in classifier.classes:

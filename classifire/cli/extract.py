@@ -84,7 +84,7 @@ def extract(
 ) -> None:
     """Write FIRE feature files, PCA files and lists for lflmm. The preset is thesis-baseline."""
     from classifire.cli.extraction.export import export
-    from llmm_core.classifier.presets import preset
+    from llmm_core.registry import preset
 
     options = replace(options, set=(*flags.assignments(), *options.set))
     settings = options.resolve(preset("thesis-baseline"))

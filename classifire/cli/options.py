@@ -57,8 +57,8 @@ class SettingsOptions:
 
         If they are `final`, each `--set` that has no effect in them gets a warning.
         """
-        from llmm_core.classifier.overrides import parse_assignment, resolve_settings
         from llmm_core.classifier.relevance import without_effect
+        from llmm_core.settings_text import parse_assignment, resolve_settings
 
         settings = resolve_settings(self.preset, self.settings, self.set, self.seed, base)
         if final:

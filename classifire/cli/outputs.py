@@ -50,7 +50,7 @@ def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | No
 
 def write_settings(settings: "Settings", out: Path | None) -> None:
     """As TOML, to `out` or else to standard output."""
-    from llmm_core.classifier.overrides import as_toml
+    from llmm_core.settings_text import as_toml
 
     if out:
         with replacing(out) as file:

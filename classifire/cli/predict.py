@@ -28,13 +28,12 @@ def predict(
 ) -> None:
     """Classify image files into a table, or sort copies into folders."""
     sources = checked_sources("predict", model, paths, out, resume=resume, force=force)
-    from llmm_core.batches.writing import LabelPredictor
-    from llmm_core.classifier.storage import load
+    from llmm_core.task.storage import load
 
-    classifier = load(model)
+    predictor = load(model)
     if unsure_below is not None:
-        classifier = classifier.with_unsure_below(unsure_below)
-    counts, _ = run_and_tell(LabelPredictor(classifier), sources, out, sort_into, resume=resume)
+        predictor = predictor.with_unsure_below(unsure_below)
+    counts, _ = run_and_tell(predictor, sources, out, sort_into, resume=resume)
     if out or sort_into:
         kinds = ("ok", "unsure", "unfamiliar", "unreadable", "earlier")
         parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])

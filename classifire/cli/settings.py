@@ -29,18 +29,19 @@ def settings(
     if out and (json or list_presets):
         raise UsageError("--out is for TOML, not for --json or --list.")
     check_outputs(out, force=force, inputs=(model,))
-    from llmm_core.classifier.presets import DEFAULT_PRESET, PRESETS
+    from llmm_core.registry import DEFAULT_PRESET, presets
 
+    purposes = {name: each.purpose for name, each in presets().items()}
     if list_presets and json:
-        print_json({"presets": PRESETS, "default": DEFAULT_PRESET})
+        print_json({"presets": purposes, "default": DEFAULT_PRESET})
     elif list_presets:
-        for name, purpose in PRESETS.items():
+        for name, purpose in purposes.items():
             default = " (default)" if name == DEFAULT_PRESET else ""
-            say(f"{name:{max(map(len, PRESETS))}}  {purpose}{default}")
+            say(f"{name:{max(map(len, purposes))}}  {purpose}{default}")
     else:
         base = None
         if model:
-            from llmm_core.classifier.storage import load
+            from llmm_core.task.storage import load
 
             base = load(model).settings
         resolved = options.resolve(base)

@@ -51,10 +51,10 @@ def sweep(
     if not vary:
         raise UsageError("--vary needs a setting and its values, as key=a,b,c.")
     check_outputs(out, force=force or resume, inputs=(data, test, options.settings))
+
     from llmm_core.experiments.sweep import parse_variations
     from llmm_core.experiments.sweep import sweep as sweep_settings
     from llmm_core.experiments.sweep_table import as_csv
-    from llmm_core.experiments.trial import leak_warnings
 
     base, variations = options.resolve(final=False), parse_variations(vary)
     splits = open_splits(data, test, group_by_subfolder)
@@ -63,7 +63,7 @@ def sweep(
             splits, base, variations, table=out, resume=resume, workers=workers.resolve()
         )
     )
-    doubts = tell_doubts(result.data.rejected, leak_warnings(result.data))
+    doubts = tell_doubts(result.data.rejected, result.warnings)
     for row in result.rows:
         if row.status != "ok":
             warn(row_text(row))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from classifire.cli.console import print_json, say
-from classifire.cli.figures import print_measures, tell_doubts
+from classifire.cli.figures import print_evaluation, tell_doubts
 from classifire.cli.options import (
     DEFAULT_SETTINGS,
     Data,
@@ -22,7 +22,7 @@ from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 
 if TYPE_CHECKING:
-    from llmm_core.experiments.trial import Trial
+    from llmm_core.task.contract import Fit
 
 
 def train(
@@ -46,64 +46,53 @@ def train(
     """Learn from labelled images and save a model."""
     check_outputs(out, report, force=force, inputs=(data, test, options.settings))
     check_outputs(report, force=force, inputs=(start,))
-    from llmm_core.classifier.storage import load
-    from llmm_core.experiments.trial import train_and_test
+    from llmm_core.experiments.fitting import fit
+    from llmm_core.task.storage import load
 
     earlier = load(start) if start else None
     settings = options.resolve(earlier.settings if earlier else None)
     splits = open_splits(data, test, group_by_subfolder)
-    if settings.detection.enabled:
-        from classifire.cli.detectors import refuse_report, train_detector
-        from llmm_core.detection.training import refuse_start
-
-        refuse_start(earlier)
-        refuse_report(report)
-        train_detector(splits, settings, out, hold_out=hold_out, json=json)
-        return
-    trial = run(train_and_test(splits, settings, hold_out=hold_out, start=earlier))
-    trial.classifier.save(out)
+    fitted = run(fit(splits, settings, start=earlier, hold_out=hold_out, compare=True))
+    fitted.predictor.save(out)
     if report:
         from llmm_core.experiments.report import write_report
 
-        run(write_report(report, trial.evaluations, trial.classifier, trial.warnings))
-    doubts = tell_doubts(trial.data.rejected, trial.warnings)
+        run(write_report(report, fitted.evaluations, fitted.predictor, fitted.warnings))
+    doubts = tell_doubts(fitted.data.rejected, fitted.warnings)
     if json:
-        print_json(_as_json(trial, out) | doubts)
+        print_json(_as_json(fitted, out) | doubts)
     else:
-        _print(trial, out, hold_out)
+        _print(fitted, out, hold_out)
 
 
-def _as_json(trial: "Trial", out: Path) -> dict[str, Any]:
-    figures = {name: each.measures.as_json() for name, each in trial.evaluations.items()}
-    tree = figures.pop("test", {"classes": list(trial.classifier.classes)})
-    if trial.gmd:
-        figures["gmd"] = trial.gmd.measures.as_json()
+def _as_json(fitted: "Fit", out: Path) -> dict[str, Any]:
+    metrics = {name: each.as_json() for name, each in fitted.evaluations.items()}
+    tree = metrics.pop("test", {"classes": list(fitted.predictor.classes)})
+    if fitted.baseline_test:
+        metrics["gmd"] = fitted.baseline_test.as_json()
     return tree | {
-        **figures,
+        **metrics,
         "model": str(out),
-        "task": trial.classifier.labelling,
-        "training_images": len(trial.data.train),
+        "task": fitted.predictor.task,
+        "training_images": len(fitted.data.train),
     }
 
 
-def _print(trial: "Trial", out: Path, hold_out: bool) -> None:
-    from llmm_core.experiments.wording import MEANINGS
-
-    classifier, evaluations = trial.classifier, trial.evaluations
-    say(
-        f"Learned {len(classifier.classes)} {classifier.labelling} from {len(trial.data.train):,} "
-        f"images. The model is in {out}."
-    )
+def _print(fitted: "Fit", out: Path, hold_out: bool) -> None:
+    test, validation = map(fitted.evaluations.get, ("test", "validation"))
+    images = f"{len(fitted.data.train):,} images"
+    say(f"Learned {fitted.predictor.purpose} from {images}. The model is in {out}.")
     say()
-    if "test" in evaluations:
-        print_measures("Test", evaluations["test"].measures)
-    if trial.gmd:
-        print_measures("Gaussian start, on the test images", trial.gmd.measures, by_class=False)
-    if "validation" in evaluations:
-        measures = evaluations["validation"].measures
-        print_measures("Validation", measures, by_class="test" not in evaluations)
-    if "test" not in evaluations:
-        if "validation" in evaluations:
+    if test:
+        print_evaluation("Test", test)
+    if fitted.baseline_test:
+        say(f"Gaussian start, on the test images: {fitted.baseline_test.result}")
+    if validation:
+        print_evaluation("Validation", validation, whole=not test)
+    if not test:
+        from llmm_core.experiments.report import MEANINGS
+
+        if validation:
             say(f"These are validation figures. {MEANINGS['validation']}")
         else:
             say("No image was held out, so nothing is known of how well the model does.")

@@ -41,8 +41,8 @@ def tune(
     """Search for better settings within a time budget, on validation images alone."""
     check_outputs(out, model, force=force, inputs=(data,))
     check_outputs(model, force=force, inputs=(options.settings,))
+
     from llmm_core.experiments.bench import Tried
-    from llmm_core.experiments.trial import leak_warnings
     from llmm_core.experiments.tune import tune as tune_settings
 
     def tell(progress: Progress) -> None:
@@ -54,8 +54,8 @@ def tune(
     if out or not json:
         write_settings(result.best.settings, out)
     if model:
-        result.outcome.classifier.save(model)
-    doubts = tell_doubts(result.data.rejected, leak_warnings(result.data))
+        result.fit.predictor.save(model)
+    doubts = tell_doubts(result.data.rejected, result.fit.warnings)
     if json:
         print_json(
             {
@@ -66,4 +66,4 @@ def tune(
             }
         )
     warn(f"Best: {row_text(result.best)}")
-    warn("The best of several validation figures flatters. Measure the model on test images.")
+    warn("The best of several validation figures is optimistic. Measure the model on test images.")

@@ -10,8 +10,8 @@ from classifire.examples.landscape import landscape
 from classifire.examples.objects import DRAWINGS
 from classifire.examples.sprite import Sprite
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import preset
 from llmm_core.progress import Progress, Work
+from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
 from llmm_core.threads import map_threads, stream_threads
 

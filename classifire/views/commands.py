@@ -12,11 +12,11 @@ from classifire.workspace.navigation import Tab
 from classifire.workspace.project import SUFFIX
 from classifire.workspace.scene import Mode
 from llmm_core.atomic import replacing
-from llmm_core.classifier.overrides import as_toml
-from llmm_core.classifier.presets import preset
 from llmm_core.errors import InputError
 from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
+from llmm_core.registry import preset
+from llmm_core.settings_text import as_toml
 
 if TYPE_CHECKING:
     from classifire.views.window import Window

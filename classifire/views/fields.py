@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from classifire.views.controls import Choice, row, tip
 from classifire.workspace.form import SLIDER_RANGES, Setting, spoken
-from llmm_core.classifier.overrides import parse_value
+from llmm_core.settings_text import parse_value
 
 _TICKS = 120
 #: A scale that includes 0 is logarithmic from here.

@@ -12,8 +12,8 @@ from classifire.views.plot import Plot
 from classifire.views.table import Table
 from classifire.views.theme import colour
 from classifire.workspace.session import Session
-from llmm_core.classifier.overrides import value_text
 from llmm_core.experiments.rows import SPLITS, Row, best_row
+from llmm_core.settings_text import value_text
 from llmm_core.wording import decimal, percent
 
 _BUDGETS = {30: "30 seconds", 120: "2 minutes", 600: "10 minutes", 3600: "an hour"}

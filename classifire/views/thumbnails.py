@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 from classifire.views.painting import as_image
 from classifire.workspace.scene import read_photo
 from classifire.workspace.session import Session
-from llmm_core.data.images.decoding import UnreadableImageError
+from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.white import WhiteLevels
 
 _SIDE = 176

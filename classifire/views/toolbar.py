@@ -21,7 +21,8 @@ from classifire.views.theme import icon
 from classifire.workspace.annotation import suits_detector
 from classifire.workspace.navigation import Tab
 from classifire.workspace.session import Session
-from llmm_core.classifier.presets import PRESETS, preset
+from llmm_core.classifier.presets import PRESETS
+from llmm_core.registry import preset
 
 
 class Toolbar(QToolBar):

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.workspace import Workspace
-from llmm_core.classifier.presets import preset
 from llmm_core.data.dataset import Box, Sample, Splits
 from llmm_core.data.gathering import without_bad_boxes
 from llmm_core.detection.boxes import is_background
 from llmm_core.errors import InputError
+from llmm_core.registry import preset
 
 
 def is_pending(sample: Sample) -> bool:

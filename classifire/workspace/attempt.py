@@ -64,9 +64,10 @@ class Attempt:
 
     def training(self, number: int, earlier: History | None) -> Work[None]:
         """As the run `number`, from the start or from where `earlier` ended."""
+        from llmm_core.inspection.watching import learn_watching
+
         from llmm_core.classifier.learning import conclude
         from llmm_core.experiments.runs import Run
-        from llmm_core.inspection.watching import learn_watching
 
         begun = time.monotonic()
         prepared, settings = (yield from self.extracting()), self.settings

@@ -11,9 +11,9 @@ from pathlib import Path
 from classifire.workspace.annotation import without_pending
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.own_files import keep
-from llmm_core.classifier.overrides import as_assignments
 from llmm_core.data.dataset import Splits
 from llmm_core.data.readers.tables import write_table
+from llmm_core.settings_text import as_assignments
 from llmm_core.task.settings import Settings
 
 

@@ -9,9 +9,9 @@ from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.jobs import Lane
 from classifire.workspace.workspace import Workspace
 from llmm_core.cache import content_digest
-from llmm_core.data.audit.scan import facts_of, scan
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.data.images.decoding import UnreadableImageError, file_contents
+from llmm_core.data.images.source import UnreadableImageError, file_contents
 from llmm_core.progress import Progress, Work
 from llmm_core.wording import counted
 
@@ -43,7 +43,7 @@ class ImageWatch(QObject):
         """`catalogue` itself or, if images were replaced, one of those. A lost image stays."""
         suspects = []
         for done, (file, entry) in enumerate(catalogue.by_file.items(), 1):
-            if self._digest(file) not in (None, facts_of(entry.sample).digest):
+            if self._digest(file) not in (None, entry.sample.key):
                 suspects.append(Sample(file, ()))
             yield Progress("Looking for changed images", done, len(catalogue.by_file))
         found = yield from scan(Dataset(tuple(suspects), ()), self._workspace.cache)

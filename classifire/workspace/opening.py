@@ -14,15 +14,15 @@ from classifire.workspace.recovery import version_of
 from classifire.workspace.sample_edits import refiled, same_picture
 from classifire.workspace.saving import SavedFile
 from llmm_core.cache import Cache, content_digest
-from llmm_core.classifier.presets import preset
-from llmm_core.data.audit.scan import facts_of, scan
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Sample, Splits
-from llmm_core.data.images.decoding import UnreadableImageError, file_contents
 from llmm_core.data.images.finding import find_images, is_file
+from llmm_core.data.images.source import UnreadableImageError, file_contents
 from llmm_core.data.names import class_name
 from llmm_core.data.opening import open_data, open_test_data
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
+from llmm_core.registry import preset
 
 EXAMPLE_NAME = "Synthetic example"
 
@@ -91,7 +91,7 @@ def locate(project: Project, missing: Collection[Path], folder: Path) -> Work[di
     wanted: dict[str, list[Sample]] = {}
     for sample in _samples(project).values():
         if sample.source in missing:
-            wanted.setdefault(facts_of(sample).digest, []).append(sample)
+            wanted.setdefault(sample.key, []).append(sample)
     candidates: dict[str, list[Path]] = {}
     files = list(find_images([folder.absolute()]))
     for done, file in enumerate(files, 1):
@@ -140,8 +140,8 @@ def _scanned(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]
 
 
 def _of_model(path: Path) -> Project:
-    from llmm_core.classifier.storage import load
     from llmm_core.experiments.runs import Run
+    from llmm_core.task.storage import load
 
     classifier = load(path)
     result = Result(1, Run(classifier.settings, {}, versions={}), classifier.settings, classifier)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.history import Curve
-from llmm_core.classifier.presets import preset
+from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
 
 if TYPE_CHECKING:

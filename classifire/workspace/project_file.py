@@ -17,10 +17,10 @@ from llmm_core.archive import read_archive, write_archive
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.storage import classifier_from, classifier_tree
-from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.data.images.finding import is_file
-from llmm_core.detection.evaluation import BoxEvaluation, object_classes
+from llmm_core.detection.boxes import object_classes
+from llmm_core.detection.evaluation import BoxEvaluation
 from llmm_core.detection.findings import Detection, threshold_of
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
@@ -106,7 +106,7 @@ class _Writer:
     def _dataset(self, data: Dataset) -> dict[str, Any]:
         samples = [
             [
-                self._images.setdefault((sample.source, facts_of(sample)), len(self._images)),
+                self._images.setdefault((sample.source, sample.scanned), len(self._images)),
                 *(sample.labels, sample.undecided, sample.group),
                 _box_rows(sample.boxes),
             ]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Dataset, Sample
 
 
@@ -30,7 +29,7 @@ def untagged(sample: Sample, name: str) -> Sample:
 
 
 def same_picture(one: Sample, other: Sample) -> bool:
-    return facts_of(one).digest == facts_of(other).digest
+    return one.key == other.key
 
 
 def refiled_sample(sample: Sample, found: Mapping[Path, Sample]) -> Sample:

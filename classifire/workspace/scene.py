@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 
 from llmm_core.classifier.overrides import changed
-from llmm_core.data.images.decoding import UnreadableImageError, read_image
+from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
@@ -255,8 +256,9 @@ def _points(title: str, picture: Picture, features: tuple[FeatureType, ...]) -> 
 
 
 def _reading(classifier: Classifier, whole: Observation, request: Request) -> Reading:
-    from llmm_core.classifier.overlay import evidence_map, heat_colours, heat_scale
+    from llmm_core.classifier.explanation import evidence_map
     from llmm_core.inspection.densities import density_tones
+    from llmm_core.task.layers import heat_colours, heat_scale
 
     kept = np.ones(len(whole.places), bool)
     kept[[row for row in request.erased if row < len(kept)]] = False

@@ -91,7 +91,7 @@ class Session:
 
 def _rehearsal(catalogue: Catalogue, settings: Settings) -> Work[None]:
     from llmm_core.classifier.overrides import changed
-    from llmm_core.classifier.training import fit
+    from llmm_core.experiments.fitting import fit
 
     train = catalogue.splits.train
     ends = {*range(_REHEARSED_IMAGES), *range(len(train) - _REHEARSED_IMAGES, len(train))}

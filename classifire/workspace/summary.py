@@ -3,7 +3,8 @@
 from classifire.workspace.annotation import is_pending
 from classifire.workspace.project import Result
 from classifire.workspace.workspace import Workspace
-from llmm_core.classifier.overrides import as_assignments, differences
+from llmm_core.classifier.overrides import differences
+from llmm_core.settings_text import as_assignments
 from llmm_core.wording import counted, decimal, percent
 
 

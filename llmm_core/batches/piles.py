@@ -10,10 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from llmm_core.cache import content_digest
-from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.images.finding import same_file
 from llmm_core.data.names import folder_names
 from llmm_core.errors import InputError
+from llmm_core.task.prediction import Prediction
 
 _SPECIAL = ("unsure", "unfamiliar", "untagged")
 _STEM_BYTES = 200
@@ -58,19 +58,23 @@ class Piles:
         except OSError as error:
             raise InputError(f"{self._folder}: cannot hold the copies: {error.strerror}") from error
 
-    def add(self, verdict: Verdict) -> None:
-        if not verdict.readable or verdict.file is None:
+    def add(self, prediction: Prediction) -> None:
+        if not prediction.readable or not isinstance(prediction.file, Path):
             return
-        if verdict.status == "ok":
-            piles = [self._of_class[name] for name in verdict.labels] or [self._folder / "untagged"]
+        if prediction.status == "ok":
+            piles = [self._of_class[name] for name in prediction.labels] or [
+                self._folder / "untagged"
+            ]
         else:
-            piles = [self._folder / verdict.status]
+            piles = [self._folder / prediction.status]
         for pile in piles:
             try:
-                self._copy(verdict.file, pile)
+                self._copy(prediction.file, pile)
             except OSError as error:
                 cause = error.strerror or error
-                raise InputError(f"{verdict.file}: cannot be copied to {pile}: {cause}") from error
+                raise InputError(
+                    f"{prediction.file}: cannot be copied to {pile}: {cause}"
+                ) from error
 
     def _copy(self, file: Path, pile: Path) -> None:
         """Under a free name, unless an earlier run has left the same copy."""

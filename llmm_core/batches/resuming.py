@@ -15,9 +15,10 @@ import numpy as np
 import xxhash
 
 from llmm_core.batches.writing import as_bytes
-from llmm_core.classifier.predictors import Predictor, Row
 from llmm_core.data.names import cell_text
 from llmm_core.errors import InputError
+from llmm_core.task.prediction import Row
+from llmm_core.task.predictor import Predictor
 
 #: This many of the first images, and of the last, are predicted again to recognise the model.
 _IMAGES_CHECKED = 8
@@ -66,10 +67,10 @@ def read_earlier(path: Path, predictor: Predictor) -> Earlier:
     last: deque[Entry] = deque(maxlen=_IMAGES_CHECKED)
     try:
         with path.open("rb") as file:
-            if _is_torn_header(file, predictor.header):
+            if _is_torn_header(file, predictor.table.header):
                 return Earlier()
             read = entries(file)
-            length = _header_length(path, next(read, None), predictor.header)
+            length = _header_length(path, next(read, None), predictor.table.header)
             for entry in read:
                 keys.append(file_key(entry.file))
                 if _scores(path, entry, predictor) is None:
@@ -82,7 +83,7 @@ def read_earlier(path: Path, predictor: Predictor) -> Earlier:
     except (OSError, csv.Error, UnicodeDecodeError) as error:
         cause = getattr(error, "strerror", "it is no longer the table that was written")
         raise InputError(f"{path}: cannot be resumed: {cause}") from error
-    if predictor.several_rows:
+    if predictor.table.several_rows:
         unfinished.update(keys[-1:])
     _check_author(path, [*first, *last], predictor)
     return Earlier(length, np.sort(np.frombuffer(keys, np.uint64)), frozenset(unfinished))
@@ -135,8 +136,8 @@ def _header_length(path: Path, first: Entry | None, header: Row) -> int:
 
 def _scores(path: Path, entry: Entry, predictor: Predictor) -> np.ndarray | None:
     with suppress(ValueError):
-        if {len(row) for row in entry.rows} == {len(predictor.header)}:
-            return predictor.scores(entry.rows)
+        if {len(row) for row in entry.rows} == {len(predictor.table.header)}:
+            return predictor.table.scores(entry.rows)
     raise InputError(f"{path}, line {entry.line}: is not a row that this command wrote")
 
 
@@ -144,9 +145,10 @@ def _check_author(path: Path, checked: list[Entry], predictor: Predictor) -> Non
     """Two models of the same classes have the same columns, but not the same scores."""
     drifts = {}
     predictions = predictor.predict_files(entry.file for entry in checked)
-    for entry, (verdict, rows) in zip(checked, predictions, strict=True):
-        written, now = predictor.scores(entry.rows), predictor.scores(rows)
-        if verdict.readable and written is not None and now is not None:
+    for entry, prediction in zip(checked, predictions, strict=True):
+        rows = predictor.table.rows(prediction)
+        written, now = predictor.table.scores(entry.rows), predictor.table.scores(rows)
+        if prediction.readable and written is not None and now is not None:
             drifts[entry.file] = _drift(written, now)
     if not checked:
         return

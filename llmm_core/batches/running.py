@@ -13,36 +13,23 @@ from typing import IO, TextIO
 from llmm_core.atomic import replacing
 from llmm_core.batches.piles import Piles
 from llmm_core.batches.resuming import Earlier, Entry, entries, file_key, read_earlier
-from llmm_core.batches.writing import LabelPredictor, as_bytes, as_csv, open_table
-from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.predictors import Prediction, Predictor, Row
-from llmm_core.classifier.verdict import Verdict
+from llmm_core.batches.writing import as_bytes, as_csv, open_table
 from llmm_core.data.images.finding import batch_images
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
+from llmm_core.task.prediction import Prediction, Row
+from llmm_core.task.predictor import Predictor
 from llmm_core.wording import counted
 
 _LISTING_IN_MEMORY = 1 << 15
 
 
 @dataclass(frozen=True)
-class Classified(Progress):
+class Predicted(Progress):
     """One more file has its rows and its copies."""
 
-    verdict: Verdict
-    rows: Sequence[Row] = ()
-
-
-def classify_batch(
-    classifier: Classifier,
-    paths: Sequence[Path],
-    table: Path | TextIO | None = None,
-    *,
-    sort_into: Path | None = None,
-    resume: bool = False,
-) -> Work[Counter[str]]:
-    """`run_batch` for the table `file,label,status,p_<class>…`."""
-    return run_batch(LabelPredictor(classifier), paths, table, sort_into=sort_into, resume=resume)
+    prediction: Prediction
+    rows: Sequence[Row]
 
 
 def run_batch(
@@ -53,7 +40,7 @@ def run_batch(
     sort_into: Path | None = None,
     resume: bool = False,
 ) -> Work[Counter[str]]:
-    """Predict the image files at and below `paths`, yielding `Classified` for each.
+    """Predict the image files at and below `paths`, yielding `Predicted` for each.
 
     A `table` that is a path is replaced or, with `resume`, continued. Returns how many files were
     "ok", "unsure", "unfamiliar", "unreadable" and, being done already, "earlier". If a folder went
@@ -89,7 +76,8 @@ class _Batch:
     def __init__(
         self, predictor: Predictor, piles: Piles | None, earlier: Earlier, waiting: IO[str]
     ) -> None:
-        self._predictor, self._piles, self._earlier = predictor, piles, earlier
+        self._predictor, self._table = predictor, predictor.table
+        self._piles, self._earlier = piles, earlier
         #: The files that have no rows yet, one a line.
         self._waiting = waiting
         #: The keys of the files whose rows are to be made again.
@@ -120,10 +108,9 @@ class _Batch:
             for entry in entries(old):
                 rows = entry.rows
                 if self._is_retried(entry):
-                    prediction = next(predictions)
-                    yield self._noted(prediction)
-                    if prediction.verdict.readable:
-                        rows = prediction.rows * (1 if self._predictor.several_rows else len(rows))
+                    yield (new := self._noted(next(predictions)))
+                    if new.prediction.readable:
+                        rows = [*new.rows] * (1 if self._table.several_rows else len(rows))
                 elif file_key(entry.file) in self._earlier.unfinished and _has_files(entry.file):
                     # A folder that could not be opened gives way to the rows of its files.
                     continue
@@ -138,10 +125,10 @@ class _Batch:
         with ExitStack() as stack:
             stream: TextIO | None = None
 
-            def write(rows: list[Row]) -> None:
+            def write(rows: Sequence[Row]) -> None:
                 nonlocal stream
                 if table is not None:
-                    opening = table, self._predictor.header, self._earlier.length
+                    opening = table, self._table.header, self._earlier.length
                     stream = stream or stack.enter_context(open_table(*opening))
                     stream.write(as_csv(rows))
                     stream.flush()
@@ -151,24 +138,25 @@ class _Batch:
             for prediction in self._predictor.predict_files(files):
                 progress = self._noted(prediction)
                 # An old table stays until there is something to put in its place.
-                if prediction.rows or prediction.verdict.readable:
-                    write(prediction.rows)
+                if progress.rows or prediction.readable:
+                    write(progress.rows)
                 yield progress
 
     def _is_retried(self, entry: Entry) -> bool:
         return file_key(entry.file) in self._retried
 
-    def _noted(self, prediction: Prediction) -> Classified:
+    def _noted(self, prediction: Prediction) -> Predicted:
         """Count it and make its copies. These come first, so that a row is proof of both."""
-        verdict = prediction.verdict
         if self._piles:
-            self._piles.add(verdict)
-        file = verdict.file
-        if file and not verdict.readable and not _has_files(file.parent):
+            self._piles.add(prediction)
+        file = prediction.file
+        if isinstance(file, Path) and not prediction.readable and not _has_files(file.parent):
             self.away[file.parent] += 1
-        self.counts[verdict.status.partition(":")[0]] += 1
+        self.counts[prediction.status.partition(":")[0]] += 1
         done = self.counts.total()
-        return Classified("Looking at the images", done, self._total, verdict, prediction.rows)
+        return Predicted(
+            "Looking at the images", done, self._total, prediction, self._table.rows(prediction)
+        )
 
 
 def _has_files(folder: Path) -> bool:

@@ -56,6 +56,13 @@ class Calibration:
         """(images, classes) from `group_scores`."""
         return (grouped * self.factors).sum(-1) + self.shifts
 
+    def towards(self, other: "Calibration", share: float) -> "Calibration":
+        """This one, moved by `share` of the way to the `other`."""
+        return Calibration(
+            self.factors + share * (other.factors - self.factors),
+            self.shifts + share * (other.shifts - self.shifts),
+        )
+
     def part_factors(self, model: Model) -> np.ndarray:
         return self.factors[np.minimum(_groups(model), len(self.factors) - 1)]
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.dataset import Labelling
 from llmm_core.encoding.pipeline import Encoded, Pipeline
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.picture import Picture
+from llmm_core.task.layers import Heat
+from llmm_core.task.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Observation:
 class Explanation:
     """`bias` + `patch_scores.sum(0)` = `scores`, for every class. For tags they are log odds."""
 
-    verdict: Verdict
+    verdict: Prediction
     classes: tuple[str, ...]
     labelling: Labelling
     observation: Observation = field(repr=False)
@@ -97,6 +98,11 @@ class Explanation:
             signs[self.classes.index(rival)] -= 1
         return self.patch_scores @ signs, float(self.bias @ signs)
 
+    def heat(self, label: str | None = None) -> Heat:
+        """The evidence for and against `label`, by pixel of the observed picture."""
+        picture, (evidence, _) = self.observation.picture, self.evidence(label)
+        return Heat(evidence_map(self.places, evidence, picture.width, picture.height))
+
     def as_json(self) -> dict[str, Any]:
         """Places are the patches' centres and sides, in pixels of the upright original."""
         picture = self.observation.picture
@@ -128,3 +134,21 @@ class Explanation:
                 )
             ],
         }
+
+
+def evidence_map(places: np.ndarray, evidence: np.ndarray, width: int, height: int) -> np.ndarray:
+    """(height, width): each patch's evidence, spread evenly over its square in the picture."""
+    x, y, half = places[:, 0] + 0.5, places[:, 1] + 0.5, places[:, 2] / 2
+    left, top = (np.rint(v - half).clip(0, n - 1).astype(int) for v, n in ((x, width), (y, height)))
+    right = np.rint(x + half).clip(left + 1, width).astype(int)
+    bottom = np.rint(y + half).clip(top + 1, height).astype(int)
+    density = evidence / ((right - left) * (bottom - top))
+    corners = np.zeros((height + 1, width + 1))
+    for rows, columns, sign in (
+        (top, left, 1),
+        (top, right, -1),
+        (bottom, left, -1),
+        (bottom, right, 1),
+    ):
+        np.add.at(corners, (rows, columns), sign * density)
+    return corners.cumsum(0).cumsum(1)[:-1, :-1]

@@ -8,9 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import psutil
 
-from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Dataset
-from llmm_core.encoding.pipeline import codebook_plan
 from llmm_core.errors import InputError
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import POSITION_COLUMNS
@@ -40,7 +38,7 @@ def memory_limit() -> int:
 
 def check_feasible(settings: Settings, train: Dataset, images: int, learners: int) -> None:
     """`train` is scanned, and `images` counts the validation and test images too."""
-    sizes = [settings.image.scaled_size(f.width, f.height) for f in map(facts_of, train.samples)]
+    sizes = [settings.image.scaled_size(f.width, f.height) for f in train.facts]
     width, height = (statistics.median_high(sides) for sides in zip(*sizes, strict=True))
     patches, densities = _most_patches(settings, width, height), most_densities(settings)
     questions, choices = (
@@ -87,14 +85,15 @@ def learning_needs(
     classes, densities = questions * choices, most_densities(settings)
     sample = settings.gmd.sample_size(densities) or math.inf
     parameters = working = 0.0
+    mirror = training.mirror is not False
     for feature, count in zip(settings.features, patches, strict=True):
         appearance = feature.dimensions or feature.length
         dimensions = appearance + POSITION_COLUMNS[model.positions]
         parameters += classes * densities * expanded_length(model.order, dimensions, appearance)
         working += min(images * count * questions, sample * classes) * dimensions * 4
         if not training.optimiser.draws_batches:
-            seen = images * count * training.patch_share * (1 + training.mirror)
-            working += seen * (4 * classes + 4 * dimensions * training.mirror)
+            seen = images * count * training.patch_share * (1 + mirror)
+            working += seen * (4 * classes + 4 * dimensions * mirror)
     return {
         "lower model.densities, model.order or features.dimensions": (
             learners * parameters * _BYTES_A_PARAMETER
@@ -119,8 +118,8 @@ def stored_bytes(settings: Settings, patches: Sequence[int]) -> int:
         positions = POSITION_COLUMNS[settings.model.positions]
         dimensions = (feature.dimensions or feature.length) + positions
         stored += count * dimensions * (1 if feature.whiten else 4)
-        if plan := codebook_plan(settings):
-            stored += plan[1] * 4 * (2 * dimensions if plan[0] == "fisher" else 1)
+        if plan := settings.encoding.codebook:
+            stored += plan.densities * 4 * (2 * dimensions if plan.statistic == "fisher" else 1)
     return stored
 
 

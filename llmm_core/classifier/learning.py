@@ -1,253 +1,137 @@
-"""The second half of training: from prepared data to a calibrated classifier."""
+"""The second half of training: from prepared data to a classifier and its figures."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
-from llmm_core.classifier.calibration import Calibration, group_scores, is_fisher
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.preparation import Prepared, held_out_folds
-from llmm_core.classifier.schedule import schedule_for
+from llmm_core.classifier.evaluation import LabelEvaluation
+from llmm_core.classifier.examples import Examples
+from llmm_core.classifier.optimising import Optimisation, Start, in_blocks
+from llmm_core.classifier.preparation import Prepared
+from llmm_core.data.splits import NEVER_HELD_OUT
 from llmm_core.errors import InputError
-from llmm_core.models.corpus import Corpus
-from llmm_core.models.model import Model
-from llmm_core.progress import Progress, Work
-from llmm_core.task.settings import Settings
-from llmm_core.training.criterion import error_rate, image_weights, mmi
-from llmm_core.training.generative import FitGmd, Fitted
-from llmm_core.training.stage import Learner
-from llmm_core.training.trainer import Fold, Step, Trainer
-
-_IMAGES_A_BLOCK = 128
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """A classifier and how it fares."""
-
-    classifier: Classifier
-    #: Under "validation" and "test", where there are such images. Validation images of a fold
-    #: are scored by the twin that did not see them.
-    evaluations: dict[str, Evaluation]
-    #: The last step, with the calibrated classifier's error rates. Training can go on from it.
-    step: Step = field(repr=False)
-    #: The last step of the Gaussian start, if there was one.
-    gmd: Step | None = field(default=None, repr=False)
+from llmm_core.progress import Work
+from llmm_core.task.contract import Fit
+from llmm_core.task.evaluation import Evaluation
+from llmm_core.task.settings import FOLDS, Settings
+from llmm_core.training.step import Steering, Step
 
 
 def learn(
     prepared: Prepared,
     settings: Settings | None = None,
-    start: Step | Model | None = None,
-    fitted: Fitted | None = None,
-) -> Work[Outcome]:
-    """Train, yielding a `Step` for every move and plain `Progress` in between.
+    start: Step | Classifier | None = None,
+    *,
+    steering: Steering | None = None,
+    compare: bool = False,
+    share_gaussians: bool = False,
+) -> Work[Fit]:
+    """Train a classifier on extracted features, yielding a `Step` for every move.
 
-    With a `start` its model is trained further. A bare model has seen every image, so its twins
-    begin anew; those of a step go on. Calls with one `prepared` can share their `fitted` Gaussians.
+    Parameters:
+        prepared: What `prepare` gives.
+        settings: By default those of `prepared`. Others must ask for the same features.
+        start: A step of an earlier call, or a saved classifier, to train further.
+        steering: How often the test images are scored, and when to stop. By default, every step
+            has a test error.
+        compare: Whether the Gaussian start is measured on the test images too.
+        share_gaussians: Whether to take the Gaussian start of an earlier call, if one suits.
+
+    >>> settings = changed(preset("thesis-baseline"), {"steps": 30})
+    >>> fit = finish(learn(finish(prepare(open_data("photos"), settings))))
+    >>> fit.evaluations["test"].measures.error_rate < 0.5
+    True
     """
     settings = settings or prepared.settings
     if not prepared.serves(settings):
         raise InputError("these settings need other features than were extracted")
-    if start is None:
-        settings = yield from _chosen(prepared, settings)
-    elif settings.model.kind not in ("llmm", "words"):
-        raise InputError(f"model.kind: a {settings.model.kind} model cannot be trained further")
-    learner = Learner(prepared.corpora["train"], np.random.default_rng([settings.seed, 2]))
-    twins = _twins(prepared, settings, learner)
+    examples, beginning = prepared.examples, None
     if isinstance(start, Step):
-        for twin, model in zip(twins, start.fold_models, strict=False):
-            twin.learner.model = _without_fisher(model)
-    if start is not None:
-        learner.model = _without_fisher(start.model if isinstance(start, Step) else start)
-    first_number = start.number + 1 if isinstance(start, Step) else 0
-    trainer = _trainer(settings, learner, twins, prepared.corpora.get("test"), first_number)
-    schedule, gmd = schedule_for(settings, prepared.pipeline.codebooks), None
-    if isinstance(first := schedule[0], FitGmd) and len(schedule) > 1:
-        del schedule[0]
-        gmd = yield from trainer.run_stage(replace(first, fitted=fitted))
-    last = yield from trainer.run(schedule)
-    outcome = yield from conclude(prepared, settings, last)
-    yield outcome.step
-    return replace(outcome, gmd=gmd)
+        beginning = Start.after(start)
+    elif start:
+        examples, beginning = _continuing(prepared, start)
+    gaussians = prepared.gaussians if share_gaussians else None
+    optimisation = Optimisation(examples, steering or Steering(test_every=1), gaussians)
+    classifier, step, gmd = yield from optimisation.run(
+        settings.with_mirror(prepared.mirror), beginning
+    )
+    evaluations: dict[str, Evaluation] = {}
+    validation = _validation(prepared, examples, classifier, step)
+    if isinstance(start, Classifier) and beginning and beginning.other_images:
+        classifier = _with_knowledge_of(start, classifier, prepared, beginning.other_images)
+    baseline, baseline_test = gmd.predictor() if gmd else None, None
+    if prepared.data.test:
+        evaluations["test"] = tested = yield from _tested(prepared, classifier)
+        step = replace(step, errors=step.errors | {"test": tested.measures.error_rate})
+        if compare and baseline:
+            baseline_test = yield from _tested(prepared, baseline)
+    if validation:
+        evaluations["validation"] = validation
+    yield step
+    return Fit(
+        classifier,
+        prepared.data,
+        evaluations,
+        step=step,
+        baseline=baseline,
+        baseline_test=baseline_test,
+        workings=prepared,
+    )
 
 
-def conclude(prepared: Prepared, settings: Settings, step: Step) -> Work[Outcome]:
-    """Calibrate and evaluate the model of any `step`, as when training is stopped there."""
-    classifier, data = _classifier(prepared, settings, step.model), prepared.data
-    evaluations, errors = {}, dict(step.errors)
-    held, rows = _held_out(prepared, settings)
-    if held:
-        folds = []
-        for model, corpus in zip(step.fold_models, held, strict=True):
-            folds.append(
-                (yield from _in_blocks("Calibrating", corpus, partial(group_scores, model)))
-            )
-        grouped, truth = np.concatenate(folds), np.concatenate([corpus.truth for corpus in held])
-        one_sided = data.train.labelling == "classes" and len(np.unique(truth)) == 1
-        calibration = (
-            _modest(prepared, step.model)
-            if one_sided
-            else _calibration(prepared, settings, grouped, truth)
-        )
-        calibrated = calibration.apply(grouped)
-        errors["validation"] = error_rate(calibrated, truth)
-        scores = classifier.by_class(calibrated)
-        classifier = replace(classifier, calibration=calibration, held_out=(scores, truth))
-        images = data.validation or data.train.subset(rows)
-        judges: tuple[Classifier, ...] = ()
-        for model, corpus in zip(step.fold_models, held, strict=True):
-            judges += (replace(classifier, model=model) if rows else classifier,) * len(corpus)
-        evaluations["validation"] = Evaluation(images, classifier.classes, scores, judges=judges)
-    elif settings.validation.folds != 0:
-        classifier = replace(classifier, calibration=_modest(prepared, step.model))
-    if data.test:
-        evaluations["test"] = yield from evaluate_split(prepared, classifier, "test")
-        errors["test"] = evaluations["test"].measures.error_rate
-    last = replace(step, stage="Calibrating", done=1, total=1, number=step.number + 1)
-    return Outcome(classifier, evaluations, replace(last, event="calibrated", errors=errors))
+def _tested(prepared: Prepared, classifier: Classifier) -> Work[LabelEvaluation]:
+    assert prepared.data.test
+    scores = yield from in_blocks(
+        "Classifying", prepared.examples.corpora["test"], classifier.scores
+    )
+    seen = list(prepared.known.get("test", ()))
+    return LabelEvaluation(prepared.data.test, classifier.classes, scores, seen=seen)
 
 
-def classifier_at(prepared: Prepared, settings: Settings, step: Step) -> Classifier:
-    """The classifier of any `step` within milliseconds, for a replay. It is roughly calibrated."""
-    classifier = _classifier(prepared, settings, step.model)
-    if step.held_out is None:
-        return classifier
-    scores, truth = step.held_out
+def _validation(
+    prepared: Prepared, examples: Examples, classifier: Classifier, step: Step
+) -> LabelEvaluation | None:
+    if not classifier.held_out:
+        return None
+    data, scores = prepared.data, classifier.held_out[0]
+    if data.validation:
+        seen = list(prepared.known.get("validation", ()))
+        return LabelEvaluation(data.validation, classifier.classes, scores, seen=seen)
+    held, rows = examples.held_out(classifier.settings)
+    judges: list[Classifier] = []
+    for model, corpus in zip(step.fold_models, held, strict=True):
+        judges += [replace(classifier, model=model)] * len(corpus)
+    return LabelEvaluation(data.train.subset(rows), classifier.classes, scores, judges=judges)
+
+
+def _continuing(prepared: Prepared, start: Classifier) -> tuple[Examples, Start]:
+    """No fold model may have learned from the images that it is measured on.
+
+    If the data holds most of what `start` knows, they begin anew. Otherwise they go on from it
+    too, and only new images are held out.
+    """
+    examples = prepared.examples
+    known = prepared.known.get("train", np.ones(len(examples.folds), bool))
+    others = max(0, start.images_learned - int(known.sum())) if prepared.known else 0
+    if others <= known.sum():
+        return examples, Start(start.model, other_images=others)
+    examples = replace(examples, folds=np.where(known, NEVER_HELD_OUT, examples.folds))
+    return examples, Start(start.model, [start.model] * FOLDS, other_images=others)
+
+
+def _with_knowledge_of(
+    start: Classifier, classifier: Classifier, prepared: Prepared, other_images: int
+) -> Classifier:
+    """With the images that were familiar to `start`, and its share of the calibration."""
+    new = prepared.signatures["train"][~prepared.known["train"]]
+    calibration = classifier.calibration
+    if start.held_out:
+        share = len(prepared.data.train) / (len(prepared.data.train) + other_images)
+        calibration = start.calibration.towards(calibration, share if classifier.held_out else 0)
     return replace(
-        classifier, calibration=_calibration(prepared, settings, scores[..., None], truth)
+        classifier,
+        calibration=calibration,
+        familiarity=start.familiarity.extended(new),
+        held_out=classifier.held_out or start.held_out,
     )
-
-
-def evaluate_split(prepared: Prepared, classifier: Classifier, split: str) -> Work[Evaluation]:
-    """Score the prepared "train", "validation" or "test" images, without reading them again."""
-    scores = yield from _in_blocks("Classifying", prepared.corpora[split], classifier.scores)
-    return Evaluation(getattr(prepared.data, split), classifier.classes, scores)
-
-
-def _classifier(prepared: Prepared, settings: Settings, model: Model) -> Classifier:
-    train, plain = prepared.data.train, Calibration.identity(len(model.bias))
-    recorded = prepared.recorded(settings)
-    return Classifier(
-        train.classes,
-        train.labelling,
-        recorded,
-        prepared.pipeline,
-        model,
-        plain,
-        prepared.familiarity,
-    )
-
-
-def _calibration(
-    prepared: Prepared, settings: Settings, grouped: np.ndarray, truth: np.ndarray
-) -> Calibration:
-    """Each tag gets a threshold of its own. Rare classes get one common lift, if asked for."""
-    corpus = prepared.corpora["train"]
-    if prepared.data.train.labelling == "tags":
-        return Calibration.fit(grouped, truth, np.tile([0.0, 1.0], (corpus.questions, 1)), False)
-    rarity = -np.log(corpus.members().sum(0))
-    # A class that was never held out has only the other classes' images to speak against it.
-    held_out = np.isin(np.arange(corpus.choices), truth)
-    directions = ((rarity - rarity.min()) * held_out)[None] * settings.training.balance
-    return Calibration.fit(grouped, truth, directions, settings.training.balance)
-
-
-def _modest(prepared: Prepared, model: Model) -> Calibration:
-    """For when no two classes could spare an image. Nothing is proven, so nothing is promised."""
-    scores = model.scores(prepared.corpora["train"])
-    spread = np.abs(scores - scores.mean(1, keepdims=True)).mean() or 1.0
-    return Calibration(np.array([0.3 / spread]), np.zeros(len(model.bias)))
-
-
-def _held_out(prepared: Prepared, settings: Settings) -> tuple[list[Corpus], list[int]]:
-    """Each twin's validation images, and which training images they are, if any."""
-    if "validation" in prepared.corpora:
-        return [prepared.corpora["validation"]], []
-    masks = held_out_folds(prepared.folds, settings)
-    rows = [row for mask in masks for row in np.flatnonzero(mask).tolist()]
-    return [prepared.corpora["train"].subset(mask) for mask in masks], rows
-
-
-def _twins(prepared: Prepared, settings: Settings, learner: Learner) -> list[Fold]:
-    if "validation" in prepared.corpora:
-        return [Fold(learner, prepared.corpora["validation"])]
-    corpus = prepared.corpora["train"]
-    return [
-        Fold(
-            Learner(corpus.subset(~mask), np.random.default_rng([settings.seed, 3, index])),
-            corpus.subset(mask),
-        )
-        for index, mask in enumerate(held_out_folds(prepared.folds, settings))
-    ]
-
-
-def _trainer(
-    settings: Settings, learner: Learner, twins: list[Fold], test: Corpus | None, first_number: int
-) -> Trainer:
-    return Trainer(
-        learner,
-        twins,
-        test,
-        patch_share=settings.training.patch_share,
-        patience=settings.validation.patience,
-        first_number=first_number,
-    )
-
-
-def _chosen(prepared: Prepared, settings: Settings) -> Work[Settings]:
-    """Choose the densities, then the regularisation, by the twins' validation likelihood."""
-    choices = {
-        "model.densities": settings.validation.choose_densities,
-        "training.regularisation": settings.validation.choose_regularisation,
-    }
-    if not any(choices.values()) or not _held_out(prepared, settings)[0]:
-        return settings
-    merits: dict[Settings, float] = {}
-    settings = changed(settings, {"choose_densities": [], "choose_regularisation": []})
-    for key, values in choices.items():
-        candidates = [changed(settings, {key: value}) for value in values]
-        for value, candidate in zip(values, candidates, strict=True):
-            if not prepared.serves(candidate):
-                raise InputError(
-                    f"validation: {key} cannot be chosen for a {settings.model.kind} model"
-                )
-            if candidate not in merits:
-                merits[candidate] = yield from _merit(
-                    prepared, candidate, f"Trying {key} = {value}"
-                )
-        settings = max(candidates, key=merits.__getitem__, default=settings)
-    return settings
-
-
-def _merit(prepared: Prepared, settings: Settings, stage: str) -> Work[float]:
-    whole = Learner(prepared.corpora["train"], np.random.default_rng([settings.seed, 2]))
-    twins = _twins(prepared, settings, whole)
-    trainer, last = _trainer(settings, twins[0].learner, twins, None, 0), None
-    for progress in trainer.run(schedule_for(settings, prepared.pipeline.codebooks)):
-        last = progress if isinstance(progress, Step) else last
-        yield Progress(stage, progress.done, progress.total)
-    assert last is not None and last.held_out is not None
-    scores, truth = last.held_out[0][..., None], last.held_out[1]
-    calibrated = _calibration(prepared, settings, scores, truth).apply(scores)
-    weights = image_weights(truth, whole.corpus.choices, settings.training.balance)
-    return mmi(calibrated, truth, weights)[0]
-
-
-def _without_fisher(model: Model) -> Model:
-    """Fisher parts are not trained further but fitted anew."""
-    return replace(model, parts=tuple(part for part in model.parts if not is_fisher(part)))
-
-
-def _in_blocks(
-    stage: str, corpus: Corpus, score: Callable[[Corpus], np.ndarray]
-) -> Work[np.ndarray]:
-    blocks = []
-    for start in range(0, len(corpus), _IMAGES_A_BLOCK):
-        blocks.append(score(corpus.subset(slice(start, start + _IMAGES_A_BLOCK))))
-        yield Progress(stage, start + len(blocks[-1]), len(corpus))
-    return np.concatenate(blocks)

@@ -1,30 +1,27 @@
-"""Changing settings by dotted key, as `--set` does, and reading and writing them as TOML.
+"""Changing settings by dotted key, as `--set` does.
 
 A key may be cut down to its last words, as long as only one setting ends that way. Without the
-numbers, it changes that setting in every feature type or detector that has it.
+numbers, it changes that setting in every feature type or detector that has it. A task's settings
+are also named after its kind, as in `detection.stride`.
 """
 
 import difflib
-import json
-import tomllib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
-from llmm_core.classifier.presets import PRESETS, preset
-from llmm_core.data.images.finding import read_text
 from llmm_core.errors import InputError
 from llmm_core.features.descriptors import Descriptor
 from llmm_core.features.detectors import Detector
 from llmm_core.features.feature_type import FeatureType
-from llmm_core.task.settings import Settings
+from llmm_core.task.settings import Settings, task_from, task_kinds
 from llmm_core.training.optimisers import Optimiser
 
 _UNIONS: dict[str, Any] = {"points": Detector, "descriptor": Descriptor, "optimiser": Optimiser}
+_CHOOSES_TASK = re.compile(r"task(\.kind)?|\w+\.enabled")
 #: Naming a value puts an end to choosing it.
 _CHOSEN = {
     "model.densities": "choose_densities",
@@ -32,66 +29,52 @@ _CHOSEN = {
 }
 
 
-def resolve_settings(
-    preset_name: str | None = None,
-    file: Path | None = None,
-    assignments: Iterable[str] = (),
-    seed: int | None = None,
-    base: Settings | None = None,
-) -> Settings:
-    """A preset, changed by a TOML `file`, then by `key=value` texts, then by `seed`.
-
-    Where no preset is named, `base` takes the default one's place.
-    """
-    try:
-        table = tomllib.loads(read_text(file)) if file else {}
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{file}: not valid TOML: {error}") from error
-    named = table.pop("preset", None)
-    named = preset_name or named
-    settings = preset(str(named)) if named else base or preset()
-    try:
-        settings = changed(settings, dict(_leaves(table))) if table else settings
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from error
-    changes = dict(map(parse_assignment, assignments)) | ({} if seed is None else {"seed": seed})
-    return changed(settings, changes) if changes else settings
-
-
-def parse_assignment(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"{text}: a setting is written key=value")
-    return key.strip(), parse_value(value)
-
-
-def parse_value(text: str) -> Any:
-    """JSON where it is that, a list where there are commas, and otherwise the word itself."""
-    try:
-        return json.loads(text)
-    except ValueError:
-        items = text.strip().removeprefix("[").removesuffix("]").split(",")
-        return [parse_value(item) for item in items] if len(items) > 1 else items[0].strip(" '\"")
-
-
-def value_text(value: Any) -> str:
-    """What `parse_value` reads as `value`."""
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-
-
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    """`settings` with these values. Raises `InputError` with the name of the setting at fault.
+    """A copy of some settings with other values.
 
-    A detector, descriptor or optimiser can be named by its kind alone. The number after the last
-    feature type or detector adds one.
+    Parameters:
+        settings: Those to begin from.
+        changes: Values by the keys of the settings reference. A task, detector, descriptor or
+            optimiser can be named by its kind alone. The number after the last feature type or
+            detector adds one.
+
+    Raises:
+        InputError: With the name of the setting at fault.
+
+    >>> changed(preset("accurate"), {"densities": 2, "optimiser": "rprop"}).model.densities
+    2
     """
     tree = settings.model_dump(mode="json")
-    for key, value in changes.items():
+    # The task comes first, as it decides which settings there are.
+    for key, value in sorted(
+        changes.items(), key=lambda item: not _CHOOSES_TASK.fullmatch(item[0])
+    ):
+        kind, _, name = key.partition(".")
+        if kind in task_kinds() and name == "enabled":
+            _switch_task(tree, kind, value)
         for path in _matches(tree, key):
             _assign(tree, path, value.tolist() if hasattr(value, "tolist") else value)
             if (choice := _CHOSEN.get(".".join(path))) and not any(choice in k for k in changes):
                 tree["validation"][choice] = []
     return validated(tree)
+
+
+def task_with(key: str) -> str | None:
+    """The kind of a task that has the setting `key`, whichever task is chosen."""
+    for kind, task in task_kinds().items():
+        if key.lower().replace("-", "_").removeprefix(f"{kind}.") in task.model_fields:
+            return kind
+    return None
+
+
+def _switch_task(tree: dict[str, Any], kind: str, value: Any) -> None:
+    """`KIND.enabled` chooses a task, or leaves it for the default one."""
+    try:
+        enabled = TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise InputError(f"{kind}.enabled: should be true or false, not {value!r}") from None
+    if enabled != (tree["task"]["kind"] == kind):
+        tree["task"] = (task_from(kind) if enabled else Settings().task).model_dump(mode="json")
 
 
 def validated(tree: Mapping[str, Any]) -> Settings:
@@ -132,27 +115,6 @@ def differences(settings: Settings, base: Settings) -> dict[str, Any]:
     return changes
 
 
-def as_assignments(settings: Settings) -> tuple[str, list[str]]:
-    """The nearest preset's name, and the `key=value` texts that lead from it to `settings`."""
-
-    def texts(name: str) -> list[str]:
-        changes = differences(settings, preset(name))
-        return [f"{key}={value_text(value)}" for key, value in changes.items()]
-
-    return min(((name, texts(name)) for name in PRESETS), key=lambda pair: len("".join(pair[1])))
-
-
-def as_toml(settings: Settings) -> str:
-    def spelled(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: spelled(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [spelled(item) for item in value]
-        return "none" if value is None else value
-
-    return tomli_w.dumps(spelled(settings.model_dump(mode="json")))
-
-
 def _is_branch(value: Any) -> bool:
     return isinstance(value, dict) or (isinstance(value, list) and any(map(_is_branch, value)))
 
@@ -164,21 +126,15 @@ def _nodes(tree: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, .
             yield from _nodes(value, (*path, str(name)))
 
 
-def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """A table's values by dotted key. A kind comes first, as it decides which keys there are."""
-    for name, value in sorted(table.items(), key=lambda item: item[0] != "kind"):
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
-
-
 def _unnumbered(path: Iterable[str]) -> tuple[str, ...]:
     return tuple(word for word in path if not word.isdecimal())
 
 
 def _matches(tree: dict[str, Any], key: str) -> list[tuple[str, ...]]:
     words = tuple(key.lower().replace("-", "_").split("."))
+    if words[0] in task_kinds() and words[1:] == ("enabled",):
+        return []
+    words = ("task", *words[1:]) if words[0] == tree["task"]["kind"] else words
     for path, value in list(_nodes(tree)):
         if path[-1] in ("features", "points") and words[: len(path) + 1] == (
             *path,
@@ -193,7 +149,7 @@ def _matches(tree: dict[str, Any], key: str) -> list[tuple[str, ...]]:
     meanings = sorted({".".join(_unnumbered(path)) for path in found})
     if len(meanings) > 1:
         raise InputError(f"{key}: could be {' or '.join(meanings)}")
-    if not found:
+    if not found and not task_with(key):
         known = {".".join(path[at:]) for path in named for at in (0, -1)}
         guess = "".join(f"; did you mean {k}?" for k in difflib.get_close_matches(key, known, 1))
         raise InputError(f"{key}: there is no such setting{guess}")
@@ -222,6 +178,8 @@ def _filled(path: Iterable[str], value: Any) -> Any:
     """A feature type or a member of a union with all its defaults, so that keys can reach them."""
     words = _unnumbered(path)
     kind = FeatureType if words[-1] == "features" else _UNIONS.get(words[-1])
+    if words == ("task",):
+        return validated({"task": value}).task.model_dump(mode="json")
     if kind is None:
         if words == ("model",) and isinstance(value, str):
             raise InputError(f"model: is a group of settings; write model.kind={value}")
@@ -235,13 +193,15 @@ def _filled(path: Iterable[str], value: Any) -> Any:
 
 def _first_fault(error: ValidationError, tree: Any, prefix: tuple[str, ...] = ()) -> str:
     fault = error.errors()[0]
-    words = list(prefix)
+    words, whole = list(prefix), tree
     for word in fault["loc"]:
         # Pydantic names the member of a union as if it were a level.
         if not (isinstance(tree, dict) and tree.get("kind") == word and word not in tree):
             words.append(str(word))
             with suppress(LookupError, TypeError):
                 tree = tree[word]
+    if words[0:1] == ["task"] and len(words) > 1:
+        words[0] = whole["task"]["kind"]
     if fault["type"] == "value_error":
         return ": ".join(filter(None, [".".join(words), str(fault["ctx"]["error"])]))
     if fault["type"] == "extra_forbidden":

@@ -1,8 +1,6 @@
-"""Named settings. Each is meant for any data."""
+"""Named settings for labelling whole images. Each is meant for any data."""
 
 from llmm_core.data.images.scaling import USUAL_SIDE
-from llmm_core.detection.presets import detector
-from llmm_core.errors import InputError
 from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2, Patches, Sift
 from llmm_core.features.detectors import (
     DensePoints,
@@ -17,11 +15,10 @@ from llmm_core.features.detectors import (
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
+from llmm_core.task.contract import Preset
 from llmm_core.task.settings import Settings, ValidationSettings
 from llmm_core.training.optimisers import Adam
 from llmm_core.training.settings import TrainingSettings
-
-DEFAULT_PRESET = "accurate"
 
 
 def _accurate() -> Settings:
@@ -51,7 +48,7 @@ def _accurate() -> Settings:
             start_scale=0.03,
             patch_share=0.06,
             smoothing=0.05,
-            mirror=True,
+            mirror=None,
             balance=True,
         ),
     )
@@ -119,24 +116,21 @@ def _thesis_pascal() -> Settings:
     )
 
 
-_PRESETS = {
-    "accurate": (_accurate, "For your own photos: dense SIFT and colour. No download, no tuning."),
-    "deep": (_deep, "The most accurate: patches of a pretrained network. Needs the extra 'deep'."),
-    "detector": (detector, "Finds objects and boxes them. Learns from boxes, or from crops."),
-    "thesis-baseline": (_thesis_baseline, "Grey patches at wavelet points (section 5.1)."),
-    "thesis-caltech": (_thesis_caltech, "The thesis's tuned set-up for Caltech (table 5.20)."),
-    "thesis-pascal-baseline": (
-        _thesis_pascal_baseline,
-        "Colour patches, 32 densities (table 5.3).",
+PRESETS = {
+    "accurate": Preset(
+        "For your own photos: dense SIFT and colour. No download, no tuning.", _accurate
     ),
-    "thesis-pascal": (_thesis_pascal, "The thesis's tuned set-up for PASCAL VOC (table 5.20)."),
+    "deep": Preset(
+        "The most accurate: patches of a pretrained network. Needs the extra 'deep'.", _deep
+    ),
+    "thesis-baseline": Preset("Grey patches at wavelet points (section 5.1).", _thesis_baseline),
+    "thesis-caltech": Preset(
+        "The thesis's tuned set-up for Caltech (table 5.20).", _thesis_caltech
+    ),
+    "thesis-pascal-baseline": Preset(
+        "Colour patches, 32 densities (table 5.3).", _thesis_pascal_baseline
+    ),
+    "thesis-pascal": Preset(
+        "The thesis's tuned set-up for PASCAL VOC (table 5.20).", _thesis_pascal
+    ),
 }
-
-#: What each preset is for, by name.
-PRESETS = {name: purpose for name, (_, purpose) in _PRESETS.items()}
-
-
-def preset(name: str = DEFAULT_PRESET) -> Settings:
-    if name not in _PRESETS:
-        raise InputError(f"preset: there is no {name!r}; choose from {', '.join(_PRESETS)}")
-    return _PRESETS[name][0]()

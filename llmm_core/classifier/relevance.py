@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from llmm_core.classifier.overrides import full_keys
+from llmm_core.classifier.overrides import full_keys, task_with
 from llmm_core.task.settings import Settings
 
 #: These belong to training, but every kind of model feels them, in its PCA or calibration.
@@ -17,6 +17,8 @@ def without_effect(settings: Settings, keys: Iterable[str]) -> dict[str, str]:
     idle = {}
     for key in keys:
         reasons = [_unmet(settings, full) for full in full_keys(settings, key)]
+        if not reasons and (kind := task_with(key)):
+            reasons = [f"task is {kind}"]
         if reasons and all(reasons):
             idle[key] = f"{key}: has no effect unless {reasons[0]}"
     return idle

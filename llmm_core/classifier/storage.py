@@ -1,10 +1,8 @@
-"""The model file. `docs/formats.md` describes it."""
+"""A classifier in the model file. `docs/formats.md` describes it."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from llmm_core.archive import read_archive, write_archive
 from llmm_core.classifier.calibration import Calibration, is_fisher
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.encoding.familiarity import Familiarity
@@ -20,25 +18,11 @@ from llmm_core.models.storage import (
 )
 from llmm_core.task.settings import Settings
 
-FORMAT = 1
-SUFFIX = ".llmm"
-
-
-def save(classifier: Classifier, path: Path) -> None:
-    write_archive(path, "model", FORMAT, classifier_tree(classifier))
-
-
-def load(path: Path | str) -> Classifier:
-    """Open a model file. Raises `InputError` if it is damaged or from a newer release."""
-    return read_archive(Path(path), "model", FORMAT, classifier_from)
-
 
 def classifier_tree(classifier: Classifier) -> dict[str, Any]:
     pipeline = classifier.pipeline
     return {
-        "classes": classifier.classes,
-        "task": classifier.labelling,
-        "settings": classifier.settings.model_dump(mode="json"),
+        "labelling": classifier.labelling,
         "pcas": [each.pca and own_fields(each.pca) for each in pipeline.projections],
         "codebooks": {str(f): codebook_tree(book) for f, book in pipeline.codebooks.items()},
         "model": model_tree(classifier.model),
@@ -48,12 +32,9 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
     }
 
 
-def classifier_from(tree: Mapping[str, Any]) -> Classifier:
-    classes, labelling = tuple(tree["classes"]), tree["task"]
-    if not all(isinstance(name, str) for name in classes) or len(set(classes)) < len(classes):
-        raise ValueError("its class names are not distinct texts")
+def classifier_from(tree: Mapping[str, Any], settings: Settings) -> Classifier:
+    classes, labelling = tuple(tree["classes"]), tree["labelling"]
     width = len(classes) * {"classes": 1, "tags": 2}[labelling]
-    settings = Settings.model_validate(tree["settings"])
     pipeline = _pipeline_from(tree, settings)
     columns = [(each.dimensions, each.position_columns) for each in pipeline.projections]
     model = model_from(tree["model"], width, columns, pipeline.codebooks)
@@ -73,8 +54,8 @@ def classifier_from(tree: Mapping[str, Any]) -> Classifier:
         )
     return Classifier(
         classes,
-        labelling,
         settings,
+        labelling,
         pipeline,
         model,
         Calibration(checked(factors, "f8", None), checked(shifts, "f8", width)),

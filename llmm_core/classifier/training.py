@@ -1,45 +1,58 @@
-"""Both halves of training, from the start or from a saved classifier."""
+"""A classifier's job: preparing and learning, anew, from a saved model or from an earlier fit."""
 
 from dataclasses import replace
 
-from llmm_core.cache import Cache
+import numpy as np
+
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.learning import Outcome, learn
-from llmm_core.classifier.overrides import differences
+from llmm_core.classifier.learning import learn
 from llmm_core.classifier.preparation import Prepared, prepare
-from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
-from llmm_core.task.settings import Settings
-
-_FIXED = ("image", "features", "model", "training.mirror")
+from llmm_core.task.contract import Fit, Job
 
 
-def fit(
-    data: Splits | Dataset,
-    settings: Settings,
-    *,
-    start: Classifier | None = None,
-    cache: Cache | None = None,
-) -> Work[tuple[Prepared, Outcome]]:
-    """`prepare`, then `learn`."""
-    data = data if isinstance(data, Splits) else Splits(data)
-    if start is not None:
-        data = _fitting(start, data, settings)
-    pipeline, model = (start.pipeline, start.model) if start else (None, None)
-    prepared = yield from prepare(data, settings, cache=cache, pipeline=pipeline)
-    if start is not None and prepared.data.train.classes != start.classes:
-        missing = next(name for name in start.classes if name not in prepared.data.train.classes)
-        raise InputError(f"{data.train.origin}: has no image of the model's class {missing!r}")
-    return prepared, (yield from learn(prepared, settings, model))
+def fit_classifier(job: Job) -> Work[Fit]:
+    earlier, settings = job.earlier, job.settings
+    prepared = earlier.workings if earlier else None
+    if job.start:
+        assert isinstance(job.start, Classifier)
+        prepared = yield from _prepare_like(job.start, job)
+        return (yield from learn(prepared, start=job.start, steering=job.steering))
+    if isinstance(prepared, Prepared) and prepared.serves(settings):
+        prepared.check_feasible(settings)
+    else:
+        prepared = yield from prepare(job.data, settings, store=job.store)
+    return (
+        yield from learn(
+            prepared,
+            settings,
+            earlier.step if earlier and job.further else None,
+            steering=job.steering,
+            compare=job.compare,
+            share_gaussians=True,
+        )
+    )
 
 
-def _fitting(start: Classifier, data: Splits, settings: Settings) -> Splits:
-    """`data` with the classes in the order of `start`, whose features and shape must stay."""
-    for key in differences(settings, start.settings):
-        converts = key == "model.kind" and start.settings.model.kind == "gmd"
-        if key.startswith(_FIXED) and not converts:
-            raise InputError(f"{key}: cannot change when going on from a saved model")
-    train = data.train.labelled_as(start.labelling)
-    train.truth(start.classes)
-    return replace(data, train=replace(train, classes=start.classes))
+def _prepare_like(start: Classifier, job: Job) -> Work[Prepared]:
+    """With the classes, the pipeline and the mirroring of `start`."""
+    train = replace(job.data.train.labelled_as(start.labelling), classes=start.classes)
+    prepared = yield from prepare(
+        replace(job.data, train=train),
+        job.settings.with_mirror(start.settings.training.mirror),
+        store=job.store,
+        pipeline=start.pipeline,
+    )
+    if missing := [name for name in start.classes if name not in prepared.examples.classes]:
+        raise InputError(f"{train.name}: has no image of the model's class {missing[0]!r}")
+    known = {
+        role: np.array(
+            [
+                sample.key in start.learned or start.familiarity.recognises(signature)
+                for sample, signature in zip(part.samples, prepared.signatures[role], strict=True)
+            ]
+        )
+        for role, part in prepared.data.parts.items()
+    }
+    return replace(prepared, known=known)

@@ -1,12 +1,11 @@
 """What a classifier says of one image."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from llmm_core.data.dataset import Labelling
+from llmm_core.task.prediction import Prediction
 
 
 def probabilities(scores: np.ndarray, labelling: Labelling) -> np.ndarray:
@@ -33,29 +32,8 @@ def confidence(scores: np.ndarray, labelling: Labelling) -> np.ndarray:
     return np.where(given.any(-1), f1, (1 - p).prod(-1))
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """An unreadable image has no labels and no scores."""
-
-    #: The best class, or the tags that are likelier present than absent.
-    labels: tuple[str, ...]
-    #: The first that applies of "unreadable: reason", "unfamiliar", "unsure" and "ok".
-    status: str
-    probabilities: dict[str, float] = field(default_factory=dict)
-    #: By class: log probabilities but for a constant or, for tags, log odds.
-    scores: dict[str, float] = field(default_factory=dict, repr=False)
-    confidence: float = 0.0
-    #: How unlike the training images it is. Above 1 it is unfamiliar.
-    novelty: float = 0.0
-    file: Path | None = None
-
-    @property
-    def label(self) -> str:
-        return ";".join(self.labels)
-
-    @property
-    def readable(self) -> bool:
-        return bool(self.scores)
+class Verdict(Prediction):
+    """A prediction from one score a class."""
 
     @classmethod
     def of(

@@ -8,9 +8,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from llmm_core.data.images.exif import Shot
+from llmm_core.data.images.source import Source
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
 
+#: One class an image, or any number of tags.
 Labelling: TypeAlias = Literal["classes", "tags"]
 
 
@@ -47,9 +49,9 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One image: with one label in a task of classes, with any number in a task of tags."""
+    """One image: with one label among classes, with any number among tags."""
 
-    file: Path
+    source: Source
     labels: tuple[str, ...]
     #: Tags that count neither as present nor as absent, such as VOC's difficult objects.
     #: One that is among the `labels` too is present, but has lost a box: see `unboxed`.
@@ -58,6 +60,25 @@ class Sample:
     group: str | None = None
     boxes: tuple[Box, ...] = ()
     facts: Facts | None = None
+
+    @property
+    def file(self) -> Path:
+        """Its source, where only a file will do."""
+        if not isinstance(self.source, Path):
+            raise InputError(f"{self.source}: is not a file")
+        return self.source
+
+    @property
+    def scanned(self) -> Facts:
+        """Its `facts`, where they must be known."""
+        if self.facts is None:
+            raise ValueError(f"{self.source} has not been scanned")
+        return self.facts
+
+    @property
+    def key(self) -> str:
+        """Once it is scanned, what identifies its picture."""
+        return self.scanned.digest
 
     @property
     def label(self) -> str:
@@ -87,26 +108,26 @@ class Sample:
 class Rejected:
     """A file or row that was left out, and why."""
 
-    file: Path
+    source: Source
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.file}: {self.reason}"
+        return f"{self.source}: {self.reason}"
 
     def as_json(self) -> dict[str, str]:
-        return {"file": str(self.file), "reason": self.reason}
+        return {"file": str(self.source), "reason": self.reason}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Labelled image files. Data with boxes is a task of tags: the labels of an image's boxes."""
+    """Labelled images. Data with boxes has tags: the labels of an image's boxes."""
 
     samples: tuple[Sample, ...] = field(repr=False)
     classes: tuple[str, ...]
     labelling: Labelling = "classes"
     rejected: tuple[Rejected, ...] = ()
     #: The folder or list that it was read from, for messages.
-    source: Path | None = None
+    origin: Path | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -114,11 +135,24 @@ class Dataset:
     @property
     def name(self) -> str:
         """What messages call it."""
-        return str(self.source or "the data")
+        return str(self.origin or "the data")
+
+    @property
+    def sources(self) -> list[Source]:
+        return [sample.source for sample in self.samples]
 
     @property
     def files(self) -> list[Path]:
-        return [sample.source for sample in self.samples]
+        return [sample.file for sample in self.samples]
+
+    @property
+    def facts(self) -> list[Facts]:
+        """Of scanned data."""
+        return [sample.scanned for sample in self.samples]
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return frozenset(sample.key for sample in self.samples)
 
     @property
     def has_boxes(self) -> bool:
@@ -138,7 +172,7 @@ class Dataset:
         )
 
     def labelled_as(self, labelling: Labelling) -> "Dataset":
-        """This data as a model of `labelling` is measured on it. A class can stand as the only tag."""
+        """As a model with that `labelling` sees it. A class can stand as the only tag."""
         if self.labelling == "tags" and labelling == "classes":
             raise InputError(f"{self.name}: has tags or boxes, but the model gives one class")
         return replace(self, labelling=labelling)
@@ -146,7 +180,7 @@ class Dataset:
     def truth(self, classes: Sequence[str] | None = None) -> np.ndarray:
         """The right answers as (images, questions), matched to `classes` by name.
 
-        A task of classes asks one question, answered by the class's index. A task of tags asks
+        Classes ask one question, answered by the class's index. Tags ask
         one a tag, answered by 1, 0, or -1 where it is undecided.
         """
         classes = self.classes if classes is None else classes
@@ -171,6 +205,11 @@ class Splits:
     train: Dataset
     validation: Dataset | None = None
     test: Dataset | None = None
+
+    @classmethod
+    def of(cls, data: "Splits | Dataset") -> "Splits":
+        """One set of images is all for training."""
+        return data if isinstance(data, Splits) else cls(data)
 
     @property
     def parts(self) -> dict[str, Dataset]:

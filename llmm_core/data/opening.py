@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_file, read_text
+from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_file
 from llmm_core.data.names import Role
 from llmm_core.data.readers.fire_list import is_fire_list, read_fire_data
 from llmm_core.data.readers.folders import read_folders
 from llmm_core.data.readers.tables import read_table
+from llmm_core.data.readers.text import read_text
 from llmm_core.data.readers.voc import (
     image_set_root,
     read_voc,
@@ -27,10 +28,23 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".7z", ".rar")
 def open_data(
     path: Path | str, *, group_by_subfolder: bool = False, find_test: bool = False
 ) -> Splits:
-    """Class folders, a CSV, a FIRE list, a VOC folder or one of its image sets.
+    """Open labelled images. No pixel is read yet.
 
-    `group_by_subfolder` makes a group of each folder below a class folder. `find_test` also opens
-    `X-test.csv` when given `X-train.csv`. Raises `InputError` if no image is left.
+    Parameters:
+        path: A folder of class folders, a CSV, a FIRE list, a VOC folder or one of its image sets.
+        group_by_subfolder: Whether each folder below a class folder is a group of images, which
+            stays on one side of every split.
+        find_test: Whether `X-test.csv` is opened too when `X-train.csv` is given.
+
+    Returns:
+        The `train`, `validation` and `test` images. The last two are None if there are none.
+
+    Raises:
+        InputError: If the data cannot be read, or has no image to train on.
+
+    >>> data = open_data("photos")
+    >>> data.train.classes, len(data.train), len(data.test)
+    (('crosses', 'rings', 'stripes'), 45, 15)
     """
     path = Path(path)
     parts = _read(path, group_by_subfolder)
@@ -47,11 +61,12 @@ def open_test_data(path: Path | str, *, group_by_subfolder: bool = False) -> Dat
     return parts.get("test") or Dataset.joined(*parts.values())
 
 
-def images_to_test(data: Dataset | Splits | Path | str) -> Dataset:
-    """The test images of `data`, opened or not, if it has any."""
-    if isinstance(data, Splits):
-        return data.test or data.train
-    return data if isinstance(data, Dataset) else open_test_data(data)
+def open_to_measure(path: Path | str) -> Splits | Dataset:
+    """The images to measure a model on, as the test split if there are training images too."""
+    parts = _read(Path(path), False)
+    if "train" in parts and "test" in parts:
+        return Splits(parts["train"], test=parts["test"])
+    return parts.get("test") or Dataset.joined(*parts.values())
 
 
 def _read(path: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:

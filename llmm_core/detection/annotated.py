@@ -8,19 +8,19 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
-from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Box, Dataset, Sample
-from llmm_core.data.images.decoding import UnreadableImageError, read_image
+from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.data.images.white import WhiteLevels
 from llmm_core.detection.boxes import as_array, is_background, sizes
 from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.task import detection_of
 from llmm_core.errors import InputError
 from llmm_core.task.settings import Settings
 
@@ -36,7 +36,7 @@ _ROWS_A_SHEET, _SIZES_A_ROW = 5, 8
 _WHOLE_IMAGE = 2.5
 
 #: Files, and where on a sheet each is drawn.
-_Page: TypeAlias = list[tuple[Path, Box]]
+_Page: TypeAlias = list[tuple[Source, Box]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,8 @@ class AnnotatedImage:
     open: Callable[[float], Pyramid] = field(repr=False)
     #: Whether every object has its box. If not, any other place may show one.
     exhaustive: bool = True
+    #: The image of the data, unless it was composed of crops.
+    sample: Sample | None = None
 
     @property
     def objects(self) -> list[Box]:
@@ -75,12 +77,12 @@ def annotated_images(
     if data.has_boxes:
         return [
             AnnotatedImage(
-                _size(s), s.boxes, fold, partial(_open, s.source, white), is_exhaustive(s)
+                _size(s), s.boxes, fold, partial(_open, s.source, white), is_exhaustive(s), s
             )
             for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
     # A sheet is measured so that its crops have a size that the search covers.
-    size = max(settings.detection.smallest) / A_LITTLE_UNDER
+    size = max(detection_of(settings).smallest) / A_LITTLE_UNDER
     usual = float(np.median(sizes(as_array(objects_of(data))))) if objects_of(data) else size
     drawn = min(max(usual, settings.image.size), _MOST_DETAIL * settings.image.size)
     images = []
@@ -138,7 +140,7 @@ def _scaled(box: Box, zoom: float) -> Box:
     return replace(box, width=box.width * zoom, height=box.height * zoom)
 
 
-def _read(file: Path, white: WhiteLevels, width: int, height: int) -> np.ndarray:
+def _read(file: Source, white: WhiteLevels, width: int, height: int) -> np.ndarray:
     try:
         image = read_image(file, white=white, at_least=lambda *_: (width, height))
     except UnreadableImageError as error:
@@ -146,7 +148,7 @@ def _read(file: Path, white: WhiteLevels, width: int, height: int) -> np.ndarray
     return resized(image.pixels, width, height)
 
 
-def _open(file: Path, white: WhiteLevels, finest: float) -> Pyramid:
+def _open(file: Source, white: WhiteLevels, finest: float) -> Pyramid:
     try:
         return Pyramid.open(file, white, finest)
     except UnreadableImageError as error:
@@ -154,7 +156,7 @@ def _open(file: Path, white: WhiteLevels, finest: float) -> Pyramid:
 
 
 def _size(sample: Sample) -> tuple[int, int]:
-    return facts_of(sample).width, facts_of(sample).height
+    return sample.scanned.width, sample.scanned.height
 
 
 def _whole(sample: Sample) -> Box:

@@ -1,48 +1,39 @@
 """The table of a search, `file,label,score,x,y,width,height`, with a row for every box."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import tee
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.predictors import Prediction, Row
-from llmm_core.classifier.verdict import Verdict
-from llmm_core.data.dataset import Rejected
+from llmm_core.data.images.source import Contents
 from llmm_core.data.names import spreadsheet_text
-from llmm_core.detection.findings import WEAKEST, Detection, detect_files
-from llmm_core.detection.photos import verdict_of
-
-HEADER = ("file", "label", "score", "x", "y", "width", "height")
+from llmm_core.detection.detector import ObjectDetector
+from llmm_core.detection.findings import WEAKEST, search_image
+from llmm_core.detection.photos import Found, found_in
+from llmm_core.detection.search import Search
+from llmm_core.task.prediction import Prediction, PredictionTable, Row
 
 
 @dataclass(frozen=True)
-class BoxPredictor:
-    """Gives a batch the boxes that reach `threshold` or, with none, all of them."""
+class BoxTable(PredictionTable):
+    """Has the boxes that reach `threshold` or, with none, all of them."""
 
-    detector: Classifier
     threshold: float | None
     several_rows = True
 
     @property
-    def classes(self) -> Sequence[str]:
-        return self.detector.classes
-
-    @property
     def header(self) -> Row:
-        return list(HEADER)
+        return ["file", "label", "score", "x", "y", "width", "height"]
 
-    def predict_files(self, files: Iterable[Path]) -> Iterator[Prediction]:
-        named, searched = tee(files)
-        results = detect_files(self.detector, searched, self.threshold)
-        for file, found in zip(named, results, strict=True):
-            if isinstance(found, Rejected):
-                yield Prediction(Verdict((), f"unreadable: {found.reason}", file=file), [])
-            else:
-                verdict = replace(verdict_of(self.detector, found, self.threshold), file=file)
-                yield Prediction(verdict, [table_row(file, box) for box in found])
+    def rows(self, prediction: Prediction) -> list[Row]:
+        rows = []
+        for box in prediction.boxes if isinstance(prediction, Found) else ():
+            if self.threshold is None or box.score >= self.threshold:
+                names = map(spreadsheet_text, (str(prediction.file), box.label))
+                place = (str(round(value)) for value in (box.x, box.y, box.width, box.height))
+                rows.append([*names, f"{box.score:.4f}", *place])
+        return rows
 
     def scores(self, rows: Sequence[Row]) -> np.ndarray:
         """The strongest box's, which is the least changed by the threshold and by rounding."""
@@ -50,6 +41,25 @@ class BoxPredictor:
         return np.array([max([floor, *(float(row[2]) for row in rows)])])
 
 
-def table_row(file: Path, box: Detection) -> Row:
-    place = (str(round(value)) for value in (box.x, box.y, box.width, box.height))
-    return [spreadsheet_text(str(file)), spreadsheet_text(box.label), f"{box.score:.4f}", *place]
+@dataclass(frozen=True, eq=False)
+class BoxFinder(ObjectDetector):
+    """A detector that searches every image, even a crop, and fills the table of boxes."""
+
+    #: The score from which a box is listed. With none, the weak ones are too.
+    listed_from: float | None = None
+
+    @classmethod
+    def like(cls, detector: ObjectDetector, listed_from: float | None = None) -> "BoxFinder":
+        return cls(detector.classes, detector.settings, detector.windows, listed_from)
+
+    @property
+    def table(self) -> BoxTable:
+        return BoxTable(self.classes, self.listed_from)
+
+    def judge(self, contents: Contents) -> Found:
+        findings = search_image(self._search, contents, self.listed_from)
+        return found_in(self.windows, findings, self.listed_from)
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.windows)

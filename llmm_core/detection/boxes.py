@@ -1,6 +1,6 @@
 """Boxes as (n, 4) arrays of x, y, width and height."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -37,3 +37,7 @@ def overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     ends = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
     shared = np.maximum(ends - np.maximum(a[..., :2], b[..., :2]), 0).prod(-1)
     return shared / (a[..., 2:].prod(-1) + b[..., 2:].prod(-1) - shared)
+
+
+def object_classes(classes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in classes if not is_background(name))

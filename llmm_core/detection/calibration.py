@@ -7,11 +7,15 @@ import numpy as np
 
 from llmm_core.classifier.calibration import Calibration
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.data.dataset import Dataset
 from llmm_core.detection.annotated import AnnotatedImage
-from llmm_core.detection.evaluation import IGNORED, BoxEvaluation, object_classes
+from llmm_core.detection.boxes import object_classes
+from llmm_core.detection.detector import ObjectDetector
+from llmm_core.detection.evaluation import IGNORED, BoxEvaluation
 from llmm_core.detection.findings import Detection, search_pyramid
 from llmm_core.detection.lattice import nodes_in
 from llmm_core.detection.search import Search
+from llmm_core.detection.task import detection_of, with_detection
 from llmm_core.models.model import Model
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
@@ -24,7 +28,7 @@ _GIVEN_UP = 0.1
 
 def calibrate(
     classifier: Classifier, fold_models: Sequence[tuple[Model, Sequence[AnnotatedImage]]]
-) -> Work[tuple[Classifier, BoxEvaluation | None]]:
+) -> Work[tuple[ObjectDetector, BoxEvaluation | None]]:
     """Search the images that each fold model has not seen. Returns their boxes too."""
     jobs, nodes = [], 0
     exhaustive = any(image.exhaustive for _, images in fold_models for image in images)
@@ -40,7 +44,9 @@ def calibrate(
 
     found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
     classes = object_classes(classifier.classes)
-    raw = BoxEvaluation(classes, 0.0, found, [image.objects for _, image in jobs])
+    samples = tuple(image.sample for _, image in jobs if image.sample)
+    true = [image.objects for _, image in jobs]
+    raw = BoxEvaluation(Dataset(samples, classes, "tags"), classes, 0.0, found, true)
     scores, right, _ = raw.ranking()
     if not right.any():
         return _with_threshold(classifier, 0.0), None
@@ -55,8 +61,14 @@ def calibrate(
     old = classifier.calibration
     calibration = Calibration(factor * old.factors, factor * old.shifts + np.append(shifts, 0))
     classifier = replace(classifier, calibration=calibration, held_out=None)
-    classifier = _with_threshold(classifier, _best_threshold(held_out))
-    return classifier, replace(held_out, threshold=classifier.settings.detection.threshold or 0.0)
+    detector = _with_threshold(classifier, _best_threshold(held_out))
+    models = [search.classifier.model for search, _ in jobs] if samples else []
+    judges = {
+        model: ObjectDetector.of(replace(detector.windows, model=model)) for model in {*models}
+    }
+    return detector, replace(
+        held_out, threshold=detector.threshold, judges=[judges[m] for m in models]
+    )
 
 
 def _platt(boxes: BoxEvaluation) -> tuple[float, np.ndarray]:
@@ -82,10 +94,9 @@ def _best_threshold(boxes: BoxEvaluation) -> float:
     return round(float(np.log(half / (1 - half))), 2) + 0.0
 
 
-def _with_threshold(classifier: Classifier, chosen: float) -> Classifier:
+def _with_threshold(classifier: Classifier, chosen: float) -> ObjectDetector:
     """A threshold that was asked for stays."""
-    settings = classifier.settings
-    if settings.detection.threshold is not None:
-        return classifier
-    detection = settings.detection.model_copy(update={"threshold": chosen})
-    return replace(classifier, settings=settings.model_copy(update={"detection": detection}))
+    detector, settings = ObjectDetector.of(classifier), classifier.settings
+    if detection_of(settings).threshold is not None:
+        return detector
+    return detector.with_settings(with_detection(settings, threshold=chosen))

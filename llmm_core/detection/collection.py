@@ -1,13 +1,11 @@
-"""Windows as the prepared images that an ordinary classifier learns from."""
+"""Windows as the examples that an ordinary classifier learns from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
-from llmm_core.classifier.preparation import Prepared
-from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.classifier.examples import Examples
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.examples import Labelled
 from llmm_core.detection.lattice import Alteration, Lattice
@@ -17,7 +15,7 @@ from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.projection import Projection
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work, collect
-from llmm_core.task.settings import FOLDS, Settings
+from llmm_core.task.settings import FOLDS
 from llmm_core.threads import stream_threads
 
 #: The fold of images that were given as validation data.
@@ -42,7 +40,7 @@ def fit_pipeline(
     for index, feature in enumerate(settings.features):
         values = [own[index].values for group in groups for _, own in group]
         projections.append(
-            Projection.fit(feature, values, settings.model.positions, settings.training.mirror)
+            Projection.fit(feature, values, settings.model.positions, settings.encoding.symmetric)
         )
     return Pipeline(settings.image, tuple(projections))
 
@@ -64,8 +62,6 @@ class Collection:
     classes: tuple[str, ...]
     lattice: Lattice
     pipeline: Pipeline
-    #: The data that they come from.
-    source: Path
     batches: list[EncodedWindows] = field(default_factory=list)
 
     def encode(
@@ -90,19 +86,22 @@ class Collection:
         self.batches += new
         return sum(len(batch.labels) for batch in new)
 
-    def prepared(self, settings: Settings) -> Prepared:
+    def folds(self) -> np.ndarray:
+        """For each training window, the fold of its image."""
+        folds = np.concatenate([np.full(len(batch.labels), batch.fold) for batch in self.batches])
+        return folds[folds != VALIDATION]
+
+    def examples(self) -> Examples:
         splits = {
             "train": [batch for batch in self.batches if batch.fold != VALIDATION],
             "validation": [batch for batch in self.batches if batch.fold == VALIDATION],
         }
         corpora = {name: self._corpus(batches) for name, batches in splits.items() if batches}
-        data = Splits(**{name: self._dataset(own.truth[:, 0]) for name, own in corpora.items()})
-        folds = np.concatenate([np.full(len(b.labels), b.fold) for b in splits["train"]])
         train = corpora["train"]
         rows = np.unique(np.linspace(0, len(train) - 1, _FAMILIAR_WINDOWS).astype(int))
         looks = [signature([bags.subset(row) for bags in train.bags]) for row in rows[:, None]]
         familiarity = Familiarity.fit(np.array(looks), np.full(len(rows), -1))
-        return Prepared(data, settings, self.pipeline, corpora, folds, familiarity)
+        return Examples(self.classes, "classes", self.pipeline, corpora, self.folds(), familiarity)
 
     def _corpus(self, batches: Sequence[EncodedWindows]) -> Corpus:
         bags = []
@@ -114,8 +113,3 @@ class Collection:
             bags.append(projection.bags(values, np.stack([stops - counts, stops], 1)))
         truth = np.concatenate([batch.labels for batch in batches])[:, None]
         return Corpus(tuple(bags), truth, len(self.classes))
-
-    def _dataset(self, labels: Iterable[int]) -> Dataset:
-        """Windows have no files of their own."""
-        samples = [Sample(self.source, (name,)) for name in self.classes]
-        return Dataset(tuple(samples[at] for at in labels), self.classes, source=self.source)

@@ -4,25 +4,33 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.evaluation import evaluate_labels
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Box, Dataset, Rejected, Splits
-from llmm_core.data.opening import images_to_test
-from llmm_core.detection.boxes import as_array, is_background, overlaps
-from llmm_core.detection.findings import Detection, detect_files, threshold_of
+from llmm_core.data.opening import open_to_measure
+from llmm_core.detection.batch import BoxFinder
+from llmm_core.detection.boxes import as_array, object_classes, overlaps
+from llmm_core.detection.detector import ObjectDetector
+from llmm_core.detection.findings import Detection
+from llmm_core.detection.photos import Found
+from llmm_core.detection.task import detection_of
 from llmm_core.errors import InputError
 from llmm_core.measures.roc import PrecisionRecall, average_precision, precision_recall
-from llmm_core.progress import Work, collect, finish
+from llmm_core.progress import Work, collect
+from llmm_core.task.evaluation import Chart, Evaluation, Line, Mistake, Table
+from llmm_core.task.layers import Outline
+from llmm_core.wording import counted, decimal, percent
 
 #: From (found, 4) and (true, 4) boxes to (found, true): 0 or more where they match, best highest.
 Rule: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 RIGHT, WRONG, IGNORED = 1, 0, -1
+_RECALLS = (0.5, 0.8, 0.9, 0.95)
 
 
 def half_overlap(found: np.ndarray, true: np.ndarray) -> np.ndarray:
@@ -63,8 +71,13 @@ class BoxMeasures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class BoxEvaluation:
-    """A detector's boxes on images whose objects are known."""
+class BoxEvaluation(Evaluation):
+    """A detector's boxes on images whose objects are known.
+
+    Images that were composed of crops have no files, so `data` is then empty.
+    """
+
+    per_image = ("found", "true")
 
     #: The classes of object.
     classes: tuple[str, ...]
@@ -72,15 +85,13 @@ class BoxEvaluation:
     #: For each image, the boxes that were found, weak ones too, and the true ones.
     found: Sequence[Sequence[Detection]] = field(repr=False)
     true: Sequence[Sequence[Box]] = field(repr=False)
-    #: The images and those that were left out. Images composed of crops have no files, so none.
-    data: Dataset | None = field(default=None, repr=False)
     rule: Rule = field(default=half_overlap, repr=False)
 
     @cached_property
     def verdicts(self) -> list[np.ndarray]:
         """For each image, what `judge` says of its boxes. None is wrong that may be unboxed."""
         verdicts = [judge(*pair, self.rule) for pair in zip(self.found, self.true, strict=True)]
-        if self.data is not None:
+        if self.data:
             for own, found, sample in zip(verdicts, self.found, self.data.samples, strict=True):
                 if unboxed := sample.unboxed:
                     excused = np.array([box.label in unboxed for box in found], bool)
@@ -128,7 +139,91 @@ class BoxEvaluation:
         known = [value for value in each if value is not None]
         return float(np.mean(known)) if known else None
 
-    def as_json(self) -> dict[str, Any]:
+    @property
+    def result(self) -> str:
+        objects, images = (
+            counted(self.measures().objects, "object"),
+            counted(len(self.found), "image"),
+        )
+        figure = decimal(self.mean_average_precision)
+        return f"Mean average precision {figure} for {objects} in {images}."
+
+    @property
+    def brief(self) -> str:
+        return f"mean AP {decimal(self.mean_average_precision)}"
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        known = self.details()
+        names = "mean_average_precision", "precision", "recall", "objects", "images"
+        return {name: known[name] for name in names if known[name] is not None}
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"Boxes, precision and recall are at the threshold of {self.threshold:g}."]
+        if not self.data:
+            notes.append(
+                "These are held-out crops laid side by side. Whole photographs are harder."
+            )
+        return notes
+
+    @property
+    def tiles(self) -> dict[str, str]:
+        overall = self.measures()
+        return {
+            "Mean average precision": decimal(self.mean_average_precision),
+            "Precision": percent(overall.precision),
+            "Recall": percent(overall.recall),
+        }
+
+    def tables(self) -> list[Table]:
+        rows = [["Class", "Objects", "Average precision", "Boxes", "Precision", "Recall"]]
+        curves = [["Precision at a recall of", *map(percent, _RECALLS)]]
+        for name in self.classes:
+            own = self.measures(name)
+            ranked = [f"{own.objects:,}", decimal(own.average_precision)]
+            rows.append(
+                [name, *ranked, f"{own.found:,}", percent(own.precision), percent(own.recall)]
+            )
+            curves.append([name, *(percent(self.precision_at(r, name)) for r in _RECALLS)])
+        return [Table("Each class", rows), Table("Other thresholds", curves)]
+
+    def charts(self, unsure_below: float) -> list[Chart]:
+        curves = {name: self.curve(name) for name in self.classes}
+        lines = [Line(name, own.recall, own.precision) for name, own in curves.items() if own]
+        note = "A lower threshold finds more objects, and gives more wrong boxes."
+        return (
+            [Chart("Precision and recall", ("Recall", "Precision"), lines, note)] if lines else []
+        )
+
+    def mistakes(self) -> list[Mistake]:
+        """The images with missed objects or wrong boxes at the threshold, the worst first."""
+        faults = {}
+        for row, sample in enumerate(self.data.samples):
+            strong = self.verdicts[row][[box.score >= self.threshold for box in self.found[row]]]
+            objects = [b for b in self.true[row] if b.label in self.classes and not b.difficult]
+            missed, wrong = (
+                len(objects) - int((strong == RIGHT).sum()),
+                int((strong == WRONG).sum()),
+            )
+            caption = (
+                f"{counted(missed, 'object')} missed, {counted(wrong, 'wrong box', 'wrong boxes')}"
+            )
+            places = as_array(objects) / np.tile((sample.scanned.width, sample.scanned.height), 2)
+            truth = [
+                Outline(x, y, width, height, given=True) for x, y, width, height in places.tolist()
+            ]
+            if missed + wrong:
+                faults[-missed - wrong, row] = Mistake(row, caption, layers=truth)
+        return [faults[order] for order in sorted(faults)]
+
+    @classmethod
+    def pooled(cls, parts: Sequence[Self]) -> Self:
+        """Scores are log odds in every part, so one threshold serves them all."""
+        threshold = round(float(np.median([part.threshold for part in parts])), 2)
+        return replace(super().pooled(parts), threshold=threshold)
+
+    def details(self) -> dict[str, Any]:
         """A curve keeps the points at which recall rises."""
         classes = {}
         for name in self.classes:
@@ -149,10 +244,6 @@ class BoxEvaluation:
         }
 
 
-def object_classes(classes: Sequence[str]) -> tuple[str, ...]:
-    return tuple(name for name in classes if not is_background(name))
-
-
 def check_boxes(data: Dataset, classes: Sequence[str]) -> None:
     """Raises `InputError` unless a detector of these classes can be measured on `data`."""
     if not data.has_boxes:
@@ -162,23 +253,43 @@ def check_boxes(data: Dataset, classes: Sequence[str]) -> None:
         raise InputError(f"{data.name}: the model has no class {unknown[0]!r}")
 
 
-def evaluate_boxes(classifier: Classifier, data: Dataset | Splits | Path | str) -> BoxEvaluation:
-    """Search images that have boxes: the test images if there are any."""
-    return finish(evaluating(classifier, images_to_test(data)))
+def evaluate_boxes(detector: ObjectDetector, data: Dataset | Splits | Path | str) -> BoxEvaluation:
+    """Compare a detector's boxes with the true ones.
+
+    Parameters:
+        detector: A model that was trained with the preset "detector".
+        data: Images with boxes, or their path. If it has test images, only those are searched.
+
+    >>> detector = train("scenes/train.csv", quick_detector)
+    >>> evaluate_boxes(detector, "scenes/test.csv").mean_average_precision > 0.8
+    True
+    """
+    detection_of(detector.settings)
+    data = open_to_measure(data) if isinstance(data, Path | str) else data
+    check_boxes(data if isinstance(data, Dataset) else data.test or data.train, detector.classes)
+    return cast(BoxEvaluation, detector.evaluate(data))
 
 
 def evaluating(
-    classifier: Classifier, data: Dataset, cache: Cache | None = None
+    detector: ObjectDetector, data: Dataset, cache: Cache | None = None
 ) -> Work[BoxEvaluation]:
-    """`evaluate_boxes`, step by step."""
-    check_boxes(data, classifier.classes)
+    """Search images that have boxes, step by step."""
+    check_boxes(data, detector.classes)
     data = yield from scan(data, cache or Cache())
-    results = yield from collect("Searching", detect_files(classifier, data.files), len(data))
-    found = {row: own for row, own in enumerate(results) if not isinstance(own, Rejected)}
+    searches = BoxFinder.like(detector).predict_files(data.sources)
+    results = yield from collect("Searching", searches, len(data))
+    found = {row: own.boxes for row, own in enumerate(results) if isinstance(own, Found)}
     if not found:
         raise InputError(f"{data.name}: none of its images can be read")
-    rejected = (*data.rejected, *(own for own in results if isinstance(own, Rejected)))
-    data = replace(data.subset(found), rejected=rejected)
+    lost = (Rejected(own.file, own.problem) for own in results if own.file and own.problem)
+    data = replace(data.subset(found), rejected=(*data.rejected, *lost))
     true = [sample.boxes for sample in data.samples]
-    classes = object_classes(classifier.classes)
-    return BoxEvaluation(classes, threshold_of(classifier), [*found.values()], true, data)
+    classes = object_classes(detector.classes)
+    return BoxEvaluation(data, classes, detector.threshold, [*found.values()], true)
+
+
+def evaluating_any(
+    detector: ObjectDetector, data: Dataset, cache: Cache | None = None
+) -> Work[Evaluation]:
+    """By its boxes if `data` has those, and otherwise by the labels that it gives."""
+    return evaluating(detector, data, cache) if data.has_boxes else evaluate_labels(detector, data)

@@ -14,6 +14,7 @@ from llmm_core.detection.kernels import suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Candidates, Search
+from llmm_core.detection.task import detection_of
 from llmm_core.threads import map_threads
 
 #: Intersections over union: a window shows an object above the first, and none below the second.
@@ -121,7 +122,9 @@ def _near(boxes: np.ndarray, lattice: Lattice, random: np.random.Generator) -> W
     """A window on each box, as far off as the search's nearest may be."""
     ratios = np.log(lattice.box_sides[:, 0] / lattice.box_sides[:, 1])
     shapes = np.abs(np.log(boxes[:, 2] / boxes[:, 3])[:, None] - ratios).argmin(1)
-    octaves = random.uniform(-0.5, 0.5, len(boxes)) / lattice.settings.detection.sizes_per_octave
+    octaves = (
+        random.uniform(-0.5, 0.5, len(boxes)) / detection_of(lattice.settings).sizes_per_octave
+    )
     scales = sizes(boxes) / lattice.box_size * 2**octaves
     moves = random.uniform(-0.5, 0.5, (len(boxes), 2)) * lattice.stride * scales[:, None]
     return Windows(centres(boxes) + moves, scales, shapes)
@@ -142,7 +145,7 @@ def _anywhere(
     scales = np.append(lattice.scales(image.size), lattice.finest)
     scales = random.choice(scales, count, p=1 / scales / (1 / scales).sum())
     shapes = random.integers(len(lattice.shapes), size=count)
-    inset = (0.5 - lattice.settings.detection.overhang) * lattice.box_sides[shapes]
+    inset = (0.5 - detection_of(lattice.settings).overhang) * lattice.box_sides[shapes]
     room = np.maximum(np.divide(image.size, 2) - inset * scales[:, None], 0)
     middles = np.divide(image.size, 2) + random.uniform(-1, 1, (count, 2)) * room
     return Windows(middles, scales, shapes)

@@ -1,24 +1,27 @@
 """The objects in one image, and why each was boxed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explanation import Explanation, Observation
-from llmm_core.data.dataset import Rejected
-from llmm_core.data.images.decoding import ImageSource, UnreadableImageError
+from llmm_core.data.images.decoding import ImageLike
+from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import is_background
 from llmm_core.detection.lattice import Tile
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Candidates, Search
-from llmm_core.errors import InputError
+from llmm_core.detection.task import detection_of
 from llmm_core.features.picture import Picture
 from llmm_core.progress import Work, collect, finish
+from llmm_core.task.predictor import reading
 from llmm_core.threads import map_threads, single_blas, stream_threads
+
+if TYPE_CHECKING:
+    from llmm_core.detection.detector import ObjectDetector
 
 #: The log odds, one in 400, below which not even a weak box is kept.
 WEAKEST = -6.0
@@ -128,35 +131,55 @@ class Findings:
 
 
 def threshold_of(classifier: Classifier) -> float:
-    return classifier.settings.detection.threshold or 0.0
+    return detection_of(classifier.settings).threshold or 0.0
 
 
 def detect(
-    classifier: Classifier, image: ImageSource, threshold: float | None = None
+    detector: "ObjectDetector", image: ImageLike, threshold: float | None = None
 ) -> list[Detection]:
-    """The objects in `image`, strongest first, whose score reaches `threshold` or the model's."""
-    threshold = threshold_of(classifier) if threshold is None else threshold
-    return finish(searching(classifier, image, threshold)).above(threshold)
+    """The objects in an image, the strongest first.
+
+    Parameters:
+        detector: A model that was trained with the preset "detector".
+        image: A path, a file's bytes, a Pillow image, or an array of grey or RGB pixels.
+        threshold: The least score, as log odds. By default, the model's own.
+
+    >>> detector = train("scenes/train.csv", quick_detector)
+    >>> sorted(box.label for box in detect(detector, "scenes/test-0.png"))
+    ['cross', 'ring']
+    """
+    return finish(searching(detector, image, threshold)).above(threshold)
 
 
-def find(classifier: Classifier, image: ImageSource) -> Findings:
-    """All boxes in `image`, weak ones too, ready to be counted and explained."""
-    return finish(searching(classifier, image))
+def find(detector: "ObjectDetector", image: ImageLike) -> Findings:
+    """All boxes in an image, the weak ones too, ready to be counted and explained.
+
+    Parameters:
+        detector: A model that was trained with the preset "detector".
+        image: A path, a file's bytes, a Pillow image, or an array of grey or RGB pixels.
+
+    >>> find(train("scenes/train.csv", quick_detector), "scenes/test-0.png").counts()
+    {'cross': 1, 'ring': 1}
+    """
+    return finish(searching(detector, image))
 
 
 def searching(
-    classifier: Classifier, image: ImageSource, floor: float | None = None
+    detector: "ObjectDetector", image: ImageLike, floor: float | None = None
 ) -> Work[Findings]:
     """`find`, step by step, perhaps to a lower `floor`. Raises `InputError` for a bad image."""
-    search = Search(classifier)
-    try:
-        pyramid = Pyramid.open(image, classifier.pipeline.image.white, search.lattice.finest)
-    except UnreadableImageError as error:
-        name = image if isinstance(image, Path | str) else "the image"
-        raise InputError(f"{name}: {error}") from error
-    tiles, least = search.lattice.tiles(pyramid.size), _floor(classifier, floor)
+    detection_of(detector.settings)
+    search = Search(detector.windows)
+    with reading(image) as contents:
+        pyramid = _pyramid(search, contents)
+    tiles, least = search.lattice.tiles(pyramid.size), _floor(detector.windows, floor)
     peaks = stream_threads(lambda n: search.peaks(pyramid, tiles[n], n, least), range(len(tiles)))
     return Findings.of(search, pyramid, tiles, (yield from collect("Searching", peaks, len(tiles))))
+
+
+def search_image(search: Search, contents: Contents, floor: float | None = None) -> Findings:
+    """Raises `UnreadableImageError`."""
+    return search_pyramid(search, _pyramid(search, contents), floor)
 
 
 def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None) -> Findings:
@@ -165,21 +188,8 @@ def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None)
     return Findings.of(search, pyramid, tiles, peaks)
 
 
-def detect_files(
-    classifier: Classifier, files: Iterable[Path], threshold: float | None = None
-) -> Iterator[tuple[Detection, ...] | Rejected]:
-    """Each file's boxes that reach `threshold`, or all, or why it is unreadable. On all cores."""
-    search = Search(classifier)
-
-    def look(file: Path) -> tuple[Detection, ...] | Rejected:
-        try:
-            pyramid = Pyramid.open(file, classifier.pipeline.image.white, search.lattice.finest)
-        except UnreadableImageError as error:
-            return Rejected(file, str(error))
-        findings = search_pyramid(search, pyramid, threshold)
-        return findings.boxes if threshold is None else (*findings.above(threshold),)
-
-    return stream_threads(look, files)
+def _pyramid(search: Search, contents: Contents) -> Pyramid:
+    return Pyramid.open(contents, search.classifier.pipeline.image.white, search.lattice.finest)
 
 
 def _floor(classifier: Classifier, asked: float | None) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 
 from llmm_core.detection.boxes import around
 from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.task import detection_of
 from llmm_core.features.detectors.base import places
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
@@ -43,7 +44,7 @@ class Shape:
 
     @classmethod
     def of(cls, ratio: float, settings: Settings) -> "Shape":
-        side, stride = settings.image.size, settings.detection.stride
+        side, stride = settings.image.size, detection_of(settings).stride
         width, height = round(side * math.sqrt(ratio)), round(side / math.sqrt(ratio))
         blank, middle = Picture(np.zeros((height, width), np.uint8)), np.array([width, height]) / 2
         offsets, moved = [], []
@@ -93,13 +94,13 @@ class Lattice:
     """The geometry of settings whose shapes, margin and least sizes are filled in."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.stride = settings, settings.detection.stride
-        self.shapes = [Shape.of(ratio, settings) for ratio in settings.detection.shapes]
-        grown = 1 + 2 * (settings.detection.margin or 0)
+        self.settings, self.stride = settings, detection_of(settings).stride
+        self.shapes = [Shape.of(ratio, settings) for ratio in detection_of(settings).shapes]
+        grown = 1 + 2 * (detection_of(settings).margin or 0)
         #: (shapes, 2): the width and height of each one's box, and its size, at a scale of 1.
         self.box_sides = np.array([(s.width, s.height) for s in self.shapes]) / grown
         self.box_size = settings.image.size / grown
-        self.finest = min(settings.detection.smallest) / self.box_size
+        self.finest = min(detection_of(settings).smallest) / self.box_size
         #: (2,): the most nodes from a window's centre to a patch, across and down.
         self.reach = np.abs(np.concatenate([o for s in self.shapes for o in s.offsets])).max(0)
         patches = [size for feature in settings.features for size in feature.sizes]
@@ -113,7 +114,7 @@ class Lattice:
 
     def scales(self, size: tuple[float, float]) -> np.ndarray:
         """Those that are searched in an image of this (width, height)."""
-        detection = self.settings.detection
+        detection = detection_of(self.settings)
         coarsest = _LARGEST * (size / self.box_sides).min(1).max()
         coarsest = min(coarsest, (detection.largest or math.inf) / self.box_size)
         count = math.floor(math.log2(coarsest / self.finest) * detection.sizes_per_octave + 1e-9)
@@ -121,7 +122,7 @@ class Lattice:
 
     def tiles(self, size: tuple[float, float]) -> list[Tile]:
         """The centres of all windows, in blocks whose patch scores stay in the cache."""
-        inset = (0.5 - self.settings.detection.overhang) * self.box_sides.min(0)
+        inset = (0.5 - detection_of(self.settings).overhang) * self.box_sides.min(0)
         tiles = []
         for scale in self.scales(size).tolist():
             across, down = (

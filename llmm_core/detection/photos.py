@@ -1,14 +1,14 @@
 """A detector's verdict on a whole image: the labels of what it finds, unless it is a crop."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explanation import Explanation, Observation
-from llmm_core.classifier.verdict import Verdict, confidence, probabilities
-from llmm_core.data.images.decoding import ImageSource
+from llmm_core.classifier.verdict import confidence, probabilities
+from llmm_core.data.images.source import Contents
 from llmm_core.detection.annotated import A_LITTLE_UNDER
 from llmm_core.detection.boxes import is_background
 from llmm_core.detection.findings import (
@@ -16,13 +16,15 @@ from llmm_core.detection.findings import (
     BoxExplanation,
     Detection,
     Findings,
-    search_pyramid,
+    search_image,
     threshold_of,
 )
-from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Search
+from llmm_core.detection.task import detection_of
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
+from llmm_core.task.layers import Outline
+from llmm_core.task.prediction import Prediction
 
 #: An image up to this many times the size of the training objects has room for only one.
 _CROP_SIZE = 1.25
@@ -31,43 +33,54 @@ _CROP_SHAPE, _CROP_COVER = 1.5, 0.4
 _SHOWN_SIDE = 640
 
 
-def predict_image(detector: Classifier, image: ImageSource, crop: Observation) -> Verdict:
-    """`crop` is the same `image`, observed as one window."""
-    findings = _findings(detector, image, crop)
-    return detector.predict(crop) if findings is None else verdict_of(detector, findings.boxes)
+@dataclass(frozen=True)
+class Found(Prediction):
+    """The objects in a photograph."""
+
+    #: Strongest first, with the weak ones.
+    boxes: tuple[Detection, ...] = field(default=(), repr=False)
 
 
-def verdict_of(
-    detector: Classifier, boxes: Sequence[Detection], threshold: float | None = None
-) -> Verdict:
+def predict_image(windows: Classifier, contents: Contents) -> Prediction:
+    crop = _as_crop(windows, contents)
+    findings = _findings(windows, contents, crop)
+    return windows.predict(crop) if findings is None else found_in(windows, findings)
+
+
+def found_in(windows: Classifier, findings: Findings, threshold: float | None = None) -> Found:
     """Each class scores by how far its strongest box passes the threshold, as a tag would.
 
     The background scores 0, so it is the best class exactly where nothing is found.
     """
-    threshold = threshold_of(detector) if threshold is None else threshold
-    strongest = {box.label: box.score for box in reversed(boxes)}
-    objects = [name for name in detector.classes if not is_background(name)]
+    threshold = threshold_of(windows) if threshold is None else threshold
+    strongest = {box.label: box.score for box in reversed(findings.boxes)}
+    objects = [name for name in windows.classes if not is_background(name)]
     margins = np.array([strongest.get(n, _unseen(threshold)) - threshold for n in objects])
     found = [name for name, margin in zip(objects, margins, strict=True) if margin >= 0]
     chances = probabilities(np.append(margins, -margins.max()), "tags").tolist()
     sure = float(confidence(margins, "tags"))
-    return Verdict(
-        tuple(found) or detector.classes[-1:],
-        "unsure" if sure < detector.settings.validation.unsure_below else "ok",
-        dict(zip(detector.classes, chances, strict=True)),
-        dict(zip(detector.classes, [*margins.tolist(), 0.0], strict=True)),
+    sides = np.tile(findings.size, 2)
+    places = (np.divide((b.x, b.y, b.width, b.height), sides) for b in findings.above(threshold))
+    return Found(
+        tuple(found) or windows.classes[-1:],
+        "unsure" if sure < windows.settings.validation.unsure_below else "ok",
+        dict(zip(windows.classes, chances, strict=True)),
+        dict(zip(windows.classes, [*margins.tolist(), 0.0], strict=True)),
         sure,
         # Only windows can be compared with what the model has seen.
         novelty=math.nan,
+        layers=[Outline(*place.tolist()) for place in places],
+        boxes=findings.boxes,
     )
 
 
-def explain_image(detector: Classifier, image: ImageSource, crop: Observation) -> Explanation:
+def explain_image(windows: Classifier, contents: Contents) -> Explanation:
     """Of a photograph: each class's score, divided among the patches of its strongest box."""
-    findings = _findings(detector, image, crop)
+    crop = _as_crop(windows, contents)
+    findings = _findings(windows, contents, crop)
     if findings is None:
-        return detector.explain(crop)
-    verdict, classes = verdict_of(detector, findings.boxes), detector.classes
+        return windows.explain(crop)
+    verdict, classes = found_in(windows, findings), windows.classes
     strongest = {box.label: box for box in reversed(findings.boxes)}
     boxes = [findings.explain(box) for box in strongest.values()]
     picture = findings.picture(_SHOWN_SIDE)
@@ -87,7 +100,7 @@ def explain_image(detector: Classifier, image: ImageSource, crop: Observation) -
         classes,
         # Objects do not compete: each stands against its own absence.
         "classes" if is_background(verdict.label) else "tags",
-        Observation(detector.pipeline, picture, tuple(described)),
+        Observation(windows.pipeline, picture, tuple(described)),
         scores,
         scores - patch_scores.sum(0),
         patch_scores,
@@ -110,18 +123,20 @@ def _unseen(threshold: float) -> float:
     return min(WEAKEST, threshold - 1)
 
 
-def _findings(detector: Classifier, image: ImageSource, crop: Observation) -> Findings | None:
+def _as_crop(windows: Classifier, contents: Contents) -> Observation:
+    return Observation.of(windows.pipeline, windows.pipeline.image.open(contents))
+
+
+def _findings(windows: Classifier, contents: Contents, crop: Observation) -> Findings | None:
     """What a search finds, or None for a crop: an image that is small, or that one object fills."""
-    settings = detector.settings
+    settings = windows.settings
     width, height = crop.picture.original_size
-    usual = max(settings.image.size, max(settings.detection.smallest) / A_LITTLE_UNDER)
+    usual = max(settings.image.size, max(detection_of(settings).smallest) / A_LITTLE_UNDER)
     if math.sqrt(width * height) <= _CROP_SIZE * usual:
         return None
-    search = Search(detector)
-    pyramid = Pyramid.open(image, settings.image.white, search.lattice.finest)
-    findings = search_pyramid(search, pyramid)
-    misfit = min(abs(math.log(width / height / shape)) for shape in settings.detection.shapes)
-    label, boxes = detector.predict(crop).label, findings.above()
+    findings = search_image(Search(windows), contents)
+    misfit = min(abs(math.log(width / height / shape)) for shape in detection_of(settings).shapes)
+    label, boxes = windows.predict(crop).label, findings.above()
     if misfit > math.log(_CROP_SHAPE) or is_background(label):
         return findings
     filled = not boxes or any(b.width * b.height >= _CROP_COVER * width * height for b in boxes)

@@ -1,17 +1,20 @@
 """Settings for a detector: refusing those that cannot slide, and filling in the rest."""
 
 import math
-from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Dataset
 from llmm_core.detection.annotated import A_LITTLE_UNDER, objects_of
 from llmm_core.detection.boxes import BACKGROUND, as_array, is_background, sizes
+from llmm_core.detection.task import detection_of, with_detection
 from llmm_core.errors import InputError
+from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
+
+P = TypeVar("P", bound=Predictor)
 
 _MARGIN = 0.125
 #: The share of a class's objects that may be smaller than the size from which the search is set.
@@ -44,7 +47,7 @@ def check_slides(settings: Settings) -> None:
                 "start from the preset 'detector'"
             )
     chooses = settings.validation.choose_densities or settings.validation.choose_regularisation
-    if chooses and settings.detection.regions:
+    if chooses and detection_of(settings).regions:
         raise InputError("validation: settings can be chosen only with detection.regions off")
     if settings.image.size > _LARGEST_WINDOW:
         raise InputError(f"image.size: a detector's window can be {_LARGEST_WINDOW} at most")
@@ -68,7 +71,7 @@ def window_classes(data: Dataset) -> tuple[str, ...]:
 
 def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Settings:
     """With the margin, shapes and least sizes that scanned `data` calls for."""
-    asked, objects = settings.detection, objects_of(data)
+    asked, objects = detection_of(settings), objects_of(data)
     boxes = [as_array(box for box in objects if box.label == name) for name in classes[:-1]]
     if len(asked.smallest) not in (0, 1, len(boxes)):
         raise InputError(
@@ -81,28 +84,14 @@ def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Sett
         for own in boxes
     )
     found = {"margin": margin, "smallest": smallest, "shapes": asked.shapes or _shapes(boxes)}
-    return _checked(settings.model_copy(update={"detection": asked.model_copy(update=found)}))
+    return _checked(with_detection(settings, **found))
 
 
-def with_sizes(
-    classifier: Classifier, smallest: float | None = None, largest: float | None = None
-) -> Classifier:
+def with_sizes(detector: P, smallest: float | None = None, largest: float | None = None) -> P:
     """The same detector, searching from and to other sizes. None leaves a limit as it is."""
     changes: dict[str, object] = {} if smallest is None else {"detection.smallest": [smallest]}
     changes |= {} if largest is None else {"detection.largest": largest}
-    return replace(classifier, settings=_checked(changed(classifier.settings, changes)))
-
-
-def check_detector(classifier: Classifier, name: object = "the model") -> None:
-    """Raises `InputError` unless `classifier` was trained to find objects."""
-    detection = classifier.settings.detection
-    if not (detection.enabled and detection.shapes and detection.smallest):
-        raise InputError(
-            f"{name}: labels whole images and cannot find objects; "
-            "train it with the preset 'detector'"
-        )
-    if len(detection.smallest) not in (1, sum(not is_background(c) for c in classifier.classes)):
-        raise InputError(f"{name}: detection.smallest does not fit its classes")
+    return detector.with_settings(_checked(changed(detector.settings, changes)))
 
 
 def _least_size(settings: Settings, margin: float) -> float:
@@ -110,7 +99,7 @@ def _least_size(settings: Settings, margin: float) -> float:
 
 
 def _checked(settings: Settings) -> Settings:
-    detection = settings.detection
+    detection = detection_of(settings)
     if min(detection.smallest) < (least := _least_size(settings, detection.margin or 0)):
         raise InputError(f"detection.smallest: this model sees nothing under {least} pixels")
     if detection.largest is not None and detection.largest < min(detection.smallest):

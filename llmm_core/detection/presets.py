@@ -1,19 +1,21 @@
 """The preset that finds objects."""
 
-from llmm_core.detection.task import DetectionSettings
+from llmm_core.detection.task import ObjectDetection
 from llmm_core.features.descriptors import ColourMoments, DenseSift
 from llmm_core.features.detectors import DensePoints
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
+from llmm_core.task.contract import Preset
 from llmm_core.task.settings import Settings
 from llmm_core.training.optimisers import Adam
 from llmm_core.training.settings import TrainingSettings
 
 
-def detector() -> Settings:
+def _detector() -> Settings:
     """Patches of 12 pixels are pooled every 1.5, so they fall on a stride of 3 exactly."""
     return Settings(
+        task=ObjectDetection(stride=3),
         image=ImageSettings(scaling="area", size=48),
         features=(
             FeatureType(
@@ -39,7 +41,11 @@ def detector() -> Settings:
             start_scale=0.015,
             patch_share=0.2,
             smoothing=0.01,
-            mirror=True,
+            mirror=None,
         ),
-        detection=DetectionSettings(enabled=True, stride=3),
     )
+
+
+PRESETS = {
+    "detector": Preset("Finds objects and boxes them. Learns from boxes, or from crops.", _detector)
+}

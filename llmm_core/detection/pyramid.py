@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from llmm_core.data.images.decoding import ImageSource, read_image
+from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.white import WhiteLevels
 
@@ -25,7 +25,7 @@ class Pyramid:
             self._octaves.append(pixels)
 
     @classmethod
-    def open(cls, source: ImageSource, white: WhiteLevels, finest: float) -> "Pyramid":
+    def open(cls, source: ImageLike, white: WhiteLevels, finest: float) -> "Pyramid":
         """For views whose scale is `finest` or more. Raises `UnreadableImageError`."""
         shrink = max(1, finest)
         image = read_image(

@@ -10,22 +10,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from llmm_core.classifier.preparation import Prepared
+from llmm_core.classifier.optimising import Start
+from llmm_core.detection.task import detection_of
+from llmm_core.models.corpus import Corpus
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import Model
 from llmm_core.task.settings import FOLDS, Settings
-from llmm_core.training.trainer import Step
 
 #: What a patch loses by going to a density that is one standard deviation away, times two.
 _STIFFNESS = 4.0
 _SAMPLED_PATCHES, _ITERATIONS = 2000, 10
 
 
-def start_by_regions(prepared: Prepared, settings: Settings, random: np.random.Generator) -> Step:
-    """The step from which the model and its fold models train. All classes score alike."""
-    corpus, model, parts = prepared.corpora["train"], settings.model, []
+def start_by_regions(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Start:
+    """The start from which the model and its fold models train. All classes score alike."""
+    model, parts = settings.model, []
     # Positions are shares of the window's sides. Regions are to be round in pixels.
-    stretch = np.exp(np.log(settings.detection.shapes).mean() * np.array([0.5, -0.5]))
+    stretch = np.exp(np.log(detection_of(settings).shapes).mean() * np.array([0.5, -0.5]))
     for feature, bags in enumerate(corpus.bags):
         part = Mixture.zeros(feature, corpus.choices, model.densities, bags)
         first = bags.dimensions - bags.position_columns
@@ -36,7 +37,7 @@ def start_by_regions(prepared: Prepared, settings: Settings, random: np.random.G
         part.alphas[:] = -_STIFFNESS * np.square(middles).sum(1) / 2
         parts.append(replace(part.raised(model.order, bags), gain=model.gain))
     start = Model(np.zeros(corpus.choices), tuple(parts))
-    return Step("Starting", 1, 1, -1, "regions", 0.0, {}, start, (start,) * FOLDS)
+    return Start(start, (start,) * FOLDS)
 
 
 def _middles(places: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

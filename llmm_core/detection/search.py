@@ -10,8 +10,8 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.detection.boxes import is_background, overlaps
 from llmm_core.detection.kernels import add_window_scores, suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
-from llmm_core.detection.planning import check_detector
 from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.task import detection_of
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import Projection
 from llmm_core.models.kernels import expand
@@ -124,7 +124,6 @@ class Search:
     """A detector made ready to score windows. It can be used from several threads."""
 
     def __init__(self, classifier: Classifier) -> None:
-        check_detector(classifier)
         self.classifier, self.lattice = classifier, Lattice(classifier.settings)
         model, calibration = classifier.model, classifier.calibration
         self._bias = calibration.bias(model).astype(np.float32)[:, None, None]
@@ -133,8 +132,8 @@ class Search:
             for part, factor in zip(model.mixtures, calibration.part_factors(model), strict=True)
         ]
         objects = [at for at, name in enumerate(classifier.classes) if not is_background(name)]
-        least = np.broadcast_to(classifier.settings.detection.smallest, len(objects))
-        half_step = 2 ** (0.5 / classifier.settings.detection.sizes_per_octave)
+        least = np.broadcast_to(detection_of(classifier.settings).smallest, len(objects))
+        half_step = 2 ** (0.5 / detection_of(classifier.settings).sizes_per_octave)
         self._finest = dict(zip(objects, least / self.lattice.box_size / half_step, strict=True))
 
     def scores(self, pyramid: Pyramid, tile: Tile) -> np.ndarray:
@@ -166,7 +165,7 @@ class Search:
         most = nodes_in(tiles) // _NODES_A_CANDIDATE
         found = found.strongest(min(max(most, _FEWEST_CANDIDATES), _MOST_CANDIDATES))
         boxes = self.lattice.boxes(found.windows)
-        overlap = self.classifier.settings.detection.overlap
+        overlap = detection_of(self.classifier.settings).overlap
         inside = max(_INSIDE, 2 * overlap / (1 + overlap))
         winners = suppress(boxes, found.labels, overlap, inside, _SAME_OBJECT)
         agree = (found.labels == found.labels[winners]) & (overlaps(boxes, boxes[winners]) > _AGREE)

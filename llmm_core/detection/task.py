@@ -1,34 +1,43 @@
-"""How objects are found in larger images (section 3.6).
+"""The task of finding objects in larger images (section 3.6).
 
 The size of a box is the side of a square of its area, and its shape is its width over its height.
 """
 
-from typing import Annotated
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from llmm_core.options import Options, option
+from llmm_core.errors import InputError
+from llmm_core.options import option
+from llmm_core.progress import Work
+from llmm_core.task.contract import Fit, Job, Preset, Rank, Task
+from llmm_core.wording import decimal
 
-_ON = {"enabled": (True,)}
+if TYPE_CHECKING:
+    from llmm_core.data.dataset import Dataset
+    from llmm_core.detection.detector import ObjectDetector
+    from llmm_core.task.evaluation import Evaluation
+    from llmm_core.task.settings import Settings
 
 
-class DetectionSettings(Options):
-    """The search with sliding windows. Training fills in what is left open."""
+class ObjectDetection(Task):
+    """Finds objects with sliding windows, and boxes them. Training fills in what is left open."""
 
-    enabled: bool = option(False, "Learn to find objects and box them, not to label whole images.")
+    kind: Literal["detection"] = "detection"
     threshold: float | None = option(
         None,
         "Boxes with lower log odds are weak. With none, it is chosen on held-out images.",
         ge=-1000,
         le=1000,
-        when=_ON,
     )
     smallest: tuple[Annotated[float, Field(ge=4, le=100_000)], ...] = option(
         (),
         "The least size that is searched, as the side of a square: one for all classes, or one "
         "each. With none, a little under the training objects'.",
         unit="px",
-        when=_ON,
     )
     largest: float | None = option(
         None,
@@ -36,13 +45,11 @@ class DetectionSettings(Options):
         unit="px",
         ge=4,
         le=100_000,
-        when=_ON,
     )
     shapes: tuple[Annotated[float, Field(ge=0.05, le=20)], ...] = option(
         (),
         "The width over the height of each window. With none, those of the training objects.",
         max_length=8,
-        when=_ON,
     )
     margin: float | None = option(
         None,
@@ -50,29 +57,72 @@ class DetectionSettings(Options):
         "With none, an eighth for whole images and 0 for crops.",
         ge=0,
         le=1,
-        when=_ON,
     )
     stride: int = option(
-        4, "How far a window moves, when scaled to image.size.", unit="px", ge=1, le=64, when=_ON
+        4, "How far a window moves, when scaled to image.size.", unit="px", ge=1, le=64
     )
     sizes_per_octave: int = option(
-        5, "The sizes that are searched from one size to its double.", ge=1, le=16, when=_ON
+        5, "The sizes that are searched from one size to its double.", ge=1, le=16
     )
     overhang: float = option(
-        0.25, "The share of a box that may lie past the image's edge.", ge=0, le=0.5, when=_ON
+        0.25, "The share of a box that may lie past the image's edge.", ge=0, le=0.5
     )
     overlap: float = option(
         0.3,
         "Of two boxes of one class with more intersection over union, the weaker is dropped.",
         gt=0,
         le=1,
-        when=_ON,
     )
     regions: bool = option(
         True,
         "Start with each density in charge of one region of the window, not by training.start.",
-        when=_ON,
     )
     rounds: int = option(
-        2, "How often the model is trained further on its own false alarms.", ge=0, le=20, when=_ON
+        2, "How often the model is trained further on its own false alarms.", ge=0, le=20
     )
+
+    @classmethod
+    def presets(cls) -> dict[str, Preset]:
+        from llmm_core.detection.presets import PRESETS
+
+        return PRESETS
+
+    def check(self, job: Job) -> None:
+        from llmm_core.detection.planning import check_slides
+
+        super().check(job)
+        check_slides(job.settings)
+
+    def fit(self, job: Job) -> Work[Fit]:
+        from llmm_core.detection.training import fit
+
+        return fit(job.data, job.settings, store=job.store, steering=job.steering)
+
+    def evaluate(self, predictor: ObjectDetector, data: Dataset) -> Work[Evaluation]:
+        from llmm_core.detection.evaluation import evaluating_any
+
+        return evaluating_any(predictor, data)
+
+    def load(self, tree: Mapping[str, Any], settings: Settings) -> ObjectDetector:
+        from llmm_core.classifier.storage import classifier_from
+        from llmm_core.detection.detector import ObjectDetector
+
+        windows = classifier_from(tree, settings)
+        if not self.shapes or len(self.smallest) not in (1, len(windows.classes) - 1):
+            raise ValueError("its windows do not fit its classes")
+        return ObjectDetector.of(windows)
+
+    def rank(self, metrics: Mapping[str, float]) -> Rank:
+        figure = metrics["mean_average_precision"]
+        return Rank(1 - figure, 1 - figure, f"mean average precision {decimal(figure)}")
+
+
+def detection_of(settings: Settings, name: object = "the model") -> ObjectDetection:
+    """Raises `InputError` for the settings of another task."""
+    if not isinstance(settings.task, ObjectDetection):
+        raise InputError(f"{name}: cannot find objects; train it with the preset 'detector'")
+    return settings.task
+
+
+def with_detection(settings: Settings, **values: Any) -> Settings:
+    return settings.model_copy(update={"task": detection_of(settings).model_copy(update=values)})

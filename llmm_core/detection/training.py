@@ -1,18 +1,17 @@
 """Training a detector: an ordinary classifier of windows, which then learns from its mistakes."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.learning import Outcome, learn
-from llmm_core.classifier.preparation import filled_in, held_out_folds
-from llmm_core.data.audit.check import scan_splits
+from llmm_core.classifier.examples import held_out_folds, mirrors
+from llmm_core.classifier.optimising import Optimisation, Optimised, Start
+from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
 from llmm_core.detection.annotated import (
@@ -23,7 +22,8 @@ from llmm_core.detection.annotated import (
 )
 from llmm_core.detection.calibration import calibrate
 from llmm_core.detection.collection import VALIDATION, Collection, EncodedWindows, fit_pipeline
-from llmm_core.detection.evaluation import BoxEvaluation, check_boxes, evaluating
+from llmm_core.detection.detector import ObjectDetector
+from llmm_core.detection.evaluation import check_boxes, evaluating_any
 from llmm_core.detection.examples import (
     Labelled,
     augmented,
@@ -36,37 +36,64 @@ from llmm_core.detection.lattice import Lattice, Tile
 from llmm_core.detection.planning import check_slides, planned, window_classes
 from llmm_core.detection.regions import start_by_regions
 from llmm_core.detection.search import Search
+from llmm_core.detection.task import detection_of
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
+from llmm_core.task.contract import Fit
+from llmm_core.task.evaluation import Evaluation
 from llmm_core.task.settings import FOLDS, Settings
 from llmm_core.threads import stream_threads
-from llmm_core.training.trainer import Step
+from llmm_core.training.step import Steering
 
 #: Calibration wants about this many held-out objects.
 _HELD_OUT = 60
 _ALARMS_A_ROUND = 4000
 
 
-@dataclass(frozen=True, eq=False)
-class DetectorOutcome:
-    """A detector and how it fares."""
-
-    classifier: Classifier
-    #: Scanned, with the files and boxes that were left out.
-    data: Splits = field(repr=False)
-    #: Under "validation" if objects could be held out, and under "test" if those images have boxes.
-    evaluations: dict[str, BoxEvaluation]
-    #: The last step. Its error rates are those of windows.
-    step: Step = field(repr=False)
-
-
 def fit(
-    data: Splits | Dataset, settings: Settings, *, cache: Cache | None = None
-) -> Work[DetectorOutcome]:
-    """Learn from crops or from images with boxes, yielding a `Step` for every move."""
+    data: Splits | Dataset,
+    settings: Settings,
+    *,
+    cache: Cache | None = None,
+    store: FeatureStore | None = None,
+    steering: Steering | None = None,
+) -> Work[Fit]:
+    """Learn from crops or from images with boxes, yielding a `Step` for every move.
+
+    The error rates of the steps are those of windows.
+    """
     check_slides(settings)
-    cache = cache or Cache()
-    data = yield from scan_splits(data if isinstance(data, Splits) else Splits(data), cache)
+    store = store or FeatureStore(cache)
+    data = yield from scan_splits(Splits.of(data), store.cache)
+    classes = _checked_classes(data)
+    plan = yield from settings.encoding.filled_in(data.train.facts, adapt=False)
+    settings = planned(settings.with_features(plan.image, plan.features), data.train, classes)
+    settings, random = _with_folds(settings, data.train), np.random.default_rng([settings.seed, 4])
+    folds = assign_folds(data.train, FOLDS, settings.seed, store.copies(data.train))
+    compose = partial(annotated_images, data.train, folds, settings, random)
+    images, spared = compose(), []
+    if data.validation:
+        apart = np.full(len(data.validation), VALIDATION)
+        spared = annotated_images(data.validation, apart, settings, random)
+    windows = yield from _first_collection(data.train, images, spared, classes, settings, random)
+    last = yield from _learn_in_rounds(windows, compose, settings, steering or Steering(), random)
+    window_folds = windows.folds()
+    held = [int(window_folds[mask][0]) for mask in held_out_folds(window_folds, settings)]
+    unseen = [spared] if spared else [[own for own in images if own.fold == fold] for fold in held]
+    fold_models = list(zip(last.step.fold_models, unseen, strict=True))
+    detector, validation = yield from calibrate(last.classifier, fold_models)
+    evaluations: dict[str, Evaluation] = {}
+    if data.test:
+        evaluations["test"] = yield from evaluating_any(detector, data.test, store.cache)
+    if validation:
+        evaluations["validation"] = validation
+    warnings = () if validation else ("No held-out object was found, so the threshold is a guess.",)
+    return Fit(detector, data, evaluations, warnings, last.step)
+
+
+def _checked_classes(data: Splits) -> tuple[str, ...]:
+    """Those of the windows. Raises `InputError` unless all of scanned `data` goes with them."""
     for part in data.parts.values():
         if not part and part.rejected:
             raise InputError(f"{part.name}: none of its images can be used ({part.rejected[0]})")
@@ -74,42 +101,34 @@ def fit(
     for other in (data.validation, data.test):
         if other and other.has_boxes:
             check_boxes(other, classes)
-    if data.test and data.test.labelling == "classes":
+    if data.test and not data.test.has_boxes:
         data.test.truth(classes)
-    settings = yield from filled_in(settings, data.train)
-    settings = _with_folds(planned(settings, data.train, classes), data.train)
-    random = np.random.default_rng([settings.seed, 4])
-    folds = assign_folds(data.train, FOLDS, settings.seed)
-    images = annotated_images(data.train, folds, settings, random)
-    spared = []
-    if data.validation:
-        spared = annotated_images(
-            data.validation, np.full(len(data.validation), VALIDATION), settings, random
-        )
-    windows = yield from _first_collection(data.train, images, spared, classes, settings, random)
-    prepared = windows.prepared(settings)
-    by_regions = settings.detection.regions and settings.model.positions != "none"
-    start = start_by_regions(prepared, settings, random) if by_regions else None
-    outcome = yield from learn(prepared, settings, start)
-    for _ in range(settings.detection.rounds):
-        # Crops meet new neighbours in every round.
-        shuffled = annotated_images(data.train, folds, settings, random)
-        if (yield from _add_false_alarms(windows, shuffled, outcome, random)):
-            prepared = windows.prepared(settings)
-            outcome = yield from learn(prepared, outcome.classifier.settings, outcome.step)
-    held = [int(prepared.folds[mask][0]) for mask in held_out_folds(prepared.folds, settings)]
-    unseen = [spared] if spared else [[s for s in images if s.fold == fold] for fold in held]
-    fold_models = list(zip(outcome.step.fold_models, unseen, strict=True))
-    classifier, validation = yield from calibrate(outcome.classifier, fold_models)
-    evaluations = {} if validation is None else {"validation": validation}
-    if data.test and data.test.has_boxes:
-        evaluations["test"] = yield from evaluating(classifier, data.test, cache)
-    return DetectorOutcome(classifier, data, evaluations, outcome.step)
+    return classes
 
 
-def refuse_start(start: Classifier | None) -> None:
-    if start is not None:
-        raise InputError("start: a detector cannot go on from a saved model; train it anew")
+def _learn_in_rounds(
+    windows: Collection,
+    compose: Callable[[], Sequence[AnnotatedImage]],
+    settings: Settings,
+    steering: Steering,
+    random: np.random.Generator,
+) -> Work[Optimised]:
+    """`compose` gives the training images, in which crops meet new neighbours every time."""
+    examples, detection = windows.examples(), detection_of(settings)
+    corpus = examples.corpora["train"]
+    settings = settings.with_mirror(mirrors(corpus, examples.folds, settings))
+    by_regions = detection.regions and settings.model.positions != "none"
+    start = start_by_regions(corpus, settings, random) if by_regions else None
+    optimisation = Optimisation(examples, steering, wrap=ObjectDetector.of)
+    last = yield from optimisation.run(settings, start)
+    for _ in range(detection.rounds):
+        if steering.stop.is_set():
+            break
+        if (yield from _add_false_alarms(windows, compose(), last.classifier, random)):
+            optimisation = replace(optimisation, examples=windows.examples())
+            last = yield from optimisation.run(last.classifier.settings, Start.after(last.step))
+    yield last.step
+    return last
 
 
 def _with_folds(settings: Settings, train: Dataset) -> Settings:
@@ -144,12 +163,15 @@ def _first_collection(
             "leave no room for background" if name == classes[-1] else f"of {name!r} fit no window"
         )
         raise InputError(f"{train.name}: the boxes {cause}")
-    most = sum(len(own.labels) for _, own in examples) + settings.detection.rounds * _ALARMS_A_ROUND
+    most = (
+        sum(len(own.labels) for _, own in examples)
+        + detection_of(settings).rounds * _ALARMS_A_ROUND
+    )
     check_feasible(
         lattice, len(classes), most, 1 + (0 if spared else settings.validation.folds or 0)
     )
     pipeline = yield from fit_pipeline(examples, lattice, random)
-    windows = Collection(classes, lattice, pipeline, train.origin or Path())
+    windows = Collection(classes, lattice, pipeline)
     examples += examples_of(spared)
 
     def encode(
@@ -167,10 +189,10 @@ def _first_collection(
 def _add_false_alarms(
     windows: Collection,
     images: Sequence[AnnotatedImage],
-    outcome: Outcome,
+    classifier: Classifier,
     random: np.random.Generator,
 ) -> Work[int]:
-    search = Search(outcome.classifier)
+    search = Search(classifier)
     jobs = tiles_to_search(images, search.lattice, random)
     most = math.ceil(_ALARMS_A_ROUND / max(1, len(jobs)))
 

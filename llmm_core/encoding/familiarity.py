@@ -6,7 +6,7 @@ each other.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,8 +17,9 @@ from llmm_core.threads import single_blas
 _MOST_EXEMPLARS = 2000
 _USUAL_SHARE = 0.95
 _MARGIN = 1.05
-#: Only a training image itself is less strange than this.
-SAME_IMAGE = 1e-4
+#: A training image has no novelty but for rounding. Under the descriptors of release 0.1 it has up
+#: to the second figure, and then lies this much nearer to itself than to its fourth neighbour.
+_SAME_IMAGE, _MOST_DRIFT, _NEARER, _NEIGHBOUR = 1e-4, 0.15, 0.3, 4
 
 
 def signature(bags: Sequence[Bags]) -> np.ndarray:
@@ -57,3 +58,18 @@ class Familiarity:
         # A feature type that has no patches here says nothing.
         counted = ((signature != 0) | ~signature.any()).astype(np.float32)
         return least_distance(self.exemplars, signature * self.scales, counted) / self.limit
+
+    def recognises(self, signature: np.ndarray, novelty: float | None = None) -> bool:
+        """Whether it is that of a training image. The `novelty` may be given if it is known."""
+        novelty = self.novelty(signature) if novelty is None else novelty
+        if not _SAME_IMAGE <= novelty < _MOST_DRIFT:
+            return novelty < _SAME_IMAGE
+        # In a class whose images are all alike, a new one is as near to many as to any.
+        distances = np.sort(np.linalg.norm(self.exemplars - signature * self.scales, axis=1))
+        return bool(distances[0] < _NEARER * distances[: _NEIGHBOUR + 1][-1])
+
+    def extended(self, signatures: np.ndarray) -> "Familiarity":
+        """With further training images."""
+        exemplars = np.concatenate([self.exemplars, signatures * self.scales])
+        kept = np.random.default_rng(0).permutation(len(exemplars))[:_MOST_EXEMPLARS]
+        return replace(self, exemplars=exemplars[kept])

@@ -1,14 +1,16 @@
-"""Everything between an image file and the model: scaling, descriptors, PCA and codebooks."""
+"""Everything between a picture and the model: scaling, descriptors, PCA and codebooks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.data.dataset import Sample
 from llmm_core.encoding.familiarity import signature
+from llmm_core.encoding.plan import EncodingPlan
 from llmm_core.features.bags import Bags
 from llmm_core.features.extraction import Described, Extractor
 from llmm_core.features.feature_type import FeatureType
@@ -18,7 +20,6 @@ from llmm_core.features.spool import Spool
 from llmm_core.models.codebook import Codebook, fit_codebook
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Progress, Work, collect
-from llmm_core.task.settings import Settings
 
 #: The PCA and the codebooks learn from a seeded sample of the training images and their patches.
 _SAMPLED_IMAGES = 400
@@ -39,6 +40,25 @@ class Encoded(NamedTuple):
         return Corpus(self.bags, np.full((1, 1), -1), 0, rows)
 
 
+class EncodedImages(NamedTuple):
+    """Many images as a model sees them, without their labels."""
+
+    bags: tuple[Bags, ...]
+    statistics: dict[int, Bags]
+    #: (images, length)
+    signatures: np.ndarray
+
+    def subset(self, rows: np.ndarray) -> "EncodedImages":
+        return EncodedImages(
+            tuple(bags.subset(rows) for bags in self.bags),
+            {feature: own.subset(rows) for feature, own in self.statistics.items()},
+            self.signatures[rows],
+        )
+
+    def labelled(self, truth: np.ndarray, choices: int) -> Corpus:
+        return Corpus(self.bags, truth, choices, self.statistics)
+
+
 @dataclass(frozen=True, eq=False)
 class Pipeline:
     image: ImageSettings
@@ -49,6 +69,14 @@ class Pipeline:
     @property
     def features(self) -> tuple[FeatureType, ...]:
         return tuple(projection.feature for projection in self.projections)
+
+    @cached_property
+    def one_sided(self) -> "Pipeline":
+        """The same, but an image's statistics leave out its mirror image."""
+        if all(book.mirror is None for book in self.codebooks.values()):
+            return self
+        plain = {feature: replace(book, mirror=None) for feature, book in self.codebooks.items()}
+        return replace(self, codebooks=plain)
 
     def describes_like(self, other: "Pipeline") -> bool:
         return (self.image, self.features) == (other.image, other.features)
@@ -63,10 +91,8 @@ class Pipeline:
     def extractor(self, cache: Cache) -> Extractor:
         return Extractor(self.image, self.features, cache)
 
-    def corpus(
-        self, samples: Sequence[Sample], truth: np.ndarray, choices: int, cache: Cache
-    ) -> Work[tuple[Corpus, np.ndarray]]:
-        """Encode scanned images. Returns them with their (images, length) signatures."""
+    def encode_all(self, samples: Sequence[Sample], cache: Cache) -> Work[EncodedImages]:
+        """Of scanned images, on all cores."""
         vectors = [Spool(each.dimensions, each.dtype, len(samples)) for each in self.projections]
         rows = {f: Spool(book.length, "f4", len(samples)) for f, book in self.codebooks.items()}
         signatures = []
@@ -79,24 +105,12 @@ class Pipeline:
             yield Progress("Extracting features", len(signatures), len(samples))
         bags = tuple(p.bags(*s.finish()) for p, s in zip(self.projections, vectors, strict=True))
         statistics = {feature: Bags(*spool.finish()) for feature, spool in rows.items()}
-        return Corpus(bags, truth, choices, statistics), np.array(signatures)
+        return EncodedImages(bags, statistics, np.array(signatures))
 
 
-def codebook_plan(settings: Settings) -> tuple[Literal["words", "fisher"], int] | None:
-    """The statistic and the size of the codebooks that the model needs, if any."""
-    model = settings.model
-    if model.kind in ("words", "tied"):
-        return "words", model.densities
-    return (
-        ("fisher", model.fisher_densities)
-        if model.kind == "llmm" and model.fisher_densities
-        else None
-    )
-
-
-def fit_pipeline(samples: Sequence[Sample], settings: Settings, cache: Cache) -> Work[Pipeline]:
-    """Fit the PCAs and codebooks to scanned training images. Their labels play no part."""
-    random = np.random.default_rng([settings.seed, 1])
+def fit_pipeline(samples: Sequence[Sample], plan: EncodingPlan, cache: Cache) -> Work[Pipeline]:
+    """Fit the PCAs and codebooks of a filled-in `plan` to scanned training images."""
+    random = np.random.default_rng([plan.seed, 1])
     chosen = [samples[at] for at in np.sort(random.permutation(len(samples))[:_SAMPLED_IMAGES])]
     most = -(-_SAMPLED_PATCHES // len(chosen))
 
@@ -105,23 +119,25 @@ def fit_pipeline(samples: Sequence[Sample], settings: Settings, cache: Cache) ->
         rows = np.sort(random.choice(count, min(count, most), replace=False, shuffle=False))
         return described._replace(values=described.values[rows], places=described.places[rows])
 
-    stream = Extractor(settings.image, settings.features, cache).stream(chosen, list)
+    stream = Extractor(plan.image, plan.features, cache).stream(chosen, list)
     images = yield from collect(
         "Sampling patches", ([*map(thinned, s)] for s in stream), len(chosen)
     )
     projections, codebooks = [], {}
-    for index, feature in enumerate(settings.features):
+    for index, feature in enumerate(plan.features):
         own = [image[index] for image in images]
         values = [described.values for described in own]
-        projection = Projection.fit(
-            feature, values, settings.model.positions, settings.training.mirror
-        )
+        projection = Projection.fit(feature, values, plan.positions, plan.symmetric)
         projections.append(projection)
-        yield Progress("Finding principal components", index + 1, len(settings.features))
-        if plan := codebook_plan(settings):
-            bags = projection.bags(
-                np.concatenate([projection.apply(*described) for described in own])
+        yield Progress("Finding principal components", index + 1, len(plan.features))
+        if book := plan.codebook:
+            vectors = np.concatenate([projection.apply(*described) for described in own])
+            codebooks[index] = yield from fit_codebook(
+                projection.bags(vectors),
+                book.statistic,
+                book.densities,
+                book.growth,
+                book.mirrored,
+                random,
             )
-            mirrored = settings.training.mirror and settings.model.kind != "tied"
-            codebooks[index] = yield from fit_codebook(bags, *plan, settings.gmd, mirrored, random)
-    return Pipeline(settings.image, tuple(projections), codebooks)
+    return Pipeline(plan.image, tuple(projections), codebooks)

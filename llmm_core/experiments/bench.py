@@ -1,23 +1,19 @@
 """Trying settings one after another on the same data, sharing every stage that they can."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from llmm_core.cache import Cache, stage_key
-from llmm_core.classifier.feasibility import check_feasible
-from llmm_core.classifier.learning import Outcome
-from llmm_core.classifier.preparation import Prepared, held_out_folds, prepare
-from llmm_core.data.audit.scan import facts_of
+from llmm_core.cache import stage_key
 from llmm_core.data.dataset import Splits
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
-from llmm_core.experiments.rows import Row, figures_of
+from llmm_core.experiments.fitting import fit
+from llmm_core.experiments.rows import Row, metrics_of
 from llmm_core.experiments.runs import Run
-from llmm_core.experiments.trial import learn_then_test
 from llmm_core.progress import Progress, Work
+from llmm_core.task.contract import Fit
 from llmm_core.task.settings import Settings
-from llmm_core.training.generative import Fitted
 
 
 @dataclass(frozen=True)
@@ -25,18 +21,18 @@ class Tried(Progress):
     """One more row is finished."""
 
     row: Row
-    #: The model and its scores, if it was trained just now and in this process.
-    outcome: Outcome | None = field(default=None, repr=False)
+    #: The model and its figures, if it was trained just now and in this process.
+    fit: Fit | None = field(default=None, repr=False)
 
 
 class Bench:
-    """Holds scanned `data`, and the features that were last `prepared` from it."""
+    """Holds scanned `data`, and the last fit to it."""
 
-    def __init__(self, data: Splits, cache: Cache | None, prepared: Prepared | None = None) -> None:
-        self.data, self._cache, self._prepared = data, cache, prepared
-        self._fitted: Fitted = {}
+    def __init__(self, data: Splits, store: FeatureStore) -> None:
+        self.data, self.store = data, store
+        self._last: tuple[Settings, Fit] | None = None
         contents = [
-            [(facts_of(s).digest, s.labels, s.undecided, s.group) for s in part.samples]
+            [(s.key, s.labels, s.undecided, s.group, s.boxes) for s in part.samples]
             for part in data.parts.values()
         ]
         self._key = stage_key(contents, bool(data.validation))
@@ -46,25 +42,17 @@ class Bench:
         return Row(dict(changes), settings, stage_key(self._key, settings.model_dump_json())[:16])
 
     def serves(self, row: Row) -> bool:
-        return self._prepared is not None and self._prepared.serves(row.settings)
+        """Whether the features of the last row are those that this one needs."""
+        return self._last is not None and self._last[0].encoding == row.settings.encoding
 
-    def attempt(self, row: Row) -> Work[tuple[Row, Outcome | None]]:
+    def attempt(self, row: Row) -> Work[tuple[Row, Fit | None]]:
         """Train and measure. Settings that cannot work on this data give a failed row."""
-        begun = time.monotonic()
+        if not self.serves(row):
+            self._last = None  # Its memory is needed for the next.
+        earlier = self._last[1] if self._last else None
         try:
-            prepared = yield from self._prepare(row)
-            outcome = yield from learn_then_test(prepared, row.settings, self._fitted)
+            fitted = yield from fit(self.data, row.settings, store=self.store, earlier=earlier)
         except InputError as error:
             return replace(row, status=f"failed: {error}"), None
-        run = Run.of(outcome.classifier.settings, outcome.evaluations, time.monotonic() - begun)
-        return replace(row, figures=figures_of(outcome.evaluations), run=run), outcome
-
-    def _prepare(self, row: Row) -> Work[Prepared]:
-        if self._prepared is None or not self.serves(row):
-            self._prepared, self._fitted = None, {}  # Their memory is needed for the next.
-            self._prepared = yield from prepare(self.data, row.settings, cache=self._cache)
-        else:
-            data, folds = self._prepared.data, self._prepared.folds
-            twins = 0 if data.validation else len(held_out_folds(folds, row.settings))
-            check_feasible(row.settings, data.train, 0, 1 + twins)
-        return self._prepared
+        self._last = row.settings, fitted
+        return replace(row, metrics=metrics_of(fitted.evaluations), run=Run.of(fitted)), fitted

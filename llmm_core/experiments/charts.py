@@ -1,34 +1,19 @@
 """Small plots as inline SVG, in a unit square. The page's style sheet colours their frames."""
 
-from collections.abc import Sequence
 from html import escape
-from typing import NamedTuple
 
 import numpy as np
+
+from llmm_core.task.evaluation import Chart, Line
 
 #: Okabe and Ito's colours, which all kinds of colour vision tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _LEFT, _TOP, _SIDE = 50, 10, 240
 
 
-class Line(NamedTuple):
-    name: str
-    x: np.ndarray
-    y: np.ndarray
-    #: For each point, the share of the data behind it, drawn as a disc.
-    weights: np.ndarray | None = None
-
-
-def chart(
-    title: str,
-    axes: tuple[str, str],
-    lines: Sequence[Line],
-    note: str = "",
-    *,
-    diagonal: bool = False,
-    top: float = 1,
-) -> str:
-    """x runs from 0 to 1 and y from 0 to `top`. Lines beyond the colours are grey and unnamed."""
+def as_svg(chart: Chart) -> str:
+    """Lines beyond the colours are grey and unnamed."""
+    title, axes, lines, note, diagonal, top = chart
     marks = [_frame(*axes, top)]
     if diagonal:
         marks.append(f'<path class="ideal" d="M{_LEFT} {_TOP + _SIDE}l{_SIDE} -{_SIDE}"/>')

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.classifier.preparation import prepare
+from llmm_core.data.audit.check import data_warnings
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
+from llmm_core.experiments.fitting import fit
 from llmm_core.experiments.titles import titled
-from llmm_core.experiments.trial import learn_then_test
 from llmm_core.experiments.workers import HERE, Workers, portable
 from llmm_core.progress import Progress, Work
+from llmm_core.task.evaluation import Evaluation
 from llmm_core.task.settings import Settings
 
 
@@ -28,8 +29,8 @@ class CrossValidation:
     warnings: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        folds = [fold.measures.as_json() for fold in self.folds]
-        return self.pooled.measures.as_json() | {"folds": folds, "warnings": list(self.warnings)}
+        folds = [fold.as_json() for fold in self.folds]
+        return self.pooled.as_json() | {"folds": folds, "warnings": list(self.warnings)}
 
 
 def cross_validate(
@@ -40,16 +41,31 @@ def cross_validate(
     cache: Cache | None = None,
     workers: Workers = HERE,
 ) -> Work[CrossValidation]:
-    """Folds are stratified, and keep duplicates and groups together. A test split is left alone."""
+    """Measure settings on every image once, by a model that was fitted to the other folds.
+
+    Parameters:
+        data: What `open_data` gives, or one set of images. A test split is left alone.
+        settings: Those of every fold's model.
+        folds: How many there are. They are stratified, and keep copies and groups together.
+        cache: Where descriptors are kept on disk. By default, the user's cache folder.
+        workers: The processes or machines that train.
+
+    >>> small = changed(preset(), {"image.size": 96, "densities": 2, "steps": 5})
+    >>> finish(cross_validate(open_data("photos"), small, folds=3)).pooled.measures.images
+    45
+    """
     warnings = []
     if isinstance(data, Splits) and data.test:
         warnings.append(f"The {len(data.test):,} images of the test split are not used.")
-    images = yield from scan(_without_test(data), cache or Cache())
+    store = FeatureStore(cache)
+    images = yield from scan(_without_test(data), store.cache)
     if folds > len(images):
         raise InputError(
             f"{images.name}: has {len(images):,} readable images, too few for {folds} folds"
         )
-    fold_of = assign_folds(images, folds, settings.seed)
+    copies = store.copies(images)
+    warnings += data_warnings(Splits(images), copies)
+    fold_of = assign_folds(images, folds, settings.seed, copies)
     masks = [mask for fold in range(folds) if (mask := fold_of == fold).any()]
     if not masks:
         raise InputError(
@@ -59,24 +75,19 @@ def cross_validate(
         warnings.append(f"There are only enough images or groups for {len(masks)} folds.")
     if kept := int((fold_of < 0).sum()):
         warnings.append(f"{kept:,} images were never held out: their class would have had none.")
-    source = images if workers.here else portable(images)
-    tasks = [partial(_fold, source, mask, settings, cache) for mask in masks]
+    given = images if workers.here else portable(images)
+    pieces = [partial(_fold, given, mask, settings, store) for mask in masks]
     results: dict[int, Evaluation] = {}
     if workers.here:
-        for at, task in enumerate(tasks):
-            results[at] = yield from titled(f"Fold {at + 1} of {len(masks)}", task())
+        for at, piece in enumerate(pieces):
+            results[at] = yield from titled(f"Fold {at + 1} of {len(masks)}", piece())
     else:
         yield Progress("Training folds", 0, len(masks))
-        for at, result in workers.map(tasks):
+        for at, result in workers.map(pieces):
             results[at] = result
             yield Progress("Training folds", len(results), len(masks))
     parts = tuple(results[at] for at in range(len(masks)))
-    return CrossValidation(_pooled(parts), parts, tuple(warnings))
-
-
-def _pooled(parts: tuple[Evaluation, ...]) -> Evaluation:
-    data = Dataset.joined(*(part.data for part in parts))
-    return Evaluation(data, parts[0].classes, np.concatenate([part.scores for part in parts]))
+    return CrossValidation(type(parts[0]).pooled(parts), parts, tuple(warnings))
 
 
 def _without_test(data: Splits | Dataset) -> Dataset:
@@ -87,10 +98,9 @@ def _without_test(data: Splits | Dataset) -> Dataset:
 
 
 def _fold(
-    images: Dataset, held: np.ndarray, settings: Settings, cache: Cache | None
+    images: Dataset, held: np.ndarray, settings: Settings, store: FeatureStore
 ) -> Work[Evaluation]:
     """The `held` images, scored by a PCA, codebooks, model and calibration of the others."""
     train, test = (images.subset(np.flatnonzero(mask)) for mask in (~held, held))
-    prepared = yield from prepare(Splits(train, test=test), settings, cache=cache)
-    outcome = yield from learn_then_test(prepared, settings)
-    return outcome.evaluations["test"]
+    fitted = yield from fit(Splits(train, test=test), settings, store=store)
+    return fitted.evaluations["test"]

@@ -2,12 +2,10 @@
 
 import numbers
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import cv2
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
@@ -15,16 +13,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import DEFAULT_PRESET, preset
 from llmm_core.classifier.schedule import schedule_for
-from llmm_core.classifier.training import fit
 from llmm_core.classifier.verdict import probabilities
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.data.images.decoding import UnreadableImageError, read_image
+from llmm_core.data.images.unfiled import as_source
 from llmm_core.errors import InputError
+from llmm_core.experiments.fitting import fit
 from llmm_core.features.bags import Bags
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import finish
+from llmm_core.registry import DEFAULT_PRESET, preset
 from llmm_core.task.settings import Settings
 from llmm_core.threads import single_blas, stream_threads
 from llmm_core.training.stage import Learner
@@ -112,8 +110,18 @@ def _encoded(items: list[Any], y: Any) -> tuple[np.ndarray, np.ndarray]:
 class ImageClassifier(_Estimator):
     """X holds paths, or arrays of grey or RGB pixels, in any sizes. Probabilities are calibrated.
 
-    `settings` is a preset's name or `Settings`, and `changes` sets any of them by key. After
-    `fit`, `classifier_` can explain and be saved. An unreadable image is an error.
+    After `fit`, `classifier_` can explain and be saved. An unreadable image is an error.
+
+    Parameters:
+        settings: A preset's name or `Settings`. By default, "accurate".
+        densities, steps, regularisation: These settings, where they are given.
+        changes: Any other settings, by the keys of the settings reference.
+        random_state: A seed, or a source of random numbers.
+
+    >>> data = open_data("photos").train
+    >>> labels = [sample.label for sample in data.samples]
+    >>> ImageClassifier(densities=2).fit(data.files, labels).predict(["new.jpg"]).tolist()
+    ['rings']
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:  # noqa: N803
@@ -122,21 +130,14 @@ class ImageClassifier(_Estimator):
         classes, indices = _encoded(images, y)
         names = tuple(map(str, classes))
         groups = [None] * len(images) if groups is None else list(map(str, groups))
-        with tempfile.TemporaryDirectory() as folder:
-            files = stream_threads(
-                lambda item: _as_file(item[1], Path(folder, f"{item[0]}.tif")), enumerate(images)
-            )
-            samples = tuple(
-                Sample(file, (names[index],), group=group)
-                for file, index, group in zip(files, indices, groups, strict=True)
-            )
-            prepared, outcome = finish(fit(Dataset(samples, names), settings))
-        if rejected := prepared.data.train.rejected:
-            position = [sample.source for sample in samples].index(rejected[0].source)
-            given = images[position]
-            name = given if isinstance(given, Path) else f"image {position}"
-            raise InputError(f"{name}: {rejected[0].reason}")
-        self.classes_, self.classifier_ = classes, outcome.classifier
+        samples = tuple(
+            Sample(as_source(image, f"image {at}"), (names[index],), group=group)
+            for at, (image, index, group) in enumerate(zip(images, indices, groups, strict=True))
+        )
+        fitted = finish(fit(Dataset(samples, names), settings))
+        if rejected := fitted.data.rejected:
+            raise InputError(str(rejected[0]))
+        self.classes_, self.classifier_ = classes, fitted.predictor
         return self
 
     def _scores(self, items: Any) -> np.ndarray:
@@ -150,6 +151,13 @@ class BagClassifier(_Estimator):
 
     Only the `model`, `gmd` and `training` settings apply, by default the thesis's. The vectors
     are used as they are, and the probabilities are not calibrated. After `fit`, see `model_`.
+
+    Parameters:
+        settings, densities, steps, regularisation, changes, random_state: As in `ImageClassifier`.
+
+    >>> bags = [np.random.default_rng(n).normal(4 * (n % 2), 1, (9, 3)) for n in range(10)]
+    >>> BagClassifier(densities=2, steps=20).fit(bags, [0, 1] * 5).predict(bags[:2]).tolist()
+    [0, 1]
     """
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
@@ -191,27 +199,3 @@ def _images(items: Any) -> list[Any]:
             raise InputError("X: its rows are flat; give paths, or (height, width[, 3]) arrays")
         items = np.asarray(items)[:, 0]
     return [Path(item) if isinstance(item, str | os.PathLike) else item for item in items]
-
-
-def _as_file(image: Any, spare: Path) -> Path:
-    """Training reads files. Pixels keep all their bits, so that they can share a white level."""
-    if isinstance(image, Path):
-        return image
-    if isinstance(image, bytes):
-        spare.write_bytes(image)
-        return spare
-    try:
-        decoded = read_image(image)
-    except UnreadableImageError as error:
-        raise InputError(f"image {spare.stem}: {error}") from error
-    pixels = decoded.pixels
-    if decoded.peak is not None:
-        pixels = np.atleast_3d(image)
-        narrow = isinstance(decoded.peak, int) and decoded.peak < 2**16
-        pixels = pixels.clip(0).astype(np.uint16 if narrow else np.float32)
-    if pixels.ndim == 3:
-        channels = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[pixels.shape[2]]
-        pixels = pixels[..., channels]
-    uncompressed = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
-    spare.write_bytes(cv2.imencode(".tif", pixels, uncompressed)[1].tobytes())
-    return spare

@@ -3,49 +3,51 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from llmm_core.atomic import replacing
-from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.classifier.overrides import as_toml
-from llmm_core.experiments.charts import Line, chart
+from llmm_core.data.images.source import short_name
+from llmm_core.experiments.charts import as_svg
 from llmm_core.experiments.mistakes import mistake_cards
 from llmm_core.experiments.runs import library_versions
-from llmm_core.experiments.wording import MEANINGS, class_table, ranking_line
-from llmm_core.inspection.outcomes import at_threshold, class_rocs, sureness
-from llmm_core.measures.calibration import coverage_curve, reliability
-from llmm_core.measures.summary import Measures
 from llmm_core.progress import Work
+from llmm_core.settings_text import as_toml
+from llmm_core.task.evaluation import Confusion, Evaluation, Table
+from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
-from llmm_core.wording import decimal, percent
 
+#: What the figures under each name are.
+MEANINGS = {
+    "test": "These images played no part in training or in any choice.",
+    "validation": "Each image was scored by a model that had not learned from it, but the "
+    "scores were calibrated on these images, so the figures are a little optimistic.",
+    "cross-validation": "Each image was scored by a model for which nothing was fitted to it, "
+    "to its duplicates or to its group.",
+    "evaluation": "The figures hold for new images only if the model did not learn from these.",
+}
 _MOST_CLASSES_IN_MATRIX = 30
-_MOST_CURVES = 40
 _MOST_LISTED = 200
 
 
 def write_report(
     path: Path,
     evaluations: Mapping[str, Evaluation],
-    source: Classifier | Settings,
+    subject: Predictor | Settings,
     warnings: Sequence[str] = (),
 ) -> Work[None]:
-    """`evaluations` are named as in `MEANINGS`. Overlays need the classifier as the `source`."""
-    settings = source if isinstance(source, Settings) else source.settings
+    """`evaluations` are named as in `MEANINGS`. Evidence needs the predictor as the `subject`."""
+    settings = subject if isinstance(subject, Settings) else subject.settings
     body = ["<h1>ClassiFIRE report</h1>", _notes(warnings)]
-    if "test" not in evaluations and evaluations.keys() <= {"validation"}:
+    if evaluations.keys() <= {"validation"}:
         known = "these are validation figures" if evaluations else "nothing was measured"
         body.append(_notes([f"There were no test images, so {known}."]))
     for at, name in enumerate(sorted(evaluations, key=lambda name: name == "validation")):
         body.append(_section(name, evaluations[name], settings.validation.unsure_below))
         if not at:
-            # A validation image was scored by a twin, and this model has learned from it.
-            explainer = source if isinstance(source, Classifier) and name != "validation" else None
-            body.append((yield from mistake_cards(evaluations[name], explainer)))
+            predictor = subject if isinstance(subject, Predictor) else None
+            body.append((yield from mistake_cards(evaluations[name], predictor)))
     body += [_left_out(evaluations.values()), _method(settings)]
     style = files(__package__).joinpath("report.css").read_text("utf-8")
     page = (
@@ -59,16 +61,17 @@ def write_report(
 
 
 def _section(name: str, evaluation: Evaluation, unsure_below: float) -> str:
-    measures, source = evaluation.measures, evaluation.data.origin
-    origin = f"From {source.name or source}. " if source else ""
+    origin = evaluation.data.origin
+    about = (f"From {origin.name or origin}. " if origin else "") + MEANINGS.get(name, "")
+    tiles = (f"<div><b>{escape(v)}</b>{escape(k)}</div>" for k, v in evaluation.tiles.items())
+    tables = [*map(_table, evaluation.tables()), _confusion(evaluation.confusion)]
     return (
         f"<h2>{escape(name.capitalize())}</h2>"
-        f'<p class="headline">{escape(measures.headline)}</p>'
-        f'<p class="quiet">{escape(origin + MEANINGS.get(name, ""))}</p>'
-        f"{_notes(measures.caveats)}{_tiles(measures)}"
-        f'<div class="row">{_ranking(evaluation)}{_trust(evaluation, unsure_below)}</div>'
-        f'<div class="row"><div><h3>Each {"tag" if measures.labelling == "tags" else "class"}</h3>'
-        f"{_table(class_table(measures))}</div>{_confusion(measures)}</div>"
+        f'<p class="headline">{escape(evaluation.headline)}</p>'
+        f'<p class="quiet">{escape(about)}</p>{_notes(evaluation.notes)}'
+        f'<div class="tiles">{"".join(tiles)}</div>'
+        f'<div class="row">{"".join(map(as_svg, evaluation.charts(unsure_below)))}</div>'
+        f'<div class="row">{"".join(tables)}</div>'
     )
 
 
@@ -76,80 +79,23 @@ def _notes(notes: Iterable[str]) -> str:
     return "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    lines = (
-        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-        for at, row in enumerate(rows)
-        for tag in ["td" if at else "th"]
-    )
-    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+def _table(table: Table) -> str:
+    lines = []
+    for at, row in enumerate(table.rows):
+        tag = "td" if at else "th"
+        lines.append(f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in row)}</tr>")
+    return f"<div><h3>{escape(table.title)}</h3><table>{''.join(lines)}</table></div>"
 
 
-def _tiles(measures: Measures) -> str:
-    tiles = {
-        "Balanced error": percent(measures.balanced_error),
-        "Error of all tags" if measures.labelling == "tags" else "Error": percent(
-            measures.error_rate
-        ),
-        "Its 95 % interval": " to ".join(map(percent, measures.error_interval)),
-        "EER": percent(measures.eer),
-        "AUC": decimal(measures.auc),
-        "Mean AUC": decimal(measures.mean_auc),
-        "Mean average precision": decimal(measures.mean_average_precision),
-        "Calibration error": decimal(measures.ece),
-    }
-    shown = (f"<div><b>{v}</b>{name}</div>" for name, v in tiles.items() if v != decimal(None))
-    return f'<div class="tiles">{"".join(shown)}</div>'
-
-
-def _ranking(evaluation: Evaluation) -> str:
-    """The ROC of each class against the rest, the weakest first."""
-    measures, lines = evaluation.measures, []
-    for name, curve in islice(class_rocs(evaluation).items(), _MOST_CURVES):
-        lines.append(
-            Line(f"{name} (AUC {decimal(curve.auc)}, EER {percent(curve.eer)})", *curve[:2])
-        )
-    if not lines:
+def _confusion(confusion: Confusion | None) -> str:
+    if confusion is None:
         return ""
-    note = ranking_line(measures) or "Each against the rest, the weakest first."
-    return chart("ROC", ("False positive rate", "True positive rate"), lines, note, diagonal=True)
-
-
-def _trust(evaluation: Evaluation, unsure_below: float) -> str:
-    """The reliability plot, and coverage against error."""
-    labelling, (sure, right) = evaluation.data.labelling, sureness(evaluation)
-    bins = reliability(*sureness(evaluation, each_tag=True))
-    coverage, error, _ = coverage_curve(sure, right)
-    answered, wrong = at_threshold(sure, right, unsure_below)
-    trade = f"With unsure below {unsure_below:g}, {percent(answered)} are answered"
-    if wrong is not None:
-        trade += f", and {percent(wrong)} of those are wrong"
-        trade += " in some tag" * (labelling == "tags")
-    return chart(
-        "Reliability",
-        ("Stated probability", "Share that have the tag" if labelling == "tags" else "Share right"),
-        [Line("Reliability", bins.confidence, bins.accuracy, bins.counts / bins.counts.sum())],
-        "On the diagonal, probabilities mean what they say. Larger discs hold more answers.",
-        diagonal=True,
-    ) + chart(
-        "Coverage and error",
-        ("Share answered, the surest first", "Error among them"),
-        [Line("Error", np.append(0, coverage), np.append(error[0], error))],
-        f"{trade}.",
-        top=next(top for top in (0.05, 0.1, 0.25, 0.5, 1) if top >= error.max()),
-    )
-
-
-def _confusion(measures: Measures) -> str:
-    counts, names = measures.confusion, measures.classes
-    if counts is None:
-        return ""
+    names, counts = confusion
     if len(names) > _MOST_CLASSES_IN_MATRIX:
         wrong = counts - np.diag(counts.diagonal())
         worst = zip(*np.divmod(np.argsort(-wrong, None)[:20], len(names)), strict=True)
         rows = [[names[a], names[b], str(wrong[a, b])] for a, b in worst if wrong[a, b]]
-        table = _table([["Class", "Taken for", "Images"], *rows])
-        return f"<div><h3>The commonest confusions</h3>{table}</div>"
+        return _table(Table("The commonest confusions", [["Class", "Taken for", "Images"], *rows]))
     lines = ["<th></th>" + "".join(f"<th><span>{escape(name)}</span></th>" for name in names)]
     for truth, row in enumerate(counts):
         cells = (
@@ -169,7 +115,7 @@ def _left_out(evaluations: Iterable[Evaluation]) -> str:
     if not rejected:
         return ""
     items = "".join(
-        f"<li>{escape(f'{Path(*entry.file.parts[-2:])}: {entry.reason}')}</li>"
+        f"<li>{escape(f'{short_name(entry.source)}: {entry.reason}')}</li>"
         for entry in rejected[:_MOST_LISTED]
     )
     return f"<h2>Left out: {len(rejected):,}</h2><ul>{items}</ul>"

@@ -9,8 +9,9 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from llmm_core.classifier.evaluation import Evaluation
 from llmm_core.classifier.overrides import validated
+from llmm_core.task.contract import Fit
+from llmm_core.task.migration import settings_in_format_2
 from llmm_core.task.settings import Settings
 
 _LIBRARIES = ("classifire", "numpy", "numba", "opencv-python-headless", "pillow")
@@ -33,19 +34,17 @@ def _now() -> str:
 @dataclass(frozen=True)
 class Run:
     settings: Settings = field(repr=False)
-    #: `Measures.as_json`, under "validation" and "test" where there were such images.
-    figures: dict[str, dict[str, Any]] = field(repr=False)
+    #: `Evaluation.as_json`, under "validation" and "test" where there were such images.
+    metrics: dict[str, dict[str, Any]] = field(repr=False)
     seconds: float = 0.0
     #: When it ended, in ISO 8601.
     finished: str = field(default_factory=_now)
     versions: dict[str, str] = field(default_factory=lambda: dict(library_versions()), repr=False)
 
     @classmethod
-    def of(
-        cls, settings: Settings, evaluations: Mapping[str, Evaluation], seconds: float = 0.0
-    ) -> "Run":
-        figures = {name: each.measures.as_json() for name, each in evaluations.items()}
-        return cls(settings, figures, seconds)
+    def of(cls, fit: Fit) -> "Run":
+        metrics = {name: each.as_json() for name, each in fit.evaluations.items()}
+        return cls(fit.predictor.settings, metrics, fit.seconds)
 
     @property
     def seed(self) -> int:
@@ -55,7 +54,7 @@ class Run:
         return {
             "settings": self.settings.model_dump(mode="json"),
             "seed": self.seed,
-            "figures": self.figures,
+            "figures": self.metrics,
             "seconds": self.seconds,
             "finished": self.finished,
             "versions": self.versions,
@@ -64,7 +63,7 @@ class Run:
     @classmethod
     def from_json(cls, tree: Mapping[str, Any]) -> "Run":
         return cls(
-            validated(tree["settings"]),
+            validated(settings_in_format_2(tree["settings"])),
             dict(tree["figures"]),
             float(tree["seconds"]),
             str(tree["finished"]),

@@ -10,24 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.overrides import changed, parse_value
-from llmm_core.classifier.preparation import Prepared
+from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.relevance import without_effect
-from llmm_core.data.audit.check import scan_splits
+from llmm_core.data.audit.check import data_warnings
+from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.bench import Bench, Tried
-from llmm_core.experiments.rows import Row, best_row
+from llmm_core.experiments.rows import Row, ranked
 from llmm_core.experiments.sweep_table import read_rows, save_rows
 from llmm_core.experiments.titles import titled
 from llmm_core.experiments.workers import HERE, Workers, portable
 from llmm_core.progress import Progress, Work
+from llmm_core.settings_text import parse_value
 from llmm_core.task.settings import Settings
 
 MOST_COMBINATIONS = 10_000
-#: A worker's task is up to this many rows, which share what they can.
-_ROWS_A_TASK = 4
-_LEAST_TASKS = 4
+#: A worker's piece is up to this many rows, which share what they can.
+_ROWS_A_PIECE = 4
+_LEAST_PIECES = 4
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,13 @@ class Sweep:
     data: Splits = field(repr=False)
     #: In the order of the combinations, with the last key changing fastest.
     rows: tuple[Row, ...]
+    #: Leaks and shortcuts in the data.
+    warnings: tuple[str, ...]
 
     @property
     def best(self) -> Row | None:
         """By validation figures. Test figures choose nothing."""
-        return best_row(self.rows)
+        return next(iter(ranked(self.rows)), None)
 
 
 def parse_variations(texts: Iterable[str]) -> dict[str, list[Any]]:
@@ -80,20 +84,31 @@ def sweep(
     table: Path | None = None,
     resume: bool = False,
     done: Iterable[Row] = (),
-    prepared: Prepared | None = None,
     cache: Cache | None = None,
+    store: FeatureStore | None = None,
     workers: Workers = HERE,
 ) -> Work[Sweep]:
-    """Try every combination of the values in `vary`, yielding `Tried` for each.
+    """Train with every combination of some settings, yielding `Tried` for each.
 
-    The CSV `table` is saved after every row. Rows that are `done` or, with `resume`, in the table
-    are not trained again. Features already `prepared` from `data` are used where they serve.
+    Parameters:
+        data: What `open_data` gives, or one set of images to train on.
+        base: The settings that are not varied.
+        vary: The values to try, by the keys of the settings reference.
+        table: A CSV file, which is saved after every row.
+        resume: Whether the rows that the `table` has are kept, and not trained again.
+        done: Rows of an earlier sweep, which are not trained again.
+        cache: Where descriptors are kept on disk. By default, the user's cache folder.
+        store: In the place of `cache`: what has been extracted from the same images.
+        workers: The processes or machines that train.
+
+    >>> small = changed(preset(), {"image.size": 96, "steps": 5})
+    >>> len(finish(sweep(open_data("photos"), small, {"densities": [1, 2]})).rows)
+    2
     """
     planned = combinations(base, vary)
-    data = yield from scan_splits(
-        data if isinstance(data, Splits) else Splits(data), cache or Cache()
-    )
-    bench = Bench(data, cache, prepared)
+    store = store or FeatureStore(cache)
+    data = yield from scan_splits(Splits.of(data), store.cache)
+    bench = Bench(data, store)
     rows = [bench.row(changes, settings) for settings, changes in planned.items()]
     earlier = [*done, *(read_rows(table, rows) if table and resume else ())]
     known = {row.key: row for row in earlier if row.status == "ok"}
@@ -109,7 +124,7 @@ def sweep(
     for count, row in enumerate(in_order(), 1):
         yield Tried("Sweeping", count, len(rows), row)
     waiting = [row for row in rows if row.key not in finished]
-    for progress in _here(bench, waiting) if workers.here else _away(data, waiting, cache, workers):
+    for progress in _here(bench, waiting) if workers.here else _away(bench, waiting, workers):
         if isinstance(progress, Tried):
             finished[progress.row.key] = progress.row
             if table and any(row.status == "ok" for row in finished.values()):
@@ -118,7 +133,7 @@ def sweep(
         yield progress
     if all(row.status != "ok" for row in finished.values()):
         raise InputError(in_order()[0].status.removeprefix("failed: "))
-    return Sweep(data, in_order())
+    return Sweep(data, in_order(), tuple(data_warnings(data, store.copies(*data.parts.values()))))
 
 
 def _here(bench: Bench, rows: Sequence[Row]) -> Work[list[Row]]:
@@ -128,20 +143,20 @@ def _here(bench: Bench, rows: Sequence[Row]) -> Work[list[Row]]:
     while waiting:
         row = waiting.pop(next((at for at, row in enumerate(waiting) if bench.serves(row)), 0))
         title = f"Setting {len(finished) + 1} of {len(rows)}"
-        row, outcome = yield from titled(title, bench.attempt(row))
+        row, fitted = yield from titled(title, bench.attempt(row))
         finished.append(row)
-        yield Tried("Sweeping", len(finished), len(rows), row, outcome)
+        yield Tried("Sweeping", len(finished), len(rows), row, fitted)
     return finished
 
 
-def _away(data: Splits, rows: Sequence[Row], cache: Cache | None, workers: Workers) -> Work[None]:
+def _away(bench: Bench, rows: Sequence[Row], workers: Workers) -> Work[None]:
     if not rows:
         return
-    data = Splits(**{role: portable(part) for role, part in data.parts.items()})
-    size = min(_ROWS_A_TASK, math.ceil(len(rows) / max(workers.jobs, _LEAST_TASKS)))
-    bench = Bench(data, cache)
-    tasks = [partial(_here, bench, rows[at : at + size]) for at in range(0, len(rows), size)]
+    data = Splits(**{role: portable(part) for role, part in bench.data.parts.items()})
+    size = min(_ROWS_A_PIECE, math.ceil(len(rows) / max(workers.jobs, _LEAST_PIECES)))
+    bench = Bench(data, FeatureStore(bench.store.cache))
+    pieces = [partial(_here, bench, rows[at : at + size]) for at in range(0, len(rows), size)]
     yield Progress("Sweeping", 0, len(rows))
-    results = itertools.chain.from_iterable(result for _, result in workers.map(tasks))
+    results = itertools.chain.from_iterable(result for _, result in workers.map(pieces))
     for count, row in enumerate(results, 1):
         yield Tried("Sweeping", count, len(rows), row)

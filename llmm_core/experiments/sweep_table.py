@@ -1,4 +1,4 @@
-"""A sweep as CSV: the varied settings, the figures, the rank by validation, status and key."""
+"""A sweep as CSV: the varied settings, the metrics, the rank by validation, status and key."""
 
 import csv
 import io
@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from llmm_core.atomic import replacing
-from llmm_core.classifier.overrides import value_text
-from llmm_core.data.images.finding import read_text
 from llmm_core.data.names import spreadsheet_text
+from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
-from llmm_core.experiments.rows import FIGURES, SPLITS, Row
+from llmm_core.experiments.rows import SPLITS, Row, ranked
+from llmm_core.settings_text import value_text
 
-_COLUMNS = [f"{split}_{figure}" for split in SPLITS for figure in FIGURES]
+_PREFIXES = tuple(f"{split}_" for split in SPLITS)
 
 
 def as_csv(rows: Sequence[Row]) -> str:
     keys = list(dict.fromkeys(key for row in rows for key in row.changes))
-    columns = [name for name in _COLUMNS if any(name in row.figures for row in rows)]
-    ranked = sorted((row for row in rows if math.isfinite(row.badness[0])), key=lambda r: r.badness)
-    ranks = {row.key: rank for rank, row in enumerate(ranked, 1)}
+    names = dict.fromkeys(name for row in rows for name in row.metrics)
+    columns = [name for prefix in _PREFIXES for name in names if name.startswith(prefix)]
+    ranks = {row.key: rank for rank, row in enumerate(ranked(rows), 1)}
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([*map(spreadsheet_text, keys), *columns, "rank", "status", "key"])
@@ -30,7 +30,7 @@ def as_csv(rows: Sequence[Row]) -> str:
         writer.writerow(
             [
                 *(spreadsheet_text(v) if isinstance(v, str) else value_text(v) for v in values),
-                *(f"{row.figures[n]:.10g}" if n in row.figures else "" for n in columns),
+                *(f"{row.metrics[n]:.10g}" if n in row.metrics else "" for n in columns),
                 ranks.get(row.key, ""),
                 row.status,
                 # The letter keeps a spreadsheet from taking it for a number.
@@ -59,7 +59,8 @@ def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:
                 f"{path}: cannot be resumed: its first line does not name a sweep's columns, "
                 "with commas between them"
             )
-        known = {"", "rank", "status", "key", *_COLUMNS, *map(spreadsheet_text, planned[0].changes)}
+        columns = [name for name in names if name.startswith(_PREFIXES)]
+        known = {"", "rank", "status", "key", *columns, *map(spreadsheet_text, planned[0].changes)}
         if foreign := [name for name in names if name not in known]:
             raise InputError(f"{path}: cannot be resumed: this sweep has no column {foreign[0]!r}")
         for line in lines:
@@ -69,10 +70,10 @@ def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:
                     f"{path}, line {reader.line_num}: cannot be resumed: this row is of other "
                     "data or other settings"
                 )
-            figures = {name: float(cells[name] or "nan") for name in _COLUMNS if name in cells}
-            # A row that lacks a figure is trained again.
-            if figures and all(map(math.isfinite, figures.values())):
-                rows.append(replace(by_key[cells["key"]], figures=figures, status=cells["status"]))
+            metrics = {name: float(cells[name] or "nan") for name in columns}
+            # A row that lacks a metric is trained again.
+            if metrics and all(map(math.isfinite, metrics.values())):
+                rows.append(replace(by_key[cells["key"]], metrics=metrics, status=cells["status"]))
     except InputError:
         raise
     except (ValueError, csv.Error):

@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.learning import Outcome
 from llmm_core.classifier.overrides import changed, differences
-from llmm_core.classifier.preparation import Prepared
-from llmm_core.data.audit.check import scan_splits
+from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.bench import Bench, Tried
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.titles import titled
 from llmm_core.progress import Work
+from llmm_core.task.contract import Fit
 from llmm_core.task.settings import Settings
 
-#: A change must lower the validation log loss by this share. Less is as likely to be chance.
+#: A change must lower the validation loss by this share. Less is as likely to be chance.
 _WORTHWHILE = 0.03
 
 
@@ -30,7 +30,7 @@ class Tuning:
     rows: tuple[Row, ...]
     best: Row
     #: The model of the best row.
-    outcome: Outcome = field(repr=False)
+    fit: Fit = field(repr=False)
 
 
 def tune(
@@ -38,26 +38,35 @@ def tune(
     base: Settings,
     seconds: float,
     *,
-    prepared: Prepared | None = None,
     cache: Cache | None = None,
+    store: FeatureStore | None = None,
 ) -> Work[Tuning]:
     """Improve on `base` until nothing helps or the time is up, yielding `Tried` for each attempt.
 
-    `base` is always tried to its end. Test images are never scored.
+    Parameters:
+        data: What `open_data` gives, or one set of images. Test images are never scored.
+        base: The settings to begin from. They are always tried to their end.
+        seconds: The time budget.
+        cache: Where descriptors are kept on disk. By default, the user's cache folder.
+        store: In the place of `cache`: what has been extracted from the same images.
+
+    >>> small = changed(preset(), {"image.size": 96, "densities": 2, "steps": 5})
+    >>> finish(tune(open_data("photos"), small, seconds=0)).best.settings == small
+    True
     """
     deadline = time.monotonic() + seconds
-    data = replace(data, test=None) if isinstance(data, Splits) else Splits(data)
-    data = yield from scan_splits(data, cache or Cache())
+    store = store or FeatureStore(cache)
+    data = yield from scan_splits(replace(Splits.of(data), test=None), store.cache)
     if base.validation.folds == 0 and not data.validation:
         raise InputError("validation.folds: tuning needs validation images, so it cannot be 0")
-    bench = Bench(data, cache, prepared and prepared.without_test())
-    best, outcome = yield from titled("As given", bench.attempt(bench.row({}, base)))
-    if outcome is None:
+    bench = Bench(data, store)
+    best, fitted = yield from titled("As given", bench.attempt(bench.row({}, base)))
+    if fitted is None:
         raise InputError(best.status.removeprefix("failed: "))
-    if "validation" not in outcome.evaluations:
+    if not best.rank:
         raise InputError(f"{data.train.name}: has too few images to tune on")
     tried, moves = {base: best}, 0
-    yield Tried("Tuning", 1, 0, best, outcome)
+    yield Tried("Tuning", 1, 0, best, fitted)
     while time.monotonic() < deadline:
         # Going on from the last move gives every setting its turn before any gets a second.
         near = list(_neighbours(best.settings))
@@ -72,21 +81,21 @@ def tune(
             break
         tried[settings] = row
         if result and _is_better(row, best):
-            best, outcome = row, result
+            best, fitted = row, result
         yield Tried("Tuning", len(tried), 0, row, result)
-    return Tuning(data, tuple(tried.values()), best, outcome)
+    return Tuning(data, tuple(tried.values()), best, fitted)
 
 
 def _is_better(row: Row, best: Row) -> bool:
-    """The log loss sees more than the error, but may not be bought with more errors."""
-    (error, loss), (least_error, least_loss) = row.badness, best.badness
-    return error <= least_error and loss < (1 - _WORTHWHILE) * least_loss
+    """The loss sees more than the error, but may not be bought with more errors."""
+    new, old = row.rank, best.rank
+    return bool(new and old and new.error <= old.error and new.loss < (1 - _WORTHWHILE) * old.loss)
 
 
 def _neighbours(settings: Settings) -> Iterator[tuple[int, Settings]]:
     """The valid ones, each with its number. Those that need no new features come first."""
     model, training = settings.model, settings.training
-    trained = model.kind in ("llmm", "words")
+    trained = model.trainable
     fisher = model.kind == "llmm" and model.fisher_densities
     moves: list[tuple[str, Any, object]] = [
         ("model.densities", model.densities * 2, True),
@@ -96,7 +105,7 @@ def _neighbours(settings: Settings) -> Iterator[tuple[int, Settings]]:
         ("model.densities", model.densities // 2, True),
         ("training.regularisation", training.regularisation * 10 or 1e-4, trained),
         ("model.positions", "place" if model.positions == "none" else "none", True),
-        ("training.mirror", not training.mirror, trained),
+        ("training.mirror", training.mirror is False, trained),
         ("image.size", settings.image.size * 3 // 2, settings.image.scaling != "none"),
         ("image.size", settings.image.size * 2 // 3, settings.image.scaling != "none"),
     ]

@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from llmm_core.data.dataset import Dataset
@@ -29,8 +30,8 @@ class Workers:
         """Whether the work stays in this process, where each training uses all cores in turn."""
         return self.jobs == 1 and self.scheduler is None
 
-    def map(self, tasks: Sequence[Callable[[], Work[T]]]) -> Iterator[tuple[int, T]]:
-        """The position and the result of each task, as they end. Dask repeats a lost one."""
+    def map(self, pieces: Sequence[Callable[[], Work[T]]]) -> Iterator[tuple[int, T]]:
+        """The position and the result of each piece, as they end. Dask repeats a lost one."""
         import joblib
 
         with ExitStack() as stack:
@@ -42,9 +43,9 @@ class Workers:
                 batch_size=1,
                 pre_dispatch="all",
             )
-            # Each task travels inside its function. As an argument it would be scattered to one
+            # Each piece travels inside its function. As an argument it would be scattered to one
             # worker, and be lost with it.
-            calls = (joblib.delayed(partial(_finished, *task))() for task in enumerate(tasks))
+            calls = (joblib.delayed(partial(_finished, *piece))() for piece in enumerate(pieces))
             results = parallel(calls)
             try:
                 for result in results:  # noqa: UP028
@@ -52,7 +53,7 @@ class Workers:
             except BrokenExecutor as error:
                 raise InputError("a worker ended, perhaps out of memory: use fewer jobs") from error
             finally:
-                with warnings.catch_warnings(action="ignore"):  # about the cancelled tasks
+                with warnings.catch_warnings(action="ignore"):  # about the cancelled pieces
                     results.close()
 
 
@@ -61,14 +62,20 @@ HERE = Workers()
 
 def portable(data: Dataset) -> Dataset:
     """With paths that do not depend on a worker's current folder."""
-    return replace(data, samples=tuple(replace(s, file=s.source.absolute()) for s in data.samples))
+    samples = (
+        replace(sample, source=sample.source.absolute())
+        if isinstance(sample.source, Path)
+        else sample
+        for sample in data.samples
+    )
+    return replace(data, samples=tuple(samples))
 
 
-def _finished(position: int, task: Callable[[], Work[T]]) -> tuple[int, T]:
+def _finished(position: int, piece: Callable[[], Work[T]]) -> tuple[int, T]:
     import cv2
 
     cv2.setNumThreads(1)
-    return position, finish(task())
+    return position, finish(piece())
 
 
 @contextmanager

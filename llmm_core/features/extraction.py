@@ -7,11 +7,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from llmm_core.cache import Arrays, Cache, content_digest, stage_key
-from llmm_core.data.audit.scan import facts_of
+from llmm_core.cache import Arrays, Cache, stage_key
 from llmm_core.data.dataset import Sample
-from llmm_core.data.images.decoding import UnreadableImageError, file_contents
 from llmm_core.data.images.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
+from llmm_core.data.images.source import (
+    UnreadableImageError,
+    content_key,
+    contents_of,
+)
 from llmm_core.errors import InputError
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
@@ -53,7 +56,7 @@ class Extractor:
 
     def __call__(self, sample: Sample) -> list[Described]:
         """One entry for each feature type."""
-        facts = facts_of(sample)
+        facts = sample.scanned
         picture = once(partial(self._open, sample))
 
         def compute(feature: FeatureType) -> Arrays:
@@ -75,7 +78,7 @@ class Extractor:
         return stream_threads(lambda sample: then(self(sample)), samples)
 
     def _open(self, sample: Sample) -> Picture:
-        facts = facts_of(sample)
+        facts = sample.scanned
         original = facts.width, facts.height
         try:
             size = self._image.scaled_size(*original)
@@ -87,8 +90,8 @@ class Extractor:
             raise InputError(f"{sample.source}: {error}") from error
 
     def _read(self, sample: Sample) -> np.ndarray:
-        contents = file_contents(sample.source)
+        contents = contents_of(sample.source)
         # Otherwise the new picture's features would be cached under the old one's name.
-        if content_digest(contents) != facts_of(sample).digest:
+        if content_key(contents) != sample.key:
             raise UnreadableImageError("it has changed since the data was opened: open it again")
         return self._image.open(contents).pixels

@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeVar
 import cv2
 import numpy as np
 
-from llmm_core.data.images.decoding import ImageSource, UnreadableImageError, read_image
+from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.scaling import resized, size_of_area
+from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.white import WhiteLevels
 from llmm_core.options import Options, option
 
@@ -54,7 +55,7 @@ class ImageSettings(Options):
             )
         return scaled
 
-    def open(self, source: ImageSource) -> "Picture":
+    def open(self, source: ImageLike) -> "Picture":
         """Read `source` at the common size. Raises `UnreadableImageError`."""
         image = read_image(source, white=self.white, at_least=self.scaled_size)
         size = self.scaled_size(image.width, image.height)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from llmm_core.atomic import replacing
-from llmm_core.data.images.finding import read_text
+from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 
 

@@ -54,6 +54,8 @@ class Measures:
     auc: float | None = None
     mean_auc: float | None = None
     mean_average_precision: float | None = None
+    #: What the headline must add, such as which images it leaves out.
+    remark: str = ""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -73,6 +75,10 @@ class Measures:
 
     @property
     def headline(self) -> str:
+        return f"{self.result} {self.remark}".strip()
+
+    @property
+    def result(self) -> str:
         images = counted(self.images, "image")
         if self.labelling == "tags":
             balanced = f"balanced error {percent(self.balanced_error)}"
@@ -105,7 +111,7 @@ class Measures:
         if self.imbalanced:
             largest = max(self.per_class, key=lambda entry: entry.images)
             notes.append(
-                f"The classes are uneven, so the plain error flatters: always answering "
+                f"The classes are uneven, so the plain error is optimistic: always answering "
                 f"{largest.name!r} would give {percent(1 - largest.images / self.images)}. "
                 "Go by the balanced error."
             )

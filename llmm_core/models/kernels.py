@@ -258,7 +258,7 @@ def soft_gradient(
     weight_gradient: np.ndarray,
     alpha_gradient: np.ndarray,
 ) -> None:
-    """Add score_gradient[n, c] · softmax_i(g) · (f(x), 1) to every density: the gradient of 3.20."""
+    """Add score_gradient[n, c] · softmax_i(g) · (f(x), 1) to every density (3.20)."""
     classes, densities = alphas.shape
     expanded = workspace(BLOCK, weights.shape[1], weights)
     columns, shares = _workspaces(weights)

@@ -144,7 +144,7 @@ class Mixture:
     def gradient(
         self, bags: Bags, score_gradient: np.ndarray, alignment: np.ndarray | None
     ) -> np.ndarray:
-        """∂/∂parameters of Σ score_gradient · totals: the hard at `alignment` or, with none, the soft."""
+        """∂/∂parameters of Σ score_gradient · totals: hard at `alignment` or, with none, soft."""
         score_gradient = score_gradient * self._factors(bags)
         if self._linear:
             both = np.einsum("nc,nd->cd", score_gradient, bags.sums)

@@ -54,6 +54,11 @@ class ModelSettings(Options):
         when={"kind": ("llmm",)},
     )
 
+    @property
+    def trainable(self) -> bool:
+        """Whether it follows a gradient, and so can be trained further."""
+        return self.kind in ("llmm", "words")
+
 
 class GmdSettings(Options):
     """The Gaussian mixture, which is a classifier of its own and the start of the LLMM."""

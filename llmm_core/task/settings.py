@@ -1,14 +1,15 @@
-"""All settings of a classifier, and the combinations that cannot work."""
+"""All settings of a model, and the combinations that cannot work."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
-from llmm_core.detection.task import DetectionSettings
+from llmm_core.encoding.plan import CodebookPlan, EncodingPlan
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
 from llmm_core.options import Options, option
+from llmm_core.task.contract import Task
 from llmm_core.training.settings import TrainingSettings
 
 FOLDS = 5
@@ -21,7 +22,7 @@ class ValidationSettings(Options):
 
     folds: int | None = option(
         None,
-        "How many fifths of the training images are held out, each from a twin of the model. "
+        "How many fifths of the training images are held out, each from a fold model. "
         "With none, enough to hold out 250 images. With 0, probabilities are not calibrated.",
         ge=0,
         le=FOLDS,
@@ -43,9 +44,38 @@ class ValidationSettings(Options):
     )
 
 
-class Settings(Options):
-    """The defaults are the thesis's baseline (section 5.1). See `presets` for better ones."""
+def task_kinds() -> dict[str, type[Task]]:
+    """The members of the union `Settings.task`, by their tags."""
+    # The one import that points upwards: a union has to know its members.
+    from llmm_core.registry import TASKS
 
+    return {task.model_fields["kind"].default: task for task in TASKS}
+
+
+def task_from(tree: Any) -> Task:
+    """From a task's kind alone, or from its kind and settings."""
+    if isinstance(tree, Task):
+        return tree
+    kinds, tree = task_kinds(), tree if isinstance(tree, dict) else {"kind": tree}
+    if not isinstance(kind := tree.get("kind"), str) or kind not in kinds:
+        raise ValueError(f"should be one of {', '.join(map(repr, kinds))}")
+    return kinds[kind].model_validate(tree)
+
+
+class Settings(Options):
+    """All that decides a model. It is frozen: `changed` gives an altered copy.
+
+    Parameters:
+        task, image, features, model, gmd, training, validation, seed: The groups of the settings
+            reference. Their defaults are the thesis's baseline, and `preset` has better ones.
+
+    >>> Settings(seed=3).training.steps
+    1500
+    """
+
+    task: SerializeAsAny[Task] = Field(
+        default_factory=lambda: task_from("classifier"), description="What is learned."
+    )
     image: ImageSettings = ImageSettings()
     features: tuple[FeatureType, ...] = option(
         (FeatureType(),), "The kinds of patch that the model looks at.", min_length=1, max_length=8
@@ -56,8 +86,34 @@ class Settings(Options):
         TrainingSettings(), "How the model is trained.", when=_TRAINED
     )
     validation: ValidationSettings = ValidationSettings()
-    detection: DetectionSettings = DetectionSettings()
     seed: int = option(0, "Decides every random choice.", ge=0, lt=2**32)
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _read_task(cls, given: Any) -> Task:
+        return task_from(given)
+
+    @property
+    def encoding(self) -> EncodingPlan:
+        """All that the encoded images depend on."""
+        model, symmetric = self.model, self.training.mirror is not False
+        codebook = None
+        if model.kind in ("words", "tied"):
+            mirrored = symmetric and model.kind == "words"
+            codebook = CodebookPlan("words", model.densities, mirrored, self.gmd)
+        elif model.kind == "llmm" and model.fisher_densities:
+            codebook = CodebookPlan("fisher", model.fisher_densities, symmetric, GmdSettings())
+        return EncodingPlan(
+            self.image, self.features, model.positions, symmetric, codebook, self.seed
+        )
+
+    def with_features(self, image: ImageSettings, features: tuple[FeatureType, ...]) -> Self:
+        """As a model records them: with white levels and the hashes of weights filled in."""
+        return self.model_copy(update={"image": image, "features": features})
+
+    def with_mirror(self, mirror: bool | None) -> Self:
+        training = self.training.model_copy(update={"mirror": mirror})
+        return self.model_copy(update={"training": training})
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -84,7 +140,7 @@ class Settings(Options):
                 f"the limit is {MOST_DESCRIPTOR_VALUES:,}"
             )
         if feature.dimensions is None:
-            if feature.whiten or self.training.mirror:
+            if feature.whiten or self.training.mirror is not False:
                 needs = f"{key}.whiten" if feature.whiten else "training.mirror"
                 raise ValueError(f"{key}.dimensions: {needs} needs a PCA")
         elif feature.dimensions > feature.length:

@@ -181,3 +181,24 @@ class AddFisher(Stage):
             model = replace(model, parts=(*model.parts, Tied(feature, codebook, found)))
         learner.model = model
         yield Move("Fisher")
+
+
+@dataclass(frozen=True)
+class Blend(Stage):
+    """θ = (n θ_new + m θ_prior) / (n + m), for n images at hand and m that only the prior saw.
+
+    Training on a few new images alone would wear away what the many have taught.
+    """
+
+    name: ClassVar[str] = "Keeping what was known"
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        if learner.prior:
+            (prior, others), model = learner.prior, learner.current
+            theta, earlier = model.parameters(), prior.parameters()
+            # A prior that was stopped early lacks the last parts, which then stay as they are.
+            theta[: len(earlier)] += (earlier - theta[: len(earlier)]) * (
+                others / (others + len(learner.corpus))
+            )
+            learner.model = model.with_parameters(theta)
+        yield Move("blended")

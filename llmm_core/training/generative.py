@@ -51,7 +51,7 @@ class FitGmd(Stage):
 
     def run(self, learner: Learner) -> Iterator[Move | None]:
         fitted, generator = {} if self.fitted is None else self.fitted, learner.random.bit_generator
-        # A learner and each of its twins have seeds of their own.
+        # A learner and each of its fold learners have seeds of their own.
         key = self, repr(generator.state)
         if key in fitted:
             learner.gmds, generator.state = dict(fitted[key][0]), fitted[key][1]

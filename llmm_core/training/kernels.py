@@ -19,7 +19,7 @@ def mmi_terms(
     smoothing: float,
     score_gradient: np.ndarray,
 ) -> float:
-    """`criterion.mmi` for (cases, choices) `scores` and `score_gradient`. A truth of −1 is undecided."""
+    """`criterion.mmi` for (cases, choices) arrays. A truth of −1 is undecided."""
     value, choices = 0.0, scores.shape[1]
     for n in range(len(scores)):
         own, slope, best = scores[n], score_gradient[n], 0

@@ -142,7 +142,9 @@ class Objective:
     def batch(self, images: np.ndarray, random: np.random.Generator) -> "Objective":
         """The share of F that falls to a fresh sample of the patches of these images."""
         settings = self.settings
-        corpus = self.corpus.subset(images).sample(settings.patch_share, random, settings.mirror)
+        corpus = self.corpus.subset(images).sample(
+            settings.patch_share, random, bool(settings.mirror)
+        )
         batch = copy.copy(self)
         batch.corpus, batch._weights = corpus, self._weights[images]
         batch._penalty = self._penalty * len(images) / len(self.corpus)

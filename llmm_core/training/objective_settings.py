@@ -20,9 +20,10 @@ class ObjectiveSettings(Options):
         ge=0,
         lt=1,
     )
-    mirror: bool = option(
+    mirror: bool | None = option(
         False,
-        "Learn from mirror images too. Turn it off where left and right matter.",
+        "Learn from mirror images too. With none, it does so unless the training images show "
+        "that left and right matter.",
         common=True,
     )
     balance: bool = option(False, "Let rare classes count as much as common ones.")

@@ -12,6 +12,13 @@ from llmm_core.models.gaussians import Gaussians
 from llmm_core.models.model import Model
 
 
+class Prior(NamedTuple):
+    """A model, and how many images it has learned from that the learner does not have."""
+
+    model: Model
+    images: int
+
+
 @dataclass
 class Learner:
     """The state that the stages of a schedule pass on."""
@@ -21,6 +28,7 @@ class Learner:
     #: By feature type, the Gaussians of each class.
     gmds: dict[int, list[Gaussians]] = field(default_factory=dict)
     model: Model | None = None
+    prior: Prior | None = None
 
     @property
     def current(self) -> Model:

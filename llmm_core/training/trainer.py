@@ -1,45 +1,29 @@
 """The one trainer: it runs the stages of a schedule and yields a `Step` for each move.
 
-The model learns from all training images. Beside it, *twins* take the same moves, each without
-one fold of the images. Their scores on those folds are the validation figures, which drive early
-stopping and calibration. Test images are only scored, so they cannot change anything.
+The model learns from all training images. Beside it, *fold models* take the same moves, each
+without one fold of the images. Their scores on those folds are the validation figures, which drive
+early stopping and calibration. Test images are only scored, so they cannot change anything.
 """
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from llmm_core.models.corpus import Corpus
-from llmm_core.models.model import Model
 from llmm_core.progress import Progress, Work
 from llmm_core.threads import map_threads, single_blas
 from llmm_core.training.criterion import error_rate, image_weights, mmi
 from llmm_core.training.stage import Learner, Move, Stage
+from llmm_core.training.step import Steering, Step
 
 _SECONDS_BETWEEN_YIELDS = 0.1
 _MOST_WATCHED = 400
 #: Error rates are estimated from this many times the patches that training samples.
 _WATCHED_PATCHES = 3
-
-
-@dataclass(frozen=True)
-class Step(Progress):
-    """The state of training after move `done` of its stage."""
-
-    #: Counts through all stages, from 0.
-    number: int
-    #: What is worth a mark on the curve, such as "split" or "LLMM"; mostly empty.
-    event: str
-    #: F on the training images, which training maximises.
-    criterion: float
-    #: Error rates under "train", and under "validation" and "test" where there are such images.
-    errors: dict[str, float]
-    model: Model = field(repr=False)
-    twins: tuple[Model, ...] = field(default=(), repr=False)
-    #: The scores and the truth behind the validation error.
-    held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
+#: Most happens early, so these first steps all get a test error.
+_EARLY_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -51,7 +35,7 @@ class Fold:
 
 
 class Trainer:
-    """Moves a learner and its twins through the same stages.
+    """Moves a learner and those of its folds through the same stages.
 
     With a `patch_share` below 1, error rates are estimates from a fixed sample of patches. If
     `resuming`, learners that come with a model skip the stages that would start one.
@@ -60,28 +44,31 @@ class Trainer:
     def __init__(
         self,
         learner: Learner,
-        twins: Sequence[Fold] = (),
+        folds: Sequence[Fold] = (),
         test: Corpus | None = None,
         *,
         patch_share: float = 1,
         patience: int | None = None,
         first_number: int = 0,
         resuming: bool = True,
+        steering: Steering | None = None,
+        restore: Callable[[Step], object] | None = None,
     ) -> None:
-        self.learner, self._twins, self._patience = learner, twins, patience
-        self._number = first_number
-        self._learners = [learner, *(t.learner for t in twins if t.learner is not learner)]
+        self.learner, self._folds, self._patience = learner, folds, patience
+        self._number, self._restore = first_number, restore
+        self._steering = steering or Steering(test_every=1)
+        self._last: Step | None = None
+        self._learners = [learner, *(t.learner for t in folds if t.learner is not learner)]
         self._resumed = [resuming and each.model is not None for each in self._learners]
         self._train = _watched(learner.corpus, patch_share)
-        self._test = None if test is None else _watched(test, patch_share)
-        self._held_out = [_watched(twin.held_out, patch_share) for twin in twins]
+        self._test = _watched(test, patch_share) if test and self._steering.test_every else None
+        self._held_out = [_watched(fold.held_out, patch_share) for fold in folds]
 
     def run(self, schedule: Sequence[Stage]) -> Work[Step]:
         """Run all stages and return the last step."""
-        last = None
         for stage in schedule:
-            last = (yield from self.run_stage(stage)) or last
-        return last or self._step("Scoring", 1, 1, Move())
+            yield from self.run_stage(stage)
+        return self._last or self._step("Scoring", 1, 1, Move())
 
     def run_stage(self, stage: Stage) -> Work[Step | None]:
         """Run one stage and return its last step, if it made any."""
@@ -91,7 +78,7 @@ class Trainer:
             if not (stage.starts and self._resumed[index])
         }
         last = best = None
-        while runs:
+        while runs and not self._stopped:
             done = last.done if last else 0
             moves = yield from _move_all(runs, Progress(stage.name, done, stage.moves))
             runs = {index: runs[index] for index in moves}
@@ -99,38 +86,45 @@ class Trainer:
                 continue
             last = self._step(stage.name, done + 1, stage.moves, moves[0])
             yield last
-            if stage.stoppable and self._patience and self._twins:
+            if stage.stoppable and self._patience and self._folds:
                 if best is None or last.errors["validation"] < best.errors["validation"]:
                     best = last
                 elif last.done - best.done >= self._patience:
                     break
-        if best is not None and best is not last:
+        if best is not None and best is not last and not self._stopped:
             self.learner.model = best.model
-            for twin, model in zip(self._twins, best.fold_models, strict=True):
-                twin.learner.model = model
+            for fold, model in zip(self._folds, best.fold_models, strict=True):
+                fold.learner.model = model
             last = self._step(stage.name, stage.moves, stage.moves, Move("best on validation"))
             yield last
         return last
 
+    @property
+    def _stopped(self) -> bool:
+        return self._last is not None and self._steering.stop.is_set()
+
     @single_blas
     def _step(self, stage: str, done: int, total: int, move: Move) -> Step:
-        model, twins = self.learner.current, tuple(twin.learner.current for twin in self._twins)
+        model, fold_models = self.learner.current, tuple(f.learner.current for f in self._folds)
         criterion, errors, held_out = move.criterion, {"train": move.error or 0.0}, None
         if criterion is None:
             scores, truth = model.scores(self._train), self._train.truth
             value, _ = mmi(scores, truth, image_weights(truth, self._train.choices, False))
             criterion = value * len(self.learner.corpus) / len(truth)
             errors["train"] = error_rate(scores, truth)
-        if twins:
-            folds = [each.scores(fold) for each, fold in zip(twins, self._held_out, strict=True)]
+        if fold_models:
+            pairs = zip(fold_models, self._held_out, strict=True)
+            folds = [each.scores(images) for each, images in pairs]
             held_out = np.concatenate(folds), np.concatenate([f.truth for f in self._held_out])
             errors["validation"] = error_rate(*held_out)
-        if self._test is not None:
-            errors["test"] = error_rate(model.scores(self._test), self._test.truth)
         number, self._number = self._number, self._number + 1
-        return Step(
-            stage, done, total, number, move.event, criterion, errors, model, twins, held_out
-        )
+        if self._test and (
+            move.event or number < _EARLY_STEPS or not number % self._steering.test_every
+        ):
+            errors["test"] = error_rate(model.scores(self._test), self._test.truth)
+        figures = number, move.event, criterion, errors
+        self._last = Step(stage, done, total, *figures, model, fold_models, held_out, self._restore)
+        return self._last
 
 
 def _watched(corpus: Corpus, patch_share: float) -> Corpus:

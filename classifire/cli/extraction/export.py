@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from classifire.cli.errors import UsageError
-from classifire.cli.extraction.layout import CLASSES_FILE, Layout, Part, suffixes_for
+from classifire.cli.extraction.layout import CLASSES_FILE, Layout, SplitFiles, suffixes_for
 from classifire.cli.outputs import check_outputs
 from llmm_core.atomic import replacing
 from llmm_core.cache import Cache
-from llmm_core.classifier.overrides import as_toml
-from llmm_core.classifier.preparation import filled_in, usable_images
+from llmm_core.classifier.preparation import usable_images
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.readers.fire_list import write_fire_list
 from llmm_core.encoding.pipeline import Pipeline, fit_pipeline
@@ -29,6 +28,7 @@ from llmm_core.fire.pca import read_pca, write_pca
 from llmm_core.fire.text import write_lines
 from llmm_core.models.settings import ModelSettings
 from llmm_core.progress import Work, collect
+from llmm_core.settings_text import as_toml
 from llmm_core.task.settings import Settings
 from llmm_core.threads import stream_threads
 
@@ -53,13 +53,14 @@ def export(
     cache, parts = Cache(), {}
     for role, data in sets.items():
         data = yield from usable_images(data.labelled_as(splits.train.labelling), settings, cache)
-        parts[role] = Part.in_place(data) if beside else Part.copied(data, out / role)
+        parts[role] = SplitFiles.in_place(data) if beside else SplitFiles.copied(data, out / role)
     first = next(iter(parts.values())).data
     numbers = _numbers([part.data for part in parts.values()], pca_files)
     layout = Layout(out, parts, suffixes, numbers)
     _check(layout, settings, fitting=not pcas, beside=beside, force=force)
     try:
-        settings = yield from filled_in(settings, first)
+        plan = yield from settings.encoding.filled_in(first.facts)
+        settings = settings.with_features(plan.image, plan.features)
         if not pcas:
             pcas = yield from _fitted(first, settings, cache)
             _write_recipe(layout, settings, pcas)
@@ -119,7 +120,7 @@ def _fitted(train: Dataset, settings: Settings, cache: Cache) -> Work[dict[int, 
         for each in settings.features
     )
     whole = settings.model_copy(update={"features": features, "model": ModelSettings()})
-    projections = (yield from fit_pipeline(train.samples, whole, cache)).projections
+    projections = (yield from fit_pipeline(train.samples, whole.encoding, cache)).projections
     return {index: pca for index in reduced if (pca := projections[index].pca)}
 
 
@@ -185,7 +186,7 @@ def _write_image(
     pipeline: Pipeline,
     extractor: Extractor,
     suffixes: Sequence[str],
-    part: Part,
+    part: SplitFiles,
     beside: bool,
     image: int,
 ) -> None:
@@ -194,7 +195,7 @@ def _write_image(
         # With the images in it, the list is data for the other commands too.
         (part.base / name).parent.mkdir(parents=True, exist_ok=True)
         with (
-            sample.source.open("rb") as original,
+            sample.file.open("rb") as original,
             replacing(part.base / name, durable=False) as copy,
         ):
             shutil.copyfileobj(original, copy)

@@ -20,7 +20,7 @@ _FIRE_NAMES = {"wavelet": "wave", "random": "rp"}
 
 
 @dataclass(frozen=True)
-class Part:
+class SplitFiles:
     """The usable images of one split, with the name that each has below `base`."""
 
     data: Dataset
@@ -28,13 +28,13 @@ class Part:
     names: Sequence[str]
 
     @classmethod
-    def copied(cls, data: Dataset, base: Path) -> "Part":
+    def copied(cls, data: Dataset, base: Path) -> "SplitFiles":
         """Each image keeps its own and its folder's name, as far as FIRE's lists can hold them."""
         paths = [(_word(file.absolute().parent.name), _word(file.name)) for file in data.files]
         return cls(data, base, _distinct("/".join(path) for path in paths))
 
     @classmethod
-    def in_place(cls, data: Dataset) -> "Part":
+    def in_place(cls, data: Dataset) -> "SplitFiles":
         files = [Path(os.path.abspath(file)) for file in data.files]  # noqa: PTH100
         if len({file.anchor for file in files}) > 1:
             raise InputError(f"{data.origin}: its images lie on several drives; leave out --beside")
@@ -55,7 +55,7 @@ class Part:
 class Layout:
     out: Path
     #: By role.
-    parts: dict[str, Part]
+    parts: dict[str, SplitFiles]
     suffixes: tuple[str, ...]
     #: By the name of a class. Tags have none: each gets lists of its own, with 1 for present.
     numbers: dict[str, int]

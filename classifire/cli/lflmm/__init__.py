@@ -20,9 +20,9 @@ def _run(words: Sequence[str]) -> None:
         return
     commands = parse_commands(options.commands, options)
     from classifire.cli.lflmm.files import check_files
-    from classifire.cli.lflmm.session import Session
+    from classifire.cli.lflmm.interpreter import Interpreter
 
-    session = Session(options, commands)
+    session = Interpreter(options, commands)
     check_order(commands, options, len(session.suffixes))
     check_files(commands, options, session.suffixes)
     for command in commands:

@@ -15,15 +15,20 @@ def read_model(path: Path) -> Parameters:
     try:
         return read_parameters(path)
     except InputError as fault:
-        from llmm_core.classifier.storage import load
+        from llmm_core.classifier.classifier import Classifier
+        from llmm_core.task.storage import load
 
         try:
             classifier = load(path)
         except InputError:
             raise fault from None
-    model, projections = classifier.model, classifier.pipeline.projections
-    if classifier.labelling != "classes" or not model.mixtures:
+    if (
+        not isinstance(classifier, Classifier)
+        or classifier.labelling != "classes"
+        or not classifier.model.mixtures
+    ):
         raise InputError(f"{path}: lflmm needs a model of classes that has log-linear mixtures")
+    model, projections = classifier.model, classifier.pipeline.projections
     if any(m.order != "first" and projections[m.feature].position_columns for m in model.mixtures):
         raise InputError(
             f"{path}: has second order with positions, which feature files cannot mark"

@@ -112,7 +112,7 @@ def parse_options(words: Sequence[str]) -> Namespace | None:
 def settings_for(options: Namespace) -> "Settings":
     """The thesis's baseline, as far as the options do not change it."""
     from llmm_core.classifier.overrides import changed
-    from llmm_core.classifier.presets import preset
+    from llmm_core.registry import preset
 
     weight = 0.5 if options.regularize and options.regWeight is None else options.regWeight
     pooling = _POOLING[options.initPoolMode]

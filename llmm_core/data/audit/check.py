@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.data.audit.duplicates import Copies, Mark, copies_in
-from llmm_core.data.audit.scan import facts_of, scan
+from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.audit.shortcuts import shortcut_warnings
 from llmm_core.data.dataset import Dataset, Rejected, Splits
+from llmm_core.data.images.source import Source
 from llmm_core.progress import Progress, Work
 from llmm_core.wording import listed
 
@@ -25,7 +25,7 @@ _KINDS = {Mark.COPY: "copies", Mark.FRAME: "overlapping views", Mark.BURST: "sho
 class Duplicates:
     """Files of one picture, one view or one burst, each with its split and its label."""
 
-    files: tuple[Path, ...]
+    files: tuple[Source, ...]
     splits: tuple[str, ...]
     labels: tuple[str, ...]
     #: Whether all are the same byte for byte.
@@ -82,13 +82,6 @@ class Report:
         }
 
 
-def scan_splits(splits: Splits, cache: Cache) -> Work[Splits]:
-    parts = {}
-    for role, part in splits.parts.items():
-        parts[role] = yield from scan(part, cache)
-    return Splits(**parts)
-
-
 def check(splits: Splits, cache: Cache) -> Work[Report]:
     """Scan every split, and look for what would make a result wrong or too good."""
     splits = yield from scan_splits(splits, cache)
@@ -128,7 +121,7 @@ def _duplicates(splits: Splits, copies: Copies) -> list[Duplicates]:
             tuple(samples[at].source for at in group),
             tuple(roles[at] for at in group),
             tuple(samples[at].label for at in group),
-            exact=len({facts_of(samples[at]).digest for at in group}) == 1,
+            exact=len({samples[at].key for at in group}) == 1,
             marks=Mark(int(np.bitwise_or.reduce(copies.marks[group]))),
         )
         for group in copies.groups

@@ -11,7 +11,6 @@ from llmm_core.data.audit.copies.bursts import burst_links
 from llmm_core.data.audit.copies.components import joined, joined_up_to
 from llmm_core.data.audit.copies.links import find_links
 from llmm_core.data.audit.fingerprint import unpack
-from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Dataset, Facts
 from llmm_core.threads import single_blas
 
@@ -72,7 +71,7 @@ def find_copies(facts: Sequence[Facts]) -> Copies:
 
 def copies_in(*datasets: Dataset) -> Copies:
     """Those of scanned data, with the images of all `datasets` in a row."""
-    return find_copies([facts_of(sample) for dataset in datasets for sample in dataset.samples])
+    return find_copies([sample.scanned for dataset in datasets for sample in dataset.samples])
 
 
 def _links(facts: Sequence[Facts]) -> tuple[np.ndarray, np.ndarray]:

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from llmm_core.cache import Arrays, Cache, content_digest, stage_key
+from llmm_core.cache import Arrays, Cache, stage_key
 from llmm_core.data.audit.fingerprint import SIDE, take_thumbnail
-from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample
-from llmm_core.data.images.decoding import UnreadableImageError, file_contents, read_image
+from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample, Splits
+from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.exif import Shot
 from llmm_core.data.images.scaling import (
     USUAL_SIDE,
@@ -18,7 +17,13 @@ from llmm_core.data.images.scaling import (
     size_of_area,
     worth_keeping,
 )
-from llmm_core.data.images.white import WhiteLevels, full_scale
+from llmm_core.data.images.source import (
+    Contents,
+    Source,
+    UnreadableImageError,
+    content_key,
+    contents_of,
+)
 from llmm_core.data.readers.gathering import without_bad_boxes
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
@@ -56,10 +61,17 @@ def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
     return replace(dataset, samples=tuple(samples), rejected=tuple(rejected))
 
 
-def _look(file: Path, cache: Cache) -> Facts | Rejected:
+def scan_splits(splits: Splits, cache: Cache) -> Work[Splits]:
+    parts = {}
+    for role, part in splits.parts.items():
+        parts[role] = yield from scan(part, cache)
+    return Splits(**parts)
+
+
+def _look(file: Source, cache: Cache) -> Facts | Rejected:
     try:
-        contents = file_contents(file)
-        digest = content_digest(contents)
+        contents = contents_of(file)
+        digest = content_key(contents)
         key = stage_key(digest, "scan", _VERSION)
         entry = cache.remember(key, partial(_examine, contents, digest, cache))
     except UnreadableImageError as error:
@@ -79,7 +91,7 @@ def _usual_size(width: int, height: int) -> tuple[int, int] | None:
     return size if worth_keeping((width, height), size) and min(size) >= SIDE else None
 
 
-def _examine(contents: bytes, digest: str, cache: Cache) -> Arrays:
+def _examine(contents: Contents, digest: str, cache: Cache) -> Arrays:
     image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (SIDE, SIDE))
     if image.peak is None and (size := _usual_size(image.width, image.height)):
         kept_pixels(cache, digest, size, partial(resized, image.pixels, *size))
@@ -92,20 +104,3 @@ def _examine(contents: bytes, digest: str, cache: Cache) -> Arrays:
         entry["camera"] = np.frombuffer(image.shot.camera.encode(), np.uint8)
         entry["second"] = np.array([image.shot.second])
     return entry if image.peak is None else entry | {"peak": np.array([image.peak])}
-
-
-def facts_of(sample: Sample) -> Facts:
-    if sample.facts is None:
-        raise ValueError(f"{sample.source} has not been scanned")
-    return sample.facts
-
-
-def white_levels(dataset: Dataset) -> WhiteLevels:
-    """The levels that the scanned images of more than 8 bits call for."""
-    peaks = [facts_of(sample).peak for sample in dataset.samples]
-    integers = [peak for peak in peaks if isinstance(peak, int)]
-    reals = [peak for peak in peaks if isinstance(peak, float)]
-    return WhiteLevels(
-        integer=int(full_scale(max(integers))) if integers else None,
-        real=full_scale(max(reals)) if reals else None,
-    )

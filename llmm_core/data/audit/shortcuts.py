@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from llmm_core.data.audit.scan import facts_of
 from llmm_core.data.dataset import Dataset
 from llmm_core.wording import percent
 
@@ -19,7 +18,7 @@ def shortcut_warnings(dataset: Dataset) -> list[str]:
     """A sentence for each property of scanned data that predicts the class, or some tag."""
     if not len(dataset):
         return []
-    facts = [facts_of(sample) for sample in dataset.samples]
+    facts = dataset.facts
     width, height, grey = np.array([(f.width, f.height, f.grey) for f in facts]).T
     properties = {
         "size": [_binned(width), _binned(height), _binned(width * height)],

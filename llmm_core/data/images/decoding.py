@@ -1,8 +1,6 @@
 """The one image reader: any ordinary file, array or Pillow image as upright 8-bit pixels."""
 
 import io
-import os
-import stat
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,11 +13,13 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from llmm_core.data.images import wide_pixels
 from llmm_core.data.images.exif import Shot, shot_of
 from llmm_core.data.images.pillow_settings import our_pixel_limit, without_warnings
+from llmm_core.data.images.source import Contents, Source, UnreadableImageError, contents_of
 from llmm_core.data.images.white import WhiteLevels
-from llmm_core.data.limits import MAX_FILE_BYTES, MAX_PIXELS, MIN_SIDE
+from llmm_core.data.limits import MAX_PIXELS, MIN_SIDE
 from llmm_core.errors import InputError
 
-ImageSource: TypeAlias = Path | str | bytes | np.ndarray | Image.Image
+#: All that callers may give as an image.
+ImageLike: TypeAlias = Source | str | Contents | Image.Image
 SizeRule: TypeAlias = Callable[[int, int], tuple[int, int]]
 
 #: Pillow knows more, but some of those run external programs. The commonest come first, because
@@ -38,10 +38,6 @@ _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} megapixels"
 _OWN_WHITE = WhiteLevels()
 
 
-class UnreadableImageError(InputError):
-    """The message is the reason alone: callers add the file's name."""
-
-
 @dataclass(frozen=True, slots=True)
 class DecodedImage:
     #: uint8, upright, (rows, columns) or (rows, columns, RGB). Perhaps reduced, and read-only.
@@ -54,36 +50,16 @@ class DecodedImage:
     shot: Shot | None = None
 
 
-def file_contents(path: Path | str) -> bytes:
-    """The bytes of an image file. Raises `UnreadableImageError`."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-        if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK):
-            raise UnreadableImageError("a folder that cannot be opened")
-        if not stat.S_ISREG(status.st_mode):
-            raise UnreadableImageError("not a file")
-        if status.st_size > MAX_FILE_BYTES:
-            raise UnreadableImageError(f"larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read()
-    except FileNotFoundError:
-        raise UnreadableImageError("no such file") from None
-    except OSError as error:
-        raise UnreadableImageError(f"cannot be read: {error.strerror or error}") from None
-    except MemoryError:
-        raise UnreadableImageError("does not fit in memory") from None
-
-
 def read_image(
-    source: ImageSource, *, white: WhiteLevels = _OWN_WHITE, at_least: SizeRule | None = None
+    source: ImageLike, *, white: WhiteLevels = _OWN_WHITE, at_least: SizeRule | None = None
 ) -> DecodedImage:
     """Decode `source` as a viewer shows it, on white. Raises `UnreadableImageError`.
 
     `at_least(width, height)` is the size that the caller will scale to. It is asked before
     decoding and may refuse by raising. The pixels may be reduced, but never below that size.
     """
-    if isinstance(source, Path | str):
-        source = file_contents(source)
+    if isinstance(source, Source | str):
+        source = contents_of(Path(source) if isinstance(source, str) else source)
     if not isinstance(source, bytes | np.ndarray | Image.Image):
         raise UnreadableImageError(f"a {type(source).__name__} is not a file, array or image")
     try:

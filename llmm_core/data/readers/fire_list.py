@@ -5,10 +5,11 @@ from pathlib import Path
 
 from llmm_core.atomic import replacing
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.data.images.finding import listed_file, read_text
+from llmm_core.data.images.finding import listed_file
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role
 from llmm_core.data.readers.gathering import Gathering
+from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 
 MAGIC = "FIRE_filelist"

@@ -65,7 +65,7 @@ def _read_labels(sheet: Sheet, gathering: Gathering) -> dict[Role, Dataset]:
         if labels or tagged:
             gathering.add(replace(sample, labels=tuple(sorted(labels))), role)
         else:
-            gathering.reject(sample.source, f"has no label ({sheet.where(line)})", role)
+            gathering.reject(sample.file, f"has no label ({sheet.where(line)})", role)
     return gathering.datasets("tags" if tagged else "classes")
 
 
@@ -204,9 +204,9 @@ def _read_boxes(sheet: Sheet, names: tuple[str, ...], gathering: Gathering) -> d
     for line, cells, sample, role in _existing(sheet, gathering):
         label, numbers = labels[cells[columns["label"]]], [cells[columns[n]] for n in names]
         if any(numbers) and not label:
-            gathering.reject(sample.source, f"the box has no label ({sheet.where(line)})", role)
+            gathering.reject(sample.file, f"the box has no label ({sheet.where(line)})", role)
             continue
-        _, boxes, unboxed = images.setdefault((sample.source, role), (sample, [], []))
+        _, boxes, unboxed = images.setdefault((sample.file, role), (sample, [], []))
         difficult = "difficult" in columns and _answer(cells[columns["difficult"]])
         if any(numbers) or (label in objects and difficult != "1"):
             x, y, width, height = (_number(cell, decimal_commas) for cell in numbers)
@@ -271,7 +271,7 @@ def write_table(dataset: Dataset, path: Path | str) -> None:
     writer = csv.writer(text)
     writer.writerow(["file", *header, *["group"] * grouped])
     for sample in dataset.samples:
-        file = sample.source.absolute()
+        file = sample.file.absolute()
         name = (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
         group = [spreadsheet_text(sample.group or "")] * grouped
         rows = _box_rows(sample) if boxed else [_label_cells(sample, dataset)]

@@ -10,10 +10,11 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from llmm_core.data.dataset import Box, Dataset, Sample
-from llmm_core.data.images.finding import IMAGE_SUFFIXES, find_images, read_text
+from llmm_core.data.images.finding import IMAGE_SUFFIXES, find_images
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role, class_name, role_of
 from llmm_core.data.readers.gathering import Gathering
+from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 
 _IMAGE_FOLDERS = ("jpegimages", "pngimages", "images")

@@ -17,8 +17,8 @@ from PIL import Image
 from classifire.__main__ import main
 from classifire.cli.commands import COMMANDS
 from llmm_core import load, open_data, train
-from llmm_core.classifier.overrides import as_toml
 from llmm_core.progress import Progress
+from llmm_core.settings_text import as_toml
 
 PROGRAM = [sys.executable, "-m", "classifire"]
 
@@ -69,14 +69,14 @@ def test_two_classes_have_eer_and_a_leak_is_warned_of(cli):
     Path("shapes/train/stripes/[red]bad.png").write_bytes(b"")
     result = cli("train shapes/train --test shapes/train --out m QUICK --json")
     assert {"eer", "auc"} <= result.json().keys() & result.json()["gmd"].keys()
-    assert "30 of the 30 test images duplicate" in result.err
+    assert "learned from all 30" in result.err
     assert result.err.count("[red]bad.png: the file is empty") == 1
 
 
 def test_evaluating_on_training_images_is_warned_of(cli):
     result = cli("evaluate model.llmm shapes/train --json --report r.html")
     (warning,) = result.json()["warnings"]
-    assert "45 of the 45" in warning and warning in result.err
+    assert "all 45" in warning and warning in result.err
     assert warning in Path("r.html").read_text("utf-8")
     assert not cli("evaluate model.llmm shapes").err
 

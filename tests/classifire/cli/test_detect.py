@@ -10,7 +10,7 @@ import pytest
 from classifire.__main__ import main
 from llmm_core import detect
 from llmm_core.batches.piles import Piles
-from llmm_core.classifier.overrides import as_toml
+from llmm_core.settings_text import as_toml
 
 
 @pytest.fixture

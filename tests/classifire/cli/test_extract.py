@@ -10,12 +10,12 @@ from PIL import Image
 from classifire.__main__ import main
 from classifire.cli.lflmm import main as lflmm
 from llmm_core.api import train
-from llmm_core.classifier.overrides import as_toml
-from llmm_core.classifier.storage import load
 from llmm_core.data.opening import open_data
 from llmm_core.data.readers.fire_list import read_fire_list
 from llmm_core.fire.local_features import read_local_features
 from llmm_core.fire.pca import read_pca
+from llmm_core.settings_text import as_toml
+from llmm_core.task.storage import load
 
 SMALL = "--set image.size=64 --set count=40"
 

@@ -6,10 +6,10 @@ import pytest
 from classifire.examples import synthetic
 from classifire.examples.synthetic import example_folder, example_settings
 from llmm_core.cache import Cache
-from llmm_core.classifier.training import fit
 from llmm_core.data.audit.check import check
 from llmm_core.data.opening import open_data
 from llmm_core.errors import InputError
+from llmm_core.experiments.fitting import fit
 from llmm_core.progress import finish
 
 
@@ -25,8 +25,8 @@ def example(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def outcome(example):
-    return finish(fit(open_data(example), example_settings()))[1]
+def fitted(example):
+    return finish(fit(open_data(example), example_settings(), compare=True))
 
 
 @pytest.fixture
@@ -44,18 +44,18 @@ def test_it_is_clean_data_that_calls_itself_synthetic(example):
     assert "synthetic" in (example / "README.txt").read_text()
 
 
-def test_the_llmm_is_mostly_right_and_visibly_beats_the_gmd(outcome):
-    gmd, llmm = outcome.gmd.errors["test"], outcome.step.errors["test"]
+def test_the_llmm_is_mostly_right_and_visibly_beats_the_gmd(fitted):
+    gmd, llmm = fitted.baseline_test.measures.error_rate, fitted.step.errors["test"]
     assert llmm <= 0.06
     assert gmd >= max(2 * llmm, llmm + 0.04)
 
 
-def test_the_evidence_lies_on_the_objects(example, outcome):
+def test_the_evidence_lies_on_the_objects(example, fitted):
     backdrops, on, off, strongest = synthetic.landscapes(), 0, 0, []
-    for kind in outcome.classifier.classes:
+    for kind in fitted.predictor.classes:
         for number, file in enumerate(sorted((example / "test" / kind).iterdir())[:10], 1):
             cover = cv2.dilate(synthetic.scene(kind, "test", number, backdrops)[1], np.ones((9, 9)))
-            explanation = outcome.classifier.explain(file)
+            explanation = fitted.predictor.explain(file)
             x, y = explanation.places[:, :2].astype(int).T
             evidence, inside = explanation.evidence(kind)[0], cover[y, x] > 64
             on, off = on + evidence[inside].sum(), off + evidence[~inside].sum()

@@ -14,7 +14,7 @@ from classifire.views import dialogs, lesson_card
 from classifire.views.window import Window
 from classifire.workspace import opening
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import preset
+from llmm_core.registry import preset
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -18,8 +18,8 @@ import llmm_core
 from classifire.workspace import scene
 from classifire.workspace.project_file import load_project
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import preset
 from llmm_core.data.dataset import Box
+from llmm_core.registry import preset
 
 
 def on_screen(view, *points):

@@ -14,8 +14,9 @@ from classifire.__main__ import main
 from classifire.views import commands
 from llmm_core import load
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.presets import PRESETS, preset
+from llmm_core.classifier.presets import PRESETS
 from llmm_core.features.descriptors import Patches
+from llmm_core.registry import preset
 
 
 @pytest.fixture

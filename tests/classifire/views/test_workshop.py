@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from classifire.workspace.recovery import unsaved_work
 from llmm_core import load
-from llmm_core.classifier.presets import preset
+from llmm_core.registry import preset
 
 
 def contents(folder):

@@ -7,9 +7,11 @@ from scipy.special import softmax
 
 from llmm_core import InputError, open_data, train
 from llmm_core.classifier.calibration import Calibration
-from llmm_core.classifier.overlay import FOR, evidence_map, overlay
+from llmm_core.classifier.explanation import evidence_map
+from llmm_core.classifier.overlay import overlay
 from llmm_core.classifier.verdict import confidence
 from llmm_core.measures.calibration import expected_calibration_error
+from llmm_core.task.layers import FOR
 
 
 def test_paths_bytes_arrays_and_pillow_images_get_the_same_scores(classifier, shapes):

@@ -1,17 +1,16 @@
+import tomllib
+
 import numpy as np
 import pytest
+import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
 from llmm_core import InputError, Settings, preset
-from llmm_core.classifier.overrides import (
-    as_assignments,
-    as_toml,
-    changed,
-    resolve_settings,
-)
-from llmm_core.classifier.presets import PRESETS
+from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.relevance import without_effect
+from llmm_core.registry import presets
+from llmm_core.settings_text import as_assignments, as_toml, resolve_settings
 
 
 def flattened(settings):
@@ -89,7 +88,7 @@ def test_any_value_is_taken_or_refused_in_one_line(key, text):
         assert "\n" not in str(error)
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", presets())
 def test_any_key_can_be_asked_about(name):
     keys = [*flattened(preset(name)), "features.7.sizes", "gone"]
     assert not without_effect(preset(name), keys).keys() & {"seed", "features.7.sizes", "gone"}
@@ -101,7 +100,7 @@ def test_naming_a_value_ends_the_choice_of_it():
     assert validation.choose_regularisation
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", presets())
 @pytest.mark.parametrize(
     "changes",
     [
@@ -135,3 +134,19 @@ def test_a_file_changes_its_preset_and_assignments_change_the_file(tmp_path):
 def test_numpy_values_count_as_plain_ones():
     given = changed(Settings(), {"densities": np.int64(2), "sizes": np.array([9, 13])})
     assert given == changed(Settings(), {"densities": 2, "sizes": [9, 13]})
+
+
+@pytest.mark.parametrize("choice", [{"task": "detection"}, {"detection.enabled": "true"}])
+@pytest.mark.parametrize("key", ["rounds", "task.rounds", "detection.rounds"])
+def test_a_task_is_chosen_before_its_settings_are_set(choice, key):
+    assert changed(preset(), {key: 7} | choice).task.rounds == 7
+
+
+@pytest.mark.parametrize("name", ["accurate", "detector"])
+def test_settings_that_were_written_with_a_flag_for_detection_still_hold(name, tmp_path):
+    tree = tomllib.loads(as_toml(preset(name)))
+    del tree["task"]
+    tree["detection"] = {"enabled": name == "detector", "threshold": "none", "stride": 3}
+    (tmp_path / "s.toml").write_text(tomli_w.dumps(tree))
+    assert resolve_settings(file=tmp_path / "s.toml") == preset(name)
+    assert resolve_settings("detector", tmp_path / "s.toml") == preset(name)

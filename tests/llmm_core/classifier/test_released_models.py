@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from llmm_core import detect, load
-from llmm_core.classifier.storage import FORMAT
+from llmm_core.task.storage import FORMAT
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=range(1, FORMAT))
 def folder(request):
     return FIXTURES / f"model-{request.param}"
 

@@ -9,7 +9,7 @@ from llmm_core.experiments.sweep import combinations
 @pytest.mark.parametrize(
     ("key", "value", "waking"),
     [
-        ("rounds", 3, {"detection.enabled": True}),
+        ("rounds", 3, {"task": "detection"}),
         ("split_epsilon", 1, {"training.start": "splitting"}),
         ("falsify_share", 0.2, {"training.falsify_every": 1}),
         ("fisher_ridge", 1, {"model.fisher_densities": 2}),

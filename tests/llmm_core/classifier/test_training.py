@@ -5,17 +5,22 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from scipy.special import log_softmax
 
 from llmm_core import Cache, InputError, load, open_data, train
 from llmm_core.classifier import feasibility
-from llmm_core.classifier.learning import classifier_at, conclude, learn
+from llmm_core.classifier.learning import learn
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import prepare
-from llmm_core.classifier.presets import PRESETS, preset
-from llmm_core.classifier.training import fit
+from llmm_core.classifier.task import Classification
 from llmm_core.data.dataset import Splits
+from llmm_core.experiments.fitting import fit
 from llmm_core.features import picture
 from llmm_core.progress import finish
+from llmm_core.registry import preset
+from llmm_core.training.objective import Objective
+from llmm_core.training.objective_settings import ObjectiveSettings
+from llmm_core.training.step import Steering
 from llmm_core.training.trainer import Step
 
 VARIANTS = [
@@ -40,27 +45,50 @@ VARIANTS = [
 
 @pytest.mark.parametrize("changes", VARIANTS, ids=str)
 def test_every_variant_learns_explains_and_survives_saving(
-    shapes, small_baseline, changes, tmp_path
+    many_shapes, small_baseline, changes, tmp_path
 ):
-    _, outcome = finish(fit(open_data(shapes), changed(small_baseline, changes)))
-    tested = outcome.evaluations["test"]
+    fitted = finish(fit(many_shapes, changed(small_baseline, changes)))
+    tested = fitted.evaluations["test"]
     assert tested.measures.error_rate <= 0.2
-    outcome.classifier.save(tmp_path / "model.llmm")
+    fitted.predictor.save(tmp_path / "model.llmm")
     reopened = load(tmp_path / "model.llmm")
-    assert reopened.settings == outcome.classifier.settings
+    assert reopened.settings == fitted.predictor.settings
     assert (reopened.evaluate(tested.data).scores == tested.scores).all()
-    explanation = reopened.explain(tested.data.files[0])
+    explanation = reopened.explain(tested.data.sources[0])
     assert (explanation.scores == tested.scores[0]).all()
     np.testing.assert_allclose(
         explanation.bias + explanation.patch_scores.sum(0), explanation.scores, atol=1e-4
     )
 
 
-@pytest.mark.parametrize("name", [name for name in PRESETS if name not in ("deep", "detector")])
-def test_every_preset_runs_and_takes_a_flat_image(shapes, name):
-    classifier = train(shapes, name, {"steps": 2, "densities": 2, "folds": 1})
+@pytest.mark.parametrize("name", Classification.presets())
+def test_every_preset_learns_and_takes_a_flat_image(many_shapes, name, request):
+    if name.startswith("deep"):
+        request.getfixturevalue("published_weights")
+    brief = {"steps": min(30, preset(name).training.steps), "densities": 2, "folds": 1}
+    classifier = train(many_shapes.train, name, brief)
+    # Guessing errs two times in three. On 45 images, it does this well once in 10,000 times.
+    assert classifier.evaluate(many_shapes.test.subset(range(45))).measures.error_rate < 0.4
     explanation = classifier.explain(np.zeros((50, 70), np.uint8))
     assert sum(explanation.verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_the_maximum_in_the_numerator_alone_mostly_rewards_sharp_alignments(shapes, small_baseline):
+    """3.22 is 3.20 plus Σ log q(best density), a term for every patch that no label enters."""
+    prepared = finish(prepare(open_data(shapes), small_baseline))
+    model = finish(learn(prepared, changed(small_baseline, {"steps": 0}))).predictor.model
+    corpus, values = prepared.examples.corpora["train"], {}
+    for criterion in ("sum", "max-numerator"):
+        own = model.with_mixtures(lambda m, soft=criterion == "sum": replace(m, soft=soft))
+        objective = Objective(own, corpus, ObjectiveSettings(criterion=criterion))
+        values[criterion] = objective.value(objective.at(model.parameters()))
+    scores = [
+        model.parts[0].density_scores(corpus.bags[0][image])[:, label]
+        for image, label in enumerate(corpus.truth[:, 0])
+    ]
+    sharpness = log_softmax(np.concatenate(scores).astype(float), 1).max(1).sum()
+    assert values["max-numerator"] == pytest.approx(values["sum"] + sharpness, rel=1e-3)
+    assert sharpness < 5 * values["sum"] < 0
 
 
 def test_test_data_changes_nothing_in_the_model(shapes, quick, tmp_path):
@@ -71,24 +99,35 @@ def test_test_data_changes_nothing_in_the_model(shapes, quick, tmp_path):
     )
     for name, test in (("none", None), ("shuffled", replace(data.test, samples=samples))):
         settings = changed(quick, {"patience": 2, "choose_densities": [1, 2]})
-        finish(fit(Splits(data.train, test=test), settings))[1].classifier.save(tmp_path / name)
+        finish(fit(Splits(data.train, test=test), settings)).predictor.save(tmp_path / name)
     assert (tmp_path / "none").read_bytes() == (tmp_path / "shuffled").read_bytes()
 
 
-def test_a_choice_is_recorded_as_made(shapes, small_baseline):
-    choices = {"choose_densities": [1, 3], "choose_regularisation": [0.999999, 0.001]}
+@pytest.mark.parametrize("weights", [[0.999999, 0.001], [0.001, 0.999999]])
+def test_the_better_candidate_is_chosen_and_recorded(shapes, small_baseline, weights):
+    """The strong penalty swings every parameter about 0, so that its model guesses."""
+    choices = {"choose_regularisation": weights, "start": "random", "folds": 3}
     settings = train(shapes, small_baseline, choices).settings
-    assert settings.model.densities in (1, 3)
-    assert settings.training.regularisation in (0.999999, 0.001)
-    assert settings.validation.choose_densities == settings.validation.choose_regularisation == ()
+    assert settings.training.regularisation == 0.001
+    assert settings.validation.choose_regularisation == ()
+
+
+@pytest.mark.parametrize("densities", [[1, 8], [8, 1]])
+def test_a_mixture_is_chosen_where_one_density_cannot_tell(small_baseline, densities):
+    """Both classes have the same mean patch, which is all that one density sees."""
+    random, spreads = np.random.default_rng(0), [15, 50] * 20
+    images = [random.normal(128, spread, (64, 64)).clip(0, 255).astype("u1") for spread in spreads]
+    choices = {"points": "grid", "choose_densities": densities, "folds": 3}
+    settings = train(images, small_baseline, choices, labels=spreads).settings
+    assert (settings.model.densities, settings.validation.choose_densities) == (8, ())
 
 
 def test_given_validation_images_are_scored_but_not_learned(shapes, quick):
     data = open_data(shapes)
-    _, outcome = finish(fit(Splits(data.train, validation=data.test), quick))
-    assert (outcome.classifier.model.parameters() == train(data, quick).model.parameters()).all()
+    fitted = finish(fit(Splits(data.train, validation=data.test), quick))
+    assert (fitted.predictor.model.parameters() == train(data, quick).model.parameters()).all()
     assert (
-        outcome.evaluations["validation"].scores == outcome.classifier.evaluate(data.test).scores
+        fitted.evaluations["validation"].scores == fitted.predictor.evaluate(data.test).scores
     ).all()
 
 
@@ -96,9 +135,11 @@ def test_any_step_can_be_replayed_kept_and_trained_further(shapes, small_baselin
     prepared, steps = finish(prepare(open_data(shapes), small_baseline)), []
     finish(learn(prepared), steps.append)
     step = [each for each in steps if isinstance(each, Step)][10]
-    kept = finish(conclude(prepared, small_baseline, step))
+    steering = Steering()
+    work = learn(prepared, steering=steering)
+    kept = finish(work, lambda each: getattr(each, "number", 0) == 10 and steering.stop.set())
     image = prepared.data.test.files[0]
-    replayed = classifier_at(prepared, small_baseline, step).predict(image)
+    replayed = step.predictor().predict(image)
     assert replayed.probabilities == pytest.approx(kept.classifier.predict(image).probabilities)
     later = []
     finish(learn(prepared, start=kept.step), later.append)
@@ -168,7 +209,7 @@ def test_unusable_images_are_named_and_the_rest_go_on(shapes, small_baseline, tm
     (folder / "rings" / "broken.jpg").write_bytes(b"no picture")
     cv2.imwrite(str(folder / "rings" / "strip.png"), np.zeros((20, 10_000), np.uint8))
     train_data = finish(prepare(open_data(folder), small_baseline)).data.train
-    reasons = {entry.file.name: entry.reason for entry in train_data.rejected}
+    reasons = {entry.source.name: entry.reason for entry in train_data.rejected}
     assert len(train_data) == 45
     assert reasons.keys() == {"broken.jpg", "strip.png"}
     assert "32000×64" in reasons["strip.png"]
@@ -222,7 +263,7 @@ def test_a_class_that_cannot_be_held_out_is_not_calibrated_away(shapes, quick, c
 
 def test_evaluating_on_training_images_is_noticed(shapes, classifier):
     data = open_data(shapes)
-    assert classifier.evaluate(data.train).learned == 45
+    assert "learned from all 45" in classifier.evaluate(data.train).warnings[0]
     assert not classifier.evaluate(data.test).warnings
 
 
@@ -250,9 +291,9 @@ def test_a_dark_16_bit_image_stays_darker_than_a_bright_one(tmp_path, quick):
 )
 def test_the_baseline_comes_near_the_thesis_on_caltech(public_data, task, thesis):
     data = open_data(public_data / "caltech" / f"{task}-train.csv", find_test=True)
-    _, outcome = finish(fit(data, changed(preset("thesis-baseline"), {"folds": 0})))
-    assert outcome.step.errors["test"] < outcome.gmd.errors["test"]
-    assert 100 * outcome.evaluations["test"].measures.eer <= thesis + 2.5
+    fitted = finish(fit(data, changed(preset("thesis-baseline"), {"folds": 0}), compare=True))
+    assert fitted.step.errors["test"] < fitted.baseline_test.measures.error_rate
+    assert 100 * fitted.evaluations["test"].measures.eer <= thesis + 2.5
 
 
 @pytest.mark.parametrize("channels", [1, 3])

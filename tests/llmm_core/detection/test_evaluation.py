@@ -1,6 +1,6 @@
 import pytest
 
-from llmm_core.data.dataset import Box
+from llmm_core.data.dataset import Box, Dataset
 from llmm_core.detection.evaluation import IGNORED, RIGHT, WRONG, BoxEvaluation, judge
 from llmm_core.detection.findings import Detection
 
@@ -21,7 +21,7 @@ def test_each_object_is_found_once():
 
 def test_measures_worked_by_hand():
     missed = [Box("a", 0, 0, 5, 5)]
-    evaluation = BoxEvaluation(("a", "b"), 0.0, [FOUND, []], [TRUE, missed])
+    evaluation = BoxEvaluation(Dataset((), ()), ("a", "b"), 0.0, [FOUND, []], [TRUE, missed])
     precision = (1 + 2 / 4) / 3
     assert evaluation.measures("a") == pytest.approx((3, precision, 1 / 3, 3, 1 / 3, 1 / 3))
     assert evaluation.measures("b") == (0, None, None, 1, 0, None)
@@ -31,4 +31,11 @@ def test_measures_worked_by_hand():
 
 
 def test_finding_nothing_scores_nothing():
-    assert BoxEvaluation(("a",), 0.0, [[]], [TRUE]).measures() == (2, 0, 0, 0, None, 0)
+    assert BoxEvaluation(Dataset((), ()), ("a",), 0.0, [[]], [TRUE]).measures() == (
+        2,
+        0,
+        0,
+        0,
+        None,
+        0,
+    )

@@ -55,7 +55,7 @@ def test_a_crop_is_still_one_window(detector, photos, zoom):
 
 def test_a_photo_is_explained_by_the_patches_on_its_objects(detector, photos):
     picture = photos[0]["cross;ring"]
-    explanation, threshold = detector.explain(picture), detector.settings.detection.threshold
+    explanation, threshold = detector.explain(picture), detector.settings.task.threshold
     patches = explanation.as_json()["patches"]
     for label, x, y, side, _ in photos[1]:
         shares, bias = explanation.evidence(label)

@@ -66,7 +66,7 @@ def test_a_view_shows_the_place_that_was_asked_for(scale):
 )
 def test_shared_scores_are_those_of_each_window_alone(scenes, quick_detector, draw_scene, changes):
     brief = changed(quick_detector, changes | {"rounds": 0, "steps": 1})
-    search = Search(train(scenes / "test.csv", brief))
+    search = Search(train(scenes / "test.csv", brief).windows)
     classifier, lattice = search.classifier, search.lattice
     random = np.random.default_rng(1)
     pyramid = Pyramid(draw_scene(random)[0])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from llmm_core import InputError, detect, evaluate_boxes, open_data, train
+from llmm_core import InputError, evaluate_boxes, load, open_data, train
 from llmm_core.classifier import feasibility
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import prepare
@@ -47,20 +47,20 @@ def test_learns_from_boxes(detector, scenes):
     assert detector.classes == ("cross", "ring", "background")
     assert evaluation.mean_average_precision > 0.95
     assert min(evaluation.measures().precision, evaluation.measures().recall) >= 0.9
-    assert detector.settings.detection.shapes == (1.0,)
-    assert all(20 < size < 28 for size in detector.settings.detection.smallest)
+    assert detector.settings.task.shapes == (1.0,)
+    assert all(20 < size < 28 for size in detector.settings.task.smallest)
 
 
 def test_learns_from_crops_and_reports_every_step(crops, scenes, quick_detector):
     data, seen = Splits(open_data(crops).train, test=open_data(scenes / "test.csv").train), []
-    outcome = finish(fit(data, quick_detector), seen.append)
-    assert outcome.classifier.classes == ("cross", "ring", "BackGround")
-    assert outcome.evaluations["test"].mean_average_precision > 0.9
-    assert outcome.evaluations["validation"].measures().objects == 6
+    fitted = finish(fit(data, quick_detector), seen.append)
+    assert fitted.predictor.classes == ("cross", "ring", "BackGround")
+    assert fitted.evaluations["test"].mean_average_precision > 0.9
+    assert fitted.evaluations["validation"].measures().objects == 6
     numbers = [step.number for step in seen if isinstance(step, Step)]
     assert numbers == list(range(len(numbers))) and len(numbers) >= 8
     assert "Seeking false alarms" in {progress.stage for progress in seen}
-    assert outcome.classifier.predict(crops / "ring" / "0.png").label == "ring"
+    assert fitted.predictor.predict(crops / "ring" / "0.png").label == "ring"
 
 
 def test_negatives_miss_the_boxes_and_positives_show_them(detector, scenes, brief):
@@ -81,21 +81,23 @@ def test_the_seed_decides_and_test_images_do_not(scenes, brief):
     again = changed(brief, {"rounds": 1})
     first = train(data, again)
     tested = finish(fit(replace(data, test=open_data(scenes / "train.csv").train), again))
-    assert np.array_equal(first.model.parameters(), tested.classifier.model.parameters())
-    assert first.settings == tested.classifier.settings
+    assert np.array_equal(
+        first.windows.model.parameters(), tested.predictor.windows.model.parameters()
+    )
+    assert first.settings == tested.predictor.settings
 
 
 def test_validation_images_choose_the_threshold(scenes, brief):
     data = Splits(*(open_data(scenes / name).train for name in ("train.csv", "test.csv")))
     assert len(finish(fit(data, brief)).evaluations["validation"].found) == 5
-    assert train(data, brief, {"threshold": 1.5}).settings.detection.threshold == 1.5
+    assert train(data, brief, {"threshold": 1.5}).settings.task.threshold == 1.5
 
 
 def test_one_image_is_enough(scenes, brief):
     data = open_data(scenes / "train.csv").train.subset([0])
-    outcome = finish(fit(data, changed(brief, {"rounds": 1, "folds": None})))
-    assert outcome.evaluations == {}
-    assert outcome.classifier.settings.detection.threshold == 0
+    fitted = finish(fit(data, changed(brief, {"rounds": 1, "folds": None})))
+    assert fitted.evaluations == {}
+    assert fitted.predictor.settings.task.threshold == 0
 
 
 def test_bad_boxes_are_reported_with_their_lines(scenes, brief, tmp_path):
@@ -139,17 +141,18 @@ def test_settings_past_the_memory_are_refused_before_any_window_is_cut(
         train(scenes / "train.csv", brief, changes)
 
 
-def test_a_detector_whose_sizes_do_not_fit_its_classes_is_refused(detector):
-    with pytest.raises(InputError, match="does not fit its classes"):
-        detect(replace(detector, classes=("a", "b", "c")), np.zeros((40, 40), np.uint8))
+def test_a_detector_whose_sizes_do_not_fit_its_classes_is_refused(detector, tmp_path):
+    detector.with_settings(changed(detector.settings, {"smallest": [20] * 3})).save(tmp_path / "m")
+    with pytest.raises(InputError, match="do not fit its classes"):
+        load(tmp_path / "m")
 
 
 def test_never_trains_a_plain_classifier_instead(shapes, scenes, brief, detector):
     with pytest.raises(InputError, match="neither boxes nor a class 'background'"):
         train(shapes, "detector")
-    with pytest.raises(InputError, match=r"detection\.enabled"):
+    with pytest.raises(InputError, match=r"only a classifier"):
         finish(prepare(open_data(shapes), brief))
-    with pytest.raises(InputError, match="cannot go on"):
+    with pytest.raises(InputError, match="cannot be trained further"):
         train(scenes / "train.csv", start=detector)
 
 
@@ -160,5 +163,7 @@ def test_boxes_on_turned_photos_are_learned_where_a_viewer_shows_them(scenes, br
     for file in scenes.glob("test-*.png"):
         with Image.open(file) as upright:
             upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / file.name, exif=exif)
-    turned, plain = (train(folder / "test.csv", brief).model for folder in (tmp_path, scenes))
+    turned, plain = (
+        train(folder / "test.csv", brief).windows.model for folder in (tmp_path, scenes)
+    )
     assert np.array_equal(turned.parameters(), plain.parameters())

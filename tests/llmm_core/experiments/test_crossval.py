@@ -35,7 +35,8 @@ def test_random_labels_with_every_picture_twice_stay_at_chance(tmp_path, draw_sh
     assert 0.3 < result.pooled.measures.auc < 0.7 and result.pooled.measures.error_rate > 0.3
     # The same model does learn such labels by heart, so a leak would show.
     seen = data.train.subset(at for at, f in enumerate(data.train.files) if "copy" in f.name)
-    assert train(seen, quick).evaluate(data).measures.auc > 0.9
+    evaluation = train(seen, quick).evaluate(data)
+    assert (evaluation.as_given or evaluation).measures.auc > 0.9
 
 
 def test_groups_stay_in_one_fold(drawn, quick):

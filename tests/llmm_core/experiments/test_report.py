@@ -8,11 +8,10 @@ import pytest
 from PIL import Image
 
 from llmm_core import open_data, train
-from llmm_core.classifier.evaluation import Evaluation
+from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.overlay import overlay
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.training import fit
-from llmm_core.experiments.mistakes import worst_mistakes
+from llmm_core.experiments.fitting import fit
 from llmm_core.experiments.report import write_report
 from llmm_core.progress import finish
 
@@ -61,12 +60,13 @@ def test_a_report_is_whole_and_keeps_names_as_text(shapes, quick, tmp_path, labe
 def test_the_surest_mistake_comes_first(shapes):
     crosses = open_data(shapes).test.subset(range(3))
     scores = np.array([[0.0, 1, -9], [5, 1, 0], [0, 2, 3]])
-    assert worst_mistakes(Evaluation(crosses, crosses.classes, scores)) == [(2, 2), (0, 1)]
+    mistakes = LabelEvaluation(crosses, crosses.classes, scores).mistakes()
+    assert [(each.row, each.label) for each in mistakes] == [(2, "stripes"), (0, "rings")]
 
 
 def test_many_classes_and_no_test_data_are_explained(shapes, quick, tmp_path):
     data, classes = open_data(shapes).test, ("crosses", "rings", "stripes", *map(str, range(40)))
-    evaluation = Evaluation(data, classes, np.random.default_rng(0).normal(size=(15, 43)))
+    evaluation = LabelEvaluation(data, classes, np.random.default_rng(0).normal(size=(15, 43)))
     finish(write_report(tmp_path / "r.html", {"validation": evaluation}, quick))
     text = Page(tmp_path / "r.html").text
     assert "commonest confusions" in text and "no test images" in text
@@ -76,14 +76,14 @@ def test_a_validation_mistake_has_the_evidence_of_its_fold_model(shapes, quick, 
     data = open_data(shapes).train
     stray = replace(data.samples[0], labels=("stripes",))
     data = replace(data, samples=(stray, *data.samples[1:]))
-    _, outcome = finish(fit(data, changed(quick, {"folds": 5})))
-    validation = outcome.evaluations["validation"]
-    finish(write_report(tmp_path / "r.html", outcome.evaluations, outcome.classifier))
-    row, column = worst_mistakes(validation)[0]
-    file, name = validation.data.files[row], validation.classes[column]
+    fitted = finish(fit(data, changed(quick, {"folds": 5})))
+    validation = fitted.evaluations["validation"]
+    finish(write_report(tmp_path / "r.html", fitted.evaluations, fitted.predictor))
+    row, _, name, _ = validation.mistakes()[0]
+    file = validation.data.files[row]
     fold = validation.judges[row].explain(file)
     assert fold.scores == pytest.approx(validation.scores[row], abs=0.01)
     jpeg = base64.b64decode(Page(tmp_path / "r.html").links[1].partition(",")[2])
     shown = np.asarray(Image.open(io.BytesIO(jpeg)), float)
-    own, final = (overlay(each, name, 240) for each in (fold, outcome.classifier.explain(file)))
+    own, final = (overlay(each, name, 64) for each in (fold, fitted.predictor.explain(file)))
     assert np.abs(shown - own).mean() < np.abs(shown - final).mean()

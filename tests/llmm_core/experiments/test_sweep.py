@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import log_loss
 
 from llmm_core import Cache, InputError, open_data, train
+from llmm_core.classifier import training
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.verdict import probabilities
-from llmm_core.experiments import bench
 from llmm_core.experiments.bench import Tried
-from llmm_core.experiments.rows import Row, best_row
+from llmm_core.experiments.rows import Row, ranked
 from llmm_core.experiments.sweep import parse_variations, sweep
 from llmm_core.progress import finish
 from llmm_core.training.generative import FitGmd
@@ -32,14 +32,14 @@ def test_a_row_equals_training_alone(shapes, quick):
     row = finish(sweep(data, quick, VARY)).rows[2]
     alone = train(data, quick, {"densities": 2, "steps": 1}).evaluate(data)
     assert row.changes == {"densities": 2, "steps": 1} and row.run.settings.training.steps == 1
-    assert row.figures["test_error_high"] == round(alone.measures.error_interval[1], 6)
+    assert row.metrics["test_error_high"] == round(alone.measures.error_interval[1], 6)
     expected = log_loss(alone.truth[:, 0], probabilities(alone.scores, "classes"))
-    assert row.figures["test_log_loss"] == pytest.approx(expected, abs=1e-4)
+    assert row.metrics["test_log_loss"] == pytest.approx(expected, abs=1e-4)
 
 
 def test_stages_are_shared(shapes, quick, tmp_path, described, monkeypatch):
-    prepared, prepare = [], bench.prepare
-    monkeypatch.setattr(bench, "prepare", lambda *a, **k: prepared.append(1) or prepare(*a, **k))
+    prepared, prepare = [], training.prepare
+    monkeypatch.setattr(training, "prepare", lambda *a, **k: prepared.append(1) or prepare(*a, **k))
     vary = {"steps": [1, 2, 3], "features.dimensions": [6, 8]}
     result = finish(sweep(open_data(shapes), quick, vary, cache=Cache(tmp_path)))
     assert (len(result.rows), len(prepared), len(described)) == (6, 2, 60 * len(quick.features))
@@ -52,7 +52,7 @@ def test_rows_share_their_gaussians_and_end_as_they_would_alone(shapes, quick, m
     finish(sweep(data, base, VARY | {"seed": [0, 1]}), seen.append)
     assert len(grown) == 2 * 2 * 3  # densities, seeds and learners
     for tried in (each for each in seen if isinstance(each, Tried)):
-        alone, swept = train(data, tried.row.settings), tried.outcome.classifier
+        alone, swept = train(data, tried.row.settings), tried.fit.predictor
         assert np.array_equal(swept.model.parameters(), alone.model.parameters())
         assert np.array_equal(swept.held_out[0], alone.held_out[0])
 
@@ -60,10 +60,11 @@ def test_rows_share_their_gaussians_and_end_as_they_would_alone(shapes, quick, m
 def test_test_figures_do_not_rank(quick):
     def row(validation, test):
         figures = {"validation_balanced_error": validation, "test_balanced_error": test}
+        figures["validation_log_loss"] = 1
         return Row({}, quick, "", figures)
 
-    assert best_row([row(0.2, 0.0), row(0.1, 0.9)]) == row(0.1, 0.9)
-    assert best_row([Row({}, quick, "", {"test_balanced_error": 0.0})]) is None
+    assert ranked([row(0.2, 0.0), row(0.1, 0.9)])[0] == row(0.1, 0.9)
+    assert ranked([Row({}, quick, "", {"test_balanced_error": 0.0, "test_log_loss": 0.0})]) == []
 
 
 def test_a_stopped_sweep_resumes_to_the_same_table(shapes, quick, tmp_path):
@@ -75,7 +76,7 @@ def test_a_stopped_sweep_resumes_to_the_same_table(shapes, quick, tmp_path):
     assert len(part.read_text().splitlines()) == 4
     seen = []
     finish(sweep(data, quick, VARY, table=part, resume=True), seen.append)
-    assert [p.outcome is not None for p in seen if isinstance(p, Tried)] == [False] * 3 + [True]
+    assert [p.fit is not None for p in seen if isinstance(p, Tried)] == [False] * 3 + [True]
     assert part.read_bytes() == whole.read_bytes()
     fewer = replace(data, train=data.train.subset(range(1, 45)))
     for other in ((fewer, quick), (data, quick.model_copy(update={"seed": 1}))):

@@ -15,11 +15,11 @@ def test_tuning_mends_poor_settings_without_the_test_images(shapes, quick):
     unusable = replace(data.test, samples=(Sample(Path("missing.png"), ("unknown",)),))
     poor = changed(quick, {"image.size": 28, "steps": 2})
     result = finish(tune.tune(replace(data, test=unusable), poor, 600))
-    assert result.rows[0].settings == poor and result.best.badness < result.rows[0].badness
-    assert not any(name.startswith("test") for row in result.rows for name in row.figures)
+    assert result.rows[0].settings == poor and result.best.rank < result.rows[0].rank
+    assert not any(name.startswith("test") for row in result.rows for name in row.metrics)
     image = data.test.files[0]
     again = train(data, result.best.settings)
-    assert again.predict(image).scores == result.outcome.classifier.predict(image).scores
+    assert again.predict(image).scores == result.fit.predictor.predict(image).scores
 
 
 def test_an_attempt_is_given_up_when_the_time_is_over(shapes, quick, monkeypatch):

@@ -3,30 +3,29 @@ import pytest
 
 from llmm_core import Cache, open_data, preset
 from llmm_core.classifier.overrides import changed
-from llmm_core.classifier.training import fit
+from llmm_core.experiments.fitting import fit
 from llmm_core.features.descriptors import Patches
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
-from llmm_core.inspection import outcomes
 from llmm_core.inspection.bank import gather_banks
 from llmm_core.inspection.densities import chart_densities, flat_map
 from llmm_core.inspection.glyphs import cut, descriptor_glyph
 from llmm_core.inspection.layers import patch_at, patches_within, split_layers
 from llmm_core.inspection.patch import density_scores, dissect
-from llmm_core.inspection.watching import learn_watching
 from llmm_core.progress import finish
+from llmm_core.training.step import Steering
 from llmm_core.training.trainer import Step
 
 
 @pytest.fixture(scope="module", params=[{}, {"gain": None, "fisher_densities": 0}])
 def learned(request, shapes, quick):
-    prepared, outcome = finish(fit(open_data(shapes), changed(quick, request.param)))
-    return outcome, finish(gather_banks(prepared.pipeline, prepared.data.train, Cache()))[0]
+    fitted = finish(fit(open_data(shapes), changed(quick, request.param)))
+    return fitted, finish(gather_banks(fitted.predictor.pipeline, fitted.data.train, Cache()))[0]
 
 
 def test_profiles_agree_with_the_explanations_of_the_class(learned):
-    outcome, bank = learned
-    classifier, aligned, evidence = outcome.classifier, [], []
+    fitted, bank = learned
+    classifier, aligned, evidence = fitted.predictor, [], []
     rings = [sample for sample in bank.samples if sample.label == "rings"]
     for sample in rings:
         explanation = classifier.explain(sample.source)
@@ -45,8 +44,8 @@ def test_profiles_agree_with_the_explanations_of_the_class(learned):
 
 
 def test_a_patch_is_nearest_to_itself_and_aligned_to_its_best_density(learned):
-    outcome, bank = learned
-    classifier, sample = outcome.classifier, bank.samples[3]
+    fitted, bank = learned
+    classifier, sample = fitted.predictor, bank.samples[3]
     explanation, projection = classifier.explain(sample.source), classifier.pipeline.projections[0]
     seen = explanation.observation
     vector = dissect(seen.picture, projection.feature, seen.described[0], 7, projection).vector
@@ -56,7 +55,7 @@ def test_a_patch_is_nearest_to_itself_and_aligned_to_its_best_density(learned):
 
 
 def test_lattices_divide_by_size(learned):
-    classifier = learned[0].classifier
+    classifier = learned[0].predictor
     seen = classifier.observe(learned[1].samples[0].source)
     layers = split_layers(classifier.settings.features, seen.features, seen.places)
     assert [(layer.feature, layer.size) for layer in layers[:2]] == [(0, 12), (0, 20)]
@@ -67,13 +66,11 @@ def test_lattices_divide_by_size(learned):
 
 def test_outcomes_agree_with_the_measures(learned):
     test = learned[0].evaluations["test"]
-    counts = [[len(outcomes.confused_files(test, a, b)) for b in range(3)] for a in range(3)]
-    assert counts == test.measures.confusion.tolist()
-    sure, right = outcomes.sureness(test)
-    assert outcomes.at_threshold(sure, right, 0) == (1, pytest.approx(test.measures.error_rate))
-    assert outcomes.at_threshold(sure, right, 1.1) == (0, None)
-    assert len(outcomes.unsure_files(test, np.sort(sure)[4])) == 4
-    curves = outcomes.class_rocs(test)
+    sure, right = test.sureness()
+    assert test.at_threshold(0) == (1, pytest.approx(test.measures.error_rate))
+    assert test.at_threshold(1.1) == (0, None)
+    assert test.at_threshold(np.sort(sure)[4])[0] == 11 / 15 and (right == ~test.wrong).all()
+    curves = test.rocs()
     for entry in test.measures.per_class:
         assert np.trapezoid(*curves[entry.name][1::-1]) == pytest.approx(entry.auc)
 
@@ -104,8 +101,8 @@ def test_the_map_shows_what_parts_the_groups_and_not_what_varies_most():
 def test_a_long_run_is_watched_now_and_then_and_ends_the_same(shapes):
     smaller = {"image.size": 64, "count": 20, "dimensions": 6, "steps": 330}
     settings, every, some = changed(preset("thesis-baseline"), smaller), [], []
-    prepared, plain = finish(fit(open_data(shapes), settings), every.append)
-    watched = finish(learn_watching(prepared, settings, None), some.append)
+    plain = finish(fit(open_data(shapes), settings, steering=Steering(1)), every.append)
+    watched = finish(fit(open_data(shapes), settings, steering=Steering(2)), some.append)
     every, some = (
         {p.number: p.errors for p in seen if isinstance(p, Step)} for seen in (every, some)
     )

@@ -3,10 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from llmm_core.classifier.evaluation import Evaluation
+from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.data.dataset import Dataset, Sample
-from llmm_core.experiments.wording import ranking_line
-from llmm_core.inspection.outcomes import class_rocs
 from llmm_core.measures.positive import positive_class
 
 #: What is looked for, and then its absence.
@@ -34,10 +32,10 @@ def test_the_roc_of_good_against_bad_finds_the_bad():
     labels, badness = ["bad", "bad", "good", "good", "good"], np.array([5.0, 2, 3, 1, 0])
     samples = tuple(Sample(Path(f"{at}.png"), (name,)) for at, name in enumerate(labels))
     data = Dataset(samples, ("bad", "good"), "classes")
-    evaluation = Evaluation(data, data.classes, np.stack([badness, np.zeros(5)], 1))
-    ((name, curve),) = class_rocs(evaluation).items()
+    evaluation = LabelEvaluation(data, data.classes, np.stack([badness, np.zeros(5)], 1))
+    ((name, curve),) = evaluation.rocs().items()
     assert name == evaluation.measures.as_json()["positive"] == "bad"
     assert curve.true_positive_rate == pytest.approx([0, 0.5, 0.5, 1, 1, 1])
     assert curve.false_positive_rate == pytest.approx([0, 0, 1 / 3, 1 / 3, 2 / 3, 1])
     assert (curve.auc, curve.eer) == pytest.approx((5 / 6, evaluation.measures.eer))
-    assert "'bad' as the positive class" in ranking_line(evaluation.measures)
+    assert "'bad' as the positive class" in evaluation.notes[0]

@@ -68,7 +68,9 @@ def test_always_answering_good_does_not_look_good():
     truth = np.array([0] * 95 + [1] * 5)[:, None]
     result = measure(np.tile([1.0, 0], (100, 1)), truth, ["good", "bad"], "classes")
     assert result.headline.startswith("Balanced error 50.0 %")
-    assert "flatters" in " ".join(result.caveats) and "'bad' was recognised" in result.caveats[-1]
+    assert (
+        "is optimistic" in " ".join(result.caveats) and "'bad' was recognised" in result.caveats[-1]
+    )
 
 
 def test_one_class_and_few_images():

@@ -1,8 +1,9 @@
 import numpy as np
 from PIL import Image
 
+from llmm_core import Settings
 from llmm_core.data.audit import scan as module
-from llmm_core.data.audit.scan import scan, white_levels
+from llmm_core.data.audit.scan import scan
 from llmm_core.data.images.white import WhiteLevels
 from llmm_core.data.opening import open_data
 from llmm_core.progress import finish
@@ -20,9 +21,12 @@ def test_facts_rejections_and_white_levels(tmp_path, photo, cache):
         *[(96, 64, False, None), (96, 64, True, None)],
         *[(10, 9, True, 300), (10, 9, True, 3000), (10, 9, True, 7)],
     ]
-    assert [(r.file.name, r.reason[:7]) for r in data.rejected] == [("f.jpg", "damaged")]
-    assert white_levels(data) == WhiteLevels(integer=4095, real=7)
-    assert white_levels(data.subset([0])) == WhiteLevels()
+    assert [(r.source.name, r.reason[:7]) for r in data.rejected] == [("f.jpg", "damaged")]
+    for images, white in (
+        (data, WhiteLevels(integer=4095, real=7)),
+        (data.subset([0]), WhiteLevels()),
+    ):
+        assert finish(Settings().encoding.filled_in(images.facts)).image.white == white
 
 
 def test_a_second_look_decodes_only_what_changed(tmp_path, photo, cache, monkeypatch):

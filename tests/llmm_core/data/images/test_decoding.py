@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from llmm_core.data.images.decoding import UnreadableImageError, read_image
+from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.white import WhiteLevels, full_scale
 
 UNDO = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}

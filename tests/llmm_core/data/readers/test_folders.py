@@ -20,7 +20,7 @@ def test_class_folders_with_clutter(touch, wrapper):
     names += ["cat/README", ".git/d.png", "__MACOSX/cat/e.png", "loose.png"]
     data = open_data(touch(*(wrapper + name for name in names))).train
     assert labelled(data) == {"a.JPG": "cat", "b.png": "cat", "c.heic": "café"}
-    assert [(r.file.name, r.reason) for r in data.rejected] == [
+    assert [(r.source.name, r.reason) for r in data.rejected] == [
         ("loose.png", "lies in no class folder")
     ]
 

@@ -31,7 +31,7 @@ from llmm_core.training.stage import Learner, Stage
 from llmm_core.training.trainer import Step, Trainer
 
 
-class Session:
+class Interpreter:
     """The lists, and the models that commands have made so far. Features are read when needed."""
 
     def __init__(self, options: Namespace, commands: Sequence[Command]) -> None:

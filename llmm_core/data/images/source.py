@@ -1,0 +1,78 @@
+"""Where a picture comes from: a file, or something that stands in for one."""
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from llmm_core.cache import content_digest, stage_key
+from llmm_core.data.limits import MAX_FILE_BYTES
+from llmm_core.errors import InputError
+
+#: What a source holds: a file's bytes, or grey or RGB pixels.
+Contents: TypeAlias = bytes | np.ndarray
+
+
+class UnreadableImageError(InputError):
+    """The message is the reason alone: callers add the file's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unfiled(ABC):
+    """A picture that is not a file of its own. A new kind of source derives from this."""
+
+    #: What lists and messages call it, as they call a file by its name.
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    @abstractmethod
+    def contents(self) -> Contents:
+        """Raises `UnreadableImageError`."""
+
+
+Source: TypeAlias = Path | Unfiled
+
+
+def contents_of(source: Source) -> Contents:
+    """Raises `UnreadableImageError`."""
+    return file_contents(source) if isinstance(source, Path) else source.contents()
+
+
+def content_key(contents: Contents) -> str:
+    """What identifies a picture wherever it lies and whatever it is called."""
+    if isinstance(contents, bytes):
+        return content_digest(contents)
+    if contents.dtype.hasobject:
+        raise UnreadableImageError("an array of objects is not an image")
+    return stage_key(content_digest(contents.tobytes()), contents.shape, contents.dtype.str)
+
+
+def short_name(source: Source) -> str:
+    """With its folder, but without telling where that lies."""
+    return str(Path(*source.parts[-2:])) if isinstance(source, Path) else source.name
+
+
+def file_contents(path: Path | str) -> bytes:
+    """The bytes of an image file. Raises `UnreadableImageError`."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+        if stat.S_ISDIR(status.st_mode) and not os.access(path, os.R_OK):
+            raise UnreadableImageError("a folder that cannot be opened")
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableImageError("not a file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise UnreadableImageError(f"larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
+    except FileNotFoundError:
+        raise UnreadableImageError("no such file") from None
+    except OSError as error:
+        raise UnreadableImageError(f"cannot be read: {error.strerror or error}") from None
+    except MemoryError:
+        raise UnreadableImageError("does not fit in memory") from None

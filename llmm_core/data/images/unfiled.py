@@ -1,0 +1,62 @@
+"""The sources that are not files: pictures in memory, and regions of other pictures."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from llmm_core.data.images.decoding import ImageLike, read_image
+from llmm_core.data.images.source import Contents, Source, Unfiled
+from llmm_core.data.images.white import WhiteLevels
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory(Unfiled):
+    """An array, a Pillow image or a file's bytes, such as a picture that was pasted."""
+
+    image: Contents | Image.Image = field(repr=False)
+
+    def contents(self) -> Contents:
+        if isinstance(self.image, bytes | np.ndarray):
+            return self.image
+        decoded = read_image(self.image)
+        # More than 8 bits stay, so that such images can share a white level.
+        return decoded.pixels if decoded.peak is None else np.asarray(self.image)
+
+
+@dataclass(frozen=True, eq=False)
+class Region(Unfiled):
+    """A rectangle of another source at a given size. Past the edge, the edge is repeated."""
+
+    whole: Source
+    #: x, y, width and height, in pixels of the upright original.
+    place: tuple[float, float, float, float]
+    #: The width and the height that it is scaled to.
+    size: tuple[int, int]
+    white: WhiteLevels = field(default_factory=WhiteLevels)
+
+    def contents(self) -> Contents:
+        import cv2
+
+        x, y, width, height = self.place
+        zoom = np.divide(self.size, (width, height))
+
+        def zoomed(*original: int) -> tuple[int, int]:
+            across, down = np.ceil(np.minimum(zoom, 1) * original).astype(int).tolist()
+            return across, down
+
+        image = read_image(self.whole, white=self.white, at_least=zoomed)
+        sides = zoomed(image.width, image.height)
+        pixels = cv2.resize(image.pixels, sides, interpolation=cv2.INTER_AREA)
+        scale = zoom * (image.width, image.height) / sides
+        # Pixel centres lie at whole numbers, and edges half a pixel off.
+        transform = np.column_stack([np.diag(scale), (scale - 1) / 2 - zoom * (x, y)])
+        return cv2.warpAffine(pixels, transform, self.size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def as_source(image: ImageLike, name: str = "the image") -> Source:
+    """`name` is for an image that has none of its own."""
+    if isinstance(image, Path | Unfiled):
+        return image
+    return Path(image) if isinstance(image, str) else InMemory(name, image)

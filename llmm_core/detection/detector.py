@@ -1,0 +1,67 @@
+"""A trained detector: a classifier of windows, and the search that slides it over an image."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.explanation import Explanation
+from llmm_core.data.images.decoding import ImageLike
+from llmm_core.data.images.source import Contents
+from llmm_core.detection.boxes import object_classes
+from llmm_core.detection.findings import threshold_of
+from llmm_core.detection.photos import explain_image, predict_image
+from llmm_core.task.prediction import Prediction
+from llmm_core.task.predictor import Predictor, reading
+from llmm_core.task.settings import Settings
+from llmm_core.threads import single_blas
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectDetector(Predictor):
+    """Finds objects. `train` gives one with the preset "detector", for `detect` and `find`.
+
+    `predict` names the classes that it finds in a photograph, and takes a crop for one window.
+
+    Attributes:
+        classes: Those of the objects, and last the background.
+        settings: All settings, with what training filled in or chose.
+        validation: The figures on the validation images, such as `"mean_average_precision"`.
+
+    >>> train("scenes/train.csv", quick_detector).predict("scenes/test-0.png").labels
+    ('cross', 'ring')
+    """
+
+    windows: Classifier = field(repr=False)
+
+    @classmethod
+    def of(cls, windows: Classifier) -> Self:
+        return cls(windows.classes, windows.settings, windows)
+
+    @property
+    def threshold(self) -> float:
+        """The score from which a box counts."""
+        return threshold_of(self.windows)
+
+    @property
+    def purpose(self) -> str:
+        return f"to find {', '.join(object_classes(self.classes))}"
+
+    def judge(self, contents: Contents) -> Prediction:
+        return predict_image(self.windows, contents)
+
+    @single_blas
+    def explain(self, image: ImageLike) -> Explanation:
+        """Of a photograph: each class's score, divided among the patches of its strongest box."""
+        with reading(image) as contents:
+            return explain_image(self.windows, contents)
+
+    def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
+        explanation = self.explain(image)
+        verdict = explanation.verdict
+        return replace(verdict, layers=[explanation.heat(label), *verdict.layers])
+
+    def tree(self) -> dict[str, Any]:
+        return self.windows.tree()
+
+    def with_settings(self, settings: Settings) -> Self:
+        return replace(self, settings=settings, windows=self.windows.with_settings(settings))

@@ -1,0 +1,65 @@
+"""What a prediction shows on its picture. Places are shares of the picture's width and height."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+#: Orange and blue, which all kinds of colour vision tell apart.
+FOR, AGAINST = (230, 97, 1), (5, 113, 176)
+_TRUTH = (255, 255, 255)
+_STRONGEST_OPACITY = 0.75
+
+
+class Heat(NamedTuple):
+    """Evidence for something where it is above 0, and against it below."""
+
+    #: (rows, columns), stretched over the whole picture.
+    values: np.ndarray
+
+
+class Outline(NamedTuple):
+    """A box from the top left."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    #: Whether it is a label that was given, and not something that was found.
+    given: bool = False
+
+
+Layer: TypeAlias = Heat | Outline
+
+
+def heat_colours(heat: np.ndarray, scale: float | None = None) -> np.ndarray:
+    """(height, width, RGBA) bytes. Evidence of ±`scale` and more gets the strongest colour."""
+    scale = scale or heat_scale(heat)
+    colours = np.empty((*heat.shape, 4), np.uint8)
+    colours[..., :3] = np.array([AGAINST, FOR], np.uint8)[(heat > 0).astype(np.intp)]
+    colours[..., 3] = 255 * _STRONGEST_OPACITY * np.minimum(np.abs(heat) / scale, 1)
+    return colours
+
+
+def heat_scale(heat: np.ndarray) -> float:
+    """Nearly the largest magnitude, so that a single hot spot does not fade the rest."""
+    magnitudes = np.abs(heat[::2, ::2])
+    covered = magnitudes[magnitudes > 1e-9 * magnitudes.max()]
+    return float(np.quantile(covered, 0.98)) if len(covered) else 1.0
+
+
+def painted(pixels: np.ndarray, layers: Sequence[Layer]) -> np.ndarray:
+    """(height, width, RGB) bytes: grey or RGB `pixels`, in grey, under the `layers`."""
+    import cv2
+
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    picture, size = np.dstack([grey] * 3), grey.shape[::-1]
+    for layer in layers:
+        if isinstance(layer, Heat):
+            colours = heat_colours(cv2.resize(layer.values, size))
+            opacity = colours[..., 3:] / np.float32(255)
+            picture = (picture * (1 - opacity) + colours[..., :3] * opacity).round().astype("u1")
+        else:
+            box = np.rint(np.multiply(layer[:4], (*size, *size))).astype(int).tolist()
+            cv2.rectangle(picture, box, _TRUTH if layer.given else FOR, 1 if layer.given else 2)
+    return picture
