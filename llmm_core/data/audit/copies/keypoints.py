@@ -86,7 +86,9 @@ def _peaks(maps: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     flat = maps.ravel()
     highest = cv2.dilate(flat.reshape(-1, side), np.ones((3, 3), np.uint8)).reshape(maps.shape)
     at = np.flatnonzero((maps == highest) & np.pad(np.ones((side - 2,) * 2, bool), 1))
-    at = at[np.lexsort((-flat[at], at // side**2))]
+    at = at[flat[at] > _FAINTEST]
+    # By picture, then by height, which is below 256.
+    at = at[np.argsort(256 * (at // side**2) - flat[at], kind="stable")]
     picture = at // side**2
     rank = np.arange(len(at)) - np.searchsorted(picture, picture)
     at, picture, rank = (values[rank < count] for values in (at, picture, rank))

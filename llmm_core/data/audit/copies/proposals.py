@@ -13,7 +13,7 @@ from llmm_core.data.audit.copies.thumbnails import stacks
 from llmm_core.threads import map_threads
 
 _TREES = 5
-_LEAF = 192
+_LEAF = 96
 _MATCH = 0.8
 #: A match of whole pictures needs no second one if it is this close.
 _WHOLE_MATCH = 0.93
@@ -39,7 +39,9 @@ class Proposals:
 def propose(greys: np.ndarray) -> Proposals:
     points = Keypoints.joined(map_threads(lambda part: keypoints(greys[part]), stacks(len(greys))))
     found = np.concatenate(map_threads(partial(_matches, points.descriptors), range(_TREES)))
-    one, other = np.divmod(np.unique(found), len(points.place))
+    # Several times as fast as np.unique, which hashes.
+    found.sort()
+    one, other = np.divmod(found[np.diff(found, prepend=-1) > 0], len(points.place))
     return _agreeing(points, one, other)
 
 
@@ -57,18 +59,23 @@ def _leaves(descriptors: np.ndarray, seed: int) -> np.ndarray:
         half = leaves.shape[1] // 2
         order = np.argpartition(height[leaves], half, axis=1)
         leaves = np.take_along_axis(leaves, order, axis=1).reshape(-1, half)
-    return leaves
+    return np.sort(leaves)
 
 
 def _matches(descriptors: np.ndarray, seed: int) -> np.ndarray:
     """Keypoints with their nearest of another picture in one tree, as earlier × all + later."""
     leaves, found = _leaves(descriptors, seed), [np.zeros(0, np.int64)]
-    for part in stacks(len(leaves) if leaves.size else 0, 8):
+    for part in stacks(len(leaves) if leaves.size else 0, 32):
         rows = leaves[part]
         vectors = descriptors[rows].astype(np.float32)
         cosines = vectors @ vectors.transpose(0, 2, 1).copy()
-        picture = (rows // PER_PICTURE).astype(np.int32)
-        np.copyto(cosines, 0, where=picture[:, :, None] == picture[:, None])
+        # A leaf is sorted, so the keypoints of one picture are neighbours in it.
+        picture, size = rows // PER_PICTURE, rows.shape[1]
+        for step in range(size):
+            leaf, at = np.nonzero(picture[:, step:] == picture[:, : size - step])
+            if not len(at):
+                break
+            cosines[leaf, at, at + step] = cosines[leaf, at + step, at] = 0
         nearest = cosines.argmax(axis=2)
         close = np.take_along_axis(cosines, nearest[..., None], 2)[..., 0] > _MATCH * 127**2
         one, other = rows[close], np.take_along_axis(rows, nearest, 1)[close]
