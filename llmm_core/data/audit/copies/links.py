@@ -11,13 +11,14 @@ import numpy as np
 from llmm_core.data.audit.copies.alignment import COMPARISON, compare
 from llmm_core.data.audit.copies.components import joined
 from llmm_core.data.audit.copies.proposals import Proposals, propose
+from llmm_core.data.audit.fingerprint import SIDE
 
 #: In each round a picture is compared with one more: its likeliest, shifted by this many pixels.
 _ROUNDS = (0, 0, 3, 3, 0)
 #: Bounds on the fields of `COMPARISON`.
 _SAME, _SAME_AT_WORST = 0.02, 0.045
 _NEAR, _NEAR_AT_WORST = 0.1, 0.3
-_RESEMBLING = 0.3
+_LOOSE, _RESEMBLING = 0.2, 0.3
 _SAME_BACKDROP, _OTHER_SUBJECT, _MOSTLY_BACKDROP = 0.04, 0.5, 0.5
 _LEAST_OVERLAP, _WIDE_OVERLAP = 0.3, 0.6
 _LEAST_DETAIL, _PLAIN_RIM = 0.05, 0.1
@@ -27,11 +28,12 @@ _FEW_NEAR, _FEW_PLAIN, _FEW_BACKDROPS = 4, 8, 12
 #: More than this share of all pictures is the data's own look, and not one picture's copies.
 _DOMINANT = 0.25
 _CLOSER_THAN_USUAL = 5
+_LEAST_STILL = 5
 
 
 @dataclass(frozen=True)
 class Links:
-    #: (links, 2) positions of pictures, the least shifted first.
+    #: (links, 2) positions of pictures, the closest first.
     pairs: np.ndarray
     #: For each link, whether the view or the subject has moved, as between frames of a video.
     frames: np.ndarray
@@ -52,7 +54,8 @@ def find_links(greys: np.ndarray, colours: np.ndarray) -> Links:
         pairs = proposals.pairs[rows]
         seen = seen.extended(pairs, compare(greys, colours, pairs, proposals.maps[rows]))
     linked = seen.linked()
-    rows = np.flatnonzero(linked)[np.argsort(seen.found["shift"][linked], kind="stable")]
+    distance = seen.found["difference"] + seen.found["shift"] / SIDE
+    rows = np.flatnonzero(linked)[np.argsort(distance[linked], kind="stable")]
     return Links(seen.pairs[rows], seen.frames()[rows], seen.look_alike(linked))
 
 
@@ -114,12 +117,24 @@ class _Resemblances:
         alike = self._units_in(self.units(), unit)[self.pairs[:, 0]]
         degraded = (found["difference"] < _NEAR) & (found["worst"] < _NEAR_AT_WORST)
         patched = (found["median"] < _SAME) & (found["overlap"] > _WIDE_OVERLAP)
-        patched &= found["difference"] < 2 * _NEAR
+        patched &= found["difference"] < _LOOSE
         near = (degraded | patched) & self._telling()
         few = np.select(
             [_backdrop(found), self._same(), near], [_FEW_BACKDROPS, _FEW_PLAIN, _FEW_NEAR]
         )
-        return sure | (alike <= np.minimum(few, max(2, _DOMINANT * len(np.unique(unit)))))
+        rare = alike <= np.minimum(few, max(2, _DOMINANT * len(np.unique(unit))))
+        return sure | rare | self._filmed(sure)
+
+    def _filmed(self, sure: np.ndarray) -> np.ndarray:
+        """The links within the video of a camera that stands, where something moves.
+
+        Such a video is known by its many stills: runs of frames in which nothing changes.
+        """
+        standing = np.maximum(self.found["shift"], self.found["turn"]) < _SHAKEN
+        still, crowd = self.units(sure & standing), self.units()
+        in_still = np.bincount(still)[still] >= _LEAST_STILL
+        filmed = np.bincount(crowd, in_still) > _DOMINANT * np.bincount(crowd)
+        return filmed[crowd[self.pairs[:, 0]]] & standing & (self.found["difference"] < _LOOSE)
 
     def frames(self) -> np.ndarray:
         panned = (self.found["turn"] < _SHAKEN) & (self.found["shift"] > _UNMOVED)

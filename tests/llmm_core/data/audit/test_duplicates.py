@@ -1,6 +1,6 @@
 import shutil
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 import cv2
 import numpy as np
@@ -156,6 +156,18 @@ def test_a_background_joins_a_few_pictures_but_not_all_of_a_fixed_camera(picture
     assert not copies.groups and copies.count(Mark.LOOK_ALIKE) == 40
 
 
+def test_the_video_of_a_standing_camera_stays_together_where_something_moves(picture):
+    random, subject, videos = np.random.default_rng(0), picture(99).resize((30, 30)), []
+    for seed in range(5):
+        videos.append([])
+        for x in [20] * 10 + list(range(24, 120, 4)) + [120] * 10:
+            frame = picture(seed)
+            frame.paste(subject, (x, 60))
+            videos[-1].append(noisy(frame, 2, random))
+    found, expected = groups_and_families(videos)
+    assert found == expected
+
+
 def test_bursts_that_share_empty_frames_do_not_swallow_the_data(picture):
     random, site = np.random.default_rng(0), picture(0)
     images = [
@@ -249,6 +261,13 @@ def test_different_real_objects_are_not_duplicates(public_data, folder):
     files = [file for file in find_images([public_data / folder]) if file.suffix == ".jpg"]
     data = finish(scan(Dataset(tuple(Sample(f, ()) for f in files), ()), Cache(gigabytes=0)))
     assert len(data) > 200 and sum(map(len, copies_in(data).groups)) <= 0.02 * len(data)
+
+
+def test_a_real_video_falls_into_stretches_of_time(public_data):
+    video = cv2.VideoCapture(str(public_data / "bottles.mp4"))
+    frames = (video.read()[1] for _ in range(1185))
+    first = find_copies(facts(map(Image.fromarray, islice(frames, 0, None, 5)))).first
+    assert np.mean(first[1:] == first[:-1]) > 0.85 and np.bincount(first).max() < len(first) / 2
 
 
 def test_augmented_real_photos_stay_together(public_data):
