@@ -1,7 +1,7 @@
 """What is known about a set of images, without their pixels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import InitVar, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -38,13 +38,16 @@ class Facts:
     width: int
     height: int
     grey: bool
-    #: What a project file holds in this place. It is not kept.
-    fingerprint: InitVar[bytes] = b""
+    #: Always empty: the one that an older project holds is of no use to the search.
+    fingerprint: bytes = field(default=b"", repr=False)
     #: The brightest value of an image of more than 8 bits: an int or a float, as its pixels are.
     peak: int | float | None = None
     #: For finding copies and bursts. Projects do not save them, and scan again when opened.
     thumbnail: bytes = field(default=b"", repr=False)
     shot: Shot | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fingerprint", b"")
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from llmm_core.data.dataset import Dataset, Facts
 from llmm_core.threads import single_blas
 
 #: A chain of more than this many files, and this share of all, is cut into stretches of that share.
-_LONG, _SWALLOWING, _STRETCH = 20, 0.8, 0.15
+_LONG, _SWALLOWING, _STRETCH = 20, 2 / 3, 0.15
 
 
 class Mark(IntFlag):
@@ -83,7 +83,7 @@ def _links(facts: Sequence[Facts]) -> tuple[np.ndarray, np.ndarray]:
     seen = np.flatnonzero([bool(f.thumbnail) for f in facts])
     if len(seen) < 2:
         return bursts, marks
-    links = find_links(*unpack([facts[at].thumbnail for at in seen]))
+    links = find_links(*unpack([facts[at].thumbnail for at in seen.tolist()]))
     marks[seen[links.pairs[~links.frames]]] |= Mark.COPY
     marks[seen[links.pairs[links.frames]]] |= Mark.FRAME
     marks[seen[links.look_alike]] |= Mark.LOOK_ALIKE

@@ -22,7 +22,7 @@ _LOOSE, _RESEMBLING = 0.2, 0.3
 _SAME_BACKDROP, _OTHER_SUBJECT, _MOSTLY_BACKDROP = 0.04, 0.5, 0.5
 _LEAST_OVERLAP, _WIDE_OVERLAP = 0.3, 0.6
 _LEAST_DETAIL, _PLAIN_RIM = 0.05, 0.1
-_UNMOVED, _SHAKEN = 0.3, 1.5
+_UNMOVED, _STEADY, _SHAKEN = 0.3, 1.0, 1.5
 #: The most pictures that may resemble each other if loose links of each sort are to count.
 _FEW_NEAR, _FEW_PLAIN, _FEW_BACKDROPS = 4, 8, 12
 #: More than this share of all pictures is the data's own look, and not one picture's copies.
@@ -68,7 +68,7 @@ def _likeliest(proposals: Proposals, wanted: np.ndarray) -> np.ndarray:
 def _backdrop(found: np.ndarray) -> np.ndarray:
     """Whether the camera stood still, and only something in front of it changed."""
     return (
-        (np.maximum(found["shift"], found["turn"]) < _SHAKEN)
+        (np.maximum(found["shift"], found["turn"]) < _STEADY)
         & (found["median"] < _SAME_BACKDROP)
         & (found["worst"] > _OTHER_SUBJECT)
         & (found["difference"] < _MOSTLY_BACKDROP)

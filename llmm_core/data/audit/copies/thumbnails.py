@@ -44,4 +44,4 @@ def sampled(stack: np.ndarray, places: np.ndarray) -> np.ndarray:
     points += (1j * n * np.arange(len(stack))[:, None]).astype(np.complex64)
     column = stack.reshape(-1, *stack.shape[2:])
     where = points.view(np.float32).reshape(len(stack), -1, 2)
-    return cv2.remap(column, where, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    return cv2.remap(column, where, None, cv2.INTER_LINEAR)
