@@ -243,3 +243,14 @@ def reader_folder(tmp_path, shapes):
     with Image.open(shapes / "test" / "rings" / "0.png") as image:
         image.save(tmp_path / "new.jpg")
     return tmp_path
+
+
+@pytest.fixture
+def toy_task(monkeypatch):
+    """Registers the task of the architecture page, with its preset "colours"."""
+    from llmm_core import registry
+
+    page = (Path(__file__).parent.parent / "docs" / "architecture.md").read_text("utf-8")
+    code = page.partition("## Adding a task")[2].partition("```python")[2].partition("\nprint(")[0]
+    monkeypatch.setattr(registry, "TASKS", [*registry.TASKS])
+    exec(code, {"__name__": __name__})

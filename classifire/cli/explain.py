@@ -9,6 +9,7 @@ from classifire.cli.console import print_json, print_table, say
 from classifire.cli.options import Force, Json, ModelFile
 from classifire.cli.outputs import check_outputs
 from llmm_core.errors import InputError
+from llmm_core.wording import decimal
 
 if TYPE_CHECKING:
     from llmm_core.classifier.explanation import Explanation
@@ -65,7 +66,7 @@ def explain(
 def _print(explanation: "Explanation", label: str) -> None:
     verdict = explanation.verdict
     likeliest = sorted(verdict.scores, key=lambda name: -verdict.scores[name])[:_CLASSES_SHOWN]
-    rows = [[n, f"{verdict.probabilities[n]:.3f}", f"{verdict.scores[n]:.2f}"] for n in likeliest]
+    rows = [[n, decimal(verdict.probabilities[n]), f"{verdict.scores[n]:.2f}"] for n in likeliest]
     say()
     print_table([["Class", "Probability", "Score"], *rows])
     evidence, bias = explanation.evidence(label)

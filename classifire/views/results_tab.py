@@ -4,6 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from llmm_core.experiments.wording import MEANINGS, class_table
+from llmm_core.inspection.outcomes import confused_files, unsure_files
 from PySide6.QtWidgets import QLayout
 
 from classifire.views.confusion import Confusion
@@ -15,8 +17,6 @@ from classifire.views.table import Table
 from classifire.workspace.project import Result
 from classifire.workspace.summary import whose_figures
 from llmm_core.classifier.evaluation import Evaluation
-from llmm_core.experiments.wording import MEANINGS, class_table
-from llmm_core.inspection.outcomes import confused_files, unsure_files
 from llmm_core.measures.summary import Measures
 from llmm_core.wording import decimal, percent
 

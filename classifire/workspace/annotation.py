@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from llmm_core.data.gathering import without_bad_boxes
+
 from classifire.workspace.catalogue import Catalogue
 from classifire.workspace.workspace import Workspace
 from llmm_core.data.dataset import Box, Sample, Splits
-from llmm_core.data.gathering import without_bad_boxes
 from llmm_core.detection.boxes import is_background
 from llmm_core.errors import InputError
 from llmm_core.registry import preset
