@@ -125,6 +125,7 @@ def _learn_in_rounds(
         if steering.stop.is_set():
             break
         if (yield from _add_false_alarms(windows, compose(), last.classifier, random)):
+            yield last.step
             optimisation = replace(optimisation, examples=windows.examples())
             last = yield from optimisation.run(last.classifier.settings, Start.after(last.step))
     yield last.step

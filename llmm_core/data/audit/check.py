@@ -152,13 +152,13 @@ def _leak_warnings(
 ) -> Iterator[str]:
     crossing = Counter(_what(group) for group in duplicates if group.across_splits)
     for what, count in crossing.items():
-        yield f"{what} in more than one split flatter the results: {count}."
+        yield f"{what} in more than one split make the results optimistic: {count}."
     # Another view or moment may rightly have another label.
     if torn := sum(group.different_labels and _what(group) == _PICTURES for group in duplicates):
         yield f"Pictures whose duplicates have different labels: {torn}."
     groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
     if shared := sorted(group for group, count in groups.items() if count > 1):
-        yield f"Groups in more than one split flatter the results: {listed(shared)}."
+        yield f"Groups in more than one split make the results optimistic: {listed(shared)}."
     if look_alikes := copies.count(Mark.LOOK_ALIKE):
         yield (
             f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "

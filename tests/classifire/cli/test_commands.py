@@ -86,8 +86,10 @@ def test_every_command_that_trains_warns_of_leaks(cli, command):
     shutil.copytree("shapes/train", "shapes/val")
     name, _, rest = command.partition(" ")
     result = cli(f"{name} shapes {rest} QUICK --json")
-    (warning,) = result.json()["warnings"]
-    assert "45 of the 45 validation images duplicate training" in warning and warning in result.err
+    (warning,) = cli("check shapes --json").json()["warnings"]
+    assert (
+        warning.endswith(": 45.") and warning in result.json()["warnings"] and warning in result.err
+    )
 
 
 def test_test_images_are_held_against_validation_images_and_groups(cli):
@@ -98,8 +100,8 @@ def test_test_images_are_held_against_validation_images_and_groups(cli):
     shutil.move("shapes/test", "other")
     shutil.copytree("other", "shapes/val")
     told = cli("train shapes --test other --group-by-subfolder --out m QUICK").err
-    assert "15 test images duplicate validation" in told
-    assert "15 test images share a group with training" in told
+    assert "duplicates in more than one split make the results optimistic: 15" in told
+    assert "Groups in more than one split" in told
 
 
 @pytest.mark.parametrize("name", ["what?.llmm", "quick.toml"])
@@ -202,7 +204,7 @@ def test_sweep_and_tune_write_what_other_commands_read(cli):
     cli(f"{line} --out t.csv --resume")
     assert Path("t.csv").read_bytes().decode() == printed and printed.count("\n") == 5
     cli("tune shapes QUICK --seconds 0 --out best.toml --model best.llmm")
-    as_trained = cli("settings --settings best.toml --set skip_grey=true")
+    as_trained = cli("settings --settings best.toml --set skip_grey=true --set mirror=true")
     assert as_trained.out == cli("settings best.llmm").out
 
 

@@ -122,12 +122,17 @@ def test_a_folder_that_goes_away_fails_the_run_and_is_made_up_for(cli, command, 
 
 def test_holding_out_gives_a_test_figure(cli):
     line = "train scenes/train.csv --settings quick.toml --set rounds=0 --out new.llmm --hold-out"
-    assert "Test: mean average precision" in cli(line).out
+    assert "Test: Mean average precision" in cli(line).out
 
 
 @pytest.mark.parametrize(
-    "command", ["crossval scenes", "sweep scenes --vary densities=2,4", "tune scenes"]
+    "command",
+    [
+        "crossval scenes --folds 2 --report r.html",
+        "sweep scenes --vary densities=2,4 --out t.csv",
+        "tune scenes --seconds 0 --out best.toml",
+    ],
 )
-def test_other_commands_say_that_they_take_no_detector(cli, command):
-    done = cli(f"{command} --preset detector", 1)
-    assert done.err.count("\n") == 1 and "measure a detector with" in done.err
+def test_the_commands_that_measure_take_a_detector(cli, command):
+    done = cli(f"{command} --settings quick.toml --set rounds=0")
+    assert "mean average precision" in (done.out + done.err).lower()

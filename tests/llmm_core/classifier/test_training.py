@@ -140,7 +140,7 @@ def test_any_step_can_be_replayed_kept_and_trained_further(shapes, small_baselin
     kept = finish(work, lambda each: getattr(each, "number", 0) == 10 and steering.stop.set())
     image = prepared.data.test.files[0]
     replayed = step.predictor().predict(image)
-    assert replayed.probabilities == pytest.approx(kept.classifier.predict(image).probabilities)
+    assert replayed.probabilities == pytest.approx(kept.predictor.predict(image).probabilities)
     later = []
     finish(learn(prepared, start=kept.step), later.append)
     numbers = [each.number for each in later if isinstance(each, Step)]

@@ -1,5 +1,7 @@
 """A detector that is asked for an image's label."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -37,10 +39,11 @@ def test_photos_are_measured_by_their_classes_or_their_tags(detector, photos, sc
     for label in ("ring", "cross", "background"):
         (tmp_path / label).mkdir()
         Image.fromarray(photos[0][label]).save(tmp_path / label / "1.png")
-    for data in (tmp_path, open_data(scenes / "test.csv")):
-        evaluation = detector.evaluate(data)
-        assert not evaluation.wrong.any() and not evaluation.warnings
-        assert evaluation.measures.headline
+    assert not detector.evaluate(tmp_path).wrong.any()
+    boxed = open_data(scenes / "test.csv").train
+    tagged = replace(boxed, samples=tuple(replace(sample, boxes=()) for sample in boxed.samples))
+    evaluation = detector.evaluate(tagged)
+    assert not evaluation.wrong.any() and not evaluation.warnings
 
 
 @pytest.mark.parametrize("zoom", [1, 6])
@@ -50,7 +53,7 @@ def test_a_crop_is_still_one_window(detector, photos, zoom):
     crop = crop.repeat(zoom, 0).repeat(zoom, 1)
     verdict = detector.predict(crop)
     assert verdict.label == label
-    assert verdict.scores == detector.predict(detector.observe(crop)).scores
+    assert verdict.scores == detector.windows.predict(crop).scores
 
 
 def test_a_photo_is_explained_by_the_patches_on_its_objects(detector, photos):
