@@ -51,7 +51,7 @@ class FeatureStore:
         samples = [sample for dataset in datasets for sample in dataset.samples]
         if (known := self._copies) and (rows := known[0].of(samples)) is not None:
             return known[1].subset(rows)
-        found = copies_in(*datasets)
+        found = copies_in(*datasets, cache=self.cache)
         self._copies = _Rows(samples), found
         return found
 

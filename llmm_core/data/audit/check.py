@@ -88,7 +88,7 @@ def check(splits: Splits, cache: Cache) -> Work[Report]:
     yield Progress("Looking for duplicates", 0, 0)
     parts = splits.parts
     everything = _everything(splits)
-    copies = copies_in(everything)
+    copies = copies_in(everything, cache=cache)
     return Report(
         splits,
         len(everything),

@@ -7,6 +7,7 @@ from enum import IntFlag, auto
 
 import numpy as np
 
+from llmm_core.cache import Cache, stage_key
 from llmm_core.data.audit.copies.bursts import burst_links
 from llmm_core.data.audit.copies.components import joined, joined_up_to
 from llmm_core.data.audit.copies.links import find_links
@@ -14,6 +15,8 @@ from llmm_core.data.audit.fingerprint import unpack
 from llmm_core.data.dataset import Dataset, Facts
 from llmm_core.threads import single_blas
 
+#: Raise it when the search, or the thumbnails that it works on, would give other groups.
+_VERSION = 1
 #: A chain of more than this many files, and this share of all, is cut into stretches of that share.
 _LONG, _SWALLOWING, _STRETCH = 20, 2 / 3, 0.15
 
@@ -69,9 +72,13 @@ def find_copies(facts: Sequence[Facts]) -> Copies:
     return Copies(joined(distinct[picture], distinct[pairs]), marks[picture])
 
 
-def copies_in(*datasets: Dataset) -> Copies:
-    """Those of scanned data, with the images of all `datasets` in a row."""
-    return find_copies([sample.scanned for dataset in datasets for sample in dataset.samples])
+def copies_in(*datasets: Dataset, cache: Cache | None = None) -> Copies:
+    """Those of scanned data, with the images of all `datasets` in a row. A `cache` keeps them."""
+    facts = [each for dataset in datasets for each in dataset.facts]
+    if cache is None:
+        return find_copies(facts)
+    key = stage_key("copies", _VERSION, [(each.digest, len(each.thumbnail)) for each in facts])
+    return Copies(**cache.remember(key, lambda: vars(find_copies(facts))))
 
 
 def _links(facts: Sequence[Facts]) -> tuple[np.ndarray, np.ndarray]:

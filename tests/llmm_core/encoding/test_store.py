@@ -5,6 +5,7 @@ import pytest
 
 from llmm_core import Cache, finish, open_data
 from llmm_core.data.audit import duplicates
+from llmm_core.data.audit.scan import scan
 from llmm_core.encoding import pipeline
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.experiments.fitting import fit
@@ -32,3 +33,11 @@ def test_other_training_images_get_a_pca_of_their_own(shapes, quick):
     fewer = replace(data, train=data.train.subset(range(5, 45)))
     again, anew = (finish(fit(fewer, quick, store=own)).predictor for own in (store, None))
     assert np.array_equal(again.model.parameters(), anew.model.parameters())
+
+
+def test_a_later_run_finds_the_search_in_the_cache(shapes, tmp_path, monkeypatch):
+    data = finish(scan(open_data(shapes).train, Cache(tmp_path)))
+    twice = data.joined(data.subset([4]))
+    FeatureStore(Cache(tmp_path)).copies(twice)
+    monkeypatch.setattr(duplicates, "find_copies", None)
+    assert FeatureStore(Cache(tmp_path)).copies(twice).groups == [[4, 45]]
