@@ -1,8 +1,10 @@
 """What works without the extras, and what a small job may load."""
 
+import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
@@ -10,7 +12,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 
 
 def distributions_behind(requirements):
@@ -66,6 +69,24 @@ def test_only_intel_macs_are_held_to_the_last_numba_with_wheels(system, machine,
     ]
     assert all("0.62.1" in bound for bound in bounds)
     assert all("0.63" in bound and "9" in bound for bound in bounds) == newest
+
+
+def test_a_wheel_holds_every_file_with_the_resources_inside_the_package(tmp_path):
+    homes = {"llmm_core": "", "classifire": "", "resources": "classifire/"}
+    for name in homes:
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__py*", ".*"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    expected = {
+        home + path.relative_to(tmp_path).as_posix()
+        for name, home in homes.items()
+        for path in (tmp_path / name).rglob("*")
+        if path.is_file()
+    }
+    build = "import os, sys, setuptools.build_meta as b; os.chdir(sys.argv[1]); b.build_wheel('.')"
+    python(build, tmp_path)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
 def test_cached_kernels_load_without_the_compiler():

@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 from functools import lru_cache
-from pathlib import Path
 from string import Template
 
 import numpy as np
@@ -10,9 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
-from classifire import resources
-
-RESOURCES = Path(resources.__file__).parent
+from classifire.resource_folder import RESOURCES
 
 #: Each name's colour in light and in dark.
 _COLOURS = {

@@ -1,1 +1,0 @@
-"""Icons, lessons and the style sheet."""
