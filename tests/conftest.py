@@ -13,6 +13,8 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+BYTES_A_WORKER = 2 * 10**9
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -25,6 +27,13 @@ except ImportError as error:
 else:
     QT_FAULT = None
     pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_xdist_auto_num_workers():
+    """One for every core that a container allows, as far as its memory goes."""
+    from llmm_core.machine import usable_cores, usable_memory
+
+    return max(1, min(usable_cores(), usable_memory() // BYTES_A_WORKER))
 
 
 def pytest_terminal_summary(terminalreporter):
