@@ -12,7 +12,7 @@ from pathlib import Path
 from floors import decode, floors, search_floor
 from timing import print_table, run_timed, timed
 
-from classifire.workspace.scene import Mode
+from classifire.workspace.tasks.request import Mode
 from llmm_core import Cache, load, open_data, preset, train
 from llmm_core.classifier.overlay import overlay
 from llmm_core.data.audit.check import check
@@ -33,7 +33,6 @@ def in_window(folder, model, detector):
 
     driver = Driver(Path(folder))
     session, file = driver.session, next(Path(folder).glob("*/*"))
-    driver.use_all_images()
 
     def seconds(act):
         return driver.timed(act, lambda: session.idle)
@@ -44,8 +43,8 @@ def in_window(folder, model, detector):
     seconds(lambda: session.viewer.set_mode(Mode.EVIDENCE))
     found["explain"] = seconds(lambda: session.viewer.show(file))
     seconds(lambda: session.documents.open(Path(detector)))
-    found["detect"] = seconds(lambda: session.classify([Path(folder)]))
-    assert session.searches.complete
+    found["detect"] = seconds(lambda: session.predictions.add([Path(folder)]))
+    assert session.predictions.complete
     print(json.dumps(found), flush=True)
     os._exit(0)
 

@@ -100,15 +100,6 @@ class Driver:
         while not condition():
             self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
-    def use_all_images(self) -> None:
-        """As new data to train on. The window holds out a fifth, which the others would not."""
-        from llmm_core.data.dataset import Dataset, Splits
-
-        catalogue = self.session.workspace.catalogue
-        everything = Splits(Dataset.joined(*catalogue.splits.parts.values()))
-        self.session.workspace.update(catalogue=type(catalogue)(everything))
-        self.until(lambda: self.session.idle)
-
     def timed(self, act, condition) -> float:
         """The seconds from `act` until `condition` holds and the window is painted."""
         self.stall = 0.0
@@ -140,7 +131,7 @@ def training(data: Path, scratch: Path) -> None:
     from llmm_core import open_data
 
     test = open_data(data, find_test=True).test
-    given = ["--test", test.origin] if test else ["--hold-out"]
+    given = ["--test", test.origin] if test else []
     rows = []
     for name in ("accurate", "thesis-baseline"):
         command = ["-m", "classifire", "train", data, *given, "--preset", name]
@@ -164,8 +155,8 @@ def training(data: Path, scratch: Path) -> None:
 
 
 def answers() -> None:
-    from classifire.workspace.catalogue import Catalogue
-    from classifire.workspace.scene import Mode
+    from classifire.workspace.project.catalogue import Catalogue
+    from classifire.workspace.tasks.request import Mode
     from llmm_core.classifier.overrides import changed
     from llmm_core.data.dataset import Splits
     from llmm_core.registry import preset
@@ -213,7 +204,7 @@ def answers() -> None:
     for at in range(MANY_IMAGES):
         sample = train.samples[at % len(train)]
         detour = Path(*["..", sample.source.parent.name] * (at // len(train) % 8))
-        many.append(replace(sample, file=sample.source.parent / detour / sample.source.name))
+        many.append(replace(sample, source=sample.source.parent / detour / sample.source.name))
     catalogue = Catalogue(Splits(replace(train, samples=tuple(many))))
     workspace.data_changed.disconnect(session.documents.check)
     measure(f"List {MANY_IMAGES:,} images", [lambda: workspace.update(catalogue=catalogue)])

@@ -15,16 +15,18 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEventLoop
 
-from classifire.workspace.image_watch import ImageWatch
-from classifire.workspace.opening import open_any
-from classifire.workspace.project import Project
-from classifire.workspace.project_file import FORMAT, save_project
-from classifire.workspace.training import Training
-from classifire.workspace.workspace import Workspace
+from classifire.workspace.documents.opening import open_any
+from classifire.workspace.documents.project_file import FORMAT, save_project
+from classifire.workspace.project.image_watch import ImageWatch
+from classifire.workspace.project.project import Project
+from classifire.workspace.project.workspace import Workspace
+from classifire.workspace.tasks.support import Tasks
+from classifire.workspace.training.training import Training
 from llmm_core.archive import read_archive, write_archive
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
-from llmm_core.detection.findings import detect_files
+from llmm_core.detection.findings import detect
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.progress import finish
 from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
@@ -83,14 +85,14 @@ def draw_scenes() -> None:
 
 def opened(data: Path, name: str, settings: Settings) -> Workspace:
     workspace = Workspace()
-    workspace.cache = Cache(gigabytes=0)
+    workspace.store = FeatureStore(Cache(gigabytes=0))
     project = finish(open_any(data, workspace.cache)).project
     workspace.begin(replace(project, name=name, settings=settings))
     return workspace
 
 
 def train(workspace: Workspace) -> None:
-    training, loop = Training(workspace, ImageWatch(workspace)), QEventLoop()
+    training, loop = Training(workspace, ImageWatch(workspace), Tasks()), QEventLoop()
     workspace.jobs.changed.connect(lambda: workspace.jobs.busy or loop.quit())
     training.train()
     loop.exec()
@@ -126,11 +128,12 @@ def write_scenes() -> None:
     assert workspace.result is not None
     files = sorted((FOLDER / "scenes").glob("*.png"))
     found = {}
-    for file, boxes in zip(files, detect_files(workspace.result.classifier, files), strict=True):
-        assert isinstance(boxes, tuple)
-        strong = [box for box in boxes if box.score > 0]
+    for file in files:
+        strong = detect(workspace.result.predictor, file, 0)
         found[file.name] = [[b.label, b.score, b.x, b.y, b.width, b.height] for b in strong]
-    precisions = {name: b.mean_average_precision for name, b in workspace.result.boxes.items()}
+    precisions = {
+        name: b.mean_average_precision for name, b in workspace.result.evaluations.items()
+    }
     expected = {"found": found, "mean_average_precision": precisions}
     (FOLDER / "scenes.json").write_text(json.dumps(expected) + "\n")
 

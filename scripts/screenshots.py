@@ -6,6 +6,8 @@ python scripts/screenshots.py
 import os
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
@@ -47,6 +49,8 @@ def main() -> None:
     from PySide6.QtWidgets import QApplication
 
     from classifire.views.app import launch
+    from classifire.views.kit.theme import Theme
+    from classifire.workspace.tasks.request import Mode, Tab
 
     application = QApplication([])
     window = launch(None)
@@ -61,10 +65,10 @@ def main() -> None:
             application.processEvents()
             application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    def do(*names: str) -> None:
-        for name in names:
+    def do(*acts: Callable[[], object]) -> None:
+        for act in acts:
             settle()
-            next(a for a in window.actions() if a.text().replace("&", "") == name).trigger()
+            act()
         settle()
 
     def shoot(name: str) -> None:
@@ -79,26 +83,27 @@ def main() -> None:
         test = result.evaluations["test"]
         odds = test.scores - test.scores.mean(1, keepdims=True)
         ranked = test.data.subset((-odds[:, test.classes.index(label)]).argsort()).files
-        return next(file for file in ranked if result.classifier.predict(file).status == "ok")
+        return next(file for file in ranked if result.predictor.predict(file).status == "ok")
 
+    dark, light = (partial(window.set_theme, theme) for theme in (Theme.DARK, Theme.LIGHT))
     FOLDER.mkdir(parents=True, exist_ok=True)
-    do("Dark", "Train", "Evidence")
+    do(dark, session.training.train, partial(viewer.set_mode, Mode.EVIDENCE))
     viewer.show(most_evident("face"))
     settle()
     viewer.select(0, int(viewer.scene.panels[0].reading.evidence.argmax()))
     window.images.grid.scroll_to_current()
     shoot("window")
     viewer.show(most_evident("aeroplane"))
-    do("Light", "Alignment", "Side by side")
+    do(light, partial(viewer.set_mode, Mode.ALIGNMENT), partial(viewer.set_comparing, True))
     shoot("alignment")
-    do("Densities")
+    do(partial(session.navigation.show, Tab.DENSITIES))
     shoot("densities")
-    do("Results")
+    do(partial(session.navigation.show, Tab.RESULTS))
     shoot("results")
     with tempfile.TemporaryDirectory() as folder:
         session.documents.open(write_scenes(Path(folder, "Shapes")))
-        do("Dark", "Train")
-        viewer.show(session.workspace.catalogue.splits.test.files[0])
+        do(dark, session.training.train)
+        viewer.show(session.workspace.catalogue.first_file)
         window.images.grid.scroll_to_current()
         shoot("boxes")
     window.close()

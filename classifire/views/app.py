@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from classifire.views.window import Window
+    from classifire.views.shell.window import Window
 
 _SECONDS_TO_END = 1.5
 #: A worker in Python code gives way to the window this soon.
@@ -46,7 +46,7 @@ def launch(path: Path | None) -> "Window":
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from classifire.views.window import Window
+    from classifire.views.shell.window import Window
     from classifire.workspace.jobs import explained
 
     QApplication.setApplicationName("ClassiFIRE")
@@ -71,19 +71,20 @@ def launch(path: Path | None) -> "Window":
 
 
 def _warm_up(window: "Window") -> None:
-    from classifire.views.window import view_maker
+    from classifire.views.tabs.makers import common_tab
 
     def load() -> None:
-        import classifire.views.curves
-        import classifire.workspace.project_file  # noqa: F401
+        import classifire.views.tabs.densities_tab
+        import classifire.views.viewer.curves
+        import classifire.workspace.documents.project_file  # noqa: F401
 
         for tab in window.TABS:
-            view_maker(tab, finds_objects=False)
+            common_tab(tab)
 
     if window.session.viewer.scene and not window.property("warm"):
         window.setProperty("warm", True)
         window.session.backstage.submit("imports", load, lambda _: gc.freeze())
-        window.session.rehearse()
+        window.session.warm_up()
 
 
 def _collect_on_this_thread(window: "Window") -> None:

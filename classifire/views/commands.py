@@ -3,29 +3,34 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from classifire.views import dialogs
-from classifire.workspace.navigation import Tab
-from classifire.workspace.project import SUFFIX
-from classifire.workspace.scene import Mode
+from classifire.views.kit import dialogs
+from classifire.workspace.project.project import SUFFIX
+from classifire.workspace.session import Session
+from classifire.workspace.tasks.request import Mode, Tab
+from classifire.workspace.training.measuring import measure
 from llmm_core.atomic import replacing
+from llmm_core.data.images.source import Source
 from llmm_core.errors import InputError
 from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
 from llmm_core.registry import preset
 from llmm_core.settings_text import as_toml
 
-if TYPE_CHECKING:
-    from classifire.views.window import Window
+_TABLES = "Tables (*.csv *.tsv *.txt)"
 
 
 class Commands:
-    def __init__(self, window: "Window") -> None:
-        self._window, self._session = window, window.session
-        self._workspace, self._documents = window.session.workspace, window.session.documents
+    def __init__(self, session: Session) -> None:
+        self._session, self._workspace = session, session.workspace
+        self._documents = session.documents
+
+    @property
+    def _window(self) -> QWidget | None:
+        """The parent of its dialogs: where the user has just asked."""
+        return QApplication.activeWindow()
 
     def open_folder(self) -> None:
         if folder := dialogs.ask_folder(self._window, "Open a folder of class folders"):
@@ -41,8 +46,19 @@ class Commands:
             self._documents.open_test(folder)
 
     def open_test_table(self) -> None:
-        if path := dialogs.ask_file(self._window, "Open test data", "Tables (*.csv *.tsv *.txt)"):
+        if path := dialogs.ask_file(self._window, "Open test data", _TABLES):
             self._documents.open_test(path)
+
+    def measure_on_folder(self) -> None:
+        self._measure(dialogs.ask_folder(self._window, "Measure the model on class folders"))
+
+    def measure_on_table(self) -> None:
+        self._measure(dialogs.ask_file(self._window, "Measure the model", _TABLES))
+
+    def _measure(self, path: Path | None) -> None:
+        if path:
+            self._session.navigation.show(Tab.RESULTS)
+            measure(self._workspace, path)
 
     def locate(self) -> None:
         if folder := dialogs.ask_folder(self._window, "Where are the images now?"):
@@ -62,15 +78,15 @@ class Commands:
         if (result := self._workspace.result) and (
             path := self._target("Save the model", ".llmm", "Models")
         ):
-            classifier = result.classifier.with_unsure_below(self._workspace.unsure_below)
-            self._export(path, partial(classifier.save, path))
+            model = result.predictor.with_unsure_below(self._workspace.unsure_below)
+            self._export(path, partial(model.save, path))
 
     def export_settings(self) -> None:
         if path := self._target("Export the settings", ".toml", "Settings"):
             self._export_bytes(path, as_toml(self._workspace.settings).encode)
 
     def export_labels(self) -> None:
-        from classifire.workspace.command import labels_table
+        from classifire.workspace.documents.command import labels_table
 
         catalogue = self._workspace.catalogue
         if catalogue and (path := self._target("Export the labels", ".csv", "Tables", " labels")):
@@ -83,46 +99,42 @@ class Commands:
             self._export(path, partial(save_rows, path, self._workspace.project.sweep))
 
     def export_report(self) -> None:
-        result, found = self._workspace.result, self._documents.report
-        if result and result.finds_objects:
-            self._workspace.tell("A detector has no report. Export the view of Results instead.")
-            return
+        result = self._workspace.result
         if result is None or not (path := self._target("Export a report", ".html", "Web pages")):
             return
-        classifier = result.classifier.with_unsure_below(self._workspace.unsure_below)
-        warnings = found.warnings if found and result.catalogue is self._workspace.catalogue else ()
+        model = result.predictor.with_unsure_below(self._workspace.unsure_below)
 
         def work() -> Work[str]:
             from llmm_core.experiments.report import write_report
 
-            yield from write_report(path, result.evaluations, classifier, warnings)
+            yield from write_report(path, result.evaluations, model, result.warnings)
             return f"Wrote {path}."
 
         self._workspace.exports.enqueue("Writing the report", work(), self._workspace.tell)
 
-    def export_view(self, suffix: str) -> None:
+    def export_view(self, view: QWidget, suffix: str) -> None:
         from classifire.views.export import save_png, save_svg
 
         if path := self._target("Export the view", suffix, "Pictures"):
             try:
-                (save_png if suffix == ".png" else save_svg)(self._window.slide(), path)
+                (save_png if suffix == ".png" else save_svg)(view, path)
                 self._workspace.tell(f"Wrote {path}.")
             except InputError as error:
                 self._workspace.complain(str(error))
 
-    def export_replay(self) -> None:
+    def export_replay(self, view: QWidget) -> None:
         from classifire.views.export import Recorder
 
         if path := self._target("Export the replay", ".gif", "Animations"):
-            self._window.notices.dismiss()
-            self._window.show_tab(Tab.IMAGE)
-            if not self._session.viewer.mode.needs_model:
-                self._session.viewer.set_mode(Mode.ALIGNMENT)
-            Recorder(self._session, self._window.slide(), path).record()
+            viewer = self._session.viewer
+            self._session.navigation.show(Tab.IMAGE)
+            if viewer.mode is Mode.POINTS and viewer.can_show(Mode.ALIGNMENT):
+                viewer.set_mode(Mode.ALIGNMENT)
+            Recorder(self._session, view, path).record()
 
     def copy_command(self) -> None:
         """Of the run in use or, before any, of what is shown."""
-        from classifire.workspace.command import as_command, command_words
+        from classifire.workspace.documents.command import as_command, command_words
 
         workspace, result = self._workspace, self._workspace.result
         run = result if result and result.catalogue else workspace.project
@@ -161,10 +173,10 @@ class Commands:
         if folder := dialogs.ask_folder(self._window, "Classify a folder"):
             self.classify([folder])
 
-    def classify(self, paths: Sequence[Path]) -> None:
+    def classify(self, paths: Sequence[Source]) -> None:
         if paths:
-            self._window.show_tab(Tab.CLASSIFY)
-            self._session.classify(paths)
+            self._session.navigation.show(Tab.CLASSIFY)
+            self._session.predictions.add(paths)
 
     def _target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:
         name = self._workspace.project.name or "untitled"

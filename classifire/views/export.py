@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
-from classifire.views.theme import colour
+from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
 from llmm_core.atomic import replacing
 from llmm_core.progress import Progress, Work

@@ -1,9 +1,10 @@
 """Scores for whole images, beside their true classes or tags."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +14,18 @@ from llmm_core.errors import InputError
 from llmm_core.measures.calibration import coverage_curve, reliability
 from llmm_core.measures.roc import Roc, roc_curve
 from llmm_core.measures.summary import Measures, measure, odds_against_rest
+from llmm_core.models.storage import checked
 from llmm_core.progress import Progress, Work
-from llmm_core.task.evaluation import Chart, Confusion, Evaluation, Line, Mistake, Table
+from llmm_core.task.evaluation import (
+    Answer,
+    Chart,
+    Confusion,
+    Evaluation,
+    Highlight,
+    Line,
+    Mistake,
+    Table,
+)
 from llmm_core.task.predictor import Predictor
 from llmm_core.training.criterion import image_weights, mmi
 from llmm_core.wording import chance, decimal, percent
@@ -100,6 +111,45 @@ class LabelEvaluation(Evaluation):
             "Calibration error": decimal(measures.ece),
         }
         return {title: text for title, text in tiles.items() if text != decimal(None)}
+
+    @property
+    def highlights(self) -> list[Highlight]:
+        measures = self.measures
+        interval = "95 % interval " + " to ".join(map(percent, measures.error_interval))
+        plain = Highlight("Error", percent(measures.error_rate), interval)
+        balanced = Highlight(
+            "Balanced error", percent(measures.balanced_error), "every class counts the same"
+        )
+        if self._tags:
+            precision = decimal(measures.mean_average_precision)
+            return [
+                Highlight("Mean AUC", decimal(measures.mean_auc), "1 is perfect, 0.5 is chance"),
+                Highlight("Mean average precision", precision, "over the tags"),
+                balanced,
+            ]
+        found = [balanced, plain] if measures.imbalanced else [plain, balanced]
+        if measures.eer is not None:
+            area = f"AUC {decimal(measures.auc)}"
+            found.append(Highlight("Equal error rate", percent(measures.eer), area))
+        return found
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        if self._tags:
+            given = [np.flatnonzero(row).tolist() for row in self.scores > 0]
+        else:
+            given = self.scores.argmax(1)[:, None].tolist()
+        said = (tuple(self.classes[at] for at in own) for own in given)
+        return list(map(Answer, said, self.sureness()[0].tolist()))
+
+    def tree(self) -> dict[str, Any]:
+        return {"scores": self.scores}
+
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any], data: Dataset, predictor: Predictor) -> Self:
+        classes = predictor.classes
+        data.truth(classes)
+        return cls(data, classes, checked(tree["scores"], "f8", len(data), len(classes)))
 
     @property
     def confusion(self) -> Confusion | None:
@@ -188,7 +238,11 @@ class LabelEvaluation(Evaluation):
 
     def _roc_chart(self) -> list[Chart]:
         lines = [
-            Line(f"{name} (AUC {decimal(curve.auc)}, EER {percent(curve.eer)})", *curve[:2])
+            Line(
+                f"{name} (AUC {decimal(curve.auc)}, EER {percent(curve.eer)})",
+                *curve[:2],
+                short_name=name,
+            )
             for name, curve in islice(self.rocs().items(), _MOST_CURVES)
         ]
         note = self._ranking_line or "Each against the rest, the weakest first."
@@ -217,6 +271,7 @@ class LabelEvaluation(Evaluation):
             [Line("Error", np.append(0, coverage), np.append(error[0], error))],
             f"{trade}.",
             top=next(top for top in (0.05, 0.1, 0.25, 0.5, 1) if top >= error.max()),
+            by_threshold=True,
         )
 
 

@@ -1,6 +1,6 @@
 """How well boxes match the true ones: precision against recall, and average precision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,7 @@ from llmm_core.measures.roc import PrecisionRecall, average_precision, precision
 from llmm_core.progress import Work, collect
 from llmm_core.task.evaluation import Chart, Evaluation, Line, Mistake, Table
 from llmm_core.task.layers import Outline
+from llmm_core.task.predictor import Predictor
 from llmm_core.wording import counted, decimal, percent
 
 #: From (found, 4) and (true, 4) boxes to (found, true): 0 or more where they match, best highest.
@@ -216,6 +217,26 @@ class BoxEvaluation(Evaluation):
             if missed + wrong:
                 faults[-missed - wrong, row] = Mistake(row, caption, layers=truth)
         return [faults[order] for order in sorted(faults)]
+
+    def tree(self) -> dict[str, Any]:
+        found = [
+            (image, self.classes.index(b.label), b.score, b.x, b.y, b.width, b.height)
+            for image, boxes in enumerate(self.found)
+            for b in boxes
+        ]
+        true = [
+            [[b.label, b.x, b.y, b.width, b.height, b.difficult] for b in own] for own in self.true
+        ]
+        return {"found": np.array(found, np.float64).reshape(-1, 7), "true": true}
+
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any], data: Dataset, predictor: Predictor) -> Self:
+        classes = object_classes(predictor.classes)
+        true = [[Box(*box) for box in boxes] for boxes in tree["true"]]
+        found: list[list[Detection]] = [[] for _ in true]
+        for image, label, *figures in tree["found"].reshape(-1, 7).tolist():
+            found[int(image)].append(Detection(classes[int(label)], *figures))
+        return cls(data, classes, detection_of(predictor.settings).threshold or 0.0, found, true)
 
     @classmethod
     def pooled(cls, parts: Sequence[Self]) -> Self:

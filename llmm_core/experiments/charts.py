@@ -13,7 +13,7 @@ _LEFT, _TOP, _SIDE = 50, 10, 240
 
 def as_svg(chart: Chart) -> str:
     """Lines beyond the colours are grey and unnamed."""
-    title, axes, lines, note, diagonal, top = chart
+    title, axes, lines, note, diagonal, top = chart[:6]
     marks = [_frame(*axes, top)]
     if diagonal:
         marks.append(f'<path class="ideal" d="M{_LEFT} {_TOP + _SIDE}l{_SIDE} -{_SIDE}"/>')

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.data.images.source import Source
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.bags import Bags
 from llmm_core.features.extraction import Described
@@ -57,7 +57,7 @@ class PatchBank:
         return self.bags.values[:, : self.bags.dimensions - self.bags.position_columns]
 
     @single_blas
-    def nearest(self, vector: np.ndarray, count: int, but: Path | None = None) -> list[Exhibit]:
+    def nearest(self, vector: np.ndarray, count: int, but: Source | None = None) -> list[Exhibit]:
         """The patches that look most like a model's `vector`, one an image, outside `but`."""
         wanted = vector[: self.appearance.shape[1]]
         distances = self._squares - 2 * (self.appearance @ wanted)

@@ -1,6 +1,7 @@
 """Patches and descriptors as things to look at."""
 
-from typing import Literal, NamedTuple
+from enum import Enum, auto
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,10 +13,17 @@ from llmm_core.features.picture import Picture
 CONTEXT = 2
 
 
-class Glyph(NamedTuple):
-    """Bytes of a picture, (4, 4, 8) gradient strengths up to 1, or (length,) bars up to ±1."""
+class Look(Enum):
+    #: The bytes of a picture.
+    PIXELS = auto()
+    #: (4, 4, 8) gradient strengths up to 1.
+    STARS = auto()
+    #: (length,) values up to ±1.
+    BARS = auto()
 
-    kind: Literal["pixels", "star", "bars"]
+
+class Glyph(NamedTuple):
+    look: Look
     values: np.ndarray
 
 
@@ -33,22 +41,22 @@ def cut(
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     border = cv2.BORDER_REFLECT if context > 1 else cv2.BORDER_CONSTANT
     size = side, side
-    return Glyph("pixels", cv2.warpAffine(picture.pixels, to_picture, size, None, flags, border))
+    return Glyph(Look.PIXELS, cv2.warpAffine(picture.pixels, to_picture, size, None, flags, border))
 
 
 def descriptor_glyph(feature: FeatureType, values: np.ndarray, *, signed: bool = False) -> Glyph:
     """(length,) true descriptor values. `signed` ones are a direction, such as a component."""
     kind, largest = feature.descriptor.kind, np.abs(values).max() or 1.0
     if kind in ("sift", "dense-sift"):
-        return Glyph("star", (values if signed else values.clip(0)).reshape(4, 4, 8) / largest)
+        return Glyph(Look.STARS, (values if signed else values.clip(0)).reshape(4, 4, 8) / largest)
     if kind not in ("patches", "colour-moments"):
-        return Glyph("bars", values / largest)
+        return Glyph(Look.BARS, values / largest)
     levels = 255 * (0.5 + values / (2 * largest) if signed else values)
     levels = np.rint(levels).clip(0, 255).astype(np.uint8)
     if kind == "patches":
         square = levels.reshape(feature.side, feature.side, -1)
-        return Glyph("pixels", square[..., 0] if square.shape[2] == 1 else square)
+        return Glyph(Look.PIXELS, square[..., 0] if square.shape[2] == 1 else square)
     # The cells' mean colours, whose chroma is stored three times too strong.
     means = levels.reshape(4, 4, -1)[..., :3].astype(np.float32)
     means[..., 1:] = 128 + (means[..., 1:] - 128) / 3
-    return Glyph("pixels", cv2.cvtColor(means.round().astype(np.uint8), cv2.COLOR_YCrCb2RGB))
+    return Glyph(Look.PIXELS, cv2.cvtColor(means.round().astype(np.uint8), cv2.COLOR_YCrCb2RGB))

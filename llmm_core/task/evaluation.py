@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -35,6 +35,8 @@ class Line(NamedTuple):
     y: np.ndarray
     #: For each point, the share of the data behind it, drawn as a disc.
     weights: np.ndarray | None = None
+    #: For a legend that has no room for all of `name`.
+    short_name: str = ""
 
 
 class Chart(NamedTuple):
@@ -46,6 +48,21 @@ class Chart(NamedTuple):
     note: str = ""
     diagonal: bool = False
     top: float = 1
+    #: Whether x is the share of answers that are not unsure, which a threshold moves.
+    by_threshold: bool = False
+
+
+class Highlight(NamedTuple):
+    title: str
+    figure: str
+    note: str = ""
+
+
+class Answer(NamedTuple):
+    """What was said of a whole image."""
+
+    labels: tuple[str, ...]
+    confidence: float
 
 
 class Mistake(NamedTuple):
@@ -59,7 +76,13 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(ABC):
-    """A task's kind adds its answers as fields, and says what they amount to."""
+    """A task's kind adds its answers as fields, and says what they amount to.
+
+    A project keeps it as its `tree`, under the name of its class. So that class must have been
+    imported by the time that the task has loaded a model.
+    """
+
+    kinds: ClassVar[dict[str, type[Evaluation]]] = {}
 
     #: The added fields that have one entry an image, as an array or a sequence.
     per_image: ClassVar[tuple[str, ...]]
@@ -73,6 +96,9 @@ class Evaluation(ABC):
     seen: Sequence[bool] = field(default=(), repr=False)
     #: The evaluation of all the given images, if some that had been seen are left out of this.
     as_given: Self | None = field(default=None, repr=False)
+
+    def __init_subclass__(cls) -> None:
+        cls.kinds[cls.__name__] = cls
 
     @property
     @abstractmethod
@@ -98,6 +124,16 @@ class Evaluation(ABC):
     def tiles(self) -> dict[str, str]:
         """Single figures by their titles."""
         return {}
+
+    @property
+    def highlights(self) -> list[Highlight]:
+        """The few figures to go by, the most telling first."""
+        return [Highlight(*tile) for tile in self.tiles.items()][:4]
+
+    @property
+    def answers(self) -> Sequence[Answer]:
+        """For each image, if the task's answers are labels that are either right or wrong."""
+        return ()
 
     @property
     def confusion(self) -> Confusion | None:
@@ -147,6 +183,16 @@ class Evaluation(ABC):
             tree["left_out"] = len(self.as_given.data) - len(self.data)
             tree["as_given"] = self.as_given.as_json()
         return tree
+
+    def tree(self) -> dict[str, Any]:
+        """The added fields, as JSON values and arrays."""
+        common = {each.name for each in fields(Evaluation)}
+        return {own.name: getattr(self, own.name) for own in fields(self) if own.name not in common}
+
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any], data: Dataset, predictor: Predictor) -> Self:
+        """From `tree`. Any exception is reported as damage to the file."""
+        return cls(data, **tree)
 
     def judge(self, row: int, otherwise: Predictor | None) -> Predictor | None:
         """The model that judged an image."""

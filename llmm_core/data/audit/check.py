@@ -1,7 +1,7 @@
 """What to know about a data set before trusting a figure that was measured on it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -82,13 +82,15 @@ class Report:
         }
 
 
-def check(splits: Splits, cache: Cache) -> Work[Report]:
+def check(
+    splits: Splits, cache: Cache, search: Callable[[Dataset], Copies] = copies_in
+) -> Work[Report]:
     """Scan every split, and look for what would make a result wrong or too good."""
     splits = yield from scan_splits(splits, cache)
     yield Progress("Looking for duplicates", 0, 0)
     parts = splits.parts
     everything = _everything(splits)
-    copies = copies_in(everything, cache=cache)
+    copies = search(everything)
     return Report(
         splits,
         len(everything),

@@ -10,9 +10,10 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from classifire.views import dialogs, lesson_card
-from classifire.views.window import Window
-from classifire.workspace import opening
+from classifire.views.kit import dialogs
+from classifire.views.shell.window import Window
+from classifire.views.teaching import lesson_card
+from classifire.workspace.documents import opening
 from llmm_core.classifier.overrides import changed
 from llmm_core.registry import preset
 
@@ -103,7 +104,15 @@ class User:
     @property
     def listed(self):
         groups = self.window.images.grid.groups
-        return {name: [tile.file for tile in tiles] for name, tiles in groups.items()}
+        return {name: [tile.source for tile in tiles] for name, tiles in groups.items()}
+
+    @property
+    def detection(self):
+        return self.session.tasks.of(preset("detector"))
+
+    @property
+    def boxes(self):
+        return self.stage.tool_view(self.detection.tool)
 
     @property
     def panel(self):

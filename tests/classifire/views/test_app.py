@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from classifire.views import linux
-from classifire.workspace.project_file import load_project
-from classifire.workspace.recovery import unsaved_work
+from classifire.workspace.documents.project_file import load_project
+from classifire.workspace.documents.recovery import unsaved_work
 
 _PRELUDE = """
 import os, sys
@@ -78,7 +78,7 @@ def test_autosave_brings_back_the_labels_after_a_crash(shapes, tmp_path, monkeyp
 
 
 def test_the_window_needs_no_slow_library():
-    code = "import sys, classifire.views.window; print(*sys.modules)"
+    code = "import sys, classifire.views.shell.window; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "PySide6" in loaded
     assert not {"numba", "scipy", "sklearn", "pyqtgraph", "onnxruntime"} & set(loaded.split())

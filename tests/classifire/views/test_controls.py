@@ -5,15 +5,15 @@ import pytest
 from PySide6.QtGui import QColor, QImageReader
 from PySide6.QtWidgets import QApplication, QWidget
 
-from classifire.views.bars import Bar, Bars
-from classifire.views.confusion import Confusion
-from classifire.views.controls import column, holding
 from classifire.views.export import rendered, save_svg
-from classifire.views.legend import Key, Legend
-from classifire.views.notice_bar import NoticeBar
-from classifire.views.panes import Page
-from classifire.views.plot import Plot
-from classifire.workspace.workspace import Notice
+from classifire.views.kit.bars import Bar, Bars
+from classifire.views.kit.confusion import Confusion
+from classifire.views.kit.controls import column, holding
+from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.panes import Page
+from classifire.views.kit.plot import Plot
+from classifire.views.shell.notice_bar import NoticeBar
+from classifire.workspace.project.workspace import Notice
 
 
 @pytest.mark.parametrize("height", [50, 500])

@@ -15,8 +15,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import llmm_core
-from classifire.workspace import scene
-from classifire.workspace.project_file import load_project
+from classifire.workspace.documents.project_file import load_project
+from classifire.workspace.viewing import scene
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Box
 from llmm_core.registry import preset
@@ -37,7 +37,7 @@ def run(*words, folder):
 
 def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_detector, tmp_path):
     user.drop(scenes / "train.csv")
-    view, finder = user.stage.box_view(), user.viewer.finder
+    view, finder = user.boxes, user.detection.finder
     assert user.window.toolbar.preset.value == "detector" and view.isVisible()
     assert [f.place.getRect() for f in view.canvas.frames] == [
         (b.x, b.y, b.width, b.height) for b in boxes_of(user)
@@ -48,8 +48,6 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     user.do("One step")
     user.do("One step")
     assert len(user.training.curve()) == 2 and user.window.image_tab.curves.isVisible()
-    user.do("Stop and keep")
-    assert "half trained" in user.notice and user.training.running
     user.do("Cancel")
     assert user.workspace.result is None
     user.do("Train")
@@ -58,7 +56,7 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
 
     user.viewer.show(scenes / "test-0.png")
     user.wait()
-    expected = llmm_core.find(result.classifier, scenes / "test-0.png")
+    expected = llmm_core.find(result.predictor, scenes / "test-0.png")
     assert finder.boxes == expected.above() and len(view.canvas.frames) == len(finder.boxes) >= 2
     second = finder.boxes[1]
     user.click(view.canvas, *on_screen(view, (second.x + second.width / 2, second.y + 9)))
@@ -66,9 +64,16 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     assert finder.why.detection == second
     assert reading.evidence.sum() + reading.bias == pytest.approx(second.score, abs=0.01)
     user.click(view.findings.canvases["evidence"])
-    assert user.panel.detection == second and user.canvas.isVisible() and not view.isVisible()
+    assert (
+        user.panel.excerpt.window == finder.why.window
+        and user.canvas.isVisible()
+        and not view.isVisible()
+    )
     user.click(user.canvas, user.patch_point(20))
-    assert user.window.patch.report.panel.detection == second
+    assert (
+        user.window.patch.report.panel.excerpt.window == finder.why.window
+        and user.window.patch.alike.exhibits
+    )
     user.do("Boxes")
     view.findings.slider.setValue(view.findings.slider.minimum())
     assert len(view.canvas.frames) == len(expected.above(-6))
@@ -77,22 +82,19 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     assert finder.boxes == expected.above()
 
     user.do("Results")
-    measured = llmm_core.evaluate_boxes(result.classifier, result.catalogue.splits.test)
-    cell = user.window.view("Results").table.model().index(0, 2).data()
+    measured = llmm_core.evaluate_boxes(result.predictor, result.catalogue.splits.test)
+    cell = user.window.view("Results").tables[0].model().index(0, 2).data()
     assert cell == f"{measured.measures('cross').average_precision:.3f}"
-    user.do("Report as HTML")
-    assert "no report" in user.notice
-    user.stage.legend.opened.emit(0)
-    assert "detector" in user.window.view("Densities").title.text()
+    user.do("Report as HTML", report := tmp_path / "report.html")
+    assert "Mean average precision" in report.read_text("utf-8")
+    user.do("Densities")
+    assert user.window.view("Densities").atlas.profiles
     user.do("Runs")
     assert "mean AP" in user.window.view("Runs").table.model().index(0, 3).data()
-    user.click(user.window.view("Runs").kinds.buttons["sweep"])
-    user.click(user.window.view("Runs").sweep.start)
-    assert "for classifiers" in user.notice
 
     user.do("Save project", path := tmp_path / "scenes.classifire")
     user.drop(path)
-    assert user.workspace.result.boxes["test"].as_json() == measured.as_json()
+    assert user.workspace.result.evaluations["test"].as_json() == measured.as_json()
     assert view.isVisible() and finder.findings
 
 
@@ -107,12 +109,12 @@ def test_a_classifier_takes_the_detectors_place_and_back(user, scenes, quick_det
     user.do("Train")
     assert user.panel.reading.classifier.labelling == "tags"
     user.do("Results")
-    assert user.window.view("Results").table.isVisible()
+    assert user.window.view("Results").tables[0].isVisible()
     user.workspace.restore(first)
     user.wait()
     assert "objects" in user.window.view("Results").meaning.text()
     user.do("Image")
-    assert user.stage.box_view().findings.isVisible()
+    assert user.boxes.findings.isVisible()
 
 
 def test_boxes_are_drawn_on_a_turned_photo_of_a_plain_folder(user, scenes, tmp_path):
@@ -126,7 +128,7 @@ def test_boxes_are_drawn_on_a_turned_photo_of_a_plain_folder(user, scenes, tmp_p
     before = user.workspace.project
     user.viewer.show(folder / "turned.jpg")
     user.do("Draw boxes")
-    view = user.stage.box_view()
+    view = user.boxes
     shown = view.canvas.grab().toImage()
     for point, lightness in zip(on_screen(view, (105, 25), (95, 25)), (255, 0), strict=True):
         assert abs(shown.pixelColor(point.toPoint()).lightness() - lightness) < 40
@@ -155,7 +157,7 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
     folder = shutil.copytree(scenes, tmp_path / "plain", ignore=shutil.ignore_patterns("*.csv"))
     user.open(folder, quick_detector)
     user.do("Draw boxes")
-    view = user.stage.box_view()
+    view = user.boxes
     with (scenes / "train.csv").open() as table:
         for name, label, *place in list(csv.reader(table))[1:]:
             if label == "ring":
@@ -167,7 +169,7 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
     assert len(user.workspace.catalogue.without_class("plain").entries) == 12
     user.do("Train")
     assert view.findings.isVisible()
-    figures = user.workspace.result.run.figures
+    figures = user.workspace.result.run.metrics
     user.do("Copy as command")
     words = shlex.split(QApplication.clipboard().text())
     told = json.loads(run(*words[1:], "--json", folder=tmp_path))
@@ -201,7 +203,7 @@ def test_crops_are_offered_the_detector(user, photos, scenes, quick_detector, tm
     (table := tmp_path / "boxes.csv").write_text("\n".join([lines[0], *rows]))
     user.do("Test table", table)
     user.do("Train")
-    assert "10 objects in 5 test images" in user.window.view("Results").meaning.text()
+    assert "10 objects in 5 images" in user.window.view("Results").meaning.text()
     assert "not boxed" not in user.window.status.text()
     user.do("Copy as command")
     words = shlex.split(QApplication.clipboard().text())
@@ -218,12 +220,12 @@ def test_a_detector_on_its_own_searches_a_folder(user, scenes, detector, tmp_pat
     tab = user.window.view("Classify")
     assert "6 images" in tab.summary.text() and "1 unreadable" in tab.summary.text()
     found = llmm_core.detect(detector, folder / "test-0.png")
-    assert len(tab.stage.box_view().canvas.frames) == len(found) > 0
+    assert len(tab.stage.tool_view(user.detection.tool).canvas.frames) == len(found) > 0
     user.answer(table := tmp_path / "window.csv")
     user.click(tab.save)
     run("detect", model, folder, "--out", "command.csv", folder=tmp_path)
     assert table.read_text("utf-8-sig") == (tmp_path / "command.csv").read_text("utf-8-sig")
-    tab.stage.box_view().findings.slider.setValue(-120)
+    tab.stage.tool_view(user.detection.tool).findings.slider.setValue(-120)
     weak = llmm_core.detect(detector, folder / "test-0.png", -6)
     assert tab.table.model().index(0, 1).data() == str(len(weak))
     user.do("Results")
@@ -246,10 +248,51 @@ def test_a_box_is_only_ever_explained_by_the_detector_that_found_it(
     for settings in (quick_detector, changed(quick_detector, {"features.dimensions": 6})):
         user.workspace.update(settings=settings)
         user.do("Train")
-    assert user.viewer.finder.why
+    assert user.detection.finder.why
     # So that each request is served, and none is replaced by the next.
     user.workspace.settings_changed.connect(user.viewer.lane.finish)
     user.workspace.restore(user.workspace.project.results[0])
     user.wait()
     user.do("Undo")
     assert all(fitting) and user.viewer.scene.close_up
+
+
+def test_a_detector_is_stopped_replayed_swept_and_tuned(user, scenes, quick_detector):
+    user.open(scenes / "train.csv", quick_detector)
+    for _ in range(3):
+        user.do("One step")
+    paused = user.training.step.model.parameters()
+    assert user.detection.finder.findings
+    user.do("Stop and keep")
+    stopped = user.workspace.result
+    assert stopped.remark == "stopped"
+    assert np.array_equal(stopped.predictor.windows.model.parameters(), paused)
+    user.training.replay(0)
+    user.wait()
+    early = llmm_core.find(user.training.replayed.predictor(), user.viewer.file)
+    assert user.detection.finder.findings.boxes == early.boxes
+    assert early.boxes != llmm_core.find(stopped.predictor, user.viewer.file).boxes
+
+    user.do("Runs")
+    runs = user.window.view("Runs")
+    user.click(runs.kinds.buttons["sweep"])
+    runs.sweep.vary.setText("steps=1,2; rounds=0")
+    user.click(runs.sweep.start)
+    figure = user.workspace.project.sweep[1].metrics["test_mean_average_precision"]
+    assert runs.sweep.table.model().index(1, 2).data().endswith(f"{figure:.3f}")
+    user.session.sweeps.tune(0.01)
+    user.wait()
+    assert "best on validation" in user.notice and user.workspace.result is not stopped
+
+
+def test_a_detector_without_test_images_marks_its_mistakes(user, scenes, quick_detector, tmp_path):
+    folder = shutil.copytree(scenes, tmp_path / "scenes", ignore=shutil.ignore_patterns("test*"))
+    # Nothing is there, so no model finds it.
+    Image.new("RGB", (160, 100), "grey").save(blank := folder / "train-0.png")
+    user.open(folder / "train.csv", changed(quick_detector, {"folds": 5}))
+    user.do("Train")
+    user.choose(user.window.images.filter, "wrong")
+    assert blank in user.listed["ring"]
+    user.viewer.account_for(blank)
+    user.wait()
+    assert user.boxes.isVisible() and "is shown" in user.stage.fold_note.text.text()

@@ -6,6 +6,8 @@ import threading
 import pytest
 from PySide6.QtCore import QPoint, QPointF
 
+from classifire.workspace.predicting import predictions
+
 
 @pytest.fixture
 def trained(user, photos, quick):
@@ -71,8 +73,8 @@ def test_an_empty_pile_shows_no_image_and_new_images_are_all_listed(trained, new
 
 
 def test_a_cancelled_list_says_so_and_stays_as_it_is_shown(trained, new, monkeypatch):
-    inbox, gate = trained.session.inbox, threading.Event()
-    filling = inbox._filling
+    inbox, gate = trained.session.predictions, threading.Event()
+    filling = predictions._filling
 
     def held(classifier, paths, rows):
         for progress in filling(classifier, paths, rows):
@@ -80,7 +82,7 @@ def test_a_cancelled_list_says_so_and_stays_as_it_is_shown(trained, new, monkeyp
             if len(rows) == 2:
                 gate.wait()
 
-    monkeypatch.setattr(inbox, "_filling", held)
+    monkeypatch.setattr(predictions, "_filling", held)
     trained.window.commands.classify([new])
     trained.qtbot.waitUntil(lambda: len(inbox.rows) == 2, timeout=60_000)
     written = inbox.rows

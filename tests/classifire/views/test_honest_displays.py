@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog, QLabel
 
-from classifire.views import dialogs
-from classifire.views.legend import Legend
-from classifire.views.theme import colour
-from llmm_core.classifier.evaluation import Evaluation
+from classifire.views.kit import dialogs
+from classifire.views.kit.legend import Legend
+from classifire.views.kit.theme import colour
+from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Dataset
 
@@ -49,7 +49,7 @@ def measured_scores(user, file):
 def test_a_mistake_shows_the_model_that_made_it(user, photos, quick, labelling):
     stray = train_with_a_stray(user, photos, quick, labelling)
     measured, note = measured_scores(user, stray), user.stage.fold_note
-    final = user.workspace.result.classifier.explain(stray).scores
+    final = user.workspace.result.predictor.explain(stray).scores
     assert final != pytest.approx(measured, abs=0.05)
     click_mistake(user, stray)
     assert user.panel.reading.explanation.scores == pytest.approx(measured, abs=0.01)
@@ -84,7 +84,7 @@ def test_classify_shows_the_final_model_also_for_a_training_image(user, photos, 
     click_mistake(user, stray)
     user.do("Classify images", [stray])
     assert user.viewer.file == stray
-    assert user.panel.reading.classifier.model is user.workspace.result.classifier.model
+    assert user.panel.reading.classifier.model is user.workspace.result.predictor.model
 
 
 def test_a_reopened_project_says_whose_picture_it_shows(user, photos, quick, tmp_path):
@@ -93,7 +93,7 @@ def test_a_reopened_project_says_whose_picture_it_shows(user, photos, quick, tmp
     user.do("Synthetic example")
     user.drop(tmp_path / "p.classifire")
     click_mistake(user, stray)
-    note, final = user.stage.fold_note, user.workspace.result.classifier
+    note, final = user.stage.fold_note, user.workspace.result.predictor
     assert user.panel.reading.classifier.model is final.model
     assert note.isVisible() and not note.fold.isVisible()
     assert re.match(r"The final model is shown.* and said rings \(", note.text.text())
@@ -136,7 +136,7 @@ def test_results_name_the_positive_class_and_show_one_error_in_3000(user, photos
     many = Dataset((samples[0], samples[-1]) * 1500, ("bad", "good"), "classes")
     scores = 5 * np.eye(2)[many.truth()[:, 0]]
     scores[0] = scores[0, ::-1]
-    result.evaluations["test"] = Evaluation(many, many.classes, scores)
+    result.evaluations["test"] = LabelEvaluation(many, many.classes, scores)
     user.do("Results")
     results = user.window.view("Results")
     texts = [each.text() for each in results.findChildren(QLabel)]

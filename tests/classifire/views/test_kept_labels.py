@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
-from classifire.workspace import opening
+from classifire.workspace.documents import opening
 from llmm_core.data.dataset import Box
 
 COMPOSED = "Käfer"
@@ -18,7 +18,7 @@ DECOMPOSED = unicodedata.normalize("NFD", COMPOSED)
 def draw_box(user, file):
     user.viewer.show(file)
     user.do("Draw boxes")
-    canvas = user.stage.box_view().canvas
+    canvas = user.boxes.canvas
     user.drag(canvas, *(canvas.to_screen().map(QPointF(at, at)) for at in (10, 40)))
     assert user.workspace.catalogue.by_file[file].sample.boxes
 
@@ -26,7 +26,7 @@ def draw_box(user, file):
 def delete_box(user, file):
     user.viewer.show(file)
     user.do("Draw boxes")
-    canvas = user.stage.box_view().canvas
+    canvas = user.boxes.canvas
     user.click(canvas, canvas.to_screen().map(QPointF(25, 25)))
     QTest.keyClick(canvas, Qt.Key.Key_Delete)
     user.wait()
@@ -54,7 +54,7 @@ def test_labels_come_back_after_a_save_and_other_edits(user, photos, quick, tmp_
     draw_box(user, second)
     user.viewer.show(bare)
     user.wait()
-    user.click(user.stage.box_view().editor.nothing)
+    user.click(user.boxes.editor.nothing)
     user.answer("hoops")
     user.pick(user.window.images.class_menu("rings"), "Rename…")
     user.do("Save project", path := tmp_path / "boxed.classifire")
@@ -142,9 +142,9 @@ def test_a_name_is_one_class_however_it_is_written(
         user.pick(images.class_menu("stripes"), "Rename…")
     else:
         draw_box(user, photos / "stripes/0.png")
-        user.stage.box_view().editor.choose(0)
+        user.boxes.editor.choose(0)
         user.answer(given)
-        user.click(user.stage.box_view().editor.add)
+        user.click(user.boxes.editor.add)
         assert user.workspace.catalogue.by_file[user.viewer.file].sample.boxes == (
             Box(known, 10, 10, 30, 30),
         )

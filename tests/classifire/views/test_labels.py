@@ -5,7 +5,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from classifire.workspace.marks import marks_of
+from classifire.workspace.project.marks import marks_of
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.verdict import probabilities
 
@@ -34,7 +34,7 @@ def test_a_renamed_class_makes_no_mistakes_and_does_not_come_back(trained, shape
     trained.answer(name)
     trained.pick(trained.window.images.class_menu("rings"), "Rename…")
     assert mistakes(trained) <= before
-    trained.viewer.show(catalogue.by_label["rings"][0].file)
+    trained.viewer.show(catalogue.by_label["rings"][0].source)
     trained.do("Alignment")
     assert trained.stage.verdict.detail.text().startswith("Right")
     trained.drop(shapes / "test/rings")
@@ -45,7 +45,7 @@ def test_a_renamed_class_makes_no_mistakes_and_does_not_come_back(trained, shape
 
 
 def test_an_accepted_verdict_never_replaces_a_label(trained):
-    file = trained.workspace.catalogue.by_label["rings"][-1].file
+    file = trained.workspace.catalogue.by_label["rings"][-1].source
     other = next(name for name in trained.workspace.catalogue.classes if name != "rings")
     trained.workspace.edit_data("", lambda data: data.labelled({file}, "rings", False))
     trained.workspace.edit_data("", lambda data: data.labelled({file}, other))

@@ -8,10 +8,10 @@ from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from classifire.views.lesson_card import lessons
-from classifire.views.overlays import density_groups
-from classifire.workspace.project_file import load_project
-from classifire.workspace.recovery import unsaved_work
+from classifire.views.teaching.lesson_card import lessons
+from classifire.views.viewer.overlays import density_groups
+from classifire.workspace.documents.project_file import load_project
+from classifire.workspace.documents.recovery import unsaved_work
 
 
 def colours(user):
@@ -60,7 +60,7 @@ def test_stopping_keeps_the_model_and_it_can_go_further(user):
     paused = user.training.step.model.parameters()
     user.click(user.window.toolbar.stop)
     stopped = user.workspace.result
-    assert np.array_equal(stopped.classifier.model.parameters(), paused)
+    assert np.array_equal(stopped.predictor.model.parameters(), paused)
     user.click(user.window.toolbar.further)
     further = user.workspace.result
     assert (stopped.remark, further.remark) == ("stopped", "trained further")
@@ -74,17 +74,17 @@ def test_a_gmd_becomes_the_start_of_an_llmm(user):
     user.choose(kind, "gmd")
     assert "training.steps" not in user.window.form.fields
     user.do("Train")
-    gaussians = user.workspace.result.classifier.model.parameters()
+    gaussians = user.workspace.result.predictor.model.parameters()
     user.choose(user.window.form.fields["model.kind"].choice, "llmm")
     user.do("Train further")
-    assert np.array_equal(user.workspace.result.gmd.model.parameters(), gaussians)
+    assert np.array_equal(user.workspace.result.baseline.model.parameters(), gaussians)
 
 
 def test_cancelling_keeps_the_features_and_no_model(user):
     user.do("Synthetic example")
     user.do("One step")
     user.click(user.window.job_bars[0].cancel)
-    assert user.workspace.result is None and user.training.prepared is not None
+    assert user.workspace.result is None and user.training.extracted is not None
     assert user.viewer.scene.mode == "points"
 
 

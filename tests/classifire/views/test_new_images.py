@@ -37,7 +37,7 @@ def column(user, at):
 
 @pytest.mark.parametrize("name", ["stripes", "=unheard of"])
 def test_a_correction_is_listed_exported_sorted_and_saved(trained, new, tmp_path, name):
-    said = [trained.workspace.result.classifier.predict(file) for file in new]
+    said = [trained.workspace.result.predictor.predict(file) for file in new]
     trained.do("Add class", "=unheard of")
     trained.drop(*new)
     tab = trained.window.view("Classify")
@@ -110,7 +110,7 @@ def test_the_list_grows_and_is_saved(user, photos, quick, detector, new, tmp_pat
     user.do("Classify")
     tab = user.window.view("Classify")
     assert column(user, 0) == names and "1 unreadable" in tab.summary.text()
-    (user.session.searches if kind == "detector" else user.session.inbox).clear()
+    user.session.predictions.clear()
     assert tab.empty.isVisible() and user.window.isWindowModified()
     user.drop(new[3])
     assert column(user, 0) == ["3.png"]
@@ -122,6 +122,6 @@ def test_another_model_judges_the_whole_list(trained, new):
     trained.workspace.set("seed", 1)
     trained.do("Train")
     trained.drop(new[1])
-    inbox, model = trained.session.inbox, trained.workspace.result.classifier
-    scores = {row.file: inbox.verdict(row).scores for row in inbox.rows}
+    inbox, model = trained.session.predictions, trained.workspace.result.predictor
+    scores = {row.file: inbox.listing.unpacked(row).scores for row in inbox.rows}
     assert scores == {file: model.predict(file).scores for file in new[:2]}

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QScrollArea, QToolButton
 
-from classifire.views.window import Window
+from classifire.views.shell.window import Window
 from llmm_core.classifier.overrides import changed
 
 #: 1920×1080 at 200 %, less a title bar.

@@ -87,19 +87,19 @@ def test_a_patch_shows_its_pixels_its_reconstruction_and_its_like(student):
 
 def test_only_what_changed_is_computed_again(student, monkeypatch):
     student.do("Train")
-    first, prepared = student.workspace.result, student.training.prepared
+    first, prepared = student.workspace.result, student.training.extracted
     student.type("model.densities", "2")
     assert student.stage.verdict.outdated.isVisible()
-    assert student.panel.reading.classifier.model is first.classifier.model
+    assert student.panel.reading.classifier.model is first.predictor.model
     student.do("Train")
-    assert student.training.prepared is prepared and not student.stage.verdict.outdated.isVisible()
+    assert student.training.extracted is prepared and not student.stage.verdict.outdated.isVisible()
     student.pick(student.window.form.new_feature, "SIFT at SIFT points")
     student.choose(student.window.form.fields["model.positions"].choice, "place")
     student.viewer.show(None)
     student.wait()
     monkeypatch.setattr(Patches, "describe", lambda *_: pytest.fail("the pixels were cut again"))
     student.do("Train")
-    assert [p.dimensions for p in student.training.prepared.pipeline.projections] == [14, 42]
+    assert [p.dimensions for p in student.training.extracted.projections] == [14, 42]
 
 
 @pytest.mark.parametrize("change", ["none", "label", "seed", "validation"])
@@ -121,7 +121,7 @@ def test_the_copied_command_gives_the_same_model(student, tmp_path, monkeypatch,
     validation = result.evaluations["validation"]
     assert told["validation"]["error_rate"] == validation.measures.error_rate
     scores = [
-        each.evaluate(validation.data).scores for each in (load("model.llmm"), result.classifier)
+        each.evaluate(validation.data).scores for each in (load("model.llmm"), result.predictor)
     ]
     assert np.allclose(*scores, atol=1e-4)
 

@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from classifire.workspace.project_file import load_project
-from classifire.workspace.recovery import unsaved_work
+from classifire.workspace.documents.project_file import load_project
+from classifire.workspace.documents.recovery import unsaved_work
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_processes_that_save_at_once_all_keep_their_work(path):
 import sys
 from dataclasses import replace
 from pathlib import Path
-from classifire.workspace.opening import open_any
+from classifire.workspace.documents.opening import open_any
 from llmm_core import Cache
 from llmm_core.progress import finish
 opened = finish(open_any(Path(sys.argv[1]), Cache()))

@@ -84,7 +84,7 @@ def test_a_project_with_a_held_out_fifth_opens_whole_and_then_learns_from_all(
     user.do("Copy as command")
     monkeypatch.chdir(tmp_path)
     assert main(shlex.split(QApplication.clipboard().text())[1:]) == 0
-    assert same_answers(llmm_core.load("model.llmm"), new.classifier, new.catalogue.first_file)
+    assert same_answers(llmm_core.load("model.llmm"), new.predictor, new.catalogue.first_file)
 
 
 @pytest.mark.parametrize("way", ["moved", "opened"])
@@ -128,8 +128,8 @@ def test_a_replaced_image_outdates_the_run_and_is_learned_from(user, labelling, 
             assert "Out of date" in user.window.status.text()
             user.do("Save project")
     user.do("Train")
-    new = user.workspace.result.classifier
-    assert not user.workspace.outdated() and not same_answers(new, old.classifier, files[1])
+    new = user.workspace.result.predictor
+    assert not user.workspace.outdated() and not same_answers(new, old.predictor, files[1])
     assert same_answers(new, llmm_core.train(data, settings), files[1])
 
 
@@ -139,7 +139,7 @@ def test_training_further_begins_anew_on_replaced_images(user, photos, quick):
     user.session.watch.stop()
     replace_picture(photos / "rings/0.png", photos / "stripes/0.png")
     user.do("Train further")
-    model = user.workspace.result.classifier
+    model = user.workspace.result.predictor
     assert same_answers(model, llmm_core.train(photos, quick), photos / "rings/1.png")
 
 
@@ -165,5 +165,5 @@ def test_a_smaller_picture_in_the_place_of_a_boxed_one_trains_as_its_table_does(
     assert user.workspace.catalogue.by_file[file].sample.boxes == boxes
     with pytest.warns(UserWarning, match="outside the image"):
         expected = llmm_core.train(folder / "train.csv", quick_detector)
-    assert same_answers(user.workspace.result.classifier, expected, folder / "train-1.png")
+    assert same_answers(user.workspace.result.predictor, expected, folder / "train-1.png")
     assert user.notice.startswith("train-0.png") and "left out" in user.notice

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from classifire.workspace.recovery import unsaved_work
+from classifire.workspace.documents.recovery import unsaved_work
 from llmm_core import load
 from llmm_core.registry import preset
 
@@ -97,7 +97,7 @@ def test_a_pasted_image_gets_a_reason_and_a_label_only_when_accepted(trained, sh
     file, images = shapes / "test/rings/0.png", len(trained.workspace.catalogue.entries)
     QApplication.clipboard().setImage(QImage(str(file)))
     trained.do("Paste image")
-    expected = trained.workspace.result.classifier.predict(file)
+    expected = trained.workspace.result.predictor.predict(file)
     assert trained.window.tab == "Classify" and trained.viewer.scene.mode == "evidence"
     assert trained.panel.reading.explanation.verdict.scores == expected.scores
     assert len(trained.workspace.catalogue.entries) == images
@@ -121,7 +121,7 @@ def test_a_folder_becomes_a_table_and_sorted_copies(trained, shapes, tmp_path):
     with (tmp_path / "verdicts.csv").open(encoding="utf-8-sig") as file:
         rows = {row["file"]: row for row in csv.DictReader(file)}
     assert rows.pop(str(new / "empty.jpg"))["status"] == "unreadable: the file is empty"
-    classifier = trained.workspace.result.classifier.with_unsure_below(0.85)
+    classifier = trained.workspace.result.predictor.with_unsure_below(0.85)
     verdicts = [classifier.predict(name) for name in rows]
     assert [(v.label, v.status) for v in verdicts] == [
         (r["label"], r["status"]) for r in rows.values()
@@ -135,7 +135,7 @@ def test_a_folder_becomes_a_table_and_sorted_copies(trained, shapes, tmp_path):
 
 def test_a_saved_model_opens_on_its_own(trained, photos, shapes, tmp_path):
     file = shapes / "test/crosses/1.png"
-    expected = trained.workspace.result.classifier.predict(file).scores
+    expected = trained.workspace.result.predictor.predict(file).scores
     trained.do("Save model", tmp_path / "shapes.llmm")
     trained.do("Report as HTML", tmp_path / "report.html")
     assert "crosses" in (tmp_path / "report.html").read_text("utf-8")
@@ -196,7 +196,7 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
     assert user.window.view("Densities").atlas.profiles
     user.do("Results")
     model, tag = (
-        user.window.view("Results").table.model(),
+        user.window.view("Results").tables[0].model(),
         user.workspace.result.evaluations["validation"].measures.per_class[0],
     )
     assert [model.index(0, at).data() for at in (0, 4, 5)] == [
@@ -233,8 +233,10 @@ def test_opening_another_project_leaves_nothing_but_loses_nothing(trained, shape
     trained.drop(shapes / "test/rings/0.png")
     trained.do("Synthetic example")
     session = trained.session
-    assert not (trained.workspace.project.results or session.inbox.rows or trained.training.history)
-    assert trained.training.prepared is None and not trained.workspace.undo.canUndo()
+    assert not (
+        trained.workspace.project.results or session.predictions.rows or trained.training.history
+    )
+    assert trained.training.extracted is None and not trained.workspace.undo.canUndo()
     assert not trained.window.image_tab.curves.isVisible() and trained.panel.reading is None
     trained.window.advice.offer_recovery()
     dict(trained.window.notices.notice.actions)["Restore"]()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from classifire.workspace.catalogue import Catalogue
+from classifire.workspace.project.catalogue import Catalogue
 from llmm_core.data.dataset import Box, Dataset, Sample, Splits
 
 

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from classifire.workspace import own_files
-from classifire.workspace.command import as_command
+from classifire.workspace.documents.command import as_command
+from classifire.workspace.project import own_files
 
 
 @pytest.mark.parametrize(

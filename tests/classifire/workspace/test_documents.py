@@ -1,6 +1,7 @@
 import pytest
 
-from classifire.workspace import recovery
+from classifire.views.registry import TASKS
+from classifire.workspace.documents import recovery
 from classifire.workspace.session import Session
 from llmm_core import InputError
 
@@ -8,7 +9,7 @@ from llmm_core import InputError
 @pytest.fixture
 def session(qtbot, shapes, quick, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    made = Session()
+    made = Session(TASKS)
     made.documents.open(shapes)
     qtbot.waitUntil(lambda: made.idle, timeout=60_000)
     made.workspace.update(settings=quick)

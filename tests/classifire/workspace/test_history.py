@@ -3,12 +3,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from classifire.workspace import history
-from llmm_core.training.trainer import Step
+from classifire.workspace.training import history
+from llmm_core.training.step import Step
 
 
 def filled(steps, parameters, event):
-    kept = history.History(None, None)
+    kept = history.History()
     model = SimpleNamespace(parts=[SimpleNamespace(size=parameters)])
     for n in range(steps):
         kept.add(Step("", n, steps, n, event(n), -n, {"train": 0.5}, model, (model,)))

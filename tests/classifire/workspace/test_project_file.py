@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classifire.workspace.catalogue import Catalogue
-from classifire.workspace.opening import open_any
-from classifire.workspace.project import Project
-from classifire.workspace.project_file import FORMAT, load_project, save_project
+from classifire.workspace.documents.opening import open_any
+from classifire.workspace.documents.project_file import FORMAT, load_project, save_project
+from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.project import Project
 from llmm_core import Cache, InputError, detect
 from llmm_core.archive import write_archive
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
@@ -35,9 +35,9 @@ def test_projects_of_every_format_open_and_score_as_they_did(path):
     opened = finish(open_any(path, Cache()))
     project, result = opened.project, opened.project.current
     assert not opened.missing and project.catalogue.classes == ("across", "upright")
-    assert result.catalogue is project.catalogue and result.gmd and len(result.curve) > 5
+    assert result.catalogue is project.catalogue and result.baseline and len(result.curve) > 5
     test = result.evaluations["test"]
-    assert np.allclose(result.classifier.evaluate(test.data).scores, test.scores, atol=0.05)
+    assert np.allclose(result.predictor.evaluate(test.data).scores, test.scores, atol=0.05)
 
 
 @pytest.mark.parametrize("folder", [path.parent for path in FIXTURES], ids=lambda path: path.name)
@@ -53,10 +53,10 @@ def test_detectors_of_every_format_open_with_their_boxes_and_find_what_they_did(
         for box in sample.boxes
     }
     expected = json.loads((folder / "scenes.json").read_text())
-    precisions = {name: boxes.mean_average_precision for name, boxes in result.boxes.items()}
+    precisions = {name: boxes.mean_average_precision for name, boxes in result.evaluations.items()}
     assert precisions == pytest.approx(expected["mean_average_precision"])
     for name, boxes in expected["found"].items():
-        found = detect(result.classifier, folder / "scenes" / name, -1)
+        found = detect(result.predictor, folder / "scenes" / name, -1)
         assert boxes
         for label, score, *place in boxes:
             near = pytest.approx(place, abs=0.5)
@@ -79,7 +79,7 @@ names = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=6
 boxes = st.builds(Box, names, *[st.floats(0, 99)] * 4, st.booleans())
 facts = st.builds(
     Facts, names, st.integers(8, 99), st.integers(8, 99), st.booleans(),
-    st.binary(min_size=4, max_size=4), st.none() | st.integers(0, 9) | st.floats(0, 1),
+    st.none() | st.integers(0, 9) | st.floats(0, 1),
 )  # fmt: skip
 labels = st.lists(names, max_size=2).map(tuple)
 files = st.lists(st.text("aä 犬&", min_size=1, max_size=3), min_size=1, max_size=3)
@@ -136,7 +136,7 @@ def test_a_full_disk_leaves_the_last_good_copy(saved):
     script = """
 import resource, sys
 from pathlib import Path
-from classifire.workspace.project_file import load_project, save_project
+from classifire.workspace.documents.project_file import load_project, save_project
 path = Path(sys.argv[1])
 project, room = load_project(path), path.stat().st_size // 2
 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
@@ -152,7 +152,7 @@ def test_a_kill_in_mid_save_leaves_the_last_good_copy(saved):
     script = """
 import sys, time, numpy
 from pathlib import Path
-from classifire.workspace.project_file import load_project, save_project
+from classifire.workspace.documents.project_file import load_project, save_project
 write = numpy.lib.format.write_array
 numpy.lib.format.write_array = lambda *a: (write(*a), print(flush=True), time.sleep(60))
 save_project(load_project(Path(sys.argv[1])), Path(sys.argv[1]))

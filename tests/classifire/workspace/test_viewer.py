@@ -2,15 +2,15 @@
 
 import pytest
 
-from classifire.workspace.navigation import Tab
-from classifire.workspace.scene import Mode
+from classifire.views.registry import TASKS
 from classifire.workspace.session import Session
-from classifire.workspace.viewer import ModelInView, PatchAddress
+from classifire.workspace.tasks.request import Mode, Tab
+from classifire.workspace.viewing.viewer import PatchAddress
 
 
 @pytest.fixture
 def session(qapp, shapes, quick, settle_session):
-    opened = Session()
+    opened = Session(TASKS)
     opened.documents.open(shapes)
     settle_session(opened)
     opened.workspace.update(settings=quick)
@@ -32,18 +32,15 @@ def trained(session, settle_session):
 
 
 @pytest.mark.parametrize("mode", Mode)
-def test_without_a_model_only_points_and_boxes_are_drawn(session, mode):
+def test_without_a_model_only_points_are_drawn(session, mode):
     session.viewer.set_mode(mode)
     request = session.viewer.request()
-    assert session.viewer.model_in_view is ModelInView.NONE and not request.models
-    assert request.mode is (Mode.BOXES if mode is Mode.BOXES else Mode.POINTS)
+    assert session.viewer.task is None and not request.models
+    assert request.mode is Mode.POINTS
 
 
 def test_only_the_first_model_changes_the_mode(trained, settle_session):
-    assert (trained.viewer.model_in_view, trained.viewer.mode) == (
-        ModelInView.CLASSIFIER,
-        Mode.EVIDENCE,
-    )
+    assert (trained.viewer.task.kind, trained.viewer.mode) == ("classifier", Mode.EVIDENCE)
     trained.viewer.set_mode(Mode.POINTS)
     trained.training.train()
     settle_session(trained)
@@ -57,10 +54,7 @@ def test_a_detector_opens_with_its_boxes(session, scenes, quick_detector, settle
     session.viewer.set_mode(Mode.POINTS)
     session.training.train()
     settle_session(session)
-    assert (session.viewer.model_in_view, session.viewer.scene.mode) == (
-        ModelInView.DETECTOR,
-        Mode.BOXES,
-    )
+    assert session.viewer.scene.mode is session.tasks.of(quick_detector).tool
     assert not session.viewer.can_compare
 
 

@@ -245,7 +245,7 @@ def test_a_subset_keeps_links_through_images_that_are_left_out():
 
 
 def test_a_projects_missing_images_are_known_by_their_digests(picture):
-    missing = [Facts(digest, 9, 9, False, bytes(304)) for digest in "aba"]
+    missing = [Facts(digest, 9, 9, False) for digest in "aba"]
     assert find_copies([*missing, *facts([picture(0)] * 2)]).groups == [[0, 2], [3, 4]]
 
 

@@ -1,0 +1,1 @@
+"""What labelling whole images brings to the window."""

@@ -1,0 +1,1 @@
+"""What finding objects brings to the window."""

@@ -1,0 +1,1 @@
+"""Plain widgets, which know nothing of a session."""

@@ -1,0 +1,115 @@
+"""The key to an overlay's colours. Pointing at a density lifts it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from classifire.views.kit.keys import ENTER_KEYS, STEP_KEYS
+from classifire.views.kit.painting import fill, smooth, write
+from classifire.views.kit.theme import colour
+
+
+class Key(NamedTuple):
+    ink: QColor
+    text: str
+    #: Shown after the text, if there is room.
+    detail: str = ""
+    density: int | None = None
+
+
+class Legend(QWidget):
+    lifted = Signal(object)
+    opened = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(mouseTracking=True)
+        self.setAccessibleName("Legend")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.keys: list[Key] = []
+        self.density: int | None = None
+        self._title = ""
+
+    def present(self, title: str, keys: Sequence[Key]) -> None:
+        self._title, self.keys = title, list(keys)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self.fontMetrics().height() + 8)
+
+    def boxes(self) -> list[tuple[QRectF, str]]:
+        """Each key's place, and its detail if there is room. The longest texts give way first."""
+        advance, pad = self.fontMetrics().horizontalAdvance, self.height() * 0.5 + 18
+        room = self.width() - 6 - pad * len(self.keys)
+        for details in ([f" {k.detail}".rstrip() for k in self.keys], [""] * len(self.keys)):
+            texts = (key.text + detail for key, detail in zip(self.keys, details, strict=True))
+            widths = [advance(text) for text in (self._title, *texts)]
+            if sum(widths) <= room:
+                break
+        most = _widest_that_fits(widths, room)
+        left, boxes = min(widths[0], most) + 6 * bool(self._title), []
+        for width in widths[1:]:
+            boxes.append(QRectF(left, 0, min(width, most) + pad, self.height()))
+            left = boxes[-1].right()
+        return list(zip(boxes, details, strict=True))
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        swatch, boxes = self.height() * 0.5, self.boxes()
+        with QPainter(self) as painter:
+            smooth(painter)
+            room = boxes[0][0].left() if boxes else self.width()
+            write(painter, QRectF(0, 0, room, self.height()), self._title, "muted")
+            for key, (box, detail) in zip(self.keys, boxes, strict=True):
+                if key.density is not None and key.density == self.density:
+                    fill(painter, box, colour("hover"), 5)
+                fill(painter, QRectF(box.left() + 6, swatch / 2, swatch, swatch), key.ink)
+                words = box.adjusted(swatch + 11, 0, 0, 0)
+                write(painter, words, key.text, "text")
+                indent = self.fontMetrics().horizontalAdvance(key.text)
+                write(painter, words.adjusted(indent, 0, 0, 0), detail, "muted")
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        pairs = zip(self.keys, self.boxes(), strict=True)
+        self._lift(
+            next((k.density for k, (box, _) in pairs if box.contains(event.position())), None)
+        )
+
+    def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
+        self._open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        order = [None, *(key.density for key in self.keys if key.density is not None)]
+        if event.key() in STEP_KEYS:
+            now = order.index(self.density) if self.density in order else 0
+            self._lift(order[(now + STEP_KEYS[event.key()]) % len(order)])
+        elif event.key() in ENTER_KEYS:
+            self._open()
+        else:
+            super().keyPressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut):
+            self._lift(None)
+        return super().event(event)
+
+    def _open(self) -> None:
+        if self.density is not None and self.density >= 0:
+            self.opened.emit(self.density)
+
+    def _lift(self, density: int | None) -> None:
+        if density != self.density:
+            self.density = density
+            self.lifted.emit(density)
+            self.update()
+
+
+def _widest_that_fits(widths: Sequence[int], room: float) -> float:
+    """The width to which the widest must be cut, so that all fit into `room`."""
+    for at, width in enumerate(sorted(widths)):
+        if width > (share := room / (len(widths) - at)):
+            return max(0, share)
+        room -= width
+    return max(widths)

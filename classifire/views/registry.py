@@ -1,0 +1,6 @@
+"""The tasks that bring something to the window. A new one is one more entry."""
+
+from classifire.views.classifier.support import ClassifierSupport
+from classifire.views.detection.support import DetectionSupport
+
+TASKS = [ClassifierSupport, DetectionSupport]

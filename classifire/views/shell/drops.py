@@ -1,0 +1,70 @@
+"""What becomes of the files and pictures that are dropped on the window or pasted into it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from classifire.views.commands import Commands
+from classifire.workspace.project.own_files import Pasted
+from classifire.workspace.session import Session
+from classifire.workspace.tasks.request import Tab
+from llmm_core.data.images.finding import IMAGE_SUFFIXES
+from llmm_core.data.names import role_of
+
+
+def paste(session: Session) -> None:
+    receive(session, QApplication.clipboard().mimeData() or QMimeData())
+
+
+def receive(
+    session: Session, data: QMimeData, on_list: bool = False, group: str | None = None
+) -> None:
+    """`group` is the heading under which it was dropped, if that was in the list of images."""
+    workspace, documents = session.workspace, session.documents
+    paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+    # Whoever selects all that is in a folder also gets its notes and the system's files.
+    folders = [path for path in paths if path.is_dir()]
+    images = [p for p in paths if p.suffix.lower() in IMAGE_SUFFIXES and p not in folders]
+    plain = bool(folders) and all(map(_is_plain, folders))
+    catalogue = workspace.catalogue if on_list else None
+    if not paths:
+        _receive_picture(session, data)
+    elif catalogue and plain:
+        documents.add_images(folders, None)
+    elif catalogue and images and group in catalogue.classes:
+        documents.add_images(images, group)
+    elif (
+        workspace.result
+        and folders
+        and (session.navigation.tab is Tab.CLASSIFY or (plain and not folders[1:]))
+    ):
+        Commands(session).classify(folders + images)
+    elif folders[1:] and not all(role_of(folder.name) for folder in folders):
+        documents.open_classes(folders)
+    elif images:
+        Commands(session).classify(folders + images)
+    else:
+        # `train` and `test` are the parts of one data set, and not its classes.
+        documents.open(folders[0].parent if folders[1:] else paths[0])
+
+
+def _is_plain(folder: Path) -> bool:
+    """Whether it has no labels, as it might have in subfolders or in a table."""
+    visible = (entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    return not any(entry.suffix.lower() == ".csv" or entry.is_dir() for entry in visible)
+
+
+def _receive_picture(session: Session, data: QMimeData) -> None:
+    from classifire.views.export import png_bytes
+
+    if not data.hasImage():
+        session.workspace.complain("There is no image or file to paste.")
+        return
+    image = QImage(data.imageData())
+    session.documents.saves.submit(
+        "paste",
+        lambda: Pasted.of(png_bytes(image)),
+        lambda pasted: Commands(session).classify([pasted]),
+    )

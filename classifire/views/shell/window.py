@@ -1,0 +1,228 @@
+"""The main window: the images, the tabs, the settings and the patch."""
+
+from typing import Any
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
+
+from classifire.views.browser.image_list import ImageList
+from classifire.views.browser.thumbnails import Thumbnails
+from classifire.views.commands import Commands
+from classifire.views.kit import dialogs, theme
+from classifire.views.kit.controls import Elided, column, holding, row, rule
+from classifire.views.kit.panes import Lazy, ScrollingTab
+from classifire.views.kit.theme import Theme
+from classifire.views.registry import TASKS
+from classifire.views.settings.settings_form import SettingsForm
+from classifire.views.shell import placement
+from classifire.views.shell.advice import Advice
+from classifire.views.shell.drops import receive
+from classifire.views.shell.job_bar import JobBar
+from classifire.views.shell.menus import Handlers, Menus
+from classifire.views.shell.notice_bar import NoticeBar
+from classifire.views.shell.toolbar import Toolbar
+from classifire.views.tabs.makers import common_tab
+from classifire.views.teaching.lesson_card import LessonCard
+from classifire.views.viewer.image_tab import ImageTab
+from classifire.views.viewer.patch_panel import PatchPanel
+from classifire.workspace.project.summary import status_line
+from classifire.workspace.session import Session
+from classifire.workspace.tasks.request import Tab
+from llmm_core.errors import InputError
+
+_PRESENTATION_ZOOM = 1.45
+_FULL_SCREEN = Qt.WindowState.WindowFullScreen
+
+
+class Window(QMainWindow):
+    TABS = tuple(Tab)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowIcon(theme.icon("classifire"))
+        self.memory = QSettings(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "classifire", "window"
+        )
+        remembered = self.memory.value("theme")
+        self.theme = next((each for each in Theme if each == remembered), Theme.SYSTEM)
+        self.presenting = False
+        self._dress()
+        self.session = session = Session(TASKS)
+        self.commands, self.thumbnails = Commands(session), Thumbnails(session)
+        self.images, self.form = (
+            ImageList(session, self.thumbnails),
+            SettingsForm(session.workspace),
+        )
+        self.patch, self.notices = PatchPanel(session), NoticeBar()
+        self.lesson, self.advice = LessonCard(session), Advice(session, self.notices, self.memory)
+        self._views: dict[tuple[Tab, object], QWidget] = {}
+        self._lay_out()
+        self.image_tab = ImageTab(session, self.commands.open_folder)
+        self._views[Tab.IMAGE, None] = self.image_tab
+        self._pages.addWidget(self.image_tab)
+        handlers = Handlers(
+            self.commands,
+            self.images,
+            self.slide,
+            self._export_replay,
+            self.lesson.begin,
+            self.advice.discard,
+            self.toggle_presentation,
+            self.set_theme,
+        )
+        self.menus = Menus(self, session, handlers, self.memory)
+        self.menus.themes[self.theme].setChecked(True)
+        self.toolbar = Toolbar(session, self.menus, self.commands.choose_preset)
+        self.addToolBar(self.toolbar)
+        self._connect()
+        self._show_status()
+        self.image_tab.setFocus()
+
+    def _lay_out(self) -> None:
+        self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
+        for name in self.TABS:
+            self.tabs.addTab(name)
+        self._head = row(self.tabs, None, margins=(6, 0, 0, 0))
+        centre = column(self._head, rule(), self.notices, self.lesson, (self._pages, 1), spacing=0)
+        self._side = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        self._columns = QSplitter(handleWidth=1)
+        self._side.addWidget(self.form)
+        self._side.addWidget(self.patch)
+        for part in (self.images, holding(centre, "panel"), self._side):
+            self._columns.addWidget(part)
+        self._columns.setStretchFactor(1, 1)
+        self._columns.setCollapsible(1, False)
+        self._side.setChildrenCollapsible(False)
+        self.setCentralWidget(self._columns)
+        self.status, self.job_bars = Elided(role="muted"), [JobBar(j) for j in self.session.jobs]
+        self.statusBar().setContentsMargins(10, 0, 0, 0)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addWidget(self.status, 1)
+        for bar in self.job_bars:
+            self.statusBar().addPermanentWidget(bar)
+            bar.hide()
+        self.statusBar().setMinimumHeight(self.fontMetrics().height() + 12)
+        placement.place(self, self._columns, self.memory)
+
+    def _connect(self) -> None:
+        workspace, documents = self.session.workspace, self.session.documents
+        self.tabs.currentChanged.connect(lambda at: self.session.navigation.show(self.TABS[at]))
+        self.session.navigation.changed.connect(self._show_view)
+        self.patch.unfolded.connect(self._make_room)
+        workspace.noticed.connect(self.notices.present)
+        workspace.results_changed.connect(self._show_status)
+        self.session.training.model_changed.connect(self._show_view)
+        documents.changed.connect(self._show_status)
+        documents.checked.connect(self._count_findings)
+        self.session.training.began.connect(self.notices.dismiss)
+        QApplication.styleHints().colorSchemeChanged.connect(self._dress)
+
+    @property
+    def tab(self) -> Tab:
+        return self.session.navigation.tab
+
+    def view(self, tab: Tab) -> Any:
+        """It is built when it is first asked for."""
+        task = self.session.training.task
+        make = task.tabs().get(tab)
+        if (key := (tab, task if make else None)) not in self._views:
+            self._views[key] = make() if make else common_tab(tab)(self.session)
+            self._pages.addWidget(self._views[key])
+        return self._views[key]
+
+    def slide(self) -> QWidget:
+        """The tab in view or, if it scrolls, all of its page."""
+        view = self.view(self.tab)
+        if isinstance(view, ScrollingTab) and view.page.isVisible():
+            return view.page.widget() or view
+        return view
+
+    def set_theme(self, chosen: Theme) -> None:
+        self.theme = chosen
+        self.memory.setValue("theme", chosen.value)
+        self._dress()
+
+    def toggle_presentation(self) -> None:
+        self.presenting = not self.presenting
+        self.menus.presentation.setChecked(self.presenting)
+        for part in (self.images, self._side, self.menuBar()):
+            part.setVisible(not self.presenting)
+        self.toolbar.present(self.presenting)
+        # The row of the tabs goes to the picture.
+        (self.toolbar.room if self.presenting else self._head).insertWidget(0, self.tabs)
+        self._dress()
+        if self.presenting:
+            self._state = self.windowState()
+        self.setWindowState(self._state | _FULL_SCREEN if self.presenting else self._state)
+
+    def _dress(self) -> None:
+        theme.apply(self.theme.dark, _PRESENTATION_ZOOM if self.presenting else 1)
+        for view in self.findChildren(Lazy):
+            view.invalidate()
+
+    def _show_view(self) -> None:
+        self.tabs.setCurrentIndex(self.TABS.index(self.tab))
+        self._pages.setCurrentWidget(self.view(self.tab))
+
+    def _make_room(self, wanted: int) -> None:
+        height = min(wanted, round(self._side.height() * 0.56))
+        self._side.setSizes([self._side.height() - height, height])
+
+    def _export_replay(self) -> None:
+        self.notices.dismiss()
+        self.commands.export_replay(self.image_tab)
+
+    def _count_findings(self) -> None:
+        report = self.session.documents.report
+        findings = len(report.warnings) + bool(report.rejected) if report else 0
+        at = self.TABS.index(Tab.CHECK)
+        self.tabs.setTabText(at, f"Check ({findings})" if findings else "Check")
+
+    def _show_status(self) -> None:
+        workspace = self.session.workspace
+        name = workspace.project.name.replace("[*]", "[*][*]")
+        self.setWindowTitle(f"{name}[*] – ClassiFIRE" if name else "ClassiFIRE[*]")
+        self.setWindowModified(self.session.documents.modified)
+        self.status.setText(status_line(workspace))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasImage():
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        grid = self.images.grid
+        point = event.position().toPoint()
+        on_list = self.images.isVisible() and self.images.rect().contains(
+            self.images.mapFrom(self, point)
+        )
+        name = grid.group_at(grid.viewport().mapFrom(self, point))[0] if on_list else None
+        receive(self.session, event.mimeData(), on_list, name)
+        # Told of a move, a file manager would delete the originals.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.presenting:
+            self.toggle_presentation()
+        else:
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.workspace.exports.busy and not dialogs.confirm(
+            self, "An export has not finished. Quit all the same?"
+        ):
+            event.ignore()
+            return
+        try:
+            self.session.documents.put_away()
+        except InputError as error:
+            if not dialogs.confirm(self, f"{error}\n\nQuit and lose it?"):
+                event.ignore()
+                return
+        self.session.close()
+        if not self.presenting:
+            placement.remember(self, self._columns, self.memory)
+        event.accept()

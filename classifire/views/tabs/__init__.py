@@ -1,0 +1,1 @@
+"""The tabs that serve any task."""

@@ -1,0 +1,134 @@
+"""Varying settings, by hand or for a time, and the outcome with its intervals."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit
+
+from classifire.views.kit.controls import Choice, button, column, label, row, tip
+from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.panes import Lazy
+from classifire.views.kit.plot import Percent, Plot
+from classifire.views.kit.table import Table
+from classifire.views.kit.theme import colour
+from classifire.workspace.session import Session
+from llmm_core.experiments.rows import SPLITS, Row, ranked
+from llmm_core.settings_text import value_text
+from llmm_core.task.contract import Rank
+from llmm_core.wording import percent
+
+_BUDGETS = {30: "30 seconds", 120: "2 minutes", 600: "10 minutes", 3600: "an hour"}
+_HOW = (
+    "Write a setting and its values, such as densities=2,4,8. Divide several settings with "
+    "semicolons. A setting's name is in its tooltip. A cancelled sweep can be resumed."
+)
+
+
+class SweepView(Lazy):
+    def __init__(self, session: Session, export: Callable[[], object]) -> None:
+        super().__init__()
+        self._workspace, sweeps = session.workspace, session.sweeps
+        self.vary = QLineEdit("densities=2,4,8,16")
+        self.vary.setToolTip(tip(_HOW))
+        self.vary.setAccessibleName("Vary")
+        self.start = button("Sweep", lambda: sweeps.sweep(self.vary.text()), _HOW, "primary")
+        self.budget = Choice("How long to search", 9)
+        self.budget.offer(_BUDGETS, 120)
+        self.tune = button(
+            "Tune for me",
+            lambda: sweeps.tune(self.budget.value),
+            "Search the few settings that matter, judged on validation images, and then train.",
+        )
+        self.table, self.plot, self.legend = Table("Sweep"), Plot("", "Error", Percent.Y), Legend()
+        self.use = button("Use these settings", self._use, "Of the chosen row, or else the best.")
+        self._export = button("Export CSV…", export)
+        self._note = label(role="caption", wrap=True)
+        tools = row(label("Vary", "muted"), (self.vary, 1), self.start, self.tune, self.budget)
+        key = row((self.legend, 1), self.use, self._export)
+        parts = tools, self._note, (self.table, 2), key, (self.plot, 3)
+        self.setLayout(column(*parts, margins=(14, 0, 14, 8)))
+        self.vary.returnPressed.connect(self.start.click)
+        self._workspace.results_changed.connect(self.invalidate)
+        self._workspace.jobs.changed.connect(self._enable)
+
+    def refresh(self) -> None:
+        rows = self._workspace.project.sweep
+        best = next(iter(ranked(rows)), None)
+        self._note.setText(
+            "★ is the best on validation images. Test figures choose nothing." if rows else _HOW
+        )
+        cells = [
+            [f"{at}  {_changes(each)}{' ★' * (each is best)}", *(_merit(each, s) for s in SPLITS)]
+            for at, each in enumerate(rows, 1)
+        ]
+        headings = "Settings", *map(str.capitalize, SPLITS)
+        self.table.list_rows(headings, cells)
+        self._draw(rows)
+        self._enable()
+
+    def _enable(self) -> None:
+        workspace = self._workspace
+        for made in (self.start, self.tune):
+            made.setEnabled(workspace.catalogue is not None and not workspace.jobs.busy)
+        for made in (self.use, self._export):
+            made.setEnabled(bool(workspace.project.sweep))
+
+    def _draw(self, rows: Sequence[Row]) -> None:
+        self.plot.clear()
+        keys = []
+        for split, shift in zip(SPLITS, (-0.06, 0.06), strict=True):
+            errors = {at: own for at, each in enumerate(rows) if (own := _error(each, split))}
+            if errors:
+                x, (rate, low, high) = (
+                    np.array(list(errors)) + shift,
+                    np.array([*errors.values()]).T,
+                )
+                self.plot.whiskers(x, low, high, colour(split, 0.6))
+                self.plot.dots(x, rate, colour(split), 9)
+                keys.append(Key(colour(split), split))
+        intervals = any("validation_error_low" in each.metrics for each in rows)
+        self.legend.present("With 95 % intervals" * intervals, keys)
+        one_key = len({tuple(each.changes) for each in rows}) == 1
+        texts = [
+            ", ".join(map(value_text, each.changes.values())) if one_key else str(at)
+            for at, each in enumerate(rows, 1)
+        ]
+        self.plot.axes["bottom"].setTicks([list(enumerate(texts))])
+        self.plot.setXRange(-0.5, max(1, len(rows)) - 0.5, padding=0)
+
+    def _use(self) -> None:
+        rows, chosen = self._workspace.project.sweep, self.table.selected_rows()
+        if found := rows[chosen[0]] if chosen else next(iter(ranked(rows)), None):
+            self._workspace.edit("use swept settings", settings=found.settings)
+            self._workspace.tell(f"Now using {_changes(found)}. Press Train.")
+
+
+def _changes(tried: Row) -> str:
+    texts = (f"{key}={value_text(value)}" for key, value in tried.changes.items())
+    return ", ".join(texts) or "the settings as given"
+
+
+def _rank(tried: Row, split: str) -> Rank | None:
+    """The figures of `split`, in the terms that the task ranks by."""
+    prefix = f"{split}_"
+    own = {
+        n.removeprefix(prefix): value for n, value in tried.metrics.items() if n.startswith(prefix)
+    }
+    try:
+        return tried.settings.task.rank(own)
+    except KeyError:
+        return None
+
+
+def _merit(tried: Row, split: str) -> str:
+    if tried.status != "ok":
+        return tried.status if split == SPLITS[0] else ""
+    return (rank.text or percent(rank.error)) if (rank := _rank(tried, split)) else "–"
+
+
+def _error(tried: Row, split: str) -> list[float]:
+    """With the two ends of its interval, which are the same if the task gives none."""
+    names = [f"{split}_error_{name}" for name in ("rate", "low", "high")]
+    if all(name in tried.metrics for name in names):
+        return [tried.metrics[name] for name in names]
+    return [rank.error] * 3 if (rank := _rank(tried, split)) else []

@@ -1,0 +1,133 @@
+"""The chosen patch: its pixels, its descriptor, its scores, and training patches like it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+
+from classifire.views.kit.bars import Bar, Bars
+from classifire.views.kit.controls import Elided, column, heading, label, row
+from classifire.views.kit.painting import signed
+from classifire.views.kit.panes import Lazy, Page
+from classifire.views.kit.theme import colour, tone_colour
+from classifire.views.viewer.gallery import Gallery
+from classifire.workspace.session import Session
+from classifire.workspace.viewing.inspector import PatchReport
+from classifire.workspace.viewing.scene import Reading
+
+if TYPE_CHECKING:
+    from llmm_core.inspection.bank import Exhibit
+
+_MOST_BARS = 4
+_LINES = 28
+
+
+class PatchPanel(Lazy):
+    #: There is a patch to show, which would like this height.
+    unfolded = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._viewer = session, session.viewer
+        self._searched: object = None
+        self.report: PatchReport | None = None
+        self.place, self.stages, self.alike = Elided(role="caption"), Gallery(3), Gallery(6)
+        self.classes, self.densities = Bars(), Bars()
+        self._class_title, self._density_title = (Elided(role="caption") for _ in range(2))
+        self._alike_title = label(role="caption", wrap=True)
+        self._hint = label("Click a patch to see it close up.", "muted", wrap=True)
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._page = Page()
+        scores = self._class_title, self.classes, self._density_title, self.densities
+        parts = self.stages, self._alike_title, self.alike, *scores
+        self._page.hold(column(*parts, None, margins=(12, 0, 10, 8), spacing=5))
+        self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        head = row(heading("Patch"), (self.place, 1), margins=(12, 8, 10, 6))
+        self._hint.setContentsMargins(12, 0, 12, 8)
+        self.setLayout(column(head, (self._hint, 1), (self._page, 1), spacing=0))
+        self.alike.opened.connect(self._viewer.visit)
+        self._viewer.patch_changed.connect(self.invalidate)
+        session.training.changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        if found := self._viewer.selected():
+            self._session.inspector.examine(*found, self._present)
+        else:
+            self.report = self._searched = None
+            self.place.setText("")
+            self._page.hide()
+            self._hint.show()
+            self.setMaximumHeight(5 * self.fontMetrics().height())
+
+    def _present(self, report: PatchReport) -> None:
+        if self._viewer.selected() is None:
+            return
+        self.report, anatomy, reading = report, report.anatomy, report.panel.reading
+        if self._page.isHidden():
+            self._hint.hide()
+            self._page.show()
+            self.setMaximumHeight(self.window().maximumHeight())
+            self.unfolded.emit(_LINES * self.fontMetrics().height())
+        x, y, size, angle = report.panel.places[report.row].tolist()
+        self.place.setText(f"{size:.0f} px at {x:.0f}, {y:.0f}" + f", {angle:.0f}°" * bool(angle))
+        glyphs = [anatomy.close_up, anatomy.descriptor, anatomy.reconstruction]
+        shown = [glyph for glyph in glyphs if glyph]
+        self.stages.present(shown, ["Close up", "Descriptor", "After PCA"][: len(shown)])
+        erased = reading is not None and reading.erased[report.row]
+        self._class_title.setText(
+            "Erased: it has no share in any score" if erased else "Its share of each class's score"
+        )
+        self.classes.present(_class_bars(reading, report.row) if reading and not erased else [])
+        self.densities.present(_density_bars(report) if report.densities is not None else [])
+        self._class_title.setVisible(reading is not None)
+        self._density_title.setVisible(bool(self.densities.bars))
+        self._density_title.setText(
+            f"How the densities of {reading.label} fit it" if reading else ""
+        )
+        wanted = report.panel.picture, report.row, report.pipeline
+        if wanted != self._searched:
+            self._searched = wanted
+            self._alike_title.setText("Looking for patches like it…")
+            self._session.inspector.find_alike(report, self._viewer.file, self._list, self._excuse)
+
+    def _list(self, exhibits: list[Exhibit]) -> None:
+        self._alike_title.setText("Like it in the training images")
+        self.alike.exhibit(exhibits)
+
+    def _excuse(self, why: str) -> None:
+        self._alike_title.setText(why)
+        self.alike.exhibit([])
+
+
+def _class_bars(reading: Reading, row: int) -> list[Bar]:
+    scores, names = reading.shares(row), reading.classifier.classes
+    others = (at for at in np.argsort(-scores).tolist() if names[at] != reading.label)
+    shown = sorted([names.index(reading.label), *others][:_MOST_BARS], key=lambda at: -scores[at])
+    return [
+        Bar(
+            names[at],
+            scores[at],
+            signed(scores[at], 3),
+            colour("for" if scores[at] > 0 else "against"),
+        )
+        for at in shown
+    ]
+
+
+def _density_bars(report: PatchReport) -> list[Bar]:
+    assert report.densities is not None and report.panel.reading is not None
+    scores = report.densities
+    tones = report.panel.reading.tones[report.panel.address(report.row)[0]]
+    best = np.argsort(-scores)[:_MOST_BARS].tolist()
+    floor = scores[best].min() - 0.1 * (np.ptp(scores[best]) or 1)
+    return [
+        Bar(
+            f"Density {at + 1}",
+            scores[at] - floor,
+            signed(scores[at]),
+            tone_colour(float(tones[at])),
+        )
+        for at in best
+    ]

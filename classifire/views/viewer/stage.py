@@ -1,0 +1,269 @@
+"""The image in view: one to four canvases, the choice of overlay, its key and the verdict."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout
+
+from classifire.views.kit.controls import Choice, Elided, Segments, button, column, holding, row
+from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.painting import as_grey_image, as_image
+from classifire.views.kit.panes import Empty, Lazy, stack
+from classifire.views.kit.theme import colour, icon
+from classifire.views.viewer.canvas import Camera, ImageCanvas
+from classifire.views.viewer.fold_note import FoldNote
+from classifire.views.viewer.overlays import OTHER, density_groups, feature_colour, overlays_for
+from classifire.views.viewer.verdict_strip import VerdictStrip, verdict_text
+from classifire.workspace.project.form import sections, spoken
+from classifire.workspace.session import Session
+from classifire.workspace.tasks.request import Mode, Tab, Tool
+from classifire.workspace.viewing.scene import ImageScene, Panel
+from llmm_core.inspection.layers import Layer
+from llmm_core.wording import percent
+
+_MODES = {
+    Mode.POINTS: "Where patches are cut. It follows the settings, with no training.",
+    Mode.ALIGNMENT: "Each patch in the colour of the density that fits it best.",
+    Mode.EVIDENCE: "What speaks for the class, and what for its rival.",
+}
+_MOST_PANELS = 4
+_LOW, _VERY_LOW = 1.5, 2
+#: In lines of text: a narrower view has no room for words that an icon can stand for.
+_NARROW = 42
+
+
+def feature_name(panel: Panel, feature: int) -> str:
+    own = panel.features[feature]
+    whole = getattr(own.descriptor, "token", "") == "class"
+    return spoken(own.descriptor.kind) + (", whole image" if whole else "")
+
+
+class _Pane:
+    """A canvas, and the caption that it has beside others."""
+
+    def __init__(self, camera: Camera) -> None:
+        self.canvas, self.caption = ImageCanvas(camera), Elided()
+        self.detector = Choice("The detector in this pane", 8)
+        self.head = holding(row(self.detector, (self.caption, 1), margins=(10, 4, 10, 4)), "panel")
+        self.frame = holding(column(self.head, (self.canvas, 1), spacing=0))
+
+
+class ImageStage(Lazy):
+    def __init__(self, session: Session, empty: Empty) -> None:
+        super().__init__()
+        self._session, self._viewer = session, session.viewer
+        self._photos: tuple[np.ndarray, QImage, QImage] | None = None
+        self.camera, self.empty, self.problem = Camera(), empty, Empty()
+        self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
+        self.legend, self.verdict = Legend(), VerdictStrip(session)
+        self.fold_note = FoldNote(self._viewer)
+        self._tool_views: dict[Tool, Any] = {}
+        self._make_controls()
+        grid = QGridLayout()
+        grid.setSpacing(1)
+        for at, pane in enumerate(self.panes):
+            grid.addWidget(pane.frame, *divmod(at, 2))
+            pane.canvas.picked.connect(partial(self._viewer.select, at))
+            pane.canvas.rubbed.connect(self._viewer.erase)
+            pane.detector.chosen.connect(self._choose_detectors)
+        tools = row(
+            self.modes, self.classes, self.layers, None, self.compare, margins=(10, 6, 10, 6)
+        )
+        key = row((self.legend, 1), self.restore, self.strongest, self.eraser, spacing=4)
+        key.setContentsMargins(14, 4, 10, 4)
+        self.tools = holding(tools)
+        self._key, self._canvases = holding(key), column((grid, 1), spacing=0)
+        self._arrangement = column((self._canvases, 1), self.verdict, spacing=0)
+        self._whole = column((self._arrangement, 1), spacing=0)
+        self.picture = holding(self._whole, "panel")
+        self._body = column(self.tools, self.fold_note, (self.picture, 1), spacing=0)
+        self._content = holding(self._body)
+        self.pages = stack(empty, self.problem, self._content)
+        self.setLayout(column(self.pages))
+        self.legend.lifted.connect(self.invalidate)
+        self.legend.opened.connect(self._open_density)
+        self._viewer.changed.connect(self.invalidate)
+        self._viewer.patch_changed.connect(self._mark_patch)
+        self._viewer.file_changed.connect(self.camera.look)
+        session.workspace.data_changed.connect(self.invalidate)
+        session.training.changed.connect(self.invalidate)
+        session.workspace.opened.connect(lambda: self.eraser.setChecked(False))
+
+    def _make_controls(self) -> None:
+        viewer = self._viewer
+        self.modes = Segments({**_MODES, **{tool: tool.help for tool in self._session.tasks.tools}})
+        self.modes.chosen.connect(viewer.set_mode)
+        self.classes = Choice("The class whose alignment or evidence is shown", 11)
+        self.classes.chosen.connect(viewer.set_label)
+        self.layers = Choice("The patches that are drawn", 13)
+        self.layers.chosen.connect(viewer.set_layer)
+        self.compare = button("Compare", lambda: viewer.set_comparing(not viewer.comparing))
+        self.eraser = button("Erase", self.invalidate, "Rub out patches: the verdict follows.")
+        for made, name in ((self.compare, "compare"), (self.eraser, "eraser")):
+            made.setCheckable(True)
+            made.setIcon(icon(name))
+            made.setAccessibleName(made.text())
+        self.strongest = button(
+            "Top 5 %", viewer.erase_strongest, "Erase the patches that speak most for the class."
+        )
+        self.restore = button("Restore", viewer.restore_patches, "Bring back the erased patches.")
+
+    def refresh(self) -> None:
+        viewer, scene = self._viewer, self._viewer.scene
+        excuse = self.problem if viewer.problem else self.empty
+        self.pages.setCurrentWidget(self._content if scene else excuse)
+        self.problem.say("This image cannot be shown", viewer.problem)
+        if scene is None:
+            return
+        main = scene.panels[-1]
+        self._show_controls(scene, main)
+        self.fold_note.present(scene)
+        self.picture.setVisible(isinstance(scene.mode, Mode))
+        for tool, view in self._tool_views.items():
+            view.setVisible(tool is scene.mode)
+        if isinstance(scene.mode, Tool):
+            self.tool_view(scene.mode).show()
+            return
+        self._arrange()
+        for at, pane in enumerate(self.panes):
+            pane.frame.setVisible(at < len(scene.panels))
+            if at < len(scene.panels):
+                self._fill(pane, scene, scene.panels[at])
+        self._show_key(scene, main)
+        self.verdict.present(main)
+        self._mark_patch()
+
+    def tool_view(self, tool: Tool) -> Any:
+        """It is built when it is first needed."""
+        if tool not in self._tool_views:
+            self._tool_views[tool] = view = tool.view(self.camera)
+            view.hide()
+            self._body.addWidget(view, 1)
+        return self._tool_views[tool]
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._arrange()
+        self.compare.setText("Compare" * (self.width() > _NARROW * self.fontMetrics().height()))
+
+    def _arrange(self) -> None:
+        """On a low stage the verdict stands beside the picture, which is then larger."""
+        scene = self._viewer.scene
+        beside = bool(scene and len(scene.panels) == 1) and self.width() > _LOW * self.height()
+        ways = QBoxLayout.Direction
+        self._arrangement.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
+        self.verdict.stand(beside)
+        # The key keeps the whole width.
+        if (home := self._whole if beside else self._canvases).indexOf(self._key) < 0:
+            home.addWidget(self._key)
+        # Pictures side by side have their verdicts in their captions.
+        self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
+
+    def _show_controls(self, scene: ImageScene, main: Panel) -> None:
+        viewer, reading = self._viewer, main.reading
+        for mode, made in self.modes.buttons.items():
+            made.setEnabled(viewer.can_show(mode))
+        as_asked = viewer.can_show(viewer.mode) and isinstance(scene.mode, Mode)
+        self.modes.show_choice(viewer.mode if as_asked else scene.mode)
+        self.classes.setVisible(reading is not None)
+        if reading:
+            names = {name: name for name in reading.classifier.classes}
+            automatic = "Automatic" if viewer.label else f"{reading.label} (auto)"
+            self.classes.offer({None: automatic} | names, viewer.label)
+        options: dict[object, str] = {
+            layer.key: self._layer_name(main, layer) for layer in main.layers
+        }
+        drawn = viewer.layers(main)
+        self.layers.setVisible(len(options) > 1 and scene.mode is not Mode.EVIDENCE)
+        if scene.mode is Mode.POINTS and not any(layer.pitch for layer in main.layers):
+            options = {None: "All feature types"} | options
+        self.layers.offer(options, drawn[0].key if len(drawn) == 1 else None)
+        self.compare.setChecked(len(scene.panels) > 1)
+        self.compare.setVisible(bool(main.features) and main.excerpt is None)
+        self.compare.setEnabled(viewer.can_compare)
+        what = "Four detectors" if scene.mode is Mode.POINTS else "The GMD and the LLMM"
+        self.compare.setToolTip(f"{what} side by side")
+        self.eraser.setVisible(scene.mode is Mode.EVIDENCE and reading is not None)
+        self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
+        self.restore.setVisible(bool(viewer.erased and reading))
+        self.restore.setText(f"Restore {len(viewer.erased):,}")
+
+    def _layer_name(self, panel: Panel, layer: Layer) -> str:
+        name = feature_name(panel, layer.feature)
+        return f"{name}, {layer.size} px" if layer.size else f"{layer.feature + 1}: {name}"
+
+    def _fill(self, pane: _Pane, scene: ImageScene, panel: Panel) -> None:
+        layers, reading = self._viewer.layers(panel), panel.reading
+        rows = np.concatenate([np.zeros(0, np.intp), *(layer.rows for layer in layers)])
+        if reading:
+            rows = rows[~reading.erased[rows]]
+            rows = rows[np.argsort(-reading.evidence[rows], kind="stable")]
+        overlays = overlays_for(panel, scene.mode, layers, self.legend.density)
+        pane.canvas.erasing = scene.mode is Mode.EVIDENCE and self.eraser.isChecked()
+        pane.canvas.setCursor(
+            Qt.CursorShape.CrossCursor if pane.canvas.erasing else Qt.CursorShape.ArrowCursor
+        )
+        pane.canvas.present(self._photo(scene), panel, overlays, rows)
+        pane.head.setVisible(len(scene.panels) > 1)
+        pane.detector.setVisible(reading is None)
+        if reading:
+            pane.caption.setText(f"{panel.title}:  {verdict_text(panel)}")
+        elif len(scene.panels) > 1:
+            kinds = sections(self._session.workspace.settings)[0].settings[0].choices
+            pane.detector.offer({kind: spoken(kind) for kind in kinds}, panel.title)
+            pane.caption.setText(f"{len(panel.places):,} patches")
+
+    def _photo(self, scene: ImageScene) -> QImage:
+        """Under a model's colours the image is grey."""
+        if self._photos is None or self._photos[0] is not scene.photo:
+            self._photos = scene.photo, as_image(scene.photo), as_grey_image(scene.photo)
+        return self._photos[1] if scene.panels[-1].reading is None else self._photos[2]
+
+    def _show_key(self, scene: ImageScene, main: Panel) -> None:
+        layers, reading = self._viewer.layers(main), main.reading
+        if reading is None:
+            keys = [
+                Key(feature_colour(each.feature), feature_name(main, each.feature), _sized(each))
+                for each in layers
+            ]
+            self.legend.present("", keys)
+        elif scene.mode is Mode.EVIDENCE:
+            rival = f"for {reading.rival}" if reading.rival else "against it"
+            keys = [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
+            self.legend.present("Speaks", keys)
+        else:
+            total = max(1, int((~reading.erased[layers[0].rows]).sum()))
+            keys = [
+                Key(
+                    ink,
+                    "rest" if at == OTHER else str(at + 1),
+                    f"({percent(len(rows) / total, 0)})",
+                    at,
+                )
+                for at, (ink, rows) in density_groups(main, layers[0]).items()
+            ]
+            self.legend.present(f"Densities of {reading.label}", keys)
+
+    def _mark_patch(self) -> None:
+        found = self._viewer.selected()
+        for pane in self.panes:
+            pane.canvas.selected = found[1] if found and found[0] is pane.canvas.panel else None
+            pane.canvas.update()
+
+    def _open_density(self, density: int) -> None:
+        if self._viewer.scene and self._viewer.scene.shows_fold_model:
+            self._session.workspace.tell("Densities shows those of the final model. Show it first.")
+        else:
+            self._session.navigation.show(Tab.DENSITIES)
+            self._session.navigation.density_opened.emit(density)
+
+    def _choose_detectors(self) -> None:
+        self._viewer.set_comparing(True, (pane.detector.value for pane in self.panes))
+
+
+def _sized(layer: Layer) -> str:
+    return (
+        f"· a dot for each of {len(layer.rows):,} patches of {layer.size} px" if layer.size else ""
+    )

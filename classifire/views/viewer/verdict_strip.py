@@ -1,0 +1,142 @@
+"""What the model says of the image in view, and the sum that leads there."""
+
+import re
+from heapq import nlargest
+from operator import itemgetter
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
+
+from classifire.views.kit.bars import Bar, Bars
+from classifire.views.kit.controls import column, label, row, tip
+from classifire.views.kit.painting import signed
+from classifire.views.kit.theme import colour
+from classifire.workspace.project.marks import is_right
+from classifire.workspace.session import Session
+from classifire.workspace.viewing.scene import Panel, Reading
+from llmm_core.task.prediction import Prediction
+from llmm_core.wording import chance, counted
+
+_SHOWN_CLASSES = 3
+_STATUSES = {
+    "unsure": "Its probability is below the threshold that is set under Results.",
+    "unfamiliar": "Its patches are unlike those of the training images. Do not trust the verdict.",
+}
+
+
+def _verdict(panel: Panel) -> Prediction | None:
+    return panel.reading.explanation.verdict if panel.reading else panel.prediction
+
+
+def verdict_text(panel: Panel) -> str:
+    verdict = _verdict(panel)
+    assert verdict is not None
+    if not verdict.confidence or (panel.reading and panel.reading.classifier.labelling == "tags"):
+        return ", ".join(verdict.labels) or "No tag"
+    return f"{verdict.label}  {chance(verdict.confidence)}"
+
+
+def _breakable(text: str) -> str:
+    """A line may end at the underscores of a folder's name, and not within "> 99 %"."""
+    return re.sub(r"(?<=[<>]) | (?=%)", "\u00a0", text).replace("_", "_\u200b")
+
+
+def _ink(reading: Reading | None, verdict: Prediction, name: str) -> str:
+    """Beside evidence, a class has the colour of the patches that speak for it."""
+    given = name in verdict.labels
+    if reading is None or reading.heat is None:
+        return "accent" if given else "faint"
+    return {reading.label: "for", reading.rival: "against"}.get(name, "muted" if given else "faint")
+
+
+def _sum(reading: Reading) -> str:
+    """The log odds of the class in the title, even where the evidence is drawn for another."""
+    name, rival, sign = reading.label, reading.rival, 1
+    if rival and rival == reading.explanation.verdict.label:
+        name, rival, sign = rival, name, -1
+    # Rounded so that the figures shown add up too.
+    bias, odds = round(sign * reading.bias, 2), round(sign * reading.log_odds, 2)
+    return (
+        f"For {name}{f' against {rival}' if rival else ''}: patches\u00a0{signed(odds - bias)} "
+        f"and bias\u00a0{signed(bias)} make log\u00a0odds\u00a0{signed(odds)}"
+    )
+
+
+class VerdictStrip(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._ranking = session, list[Bar]()
+        self.title, self.detail = label(role="title", wrap=True), label(role="muted", wrap=True)
+        self.status, self.outdated = label(role="badge"), label("Out of date", "badge")
+        self.bars, self._beside = Bars(full=1), False
+        for text in (self.title, self.detail):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._badges = row(self.status, self.outdated, None, spacing=4)
+        self._parts = row(column(self.title, self.detail, spacing=2), self._badges, self.bars, None)
+        self.setLayout(self._parts)
+        self.stand(False)
+
+    def stand(self, beside: bool) -> None:
+        """As a column beside the picture, or as a strip under it."""
+        ways, line, self._beside = QBoxLayout.Direction, self.fontMetrics().height(), beside
+        self._parts.setDirection(ways.TopToBottom if beside else ways.LeftToRight)
+        self._parts.setContentsMargins(14, 12 * beside, 12, 6)
+        for at, share in enumerate((0, 0, 0, 1) if beside else (5, 0, 3, 0)):
+            self._parts.setStretch(at, share)
+        self._parts.setAlignment(self._badges, Qt.AlignmentFlag.AlignVCenter)
+        self.setMaximumWidth(15 * line if beside else self.window().maximumWidth())
+        self.setMinimumSize(15 * line * beside, _SHOWN_CLASSES * (line + 2) + 8)
+        self.bars.present(self._ranking[: _SHOWN_CLASSES * (1 + beside)])
+
+    def present(self, panel: Panel) -> None:
+        reading, verdict = panel.reading, _verdict(panel)
+        self.bars.setVisible(verdict is not None)
+        status = verdict.status if verdict and not panel.excerpt else "ok"
+        self.status.setVisible(status != "ok")
+        self.status.setText(status.capitalize())
+        self.status.setToolTip(tip(_STATUSES.get(status, "")))
+        why = "" if self._session.training.running else self._session.workspace.outdated()
+        self.outdated.setVisible(bool(verdict and why))
+        self.outdated.setToolTip(tip(f"This model was trained with {why}. Train to renew it."))
+        if verdict is None:
+            self._present_points(panel)
+            return
+        self._ranking = [
+            Bar(name, p, chance(p), colour(_ink(reading, verdict, name)))
+            for name, p in nlargest(
+                2 * _SHOWN_CLASSES, verdict.probabilities.items(), itemgetter(1)
+            )
+        ]
+        self.stand(self._beside)
+        self.title.setText(_breakable(verdict_text(panel)))
+        if reading and reading.heat is not None:
+            self.detail.setText(_breakable(_sum(reading)))
+        elif panel.excerpt:
+            self.detail.setText(panel.excerpt.caption)
+        else:
+            self.detail.setText(_breakable(self._truth(reading, verdict)))
+
+    def _present_points(self, panel: Panel) -> None:
+        self.title.setText(
+            f"{len(panel.places):,} patches" if panel.features else "Finding points…"
+        )
+        if self._session.training.running:
+            self.detail.setText("The alignment appears with the first step of training.")
+        elif self._session.workspace.result:
+            self.detail.setText("These follow the settings. Alignment and Evidence show the model.")
+        else:
+            self.detail.setText(
+                "They follow the settings as you drag. Press Train to learn from them."
+            )
+
+    def _truth(self, reading: Reading | None, verdict: Prediction) -> str:
+        catalogue, file = self._session.workspace.catalogue, self._session.viewer.file
+        entry = catalogue.by_file.get(file) if catalogue and file else None
+        if reading and (erased := int(reading.erased.sum())):
+            return f"With {counted(erased, 'patch', 'patches')} erased"
+        if entry is None:
+            return file.name if file else ""
+        right = is_right(self._session.workspace, verdict.labels, entry.sample)
+        role = "training" if entry.role == "train" else entry.role
+        names = ", ".join(entry.sample.labels) or "with no tag"
+        return f"{'Right' if right else 'Wrong'}: this {role} image is labelled {names}"

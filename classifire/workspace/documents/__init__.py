@@ -1,0 +1,1 @@
+"""Projects on the disk: opening data, saving, recovering, and the command of a run."""

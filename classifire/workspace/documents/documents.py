@@ -1,0 +1,203 @@
+"""Opening and saving the workspace's project, so that no work is ever lost."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from classifire.workspace.documents import opening
+from classifire.workspace.documents.opening import EXAMPLE_NAME, Opened
+from classifire.workspace.documents.recovery import Autosave, Unsaved
+from classifire.workspace.documents.saving import SavedFile
+from classifire.workspace.jobs import Jobs, Lane, explained
+from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.project import Project
+from classifire.workspace.project.workspace import Workspace
+from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.data.images.source import Source
+from llmm_core.errors import InputError
+from llmm_core.progress import Work
+
+if TYPE_CHECKING:
+    from llmm_core.data.audit.check import Report
+
+_AUTOSAVE_MILLISECONDS = 2000
+
+
+class Documents(QObject):
+    #: The file, the missing images or whether there are unsaved changes.
+    changed = Signal()
+    #: A file or folder was opened or saved.
+    used = Signal(Path)
+    checked = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._file: SavedFile | None = None
+        self.missing: frozenset[Source] = frozenset()
+        #: What the check of the data found, once it is done.
+        self.report: Report | None = None
+        #: Its own, so that a file that cannot be opened does not end a training.
+        self.jobs = Jobs()
+        self.saves, self.checks = Lane(), Lane()
+        self._saved: Project | None = workspace.project
+        self._autosaved: Project | None = None
+        #: Unsaved work on the project before this one, if any was put aside.
+        self.left_behind: Unsaved | None = None
+        self._autosave = Autosave("untitled")
+        self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
+        self._timer.timeout.connect(self.autosave)
+        for source in (self.jobs, self.saves, self.checks):
+            source.failed.connect(workspace.complain)
+        workspace.changed.connect(self._note_change)
+        workspace.data_changed.connect(self.check)
+
+    @property
+    def path(self) -> Path | None:
+        return self._file.path if self._file else None
+
+    @property
+    def modified(self) -> bool:
+        return self._saved is None or vars(self._saved) != vars(self._workspace.project)
+
+    def open(self, path: Path) -> None:
+        self._open(opening.open_any(path, self._workspace.cache), lambda: self.used.emit(path))
+
+    def open_example(self, then: Callable[[], object] = lambda: None) -> None:
+        self._open(opening.open_example(self._workspace.cache), then)
+
+    def open_caltech(self) -> None:
+        self._open(opening.open_caltech(self._workspace.cache))
+
+    def open_classes(self, folders: Sequence[Path]) -> None:
+        self._open(opening.open_classes(folders, self._workspace.cache))
+
+    def recover(self, unsaved: Unsaved) -> None:
+        def adopt() -> None:
+            version = self._file.version if self._file else None
+            self._autosave = Autosave.taking_over(unsaved, version)
+            self._file, self._saved = None, None
+            self.changed.emit()
+
+        self._open(opening.open_any(unsaved.path, self._workspace.cache), adopt)
+
+    def open_test(self, path: Path) -> None:
+        def use(test: Dataset) -> None:
+            self._workspace.edit_data("open test data", lambda data: data.with_test(test))
+
+        self.jobs.enqueue("Opening", opening.open_test(path, self._workspace.cache), use)
+
+    def add_images(self, paths: Sequence[Path], label: str | None) -> None:
+        """To the class `label` or, with none, each folder as a class."""
+        workspace = self._workspace
+
+        def add(found: Dataset) -> None:
+            workspace.edit_data("add images", lambda data: data.added(found.samples))
+            workspace.report_left_out(found.rejected)
+
+        self.jobs.enqueue("Adding images", opening.gather(paths, label, workspace.cache), add)
+
+    def locate(self, folder: Path) -> None:
+        def take(found: dict[Source, Sample]) -> None:
+            self.missing = self.missing.difference(found)
+            self._workspace.begin(opening.with_files(self._workspace.project, found))
+            if not self.missing:
+                self._workspace.tell(f"Found all {len(found):,} images.")
+
+        work = opening.locate(self._workspace.project, self.missing, folder)
+        self.jobs.enqueue("Looking for the images", work, take)
+
+    def save(self, path: Path) -> None:
+        """If others have changed the project's file, this saves beside it, so that both stay."""
+        file = self._file
+        if file is None or file.path.resolve() != path.resolve():
+            file = SavedFile(path)
+        project, autosave = self._workspace.project, self._autosave
+
+        def write() -> Path:
+            written = file.save(project)
+            autosave.discard()
+            return written
+
+        def saved(written: Path) -> None:
+            if autosave is self._autosave:
+                self._file, self._autosaved = file, None
+                self._saved = replace(project, name=written.stem)
+                self._workspace.update(name=written.stem)
+            if written.resolve() != path.resolve():
+                self._workspace.warn(
+                    f"{path.name} was changed by another window or program, and stays as it is. "
+                    f"Your work is saved beside it, as {written.name}."
+                )
+            self.used.emit(written)
+
+        self.saves.submit(path, write, saved)
+
+    def autosave(self) -> None:
+        if self._is_at_risk():
+            project = self._workspace.project
+            write = partial(self._autosave.write, project)
+            self.saves.submit("autosave", write, lambda _: setattr(self, "_autosaved", project))
+
+    def put_away(self) -> None:
+        """Leave the open project. Raises `InputError` if its unsaved work cannot be kept."""
+        self._timer.stop()
+        self.saves.finish()
+        try:
+            if self._file and self._file.written_here and self._file.has_changed():
+                # Others have replaced or removed what was saved here.
+                self._saved = None
+            if self._is_at_risk():
+                self._autosave.write(self._workspace.project)
+        except (InputError, OSError) as error:
+            raise InputError(f"Your unsaved work cannot be kept. {explained(error)}") from error
+        if not self.modified:
+            self._autosave.discard()
+        self._autosave.release()
+
+    def _is_at_risk(self) -> bool:
+        """Trying out the example leaves nothing behind, until it is edited or has a file."""
+        project = self._workspace.project
+        unedited = project.catalogue and project.catalogue.source
+        playing = project.name == EXAMPLE_NAME and unedited and self.path is None and self._saved
+        return self.modified and project is not self._autosaved and not playing
+
+    def _open(self, work: Work[Opened], then: Callable[[], object] = lambda: None) -> None:
+        def take(opened: Opened) -> None:
+            try:
+                self.put_away()
+            except InputError as error:
+                self._workspace.complain(f"{error} Save it elsewhere first.")
+                return
+            self.left_behind = self._autosave.kept()
+            self._file, self.missing, self._saved = opened.file, opened.missing, opened.project
+            self._autosave = Autosave(opened.project.name)
+            self._workspace.begin(opened.project)
+            then()
+
+        self.jobs.enqueue("Opening", work, take, replaceable=True)
+
+    def _note_change(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+        self.changed.emit()
+
+    def check(self) -> None:
+        self.report = None
+        self.checks.clear()
+        self.checked.emit()
+        if catalogue := self._workspace.catalogue:
+            self.checks.submit("check", partial(self._checking, catalogue), self._take_report)
+
+    def _checking(self, catalogue: Catalogue) -> "Work[Report]":
+        from llmm_core.data.audit.check import check
+
+        return check(catalogue.splits, self._workspace.cache, self._workspace.store.copies)
+
+    def _take_report(self, report: "Report") -> None:
+        self.report = report
+        self.checked.emit()

@@ -1,0 +1,1 @@
+"""The list of new images with their predictions, and its exports."""

@@ -1,0 +1,121 @@
+"""The user's word on the predictions. A verdict becomes a label only when the user accepts it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+
+from classifire.workspace.predicting.export import Decider, Decision, sorting_copies, writing_table
+from classifire.workspace.predicting.predictions import Predictions
+from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.marks import as_named_now, is_right
+from classifire.workspace.project.workspace import Workspace
+from classifire.workspace.tasks.listing import Listed, Listing
+from llmm_core.data.audit.scan import scan
+from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.progress import Work
+
+
+class Pile(StrEnum):
+    """The first word of a status."""
+
+    OK = "ok"
+    UNSURE = "unsure"
+    UNFAMILIAR = "unfamiliar"
+    UNREADABLE = "unreadable"
+
+
+class Review:
+    def __init__(self, workspace: Workspace, predictions: Predictions) -> None:
+        self._workspace, self._predictions = workspace, predictions
+        #: Tells a job of one project from those of the next.
+        self._opening = object()
+        workspace.opened.connect(lambda: setattr(self, "_opening", object()))
+
+    def status(self, row: Listed) -> str:
+        """The model's, at the threshold for unsure as it is now."""
+        return _status(row, self._workspace.unsure_below)
+
+    def pile(self, row: Listed) -> Pile:
+        if not row.bare.readable:
+            return Pile.UNREADABLE
+        return Pile.OK if self._as_reviewed(row) else Pile(self.status(row))
+
+    def decision(self, row: Listed) -> Decision:
+        """With the bare verdict."""
+        if (sample := self._as_reviewed(row)) is None:
+            return Decision(row.bare)
+        agrees = is_right(self._workspace, row.bare.labels, sample)
+        return Decision(row.bare, Decider.ACCEPTED if agrees else Decider.CORRECTED, sample.labels)
+
+    def accept(self, rows: Sequence[Listed], label: str | None = None) -> None:
+        """Add these images to the training data, with their verdicts or as `label`.
+
+        A verdict never replaces a label: on test images the model would mark its own work.
+        """
+        workspace, listing, opening = self._workspace, self._predictions.listing, self._opening
+        known = workspace.catalogue.by_file if workspace.catalogue and not label else {}
+        readable = [row for row in rows if row.bare.readable]
+
+        def labels(row: Listed) -> tuple[str, ...]:
+            return (label,) if label else as_named_now(workspace, row.bare.labels)
+
+        samples = tuple(Sample(row.file, labels(row)) for row in readable if row.file not in known)
+        kept = len(readable) - len(samples)
+
+        def add(found: Dataset) -> None:
+            if opening is not self._opening:
+                return
+            old = workspace.catalogue
+            new = old.added(found.samples) if old else Catalogue(Splits(found))
+            reviewed = workspace.project.reviewed.union(found.sources)
+            workspace.edit("accept verdicts", catalogue=new, reviewed=reviewed)
+            workspace.tell(
+                f"Added {len(found):,} to the labelled images. Train to learn from them."
+                + f" The other {kept:,} had a label, which stays." * bool(kept)
+            )
+
+        if samples and listing:
+            data = Dataset(samples, listing.predictor.classes, listing.labelling)
+            workspace.exports.enqueue("Adding images", scan(data, workspace.cache), add)
+        elif kept:
+            workspace.tell("Images that have a label keep it. Right-click to give them another.")
+
+    def save_table(self, path: Path) -> None:
+        if listing := self._predictions.listing:
+            decisions, count = self._decisions(listing), len(self._predictions.rows)
+            self._export(writing_table(path, decisions, count, listing.table(), listing.reviewable))
+
+    def sort_into(self, folder: Path) -> None:
+        if listing := self._predictions.listing:
+            rows = self._predictions.rows
+            given = sorted({name for row in rows for name in self.decision(row).labels})
+            classes = list(dict.fromkeys([*listing.predictor.classes, *given]))
+            files = [row.file for row in rows]
+            self._export(sorting_copies(folder, self._decisions(listing), files, classes))
+
+    def _as_reviewed(self, row: Listed) -> Sample | None:
+        """The image as it is labelled now, if the user has accepted or corrected its verdict."""
+        project, listing = self._workspace.project, self._predictions.listing
+        if row.file not in project.reviewed or not (listing and listing.reviewable):
+            return None
+        entry = project.catalogue.by_file.get(row.file) if project.catalogue else None
+        return entry.sample if entry and row.bare.readable else None
+
+    def _decisions(self, listing: Listing) -> Iterator[Decision]:
+        """Of the list as it is now, unpacked only as another thread asks for them."""
+        below = self._workspace.unsure_below
+        decided = [(row, self.decision(row)) for row in self._predictions.rows]
+        return (
+            decision._replace(verdict=replace(listing.unpacked(row), status=_status(row, below)))
+            for row, decision in decided
+        )
+
+    def _export(self, work: Work[str]) -> None:
+        self._workspace.exports.enqueue("Exporting", work, self._workspace.tell)
+
+
+def _status(row: Listed, unsure_below: float) -> str:
+    if row.bare.status in (Pile.OK, Pile.UNSURE) and row.bare.confidence:
+        return Pile.UNSURE if row.bare.confidence < unsure_below else Pile.OK
+    return row.bare.status

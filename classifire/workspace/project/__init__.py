@@ -1,0 +1,1 @@
+"""The open project: its images, labels, settings and runs, and their changes."""

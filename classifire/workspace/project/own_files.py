@@ -1,0 +1,51 @@
+"""The files that the window keeps for itself, in the user's folder for applications' data."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from llmm_core.atomic import replacing
+from llmm_core.cache import content_digest
+from llmm_core.data.images.source import Source
+from llmm_core.data.images.unfiled import InMemory
+from llmm_core.user_folders import data_folder
+
+
+def own_folder(name: str) -> Path:
+    return data_folder(name)
+
+
+def keep(contents: bytes, kind: str, suffix: str) -> Path:
+    """Named by its content, so that whatever points at it stays true."""
+    path = own_folder(kind) / _name(contents, kind, suffix)
+    # Windows cannot replace a file that is open, as it may be in a spreadsheet.
+    if not (path.exists() and path.read_bytes() == contents):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(contents)
+    return path
+
+
+@dataclass(frozen=True, eq=False)
+class Pasted(InMemory):
+    """A PNG that has no file. The project holds its bytes, and its name follows from them."""
+
+    image: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, png: bytes) -> "Pasted":
+        return cls(_name(png, "pasted", ".png"), png)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pasted) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+def as_file(source: Source) -> Source:
+    """For a table or a copy, which needs a file: a pasted picture gets one now."""
+    return keep(source.image, "pasted", ".png") if isinstance(source, Pasted) else source
+
+
+def _name(contents: bytes, kind: str, suffix: str) -> str:
+    return f"{kind}-{content_digest(contents)[:12]}{suffix}"

@@ -1,0 +1,68 @@
+"""The workspace and its runs, each in one line."""
+
+from classifire.workspace.project.annotation import is_pending
+from classifire.workspace.project.project import Result
+from classifire.workspace.project.workspace import Workspace
+from llmm_core.classifier.overrides import differences
+from llmm_core.settings_text import as_assignments
+from llmm_core.wording import counted
+
+
+def status_line(workspace: Workspace) -> str:
+    catalogue, result, parts = workspace.catalogue, workspace.result, []
+    if catalogue:
+        kind = ("tag", "tags") if catalogue.labelling == "tags" else ("class", "classes")
+        held = "held out" if catalogue.held_out_seed is not None else "test"
+        names = {"train": "training", "validation": "validation", "test": held}
+        counts = ", ".join(f"{len(part):,} {names[role]}" for role, part in catalogue.parts.items())
+        what = counted(len(catalogue.classes), *kind)
+        if catalogue.has_boxes:
+            what = counted(sum(len(each.boxes) for _, each in catalogue.entries), "box", "boxes")
+            if pending := sum(is_pending(sample) for _, sample in catalogue.entries):
+                counts += f"; {pending:,} not boxed yet"
+        parts.append(f"{what}; images: {counts}")
+    if result and (split := result.headline_split):
+        parts.append(f"{_measured(result, split)}: {result.evaluations[split].headline}")
+    elif result:
+        parts.append(f"{result.name}: {', '.join(result.predictor.classes[:12])}")
+    if why := workspace.outdated():
+        parts.insert(-1, f"Out of date: trained with {why}")
+    return "   ·   ".join(parts)
+
+
+def _measured(result: Result, split: str) -> str:
+    return f"{result.name}, {split}" + " by fold models" * result.by_fold_models(split)
+
+
+def whose_figures(result: Result, split: str) -> str:
+    """Which model was measured, and what the model in use has learned from."""
+    if result.by_fold_models(split):
+        return (
+            "These figures are of fold models, which were trained like the model in use. "
+            "That one learned from all training images."
+        )
+    if split == "test" and result.catalogue and result.catalogue.held_out_seed is not None:
+        return (
+            "These figures are of the model in use, from which a fifth was held out. "
+            "Train again, and it learns from all images."
+        )
+    return "These figures are of the model in use."
+
+
+def what_changed(result: Result, earlier: Result | None) -> str:
+    """Since the run before it or, for the first, since the nearest preset."""
+    if earlier is None:
+        name, assignments = as_assignments(result.settings)
+        parts = [name, *(_short(*text.split("=", 1)) for text in assignments)]
+    else:
+        changes = differences(result.settings, earlier.settings)
+        parts = [_short(key, value) for key, value in changes.items()]
+        parts += ["images or labels"] * (result.catalogue is not earlier.catalogue)
+    return ", ".join(filter(None, [*parts, result.remark])) or "nothing"
+
+
+def _short(key: str, value: object) -> str:
+    if key == "features":
+        return "other feature types"
+    words = [word for word in key.split(".") if not word.isdecimal()]
+    return f"{words[-2] if words[-1] == 'kind' else words[-1]} {value}"

@@ -1,0 +1,1 @@
+"""What a task brings to the window. `support` is the contract."""

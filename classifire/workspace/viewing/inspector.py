@@ -1,0 +1,144 @@
+"""Looking closer, off the window's thread: at the chosen patch, and at a class's densities."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from classifire.workspace.jobs import Lane
+from classifire.workspace.project.workspace import Workspace
+from classifire.workspace.tasks.request import predictor_of
+from classifire.workspace.training.training import Training
+from classifire.workspace.viewing.scene import Panel
+from llmm_core.data.dataset import Dataset
+from llmm_core.data.images.source import Source
+from llmm_core.progress import Work, finish
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
+    from llmm_core.encoding.pipeline import Pipeline
+    from llmm_core.inspection.bank import Exhibit, PatchBank
+    from llmm_core.inspection.densities import Atlas
+    from llmm_core.inspection.glyphs import Glyph
+    from llmm_core.inspection.patch import Anatomy
+
+_NEIGHBOURS = 6
+_COMPONENTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class PatchReport:
+    panel: Panel
+    row: int
+    anatomy: Anatomy
+    #: g of each density of the class in view.
+    densities: np.ndarray | None
+    pipeline: Pipeline | None
+
+
+class Inspector:
+    def __init__(self, workspace: Workspace, training: Training) -> None:
+        self._workspace, self._training = workspace, training
+        #: Searching the training patches must not hold up a close-up.
+        self.near, self.far = Lane(), Lane()
+        self._banks: tuple[Pipeline, list[PatchBank]] | None = None
+        self.near.failed.connect(workspace.complain)
+        workspace.opened.connect(self._forget)
+        # The same features may now go with other labels.
+        training.changed.connect(lambda: setattr(self, "_banks", None))
+
+    def examine(self, panel: Panel, row: int, done: Callable[[PatchReport], object]) -> None:
+        reading = panel.reading
+        pipeline = reading.classifier.pipeline if reading else None
+        if pipeline is None and self._workspace.settings.features == panel.features:
+            pipeline = self._training.extracted
+
+        def compute() -> PatchReport:
+            from llmm_core.inspection.patch import density_scores, dissect
+
+            at, within = panel.address(row)
+            projection = pipeline.projections[at] if pipeline else None
+            anatomy = dissect(
+                panel.picture, panel.features[at], panel.described(at), within, projection
+            )
+            scores = None
+            if reading and anatomy.vector is not None:
+                scores = density_scores(reading.classifier, at, anatomy.vector, reading.label)
+            return PatchReport(panel, row, anatomy, scores, pipeline)
+
+        self.near.submit("patch", compute, done)
+
+    def find_alike(
+        self,
+        report: PatchReport,
+        file: Source | None,
+        done: Callable[[list[Exhibit]], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        pipeline, vector = report.pipeline, report.anatomy.vector
+        seen = self._seen_by_model() if report.panel.reading else self._extracted_images()
+        if pipeline is None or vector is None:
+            failed("Press Extract to see it after the PCA, and patches like it.")
+        elif seen is None:
+            failed("This model was opened without its training images.")
+        else:
+            feature = report.panel.address(report.row)[0]
+            self.far.submit(
+                "alike",
+                lambda: self._bank(pipeline, seen, feature).nearest(vector, _NEIGHBOURS, file),
+                done,
+                failed,
+            )
+
+    def chart(
+        self,
+        classifier: Classifier,
+        label: str,
+        feature: int,
+        done: Callable[[tuple[Atlas, list[Glyph]]], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        """A class's densities, and the principal components of their feature type."""
+        if (seen := self._seen_by_model()) is None:
+            failed("This model was opened without its training images, whose patches show here.")
+            return
+
+        def compute() -> Work[tuple[Atlas, list[Glyph]]]:
+            from llmm_core.inspection.densities import chart_densities
+            from llmm_core.inspection.patch import components
+
+            bank = self._bank(classifier.pipeline, seen, feature)
+            atlas = yield from chart_densities(bank, classifier, label)
+            return atlas, components(classifier.pipeline.projections[feature], _COMPONENTS)
+
+        self.far.submit("atlas", compute, done, failed)
+
+    def _seen_by_model(self) -> Callable[[], Dataset] | None:
+        """How to get the images that the patches of the model in view came from."""
+        run, task, model = self._training.in_view, self._training.task, self._training.models()[0]
+        if not (run and run.catalogue and model):
+            return None
+        train = self._training.usable(run.catalogue)
+        return lambda: finish(task.patch_images(predictor_of(model), train))
+
+    def _extracted_images(self) -> Callable[[], Dataset] | None:
+        catalogue = self._workspace.catalogue
+        return partial(self._training.usable, catalogue) if catalogue else None
+
+    def _bank(self, pipeline: Pipeline, seen: Callable[[], Dataset], feature: int) -> PatchBank:
+        from llmm_core.inspection.bank import gather_banks
+
+        banks = self._banks
+        if banks is None or banks[0] is not pipeline:
+            banks = pipeline, finish(gather_banks(pipeline, seen(), self._workspace.cache))
+            self._banks = banks
+        return banks[1][feature]
+
+    def _forget(self) -> None:
+        self.near.clear()
+        self.far.clear()
+        self._banks = None

@@ -1,0 +1,46 @@
+"""Which tab is in front, and which image goes with it."""
+
+from PySide6.QtCore import QObject, Signal
+
+from classifire.workspace.project.workspace import Workspace
+from classifire.workspace.tasks.request import Tab, Tool
+from classifire.workspace.viewing.viewer import Viewer
+from llmm_core.data.images.source import Source
+
+
+class Navigation(QObject):
+    changed = Signal()
+    #: The list of images is asked to show only some: a title, and their files.
+    picked = Signal(str, object)
+    #: Densities is asked to scroll to one.
+    density_opened = Signal(int)
+
+    def __init__(self, workspace: Workspace, viewer: Viewer) -> None:
+        super().__init__()
+        self._workspace, self._viewer = workspace, viewer
+        self.tab = Tab.IMAGE
+        self._labelled: Source | None = None
+        workspace.opened.connect(self._show_first)
+        viewer.summoned.connect(lambda: self.show(Tab.IMAGE))
+
+    def show(self, tab: Tab) -> None:
+        """Classify shows new images, and the other tabs the labelled one that was in view."""
+        if tab is self.tab:
+            return
+        viewer, catalogue = self._viewer, self._workspace.catalogue
+        if catalogue and viewer.file in catalogue.by_file:
+            self._labelled = viewer.file
+        elif catalogue and self.tab is Tab.CLASSIFY:
+            viewer.show(self._labelled)
+        self.tab = tab
+        viewer.set_classifying(tab is Tab.CLASSIFY)
+        self.changed.emit()
+
+    def edit_with(self, tool: Tool) -> None:
+        self.show(Tab.IMAGE)
+        self._viewer.set_mode(tool, editing=True)
+
+    def _show_first(self) -> None:
+        self._labelled = None
+        only_a_model = self._workspace.result and not self._workspace.catalogue
+        self.show(Tab.CLASSIFY if only_a_model else Tab.IMAGE)

@@ -1,0 +1,264 @@
+"""What is drawn for one image: its patches and, with a model, their alignment and evidence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from classifire.workspace.project.marks import FoldVerdict
+from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, predictor_of
+from classifire.workspace.tasks.support import TaskSupport
+from llmm_core.classifier.overrides import changed
+from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.source import Source, UnreadableImageError
+from llmm_core.data.images.white import WhiteLevels
+from llmm_core.errors import InputError
+from llmm_core.features.extraction import Described, describe
+from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.picture import ImageSettings, Picture
+from llmm_core.inspection.layers import Layer, split_layers
+from llmm_core.task.layers import painted
+from llmm_core.task.prediction import Prediction
+from llmm_core.task.settings import Settings
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
+    from llmm_core.classifier.explanation import Explanation, Observation
+
+_PHOTO_SIDE, _WINDOW_SIDE = 1600, 480
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What a model makes of the patches. Arrays have a row for each patch, erased or not."""
+
+    classifier: Classifier
+    explanation: Explanation
+    label: str
+    rival: str | None
+    #: −1 where erased.
+    densities: np.ndarray
+    #: For each feature type, the tone of each density.
+    tones: list[np.ndarray]
+    #: (patches, classes)
+    scores: np.ndarray
+    #: With the bias they sum to the log odds of `label` against `rival`.
+    evidence: np.ndarray
+    bias: float
+    #: (height, width, RGBA), in Mode.EVIDENCE.
+    heat: np.ndarray | None
+
+    @property
+    def log_odds(self) -> float:
+        return float(self.evidence.sum() + self.bias)
+
+    @property
+    def erased(self) -> np.ndarray:
+        return self.densities < 0
+
+    def shares(self, row: int) -> np.ndarray:
+        """(classes,): a patch's scores. Among classes only differences count, so the mean is 0."""
+        scores = self.scores[row]
+        return scores if self.classifier.labelling == "tags" else scores - scores.mean()
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    title: str
+    picture: Picture
+    features: tuple[FeatureType, ...] = ()
+    places: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), np.float32))
+    #: The index of each patch's feature type.
+    owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
+    reading: Reading | None = None
+    #: What the picture shows, if that is not the whole image.
+    excerpt: Excerpt | None = None
+    #: In the place of a `reading`, from a model that has no patches to show.
+    prediction: Prediction | None = None
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        return split_layers(self.features, self.owners, self.places)
+
+    def row(self, feature: int, within: int) -> int | None:
+        rows = np.flatnonzero(self.owners == feature)
+        return int(rows[within]) if within < len(rows) else None
+
+    def address(self, row: int) -> tuple[int, int]:
+        """A patch's feature type, and which of that type's patches it is."""
+        return int(self.owners[row]), row - int(np.searchsorted(self.owners, self.owners[row]))
+
+    def described(self, feature: int) -> Described:
+        own = self.features[feature]
+        return self.picture.derived(own, lambda: describe(self.picture, own))
+
+
+@dataclass(frozen=True, eq=False)
+class ImageScene:
+    file: Source
+    mode: Mode | Tool
+    #: The image at about the screen's resolution, grey or RGB.
+    photo: np.ndarray
+    panels: tuple[Panel, ...]
+    #: For a tool: the excerpt with its evidence.
+    close_up: ImageScene | None = None
+    fold: FoldVerdict | None = None
+    shows_fold_model: bool = False
+
+
+class Studio:
+    """Makes scenes, on one thread. It remembers the last image, so that a replay only scores."""
+
+    def __init__(self) -> None:
+        self._photo: tuple[object, np.ndarray] | None = None
+        self._picture: tuple[object, Picture] | None = None
+        self._observation: Observation | None = None
+
+    def bare(self, request: Request) -> ImageScene:
+        """The image alone, which needs no compiled code."""
+        photo, picture = self._open(request.file, request.settings.image)
+        return ImageScene(request.file, Mode.POINTS, photo, (Panel("", picture),))
+
+    def scene(self, request: Request, task: TaskSupport) -> ImageScene:
+        """`task` is that of the request's models."""
+        fold, models = request.fold, [model for _, model in request.models]
+        by_judge = bool(fold and models and models[-1] is fold.predictor)
+        return replace(self._scene(request, task), fold=fold, shows_fold_model=by_judge)
+
+    def _scene(self, request: Request, task: TaskSupport) -> ImageScene:
+        below, (file, mode) = request.settings.validation.unsure_below, (request.file, request.mode)
+        models = {title: predictor_of(m).with_unsure_below(below) for title, m in request.models}
+        main = next(reversed(models.values()), None)
+        patches = task.patch_model(main) if main else None
+        image = patches.pipeline.image if patches else (main or request).settings.image
+        photo, picture = self._open(file, image)
+        close_up = None
+        if patches and request.excerpt:
+            close_up = _close_up(patches, request, request.excerpt, photo, picture)
+        if isinstance(mode, Tool):
+            return ImageScene(file, mode, photo, (Panel("", picture),), close_up)
+        if close_up:
+            return close_up
+        if main and not patches:
+            prediction = main.illustrate(file, request.label)
+            panel = Panel("", picture, prediction=prediction)
+            return ImageScene(file, Mode.EVIDENCE, painted(photo, prediction.layers), (panel,))
+        panels, label = list[Panel](), request.label
+        for title, model in reversed(models.items()):
+            if classifier := task.patch_model(model):
+                panel = self._read(title, classifier, picture, replace(request, label=label))
+                panels, label = [panel, *panels], panel.reading.label if panel.reading else None
+        if panels:
+            return ImageScene(file, mode, photo, tuple(panels))
+        panels = [
+            _points(kind, picture, (_with_detector(request.settings, kind),))
+            for kind in request.detectors
+        ] or [_points("", picture, request.settings.features)]
+        return ImageScene(file, Mode.POINTS, photo, tuple(panels))
+
+    def _open(self, file: Source, image: ImageSettings) -> tuple[np.ndarray, Picture]:
+        try:
+            if self._photo is None or self._photo[0] != (file, image.white):
+                self._photo = (file, image.white), read_photo(file, _PHOTO_SIDE, image.white)
+            if self._picture is None or self._picture[0] != (file, image):
+                self._picture = (file, image), image.open(file)
+        except UnreadableImageError as error:
+            raise InputError(f"{file.name}: {error}") from error
+        return self._photo[1], self._picture[1]
+
+    def _read(
+        self, title: str, classifier: Classifier, picture: Picture, request: Request
+    ) -> Panel:
+        from llmm_core.classifier.explanation import Observation
+
+        whole, pipeline = self._observation, classifier.pipeline
+        if whole is None or whole.picture is not picture or whole.pipeline is not pipeline:
+            whole = self._observation = Observation.of(pipeline, picture)
+        features = pipeline.features
+        reading = _reading(classifier, whole, request)
+        return Panel(title, picture, features, whole.places, whole.features, reading)
+
+
+def read_photo(file: Source, longest: int, white: WhiteLevels) -> np.ndarray:
+    """Contiguous pixels for the screen, at most `longest` a side."""
+
+    def fitted(width: int, height: int) -> tuple[int, int]:
+        zoom = min(1, longest / max(width, height))
+        return max(1, round(width * zoom)), max(1, round(height * zoom))
+
+    image = read_image(file, white=white, at_least=fitted)
+    return np.ascontiguousarray(resized(image.pixels, *fitted(image.width, image.height)))
+
+
+def _close_up(
+    patches: Classifier, request: Request, excerpt: Excerpt, photo: np.ndarray, picture: Picture
+) -> ImageScene:
+    whole, label = excerpt.observation, request.label or excerpt.label
+    mode = Mode.EVIDENCE if isinstance(request.mode, Tool) else request.mode
+    reading = _reading(patches, whole, replace(request, mode=mode, label=label))
+    features = patches.pipeline.features
+    panel = Panel("", whole.picture, features, whole.places, whole.features, reading, excerpt)
+    cut = _cut(photo, np.multiply(excerpt.window, photo.shape[1] / picture.original_size[0]))
+    return ImageScene(request.file, mode, cut, (panel,))
+
+
+def _cut(photo: np.ndarray, window: np.ndarray) -> np.ndarray:
+    """The part at x, y, width and height, enlarged. It may overhang the edge."""
+    zoom = _WINDOW_SIDE / window[2:].max()
+    shift = (0.5 - window[:2]) * zoom - 0.5
+    warp = np.array([[zoom, 0, shift[0]], [0, zoom, shift[1]]])
+    size = (window[2:] * zoom).round().astype(int).tolist()
+    return cv2.warpAffine(photo, warp, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _with_detector(settings: Settings, kind: str) -> FeatureType:
+    """The first feature type with another detector, which finds as many points if it can."""
+    first = settings.features[0]
+    if first.points[0].kind == kind:
+        return first.model_copy(update={"points": first.points[:1]})
+    detector = changed(settings, {"features.0.points": [kind]}).features[0].points[0]
+    if hasattr(detector, "count") and hasattr(first.points[0], "count"):
+        detector = detector.model_copy(update={"count": first.points[0].count})
+    return first.model_copy(update={"points": (detector,), "sizes": (first.side,)})
+
+
+def _points(title: str, picture: Picture, features: tuple[FeatureType, ...]) -> Panel:
+    found = [feature.locate(picture) for feature in features]
+    owners = np.repeat(np.arange(len(found)), [len(places) for places in found])
+    return Panel(title, picture, features, np.concatenate(found), owners)
+
+
+def _reading(classifier: Classifier, whole: Observation, request: Request) -> Reading:
+    from llmm_core.classifier.explanation import evidence_map
+    from llmm_core.inspection.densities import density_tones
+    from llmm_core.task.layers import heat_colours, heat_scale
+
+    kept = np.ones(len(whole.places), bool)
+    kept[[row for row in request.erased if row < len(kept)]] = False
+    explanation = classifier.explain(whole if kept.all() else whole.without(~kept))
+    winner = classifier.classes[int(explanation.scores.argmax())]
+    label = request.label if request.label in classifier.classes else winner
+    assert label is not None
+    densities, evidence = np.full(len(kept), -1), np.zeros(len(kept))
+    scores = np.zeros((len(kept), len(classifier.classes)))
+    densities[kept] = explanation.alignment[:, classifier.classes.index(label)]
+    scores[kept] = explanation.patch_scores
+    evidence[kept], bias = explanation.evidence(label)
+    heat, size = None, (whole.picture.width, whole.picture.height)
+    if request.mode is Mode.EVIDENCE:
+        spread = unerased = evidence_map(whole.places, evidence, *size)
+        if not kept.all():
+            # What is left must not grow brighter as the strongest patches go.
+            shares = classifier.explain(whole).evidence(label)[0]
+            unerased = evidence_map(whole.places, shares, *size)
+        heat = heat_colours(spread, heat_scale(unerased))
+    tones = [density_tones(classifier, at, label) for at in range(len(whole.described))]
+    rival = explanation.rival(label)
+    return Reading(
+        classifier, explanation, label, rival, densities, tones, scores, evidence, bias, heat
+    )

@@ -1,0 +1,301 @@
+"""Which image is in view and how, and the scene that follows from it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from classifire.workspace.jobs import Lane
+from classifire.workspace.project.marks import doubtful_fold_verdict
+from classifire.workspace.project.workspace import Workspace
+from classifire.workspace.tasks.request import Mode, Request, Tool
+from classifire.workspace.tasks.support import Tasks, TaskSupport
+from classifire.workspace.training.training import Training
+from classifire.workspace.viewing.scene import ImageScene, Panel, Studio
+from llmm_core.data.images.source import Source
+from llmm_core.data.images.unfiled import Region
+from llmm_core.inspection.layers import Layer, LayerKey
+
+if TYPE_CHECKING:
+    from llmm_core.inspection.bank import Exhibit
+
+_STRONGEST_SHARE = 0.05
+
+
+class PatchAddress(NamedTuple):
+    #: Among the panels side by side. The last is the main one.
+    panel: int
+    feature: int
+    #: Among the patches of its feature type.
+    row: int
+
+
+class Viewer(QObject):
+    #: The scene, or the choices of how it is drawn.
+    changed = Signal()
+    patch_changed = Signal()
+    file_changed = Signal()
+    #: The user asked for a labelled image, which should come to the front.
+    summoned = Signal()
+
+    def __init__(self, workspace: Workspace, training: Training, tasks: Tasks) -> None:
+        super().__init__()
+        self._workspace, self._training = workspace, training
+        self.lane, self._studio = Lane(), Studio()
+        self._tasks = tasks
+        self.detectors: tuple[str, ...] = ("wavelet", "dog", "grid", "random")
+        self._classifying = False
+        self._reset()
+        workspace.opened.connect(self._reset)
+        workspace.settings_changed.connect(self.refresh)
+        workspace.data_changed.connect(self._follow_data)
+        # In another run, the same rows may be other patches.
+        training.changed.connect(self.restore_patches)
+        training.model_changed.connect(self._follow_model)
+
+    def _reset(self) -> None:
+        self.lane.clear()
+        self._studio = Studio()
+        self.file: Source | None = None
+        catalogue = self._workspace.catalogue
+        used = (tool for tool in self._tasks.tools if catalogue and tool.is_used_in(catalogue))
+        self.mode: Mode | Tool = next(used, Mode.POINTS)
+        #: Whether the mouse draws labels with the tool, if the mode is one.
+        self.editing = False
+        self.label: str | None = None
+        self.comparing = False
+        #: The task of the model that was last in view, and the run that was in use.
+        self._followed: tuple[TaskSupport | None, object] = None, None
+        #: Whether the final model is wanted where a fold model would be shown.
+        self.final_model = False
+        self.erased: frozenset[int] = frozenset()
+        self.patch: PatchAddress | None = None
+        #: The one that the user chose.
+        self.layer: LayerKey | None = None
+        self.scene: ImageScene | None = None
+        self.problem = ""
+        self.changed.emit()
+        self.patch_changed.emit()
+
+    @property
+    def task(self) -> TaskSupport | None:
+        """That of the model in view. With none, the points follow the settings."""
+        return self._training.task if self._training.in_view else None
+
+    @property
+    def can_compare(self) -> bool:
+        has_start = isinstance(self.mode, Mode) and self._training.models()[1] is not None
+        whole = not (self.scene and self.scene.panels[-1].excerpt)
+        return self.mode is Mode.POINTS or (has_start and whole)
+
+    def can_show(self, mode: Mode | Tool) -> bool:
+        return isinstance(mode, Tool) or mode in (self.task.modes if self.task else [Mode.POINTS])
+
+    def show(self, file: Source | None, patch: tuple[int, int] | None = None) -> None:
+        """Put an image in view, perhaps with a patch: its feature type and its row in that."""
+        if file != self.file or patch:
+            self.file, self.label, self.erased = file, None, frozenset()
+            self.patch = PatchAddress(-1, *patch) if patch else None
+            # A patch is visited for what the final model makes of it.
+            self.final_model = patch is not None
+            if patch and self.mode is Mode.POINTS and self.can_show(Mode.ALIGNMENT):
+                self.mode, self.comparing = Mode.ALIGNMENT, False
+            self.file_changed.emit()
+            self.refresh()
+
+    def summon(self, file: Source, patch: tuple[int, int] | None = None) -> None:
+        self.show(file, patch)
+        self.summoned.emit()
+
+    def account_for(self, file: Source, label: str | None = None) -> None:
+        """Show the evidence behind an image's verdict in Results, from the model that gave it."""
+        self._training.replay(None)
+        if self._training.running:
+            self._workspace.tell("This is the model in training, and not the one under Results.")
+        self.show_answers()
+        self.summon(file)
+        self.final_model = self.comparing = False
+        self.erased = frozenset()
+        self.set_label(label)
+
+    def visit(self, exhibit: "Exhibit") -> None:
+        source = exhibit.sample.source
+        if isinstance(source, Region):
+            self.summon(source.whole)
+        else:
+            self.summon(source, (exhibit.feature, exhibit.row))
+
+    def show_answers(self) -> None:
+        """Go to the mode that accounts for the answers of the model in view."""
+        self.set_mode((self.task and self.task.tool) or Mode.EVIDENCE)
+
+    def set_mode(self, mode: Mode | Tool, editing: bool = False) -> None:
+        if (mode is Mode.POINTS) != (self.mode is Mode.POINTS):
+            self.comparing, self.patch = False, None
+        if isinstance(mode, Tool):
+            self._forget_choices()
+        self.mode, self.editing = mode, editing
+        self.changed.emit()
+        self.refresh()
+
+    def set_label(self, label: str | None) -> None:
+        self.label = label
+        self.refresh()
+
+    def set_final_model(self, wanted: bool) -> None:
+        self.final_model, self.comparing = wanted, False
+        self.refresh()
+
+    def set_classifying(self, classifying: bool) -> None:
+        """Under Classify every verdict is the final model's, also that of a training image."""
+        if classifying != self._classifying:
+            self._classifying = classifying
+            self.refresh()
+
+    def set_comparing(self, comparing: bool, detectors: Iterable[str] = ()) -> None:
+        self.comparing, self.detectors = comparing, tuple(detectors) or self.detectors
+        self.patch = None
+        self.refresh()
+
+    def set_layer(self, layer: LayerKey | None) -> None:
+        self.layer = layer
+        self.changed.emit()
+
+    def layers(self, panel: Panel) -> list[Layer]:
+        """Those of a panel's layers that are drawn."""
+        layers, mode = panel.layers, self.scene.mode if self.scene else self.mode
+        if mode is Mode.EVIDENCE or not layers:
+            return layers
+        if chosen := [each for each in layers if each.key == self.layer]:
+            return chosen
+        if mode is Mode.POINTS and not any(layer.pitch for layer in layers):
+            return layers
+        first = [layer for layer in layers if layer.feature == 0]
+        return [first[(len(first) - 1) // 2]]
+
+    def select(self, panel: int, row: int | None) -> None:
+        if self.scene:
+            address = self.scene.panels[panel].address
+            self.patch = None if row is None else PatchAddress(panel, *address(row))
+            self.patch_changed.emit()
+
+    def selected(self) -> tuple[Panel, int] | None:
+        if self.scene is None or self.patch is None or self.patch.panel >= len(self.scene.panels):
+            return None
+        panel = self.scene.panels[self.patch.panel]
+        row = panel.row(self.patch.feature, self.patch.row)
+        return None if row is None else (panel, row)
+
+    def erase(self, rows: Iterable[int]) -> None:
+        """The class stays, so that the colours keep their meaning when the verdict flips."""
+        reading = self.scene and self.scene.panels[-1].reading
+        if reading and (erased := self.erased.union(rows)) != self.erased:
+            self.erased, self.label = erased, reading.label
+            self.refresh()
+
+    def erase_strongest(self) -> None:
+        if reading := self.scene and self.scene.panels[-1].reading:
+            ranked = [
+                row for row in np.argsort(-reading.evidence).tolist() if row not in self.erased
+            ]
+            self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(reading.evidence)))])
+
+    def restore_patches(self) -> None:
+        if self.erased:
+            self.erased = frozenset()
+            self.refresh()
+
+    def request(self) -> Request | None:
+        if self.file is None:
+            return None
+        plain = Request(self.file, self.mode, self._workspace.settings)
+        if self.mode is Mode.POINTS:
+            return replace(plain, detectors=self.detectors if self.comparing else ())
+        (model, gmd), step, task = self._training.models(), self._training.step, self.task
+        if isinstance(self.mode, Tool) and not (task and task.tool is self.mode):
+            return plain
+        if model is None:
+            return replace(plain, mode=Mode.POINTS)
+        label, catalogue, fold = self.label, self._workspace.catalogue, None
+        if label is None and step and catalogue and plain.file in catalogue.by_file:
+            # The winner changes from step to step, and the colours would with it.
+            label = next(iter(catalogue.by_file[plain.file].sample.labels), None)
+        if not (step or self._classifying):
+            fold = doubtful_fold_verdict(self._workspace, plain.file)
+        request = replace(plain, label=label, erased=self.erased, fold=fold)
+        if self.comparing and gmd and self.can_compare:
+            return replace(request, models=(("GMD", gmd), ("LLMM", model)))
+        if fold and (judge := fold.predictor) and not self.final_model:
+            return replace(request, models=(("", judge),))
+        return replace(request, models=(("", model),))
+
+    def refresh(self) -> None:
+        request = self.request()
+        if request is None:
+            self.lane.clear()
+            self._take(None)
+            return
+        task = self._training.task
+        request = task.take_up(request) if request.models else request
+        if self.scene is None and not self.problem and isinstance(request.mode, Mode):
+            self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
+        scene = partial(self._studio.scene, request, task)
+        self.lane.submit("scene", scene, self._take, self._fail)
+
+    def reload(self) -> None:
+        """The file may hold another picture."""
+        self._studio = Studio()
+        self.refocus()
+
+    def refocus(self) -> None:
+        self._forget_choices()
+        self.refresh()
+
+    def _follow_data(self) -> None:
+        if self.file is None and (catalogue := self._workspace.catalogue):
+            self.show(catalogue.first_file)
+        elif self.file and self.scene and self.scene.mode is not Mode.POINTS:
+            # With another label, the fold model's verdict may have become a mistake.
+            request = self.request()
+            if request and request.fold != self.scene.fold:
+                self.refresh()
+
+    def _follow_model(self) -> None:
+        """A task's first model opens in that task's mode, and each of its runs in its tool."""
+        (old_task, old_run), task, run = self._followed, self.task, self._workspace.result
+        self._followed = task, run
+        if task and (task is not old_task or (task.tool and run is not old_run)):
+            chosen = self.mode is not Mode.POINTS and self.mode in task.modes
+            if task.tool or not chosen:
+                self.mode = task.first_mode(self._workspace.settings)
+                self.comparing = self.editing = False
+        if self.mode is not Mode.POINTS:
+            self.refresh()
+
+    def _forget_choices(self) -> None:
+        self.label, self.erased, self.patch = None, frozenset(), None
+
+    def _take(self, scene: ImageScene | None) -> None:
+        bare = scene and scene.mode is Mode.POINTS and not scene.panels[0].features
+        if scene and (scene.file != self.file or (self.scene and bare)):
+            return
+        old, self.scene, self.problem = self.scene, scene, ""
+        same_image = old and scene and old.file == scene.file and old.panels[-1].features
+        if old and scene and same_image and old.panels[-1].features != scene.panels[-1].features:
+            self.patch = None
+        if (found := self.selected()) and found[1] not in self._drawn(found[0]):
+            layer = next(each for each in found[0].layers if found[1] in each.rows)
+            self.layer = layer.key
+        self.changed.emit()
+        self.patch_changed.emit()
+
+    def _drawn(self, panel: Panel) -> np.ndarray:
+        return np.concatenate([layer.rows for layer in self.layers(panel)])
+
+    def _fail(self, problem: str) -> None:
+        self.scene, self.problem = None, problem
+        self.changed.emit()
+        self.patch_changed.emit()
