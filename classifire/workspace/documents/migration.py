@@ -7,7 +7,13 @@ from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.detection.evaluation import BoxEvaluation
 from llmm_core.task.migration import settings_in_format_2
 
-_NO_IMAGES: dict[str, Any] = {"task": "tags", "classes": [], "samples": [], "rejected": [], "source": None}
+_NO_IMAGES: dict[str, Any] = {
+    "task": "tags",
+    "classes": [],
+    "samples": [],
+    "rejected": [],
+    "source": None,
+}
 
 
 def project_in_format_2(tree: Mapping[str, Any]) -> dict[str, Any]:
