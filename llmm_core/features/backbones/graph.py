@@ -7,6 +7,7 @@ class token and any registers. Activations are quantised over that image alone.
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def prepare(backbone: Backbone, weights: Mapping[str, np.ndarray]) -> Arrays:
     if "embeddings.register_tokens" in weights:
         leading += list(weights["embeddings.register_tokens"][0])
 
-    graph = _Graph(backbone, weights)
+    graph = _Graph(backbone, weights, len(leading))
     tiles = graph.add("Cast", "tiles", to=TensorProto.FLOAT)
     x = graph.add("Add", graph.add("MatMul", tiles, projection.reshape(-1, width) / 255), "offsets")
     for layer in range(sum(name.endswith(".norm1.weight") for name in weights)):
@@ -64,8 +65,8 @@ def quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class _Graph:
     """Collects nodes. A value is known by its name, and an array becomes a constant."""
 
-    def __init__(self, backbone: Backbone, weights: Mapping[str, np.ndarray]) -> None:
-        self._backbone, self._weights = backbone, weights
+    def __init__(self, backbone: Backbone, weights: Mapping[str, np.ndarray], leading: int) -> None:
+        self._backbone, self._weights, self._leading = backbone, weights, leading
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -109,9 +110,24 @@ class _Graph:
         first, second = (self._weights[f"{name}.layer_scale{n}.lambda1"] for n in (1, 2))
         mixed = self.attention(self.norm(x, f"{name}.norm1"), f"{name}.attention.attention")
         x = self.add("Add", x, self.linear(mixed, f"{name}.attention.output.dense", first))
-        hidden = self.linear(self.norm(x, f"{name}.norm2"), f"{name}.mlp.fc1")
-        hidden = self.add("Gelu", hidden, domain=_FUSED)
-        return self.add("Add", x, self.linear(hidden, f"{name}.mlp.fc2", second))
+        groups = self.alike_tokens(self.norm(x, f"{name}.norm2"))
+        outputs = [self.perceptron(group, f"{name}.mlp", second) for group in groups]
+        joined = self.add("Concat", *outputs, axis=1) if len(outputs) > 1 else outputs[0]
+        return self.add("Add", x, joined)
+
+    def perceptron(self, x: str, name: str, gain: np.ndarray) -> str:
+        hidden = self.add("Gelu", self.linear(x, f"{name}.fc1"), domain=_FUSED)
+        return self.linear(hidden, f"{name}.fc2", gain)
+
+    def alike_tokens(self, x: str) -> list[str]:
+        """The groups of tokens that can share one scale.
+
+        A register's activations reach 40 times those of a tile, whose own would all round to 0.
+        """
+        if self._leading == 1:
+            return [x]
+        edges = np.array([[0], [self._leading], [np.iinfo(np.int64).max]])
+        return [self.add("Slice", x, *ends, np.array([1])) for ends in pairwise(edges)]
 
     def serialised(self, output: str) -> bytes:
         declare = helper.make_tensor_value_info
