@@ -12,6 +12,7 @@ from llmm_core.training.discriminative import (
     Split,
 )
 from llmm_core.training.generative import Convert, FitGmd, UseSumRule, WeighTiedDensities
+from llmm_core.training.parts import FindParts
 from llmm_core.training.stage import Stage
 
 
@@ -28,9 +29,12 @@ def schedule_for(settings: Settings, codebooks: Mapping[int, Codebook]) -> list[
         case "words":
             return [InitialiseWords(codebooks), Optimise(training)]
     soft = training.criterion == "sum"
+    power = model.power if model.silent and training.criterion == "max" else None
     stages: list[Stage]
     if training.start == "gmd":
         stages = [gmd, Convert(model.order, soft, model.gain, training.start_scale)]
+    elif training.start == "parts":
+        stages = [FindParts(model, training.focus, power)]
     elif training.start == "splitting":
         stages = [Initialise(1, False, model.order, soft, model.gain)]
         briefly = Optimise(training.model_copy(update={"steps": training.steps_between_splits}))
@@ -39,7 +43,7 @@ def schedule_for(settings: Settings, codebooks: Mapping[int, Codebook]) -> list[
     else:
         at_random = training.start == "random"
         stages = [Initialise(model.densities, at_random, model.order, soft, model.gain)]
-    stages.append(Optimise(training))
+    stages.append(Optimise(training, power))
     if codebooks:
         stages.append(AddFisher(codebooks, model.fisher_ridge, training.balance))
     return stages

@@ -1,5 +1,6 @@
 """What a model sees of many images."""
 
+import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +19,8 @@ class Corpus:
     choices: int
     #: By feature type, one row an image: its statistics under that type's `Codebook`.
     statistics: dict[int, Bags] = field(default_factory=dict)
+    #: By feature type, one row a patch: for each question, the density that it should go to.
+    targets: dict[int, Bags] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -25,6 +28,11 @@ class Corpus:
     @property
     def questions(self) -> int:
         return self.truth.shape[1]
+
+    @property
+    def tags(self) -> bool:
+        """Whether its classes are pairs (absent, present). A single tag is like two classes."""
+        return self.questions > 1
 
     def members(self) -> np.ndarray:
         """(images, questions · choices): whether an image belongs to each class of the model."""
@@ -36,11 +44,18 @@ class Corpus:
             self.truth[images],
             self.choices,
             {feature: rows.subset(images) for feature, rows in self.statistics.items()},
+            {feature: rows.subset(images) for feature, rows in self.targets.items()},
         )
 
     def sample(self, share: float, random: np.random.Generator, mirror: bool = False) -> "Corpus":
         """See `Bags.sample`."""
-        return replace(self, bags=tuple(bags.sample(share, random, mirror) for bags in self.bags))
+        bags, targets = [], {}
+        for feature, own in enumerate(self.bags):
+            if feature in self.targets:
+                # The same random numbers draw the same patches.
+                targets[feature] = self.targets[feature].sample(share, copy.deepcopy(random))
+            bags.append(own.sample(share, random, mirror))
+        return replace(self, bags=tuple(bags), targets=targets)
 
     def with_mirrors(self) -> "Corpus":
         """Twice the images. Statistics already hold their image's mirror, where that is wanted."""

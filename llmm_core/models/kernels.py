@@ -164,7 +164,8 @@ def forward(
                         alignment[c, at + np.uintp(patch)] = best[patch]
                 if patch_scores.size:
                     for patch in range(count):
-                        patch_scores[c, at + np.uintp(patch)] = top[patch] + np.log(sums[patch])
+                        rest = np.log(sums[patch]) if soft else 0
+                        patch_scores[c, at + np.uintp(patch)] = top[patch] + rest
 
 
 @kernel
@@ -217,12 +218,14 @@ def hard_gradient(
     squared: int,
     alignment: np.ndarray,
     score_gradient: np.ndarray,
+    patch_slopes: np.ndarray,
     weights: np.ndarray,
     alphas: np.ndarray,
 ) -> None:
     """Add score_gradient[n, c] · (f(x), 1) to the density that each patch is aligned with (3.31).
 
-    Here `weights` and `alphas` receive the gradient. A slope of 0 costs nothing.
+    Unless `patch_slopes` is empty, each patch counts by its entry there. Here `weights` and
+    `alphas` receive the gradient. A slope of 0 costs nothing.
     """
     classes, densities = alphas.shape
     expanded = np.empty((BLOCK, weights.shape[1]), values.dtype)
@@ -238,9 +241,11 @@ def hard_gradient(
                 if slope == 0:
                     continue
                 for patch in range(stop - start):
-                    i = best[patch]
-                    add_row(addend, c * densities + i, slope, features, patch)
-                    counted[i] += slope
+                    own = slope * patch_slopes[c, at + patch] if patch_slopes.size else slope
+                    if own != 0:
+                        i = best[patch]
+                        add_row(addend, c * densities + i, own, features, patch)
+                        counted[i] += own
     for k in range(len(weights)):
         add_row(weights, k, values.dtype.type(1), addend, k)
 

@@ -6,6 +6,9 @@ Density i of class c scores a patch x at position u as
 
 and the class's score is Σ_l max_i g (3.23) or Σ_l log Σ_i exp g (3.20). All orders are the same
 product with a longer vector f(x): see `kernels.expand`.
+
+A mixture may also have a silent density, which scores 0. A patch then has the score
+s = max(0, max_i g), and the L patches are pooled by a power mean, as L · (Σ_l s^p / L)^(1/p).
 """
 
 from collections.abc import Callable
@@ -15,7 +18,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from llmm_core.features.bags import Bags
-from llmm_core.models import kernels
+from llmm_core.models import kernels, silent_kernels
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.part import PatchScores
 from llmm_core.models.settings import Order
@@ -27,6 +30,7 @@ _ORDERS = {"first": kernels.FIRST, "diagonal": kernels.DIAGONAL, "full": kernels
 _PRODUCTS_A_CHUNK = 12_000_000
 _USUAL_CHUNKS = 16
 _MOST_CONVERTED = 32_768
+_NOTHING = np.empty((0, 0), np.float32)
 
 
 def expanded_length(order: Order, dimensions: int, squared: int) -> int:
@@ -42,6 +46,9 @@ class Totals(NamedTuple):
     hard: np.ndarray
     soft: np.ndarray
     alignment: np.ndarray
+    #: Of a silent mixture, (classes, patches): each patch's s, and the slope of the pool by it.
+    spoken: np.ndarray = _NOTHING
+    slopes: np.ndarray = _NOTHING
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +69,10 @@ class Mixture:
     soft: bool = False
     #: Scores are `gain` times the mean over the patches or, with none, their sum.
     gain: float | None = None
+    #: Whether a patch may go to a density that scores 0. Only without `soft`.
+    silent: bool = False
+    #: The exponent p of a silent mixture's pooling.
+    power: float = 1.0
 
     @classmethod
     def zeros(cls, feature: int, classes: int, densities: int, bags: Bags) -> "Mixture":
@@ -81,6 +92,10 @@ class Mixture:
             return self
         zeros = np.zeros((*self.alphas.shape, missing), self.weights.dtype)
         return replace(self, weights=np.concatenate([self.weights, zeros], 2), order=order)
+
+    def pooled_by(self, power: float | None) -> "Mixture":
+        """With a silent density and this `power` or, with none, without either."""
+        return replace(self, silent=power is not None, power=power or 1.0)
 
     def parameters(self) -> np.ndarray:
         return np.concatenate([self.weights, self.alphas], None, dtype=np.float64)
@@ -103,9 +118,11 @@ class Mixture:
         return totals.soft if self.soft else totals.hard
 
     def patch_scores(self, bags: Bags) -> PatchScores:
-        shape = len(self.alphas), int(bags.offsets[-1])
-        scores, alignment = np.empty(shape, self.weights.dtype), np.empty(shape, np.uint16)
-        self._forward(bags, self.soft, alignment, scores)
+        if self.silent:
+            totals = self._pooled(bags)
+            scores, alignment = totals.slopes * totals.spoken, totals.alignment
+        else:
+            scores, alignment = self._each_patch(bags)
         return PatchScores(scores.T * np.repeat(self._factors(bags), bags.counts, 0), alignment.T)
 
     def density_scores(self, vectors: np.ndarray, position_columns: int = 0) -> np.ndarray:
@@ -117,6 +134,8 @@ class Mixture:
         return np.where(np.arange(self.alphas.shape[1]) < self.live[:, None], scores, np.nan)
 
     def totals(self, bags: Bags, *, soft: bool = False, align: bool = False) -> Totals:
+        if self.silent:
+            return self._pooled(bags)
         alignment = np.zeros((len(self.alphas), bags.offsets[-1] if align else 0), np.uint16)
         if self._linear:
             hard = summed = np.einsum(
@@ -142,23 +161,35 @@ class Mixture:
         return totals * self._factors(bags)
 
     def gradient(
-        self, bags: Bags, score_gradient: np.ndarray, alignment: np.ndarray | None
+        self,
+        bags: Bags,
+        score_gradient: np.ndarray,
+        alignment: np.ndarray | None,
+        slopes: np.ndarray = _NOTHING,
     ) -> np.ndarray:
-        """∂/∂parameters of Σ score_gradient · totals: hard at `alignment` or, with none, soft."""
+        """∂/∂parameters of Σ score_gradient · totals: hard at `alignment` or, with none, soft.
+
+        A silent mixture needs the `slopes` of its totals too.
+        """
         score_gradient = score_gradient * self._factors(bags)
         if self._linear:
             both = np.einsum("nc,nd->cd", score_gradient, bags.sums)
             return np.concatenate([both[:, :-1], both[:, -1]], None)
-        narrow = np.empty(score_gradient.shape, self.weights.dtype)
-        largest = kernels.normalise_score_gradient(score_gradient, narrow)
+        return self.patch_gradient(bags, score_gradient, alignment, slopes)
+
+    def patch_gradient(
+        self, bags: Bags, factors: np.ndarray, alignment: np.ndarray | None, slopes: np.ndarray
+    ) -> np.ndarray:
+        """∂/∂parameters of Σ factors[n, c] · slopes[c, l] · g_cl. Empty `slopes` count as 1."""
+        narrow = np.empty(factors.shape, self.weights.dtype)
+        largest = kernels.normalise_score_gradient(factors, narrow)
         if largest == 0:
             return np.zeros(self.size)
         order, squared = _ORDERS[self.order], _squared(bags)
+        slopes = slopes.astype(narrow.dtype, copy=False)
 
         def run(values: np.ndarray, spans: np.ndarray, images: slice) -> np.ndarray:
-            flat = np.zeros(self.size, self.weights.dtype)
-            weights = flat[: self.weights.size].reshape(-1, self.weights.shape[2])
-            alphas = flat[self.weights.size :].reshape(self.alphas.shape)
+            flat, weights, alphas = self._zero_gradient()
             if alignment is None:
                 kernels.soft_gradient(
                     values, spans, self._matrix, self.alphas, self.live,
@@ -167,14 +198,28 @@ class Mixture:
             else:
                 kernels.hard_gradient(
                     values, spans, bags.offsets[images], order, squared,
-                    alignment, narrow[images], weights, alphas,
+                    alignment, narrow[images], slopes, weights, alphas,
                 )  # fmt: skip
             return flat
 
-        first, *others = self._in_chunks(bags, run)
-        return np.multiply(
-            sum(others, first.astype(np.float64)) if others else first, largest, dtype=np.float64
-        )
+        return np.multiply(_added(self._in_chunks(bags, run)), largest, dtype=np.float64)
+
+    def target_likelihood(
+        self, bags: Bags, targets: np.ndarray, factors: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """The value and the gradient of `silent_kernels.target_likelihood`."""
+        factors = factors.astype(self.weights.dtype)
+
+        def run(values: np.ndarray, spans: np.ndarray, images: slice) -> tuple[float, np.ndarray]:
+            flat, weights, alphas = self._zero_gradient()
+            value = silent_kernels.target_likelihood(
+                values, spans, bags.offsets[images], self._matrix, self.alphas, self.live,
+                _ORDERS[self.order], _squared(bags), targets, factors[images], weights, alphas,
+            )  # fmt: skip
+            return value, flat
+
+        chunks = self._in_chunks(bags, run)
+        return sum(value for value, _ in chunks), _added([flat for _, flat in chunks])
 
     def posterior_sums(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Σ q (C, I) and Σ q · f(x) (C, I, F) over one image: its soft gradient, on one thread."""
@@ -189,7 +234,7 @@ class Mixture:
     @property
     def _linear(self) -> bool:
         """One density of the first order needs no more of an image than the sum of its patches."""
-        return self.order == "first" and self.alphas.shape[1] == 1
+        return self.order == "first" and self.alphas.shape[1] == 1 and not self.silent
 
     @property
     def _matrix(self) -> np.ndarray:
@@ -200,6 +245,26 @@ class Mixture:
         if self.gain is None:
             return np.full((len(bags), 1), 1 / bags.share)
         return self.gain / np.maximum(bags.counts, 1)[:, None]
+
+    def _zero_gradient(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A flat array, and its views as the kernels' `weights` and `alphas`."""
+        flat = np.zeros(self.size, self.weights.dtype)
+        weights, alphas = flat[: self.weights.size], flat[self.weights.size :]
+        return flat, weights.reshape(self._matrix.shape), alphas.reshape(self.alphas.shape)
+
+    def _each_patch(self, bags: Bags) -> tuple[np.ndarray, np.ndarray]:
+        """The (classes, patches) scores before any pooling, and the alignment."""
+        shape = len(self.alphas), int(bags.offsets[-1])
+        scores, alignment = np.empty(shape, self.weights.dtype), np.empty(shape, np.uint16)
+        self._forward(bags, self.soft, alignment, scores)
+        return scores, alignment
+
+    def _pooled(self, bags: Bags) -> Totals:
+        spoken, alignment = self._each_patch(bags)
+        totals, slopes = np.empty((len(bags), len(spoken))), np.empty_like(spoken)
+        silent_kernels.pool(spoken, bags.offsets, float(self.power), totals, slopes)
+        totals *= self._factors(bags)
+        return Totals(totals, totals, alignment, spoken, slopes)
 
     def _forward(
         self, bags: Bags, soft: bool, alignment: np.ndarray, patch_scores: np.ndarray
@@ -233,6 +298,11 @@ class Mixture:
 
         starts = range(0, len(bags), size)
         return map_threads(run_chunk, starts)
+
+
+def _added(chunks: list[np.ndarray]) -> np.ndarray:
+    first, *others = chunks
+    return sum(others, first.astype(np.float64)) if others else first
 
 
 def _squared(bags: Bags) -> int:

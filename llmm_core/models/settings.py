@@ -6,6 +6,7 @@ from llmm_core.features.projection import Positions
 from llmm_core.options import Options, option
 
 Order: TypeAlias = Literal["first", "diagonal", "full"]
+MOST_POWER = 16
 
 
 class ModelSettings(Options):
@@ -38,6 +39,21 @@ class ModelSettings(Options):
         "Score an image by the mean over its patches, times this. With none, by their sum.",
         gt=0,
         le=10_000,
+    )
+    silent: bool = option(
+        False,
+        "Give each class one more density, which scores 0. A patch that goes to it has no say.",
+        title="Silent density",
+        when={"kind": ("llmm",), "training.criterion": ("max",)},
+    )
+    power: float = option(
+        1,
+        "Pool the patches' scores by their power mean with this exponent. With 1, all count alike. "
+        "With more, the strongest count most, so that a small object can decide.",
+        title="Pooling power",
+        ge=1,
+        le=MOST_POWER,
+        when={"kind": ("llmm",), "silent": (True,), "training.criterion": ("max",)},
     )
     fisher_densities: int = option(
         0,

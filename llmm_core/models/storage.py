@@ -15,7 +15,7 @@ from llmm_core.models.gaussians import Gaussians
 from llmm_core.models.mixture import Mixture, expanded_length
 from llmm_core.models.model import Model
 from llmm_core.models.part import Part
-from llmm_core.models.settings import Order
+from llmm_core.models.settings import MOST_POWER, Order
 from llmm_core.models.sum_rule import SumRule
 from llmm_core.models.tied import Tied
 
@@ -108,6 +108,9 @@ def _mixture_from(
         or not 1 <= live.min() <= live.max() <= densities < 2**16
     ):
         raise ValueError("a mixture's densities do not fit its parameters")
+    silent, power = bool(tree.get("silent")), float(tree.get("power", 1))
+    if not 1 <= power <= MOST_POWER or (silent and tree["soft"]):
+        raise ValueError("a mixture's pooling is of an unknown kind")
     length = expanded_length(tree["order"], dimensions, dimensions - position_columns)
     return Mixture(
         feature,
@@ -118,4 +121,6 @@ def _mixture_from(
         tree["order"],
         bool(tree["soft"]),
         None if tree["gain"] is None else checked(np.array([tree["gain"]], float), "f8", 1).item(),
+        silent,
+        power,
     )

@@ -14,6 +14,7 @@ from llmm_core.models.settings import Order
 from llmm_core.models.tied import Tied
 from llmm_core.training.criterion import error_rate, image_weights
 from llmm_core.training.objective import Objective, with_norm
+from llmm_core.training.patch_criterion import with_own_targets
 from llmm_core.training.ridge import fit_ridge
 from llmm_core.training.settings import TrainingSettings
 from llmm_core.training.splitting import split_densities
@@ -73,6 +74,8 @@ class Optimise(Stage):
     stoppable: ClassVar[bool] = True
 
     settings: TrainingSettings
+    #: With a power, the mixtures have a silent density and are pooled by it.
+    power: float | None = None
 
     @property
     def moves(self) -> int:
@@ -80,12 +83,13 @@ class Optimise(Stage):
 
     def run(self, learner: Learner) -> Iterator[Move | None]:
         settings, corpus = self.settings, learner.corpus
+        model = learner.current.with_mixtures(
+            lambda m: replace(m.pooled_by(self.power), soft=settings.criterion == "sum")
+        )
+        corpus = with_own_targets(corpus, model.mixtures)
         if not settings.optimiser.draws_batches:
             corpus = corpus.sample(settings.patch_share, learner.random)
             corpus = corpus.with_mirrors() if settings.mirror else corpus
-        model = learner.current.with_mixtures(
-            lambda m: replace(m, soft=settings.criterion == "sum")
-        )
         objective, done = Objective(model, corpus, settings), 0
         theta = model.parameters()
         for point in settings.optimiser.climb(objective, theta, settings.steps, learner.random):

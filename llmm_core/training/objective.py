@@ -7,7 +7,7 @@
 
 M takes each patch's best density and S sums over the densities. The thesis prints 3.32 without
 the logarithm, and 3.31 with the true class's alignment in its second term; each class needs its
-own. The class bias is exempt from the penalty.
+own. The class bias is exempt from the penalty. Silent mixtures add the `patch_criterion`.
 """
 
 import copy
@@ -23,6 +23,7 @@ from llmm_core.models.model import Model
 from llmm_core.models.tied import Tied
 from llmm_core.training.criterion import image_weights, mmi, true_log_odds
 from llmm_core.training.objective_settings import ObjectiveSettings
+from llmm_core.training.patch_criterion import patch_gradient, patch_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +93,15 @@ class Objective:
             assert isinstance(part, Mixture)
             fixed = part.aligned_totals(self.corpus.bags[part.feature], held.alignment)
             numerator = numerator + (fixed - point.totals[index].hard)
-        return self._value(point, numerator, self._weights)
+        value = self._value(point, numerator, self._weights)
+        weights = (1 - self.settings.regularisation) * self.settings.patch_weight * self._weights
+        for index, part in enumerate(point.model.parts):
+            if isinstance(part, Mixture) and self._guides(part):
+                value += patch_value(part, self.corpus, point.totals[index], weights)
+        return value
 
     def reported_value(self, point: Point) -> float:
-        """F on all images, freshly aligned: the figure that is comparable between steps."""
+        """F of all whole images, freshly aligned: the figure that is comparable between steps."""
         return self._value(point, point.scores, self._all_weights)
 
     def gradient(self, point: Point) -> np.ndarray:
@@ -112,7 +118,9 @@ class Objective:
                 continue
             bags, fresh = self.corpus.bags[part.feature], point.totals[index].alignment
             below = fresh if settings.criterion == "max" else None
-            if self._held is None and settings.criterion != "max-numerator":
+            if part.silent:
+                pieces.append(self._silent_gradient(part, point.totals[index], score_gradient))
+            elif self._held is None and settings.criterion != "max-numerator":
                 pieces.append(part.gradient(bags, score_gradient, below))
             else:
                 above = fresh if self._held is None else self._held[index].alignment
@@ -129,7 +137,9 @@ class Objective:
 
     def hold_alignment(self, point: Point) -> None:
         """Fix the numerator's alignment (3.27), which makes `value` concave (3.26)."""
-        if self.settings.criterion != "sum" and any(m.live.max() > 1 for m in point.model.mixtures):
+        # A silent mixture has its targets instead.
+        divided = any(m.live.max() > 1 and not m.silent for m in point.model.mixtures)
+        if self.settings.criterion != "sum" and divided:
             self._held = point.totals
 
     def select_worst(self, point: Point, share: float) -> None:
@@ -149,6 +159,20 @@ class Objective:
         batch.corpus, batch._weights = corpus, self._weights[images]
         batch._penalty = self._penalty * len(images) / len(self.corpus)
         return batch
+
+    def _guides(self, mixture: Mixture) -> bool:
+        """Whether the patch criterion applies."""
+        return mixture.silent and self.settings.patch_weight > 0
+
+    def _silent_gradient(
+        self, mixture: Mixture, totals: Totals, score_gradient: np.ndarray
+    ) -> np.ndarray:
+        bags = self.corpus.bags[mixture.feature]
+        gradient = mixture.gradient(bags, score_gradient, totals.alignment, totals.slopes)
+        if self._guides(mixture):
+            weights = self.settings.patch_weight * self._weights
+            gradient += patch_gradient(mixture, self.corpus, totals, weights)
+        return gradient
 
     def _normalised(self, theta: np.ndarray) -> np.ndarray:
         return with_norm(theta, self.settings.norm) if self.settings.norm and theta.any() else theta

@@ -30,6 +30,14 @@ class ObjectiveSettings(Options):
     smoothing: float = option(
         0, "The share of each label that is spread over all classes.", ge=0, lt=1
     )
+    patch_weight: float = option(
+        1,
+        "How much single patches count beside whole images. They are asked to stay with the "
+        "density that they started in, and to be silent for the wrong classes.",
+        ge=0,
+        le=1000,
+        when={"model.silent": (True,)},
+    )
     patch_share: float = option(
         1,
         "Learn from this random share of each image's patches. Adam draws it anew at every step.",

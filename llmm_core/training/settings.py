@@ -12,10 +12,18 @@ class TrainingSettings(ObjectiveSettings):
 
     optimiser: Optimiser = option(RProp(), "How the parameters are improved.", common=True)
     steps: int = option(1500, "Passes over the training images.", common=True, ge=0, le=10**6)
-    start: Literal["gmd", "splitting", "zero", "random"] = option(
+    start: Literal["gmd", "parts", "splitting", "zero", "random"] = option(
         "gmd",
-        "Start from the Gaussian mixture, from one density that is trained and split in turns "
-        "(3.10), from zero or at random.",
+        "Start from the Gaussian mixture, from the parts of each class's object, from one density "
+        "that is trained and split in turns (3.10), from zero or at random.",
+    )
+    focus: float = option(
+        0.7,
+        "How strictly the start looks for an object that stands out from the rest of its image. "
+        "With 0, the whole image belongs to the class, which suits scenes and textures.",
+        ge=0,
+        lt=1,
+        when={"start": ("parts",)},
     )
     start_scale: float = option(
         1,

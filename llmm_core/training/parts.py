@@ -1,0 +1,151 @@
+"""The start whose densities are an object's parts.
+
+It finds each class's object (`localising`), and divides the object's patches among the densities.
+Each image's mean patch is taken off first. Otherwise the densities would be kinds of cow, and not
+the parts of one. The division starts the model, and stays as a target (`patch_criterion`).
+"""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from llmm_core.features.bags import Bags
+from llmm_core.models.corpus import Corpus
+from llmm_core.models.mixture import Mixture
+from llmm_core.models.model import Model
+from llmm_core.models.settings import ModelSettings
+from llmm_core.threads import single_blas
+from llmm_core.training.clustering import Clusters, balanced_clusters, cluster_means
+from llmm_core.training.localising import object_directions
+from llmm_core.training.patch_criterion import blank_targets, speaking_classes
+from llmm_core.training.stage import Learner, Move, Stage
+
+#: The search and the division look at a sample: of a class's images, and of an image's patches.
+_IMAGES_A_CLASS, _PATCHES_AN_IMAGE = 100, 64
+_PATCHES_A_DENSITY = 120
+#: At the start, w·x is this for a typical patch of the object, and its score is half of that.
+_OBJECT_SCORE = 6
+#: How firmly the start tells the parts apart, for vectors whose mean square is 1.
+_PART_SHARPNESS = 8
+
+
+@dataclass(frozen=True)
+class FindParts(Stage):
+    """`focus` is the share of an image's highest w·x that a patch needs to be on the object."""
+
+    name: ClassVar[str] = "Finding parts"
+    starts: ClassVar[bool] = True
+
+    settings: ModelSettings
+    focus: float
+    #: As in `Optimise`.
+    power: float | None
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        corpus, settings, parts, targets = learner.corpus, self.settings, [], {}
+        for feature, bags in enumerate(corpus.bags):
+            mixture = Mixture.zeros(feature, learner.classes, settings.densities, bags)
+            targets[feature] = blank_targets(corpus, feature)
+            yield from self._fill(mixture, targets[feature], corpus, learner.random)
+            mixture = mixture.raised(settings.order, bags).pooled_by(self.power)
+            parts.append(replace(mixture, gain=settings.gain))
+        learner.corpus = replace(corpus, targets=targets)
+        bias = learner.log_priors() if corpus.tags else np.zeros(learner.classes)
+        learner.model = Model(bias, tuple(parts))
+        yield Move("parts")
+
+    def _fill(
+        self, mixture: Mixture, targets: Bags, corpus: Corpus, random: np.random.Generator
+    ) -> Generator[None, None, None]:
+        """Write the start into `mixture`, and the division into `targets`."""
+        bags, classes = corpus.bags[mixture.feature], speaking_classes(corpus)
+        seen = bags.counts[:, None] > 0
+        own = corpus.members()[:, classes] & seen
+        others = (corpus.truth[:, classes // corpus.choices] >= 0) & seen & ~own
+        chosen = _some_of_each(np.hstack([own, others]), random)
+        if not len(chosen):
+            return
+        sample = _thinned(bags.subset(chosen), random)
+        centre = sample.values.mean(0)
+        sample = replace(sample, values=sample.values - centre)
+        mean_square = float(np.square(sample.values).sum(1).mean()) or 1.0
+        directions = yield from object_directions(sample, own[chosen], others[chosen], self.focus)
+        for at in np.flatnonzero(own.any(0)):
+            c, finder = classes[at], _Finder(directions[at], self.focus)
+            with single_blas:
+                clusters, patches, parts = finder.divide(
+                    sample.subset(own[chosen, at]), self.settings.densities, random
+                )
+                weights, alphas = _start(directions[at], clusters, patches, parts, mean_square)
+                mixture.weights[c], mixture.alphas[c] = weights, alphas - weights @ centre
+            for image in np.flatnonzero(own[:, at]):
+                rows = slice(*targets.spans[image])
+                division = finder.targets(bags[image] - centre, clusters)
+                targets.values[rows, c // corpus.choices] = division
+                yield
+
+
+@dataclass(frozen=True)
+class _Finder:
+    """Finds one class's object in the centred (patches, D) vectors of an image."""
+
+    direction: np.ndarray
+    focus: float
+
+    def on_object(self, vectors: np.ndarray) -> np.ndarray:
+        """A mask of at least one patch."""
+        scores = vectors @ self.direction
+        top = scores.max()
+        return np.maximum(scores, 0) >= self.focus * top if top > 0 else np.ones(len(scores), bool)
+
+    def divide(
+        self, bags: Bags, count: int, random: np.random.Generator
+    ) -> tuple[Clusters, np.ndarray, np.ndarray]:
+        """The parts, and a sample of the object's patches with the part of each."""
+        each = -(-_PATCHES_A_DENSITY * count // len(bags))
+        drawn, relative = [], []
+        for image in range(len(bags)):
+            patches = bags[image][self.on_object(bags[image])]
+            drawn.append(patches[random.integers(len(patches), size=each)])
+            relative.append(drawn[-1] - patches.mean(0))
+        clusters = balanced_clusters(np.concatenate(relative), count, random)
+        return clusters, np.concatenate(drawn), clusters.assign(np.concatenate(relative))
+
+    @single_blas
+    def targets(self, vectors: np.ndarray, clusters: Clusters) -> np.ndarray:
+        """(patches,): each one's part or, off the object, the index of the silent density."""
+        inside, targets = self.on_object(vectors), np.full(len(vectors), len(clusters.centres))
+        patches = vectors[inside]
+        targets[inside] = clusters.assign(patches - patches.mean(0))
+        return targets
+
+
+def _start(
+    direction: np.ndarray,
+    clusters: Clusters,
+    patches: np.ndarray,
+    parts: np.ndarray,
+    mean_square: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """λ (I, D) and α (I,): the object's direction, and for each density what sets its part apart."""
+    typical = float(np.sqrt(np.square(patches @ direction).mean())) or 1.0
+    apart = (clusters.centres - clusters.centres.mean(0)) * (_PART_SHARPNESS / mean_square)
+    means = cluster_means(patches, parts, len(apart))
+    weights = direction * (_OBJECT_SCORE / typical) + apart
+    alphas = -(apart * (means + means.mean(0))).sum(1) / 2
+    return weights, alphas + _OBJECT_SCORE / 2 - (patches @ weights.T + alphas).max(1).mean()
+
+
+def _some_of_each(masks: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Sorted images, among which are enough of those that each column of `masks` marks."""
+    order = random.permutation(len(masks))
+    early = masks[order] & (masks[order].cumsum(0) <= _IMAGES_A_CLASS)
+    return np.sort(order[early.any(1)])
+
+
+def _thinned(bags: Bags, random: np.random.Generator) -> Bags:
+    """A sample of each image's patches, as floats that are packed in order."""
+    # With a share of 1 the values would stay where they are, among those of other images.
+    return bags.sample(min(_PATCHES_AN_IMAGE / bags.counts.mean(), 0.999), random)
