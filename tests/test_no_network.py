@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from llmm_core.features.backbones import weights
+from llmm_core.features.backbones import BACKBONES, weights
 from llmm_core.registry import presets
 
 #: onnxruntime would call its maker about 11 seconds after it is loaded.
@@ -66,7 +66,8 @@ def test_no_preset_uses_the_network_or_leaves_an_id(tmp_path, shapes, scenes, ra
     runs = {name: (name, str(shapes / "test"), image, small) for name in ("deep", *presets())}
     runs["detector"] = "detector", str(scenes / "test.csv"), image, small | {"image.size": 30}
     if weights.is_installed():
-        random_weights(tmp_path / "weights")
+        for name, backbone in BACKBONES.items():
+            random_weights(tmp_path / "weights" / name, backbone.width)
     else:
         del runs["deep"]
     (home := tmp_path / "home").mkdir()

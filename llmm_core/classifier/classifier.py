@@ -77,6 +77,8 @@ class Classifier(Predictor):
         shape = len(observation.places), len(self.model.bias)
         scores, alignment = np.zeros(shape), np.zeros(shape, np.int32)
         factors = self.calibration.part_factors(self.model)
+        can_be_silent = np.zeros(len(observation.described), bool)
+        can_be_silent[[each.feature for each in self.model.mixtures if each.silent]] = True
         # Backwards, so that the alignment that stays is that of a feature type's first part.
         for part, factor in reversed(list(zip(self.model.parts, factors, strict=True))):
             own = observation.features == part.feature
@@ -92,6 +94,7 @@ class Classifier(Predictor):
             self.by_class(self.calibration.bias(self.model)),
             self.by_class(scores),
             alignment[:, self.model_classes],
+            can_be_silent,
         )
 
     def tree(self) -> dict[str, Any]:

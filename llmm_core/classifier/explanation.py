@@ -1,14 +1,16 @@
 """Which patches decided: an image's scores, divided exactly among its patches."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from llmm_core.data.dataset import Labelling
 from llmm_core.encoding.pipeline import Encoded, Pipeline
 from llmm_core.errors import InputError
+from llmm_core.features.detectors import WholeImage
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.picture import Picture
 from llmm_core.task.layers import Heat
@@ -42,6 +44,15 @@ class Observation:
         """(patches,): the index of each one's feature type."""
         return np.repeat(np.arange(len(self.described)), [len(d.places) for d in self.described])
 
+    @cached_property
+    def whole(self) -> np.ndarray:
+        """(patches,): whether a patch is the whole image. Its evidence belongs to no place."""
+        types = [
+            all(isinstance(points, WholeImage) for points in feature.points)
+            for feature in self.pipeline.features
+        ]
+        return np.array(types)[self.features]
+
     def without(self, erased: np.ndarray) -> "Observation":
         """The same image less the patches that a (patches,) mask or a list of indices names."""
         kept = np.ones(len(self.places), bool)
@@ -52,6 +63,28 @@ class Observation:
             for own, mask in zip(self.described, masks, strict=True)
         )
         return Observation(self.pipeline, self.picture, described)
+
+
+class Origin(Enum):
+    """Where a share of the log odds comes from."""
+
+    #: The patches that one density of the class explains.
+    DENSITY = "density"
+    #: The patches that are silent for the class. They can still speak for its rival.
+    SILENT = "silent patches"
+    #: A feature type that describes the image as a whole, and so belongs to no place.
+    WHOLE_IMAGE = "whole image"
+    BIAS = "bias"
+
+
+class Share(NamedTuple):
+    """One line of a verdict."""
+
+    origin: Origin
+    log_odds: float
+    #: The index of the feature type, for a density or a whole image.
+    feature: int | None = None
+    density: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +102,15 @@ class Explanation:
     patch_scores: np.ndarray = field(repr=False)
     #: (patches, classes): the density, within the patch's feature type, that each class finds best.
     alignment: np.ndarray = field(repr=False)
+    #: (features,): whether the model of each feature type has a silent density.
+    can_be_silent: np.ndarray | None = field(default=None, repr=False)
+
+    @property
+    def silent(self) -> np.ndarray:
+        """(patches, classes): whether a patch has no say. `alignment` then names its runner-up."""
+        if self.can_be_silent is None:
+            return np.zeros(self.patch_scores.shape, bool)
+        return self.can_be_silent[self.observation.features, None] & (self.patch_scores == 0)
 
     @property
     def places(self) -> np.ndarray:
@@ -98,10 +140,36 @@ class Explanation:
             signs[self.classes.index(rival)] -= 1
         return self.patch_scores @ signs, float(self.bias @ signs)
 
+    def shares(self, label: str | None = None, rival: str | None = None) -> list[Share]:
+        """The same log odds as `evidence`, added up by the densities of `label`.
+
+        Densities come first, the strongest at the top, and the bias comes last.
+        """
+        evidence, bias = self.evidence(label, rival)
+        at = self.classes.index(label) if label else int(self.scores.argmax())
+        features, whole = self.observation.features, self.observation.whole
+        silent = self.silent[:, at] & ~whole
+        spoken = ~silent & ~whole
+        pairs = np.column_stack([features, self.alignment[:, at]])[spoken]
+        used, groups = np.unique(pairs, axis=0, return_inverse=True)
+        sums = np.bincount(groups.ravel(), evidence[spoken], len(used))
+        shares = [
+            Share(Origin.DENSITY, float(sums[row]), *used[row].tolist())
+            for row in np.argsort(-sums, kind="stable")
+        ]
+        if silent.any():
+            shares.append(Share(Origin.SILENT, float(evidence[silent].sum())))
+        for feature in np.unique(features[whole]).tolist():
+            total = float(evidence[features == feature].sum())
+            shares.append(Share(Origin.WHOLE_IMAGE, total, feature))
+        return [*shares, Share(Origin.BIAS, bias)]
+
     def heat(self, label: str | None = None) -> Heat:
-        """The evidence for and against `label`, by pixel of the observed picture."""
+        """The local evidence for and against `label`, by pixel of the observed picture."""
         picture, (evidence, _) = self.observation.picture, self.evidence(label)
-        return Heat(evidence_map(self.places, evidence, picture.width, picture.height))
+        local = ~self.observation.whole
+        places, evidence = self.places[local], evidence[local]
+        return Heat(evidence_map(places, evidence, picture.width, picture.height))
 
     def as_json(self) -> dict[str, Any]:
         """Places are the patches' centres and sides, in pixels of the upright original."""

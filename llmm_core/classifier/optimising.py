@@ -21,11 +21,16 @@ from llmm_core.task.settings import Settings
 from llmm_core.training.criterion import error_rate, image_weights, mmi
 from llmm_core.training.discriminative import Blend
 from llmm_core.training.generative import FitGmd, Fitted
+from llmm_core.training.patch_criterion import speaking_classes
 from llmm_core.training.stage import Learner, Prior
 from llmm_core.training.step import Steering, Step
 from llmm_core.training.trainer import Fold, Trainer
 
 _IMAGES_A_BLOCK = 128
+#: With fewer, what stands out in a class's images is often not its object.
+_LEAST_IMAGES_TO_FOCUS = 5
+#: In the log likelihood of one validation answer. One more unit in all allows for chance.
+_CLEAR_GAIN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +76,7 @@ class Optimisation:
     def run(self, settings: Settings, start: Start | None = None) -> Work[Optimised]:
         """Yields a `Step` for every move, and plain `Progress` in between."""
         if start is None:
+            settings = yield from self._with_focus(settings)
             settings = yield from self._chosen(settings)
         elif not settings.model.trainable:
             raise InputError(f"model.kind: a {settings.model.kind} model cannot be trained further")
@@ -176,6 +182,28 @@ class Optimisation:
         scores = model.scores(self.examples.corpora["train"])
         spread = np.abs(scores - scores.mean(1, keepdims=True)).mean() or 1.0
         return Calibration(np.array([0.3 / spread]), np.zeros(len(model.bias)))
+
+    def _with_focus(self, settings: Settings) -> Work[Settings]:
+        """The highest focus gives the clearest parts, so a lower one has to earn its place."""
+        values = sorted(set(settings.validation.choose_focus), reverse=True)
+        if not values or settings.model.kind != "llmm" or settings.training.start != "parts":
+            return settings
+        train, held = self.examples.corpora["train"], self.examples.held_out(settings)[0]
+        images = train.members()[:, speaking_classes(train)].sum(0)
+        if np.median(images) < _LEAST_IMAGES_TO_FOCUS:
+            return changed(settings, {"training.focus": values[-1]})
+        if not held:
+            return changed(settings, {"validation.choose_focus": []})
+        answers = sum(int((corpus.truth >= 0).sum()) for corpus in held)
+        margin, to_beat, best = 1 + _CLEAR_GAIN * answers, -np.inf, settings
+        for value in values:
+            candidate = changed(settings, {"training.focus": value})
+            merit = yield from self._merit(candidate, f"Trying training.focus = {value}")
+            if merit > to_beat:
+                best, to_beat = candidate, merit + margin
+            if to_beat >= 0:
+                break
+        return best
 
     def _chosen(self, settings: Settings) -> Work[Settings]:
         """Choose the densities, then the regularisation, by the validation likelihood."""

@@ -26,6 +26,7 @@ _CHOOSES_TASK = re.compile(r"task(\.kind)?|\w+\.enabled")
 _CHOSEN = {
     "model.densities": "choose_densities",
     "training.regularisation": "choose_regularisation",
+    "training.focus": "choose_focus",
 }
 
 

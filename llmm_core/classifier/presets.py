@@ -1,6 +1,7 @@
 """Named settings for labelling whole images. Each is meant for any data."""
 
 from llmm_core.data.images.scaling import USUAL_SIDE
+from llmm_core.features.backbones import DINOV2_BASE, DINOV2_REGISTERS, Backbone
 from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2, Patches, Sift
 from llmm_core.features.detectors import (
     DensePoints,
@@ -10,7 +11,6 @@ from llmm_core.features.detectors import (
     SiftPoints,
     TilePoints,
     WaveletPoints,
-    WholeImage,
 )
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
@@ -54,24 +54,31 @@ def _accurate() -> Settings:
     )
 
 
-def _deep() -> Settings:
+def _deep(backbone: Backbone = DINOV2_REGISTERS, rate: float = 0.007) -> Settings:
     # The network's own measure of distance is the best one: whitening would spoil it.
-    patches = FeatureType(points=(TilePoints(),), sizes=(14,), descriptor=Dinov2(), dimensions=128)
-    whole = FeatureType(points=(WholeImage(),), descriptor=Dinov2(token="class"), dimensions=None)
+    descriptor = Dinov2(network=backbone.name)
     return Settings(
         image=ImageSettings(scaling="square", size=224),
-        features=(patches, whole),
-        model=ModelSettings(densities=4, gain=1, fisher_densities=8, fisher_ridge=0.5),
+        features=(
+            FeatureType(points=(TilePoints(),), sizes=(14,), descriptor=descriptor, dimensions=256),
+        ),
+        model=ModelSettings(densities=5, gain=1.5, silent=True, power=2),
         gmd=GmdSettings(iterations=3, patches_per_density=200),
         training=TrainingSettings(
-            optimiser=Adam(rate=0.0004),
+            optimiser=Adam(rate=rate),
             steps=16,
-            start_scale=0.005,
-            patch_share=0.15,
+            start="parts",
+            patch_share=0.125,
             smoothing=0.02,
             balance=True,
         ),
+        validation=ValidationSettings(choose_focus=(0.6, 0)),
     )
+
+
+def _deep_base() -> Settings:
+    # Its tokens are twice as long as vectors, so its weights need half the rate.
+    return _deep(DINOV2_BASE, rate=0.0035)
 
 
 def _thesis_baseline() -> Settings:
@@ -121,7 +128,11 @@ PRESETS = {
         "For your own photos: dense SIFT and colour. No download, no tuning.", _accurate
     ),
     "deep": Preset(
-        "The most accurate: patches of a pretrained network. Needs the extra 'deep'.", _deep
+        "Learns an object's parts from a pretrained network. Needs the extra 'deep'.", _deep
+    ),
+    "deep-base": Preset(
+        "Like 'deep', with a larger network: it may err less, and takes three times as long.",
+        _deep_base,
     ),
     "thesis-baseline": Preset("Grey patches at wavelet points (section 5.1).", _thesis_baseline),
     "thesis-caltech": Preset(

@@ -70,7 +70,7 @@ def target_likelihood(
     weight_gradient: np.ndarray,
     alpha_gradient: np.ndarray,
 ) -> float:
-    """Σ factors[n, c] · log p(target | x, c) over all patches. Its gradient is added to the last two.
+    """Σ factors[n, c] · log p(target | x, c) over all patches, and its gradient.
 
     p is the softmax over a class's densities and the silent one, whose index is I. `targets` is
     (questions, patches), and the classes are divided evenly among the questions.

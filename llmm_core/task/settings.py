@@ -39,6 +39,13 @@ class ValidationSettings(Options):
     choose_regularisation: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
         (), "Try these regularisation weights and keep the best.", max_length=16, when=_TRAINED
     )
+    choose_focus: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
+        (),
+        "Try these values of the focus, and keep the highest unless a lower one is clearly better. "
+        "With fewer than five images a class, the lowest is taken.",
+        max_length=16,
+        when={"model.kind": ("llmm",), "training.start": ("parts",)},
+    )
     unsure_below: float = option(
         0.7, "A verdict with a lower probability is marked unsure.", ge=0, le=1
     )

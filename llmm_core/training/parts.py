@@ -129,7 +129,7 @@ def _start(
     parts: np.ndarray,
     mean_square: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """λ (I, D) and α (I,): the object's direction, and for each density what sets its part apart."""
+    """λ (I, D) and α (I,): the object's direction, plus what sets each part apart."""
     typical = float(np.sqrt(np.square(patches @ direction).mean())) or 1.0
     apart = (clusters.centres - clusters.centres.mean(0)) * (_PART_SHARPNESS / mean_square)
     means = cluster_means(patches, parts, len(apart))

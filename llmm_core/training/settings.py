@@ -18,7 +18,7 @@ class TrainingSettings(ObjectiveSettings):
         "that is trained and split in turns (3.10), from zero or at random.",
     )
     focus: float = option(
-        0.7,
+        0.6,
         "How strictly the start looks for an object that stands out from the rest of its image. "
         "With 0, the whole image belongs to the class, which suits scenes and textures.",
         ge=0,

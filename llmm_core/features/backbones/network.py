@@ -90,6 +90,12 @@ def load_network(backbone: Backbone, sha256: str) -> Network:
                 f"train with it once to download them, {weights.OTHER_WAY}"
             )
         found = weights.sha256_of(path)
+        for other in BACKBONES.values():
+            if found == other.sha256 != backbone.sha256:
+                raise InputError(
+                    f"{path}: holds the weights of {other.repository}; put those of "
+                    f"{backbone.repository} into the folder {weights.own_folder()}/{backbone.name}"
+                )
         if sha256 not in ("", found):
             raise InputError(
                 f"{path}: these are not the weights that the model was trained with: "

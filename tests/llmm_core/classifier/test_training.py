@@ -16,6 +16,7 @@ from llmm_core.classifier.task import Classification
 from llmm_core.data.dataset import Splits
 from llmm_core.experiments.fitting import fit
 from llmm_core.features import picture
+from llmm_core.features.backbones import weights
 from llmm_core.progress import finish
 from llmm_core.registry import preset
 from llmm_core.training.objective import Objective
@@ -62,9 +63,10 @@ def test_every_variant_learns_explains_and_survives_saving(
 
 
 @pytest.mark.parametrize("name", Classification.presets())
-def test_every_preset_learns_and_takes_a_flat_image(many_shapes, name, request):
-    if name.startswith("deep"):
-        request.getfixturevalue("published_weights")
+def test_every_preset_learns_and_takes_a_flat_image(many_shapes, name):
+    backbone = preset(name).features[0].descriptor.backbone
+    if backbone and not (weights.is_installed() and weights.is_downloaded(backbone)):
+        pytest.skip(f"needs the weights of {backbone.name}: train with this preset once")
     brief = {"steps": min(30, preset(name).training.steps), "densities": 2, "folds": 1}
     classifier = train(many_shapes.train, name, brief)
     # Guessing errs two times in three. On 45 images, it does this well once in 10,000 times.

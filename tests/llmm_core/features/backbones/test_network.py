@@ -114,6 +114,29 @@ def test_another_backbone_is_one_record(
     np.testing.assert_allclose(found, by_numpy(given, picture.pixels, stride, heads), atol=0.3)
 
 
+def test_a_huge_register_does_not_round_the_tiles_away(monkeypatch, tmp_path, random_weights):
+    toy = replace(DINOV2_SMALL, name="toy", width=96, stride=8, heads=3)
+    monkeypatch.setenv("CLASSIFIRE_WEIGHTS", str(tmp_path))
+    given, layer = random_weights(tmp_path, 96, 8, 1), "encoder.layer.0.mlp"
+    # One hidden unit answers to the register alone, with hundreds of times the usual strength.
+    given["embeddings.register_tokens"][:] = 100 * np.eye(96)[0]
+    given[f"{layer}.fc1.weight"][0], given[f"{layer}.fc1.bias"][0] = 200 * np.eye(96)[0], -2000
+    given[f"{layer}.fc2.weight"][:, 0] = 0
+    pytest.importorskip("safetensors.numpy").save_file(given, tmp_path / "model.safetensors")
+    pixels = photos((32, 32))[0]
+    found = toy.tokens(pixels).tiles.reshape(16, -1) * Dinov2.unit
+    np.testing.assert_allclose(found, by_numpy(given, pixels, 8, 3)[1:], atol=0.5)
+
+
+def test_the_weights_of_another_known_network_are_refused(monkeypatch, tmp_path, random_weights):
+    monkeypatch.setenv("CLASSIFIRE_WEIGHTS", str(tmp_path))
+    random_weights(tmp_path)
+    known = replace(DINOV2_SMALL, sha256=weights.sha256_of(tmp_path / "model.safetensors"))
+    monkeypatch.setitem(BACKBONES, known.name, known)
+    with pytest.raises(InputError, match="holds the weights of facebook/dinov2-small; put"):
+        finish(Dinov2(network="dinov2-with-registers-small").ready())
+
+
 def cubic_weights(given, wanted, antialias):
     """(wanted, given), by Keys' kernel. Antialiasing widens it, and drops what lies outside."""
     a, widening = (-0.5, max(1, given / wanted)) if antialias else (-0.75, 1)
