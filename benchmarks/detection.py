@@ -49,7 +49,7 @@ def every_window(lattice, size):
 
 def print_speed(detector, file):
     lattice, projections = Lattice(detector.settings), detector.windows.pipeline.projections
-    pyramid = Pyramid.open(file, detector.windows.pipeline.image.white, lattice.finest)
+    pyramid = Pyramid.open(file, detector.windows.pipeline.image.reading, lattice.finest)
     windows = every_window(lattice, pyramid.size)
     count = len(windows.scales)
 

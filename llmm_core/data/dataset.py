@@ -8,7 +8,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from llmm_core.data.images.exif import Shot
+from llmm_core.data.images.ranges import Range
 from llmm_core.data.images.source import Source
+from llmm_core.data.images.stacks import Layout
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
 
@@ -45,6 +47,9 @@ class Facts:
     #: For finding copies and bursts. Projects do not save them, and scan again when opened.
     thumbnail: bytes = field(default=b"", repr=False)
     shot: Shot | None = None
+    #: Of each channel, in an image of more than 8 bits.
+    ranges: tuple[Range, ...] = ()
+    layout: Layout = Layout.PLAIN
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fingerprint", b"")

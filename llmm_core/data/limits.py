@@ -6,6 +6,11 @@ from llmm_core.errors import InputError
 
 MIN_SIDE = 8
 MAX_PIXELS = 250_000_000
+MAX_CHANNELS = 512
+#: The slices or frames of a stack, and the pages of a TIFF.
+MAX_PLANES = 10_000
+MAX_PLANE_VALUES = 4 * MAX_PIXELS
+MAX_STACK_VALUES = 2_000_000_000
 MAX_FILE_BYTES = 2_000_000_000
 MAX_LIST_BYTES = 500_000_000
 MAX_CLASSES = 2_000

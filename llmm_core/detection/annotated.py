@@ -15,9 +15,9 @@ import numpy as np
 
 from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.source import Source, UnreadableImageError
-from llmm_core.data.images.white import WhiteLevels
 from llmm_core.detection.boxes import as_array, is_background, sizes
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.task import detection_of
@@ -73,11 +73,11 @@ def annotated_images(
     data: Dataset, folds: np.ndarray, settings: Settings, random: np.random.Generator
 ) -> list[AnnotatedImage]:
     """From scanned data, for settings that are filled in. A sheet has crops of only one fold."""
-    white = settings.image.white
+    reading = settings.image.reading
     if data.has_boxes:
         return [
             AnnotatedImage(
-                _size(s), s.boxes, fold, partial(_open, s.source, white), is_exhaustive(s), s
+                _size(s), s.boxes, fold, partial(_open, s.source, reading), is_exhaustive(s), s
             )
             for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
@@ -94,7 +94,9 @@ def annotated_images(
                 pages.append([(sample.source, _scaled(_whole(sample), min(1, drawn / usual)))])
             else:
                 crops.append(sample)
-        images += [_sheet(page, fold, white, drawn, size) for page in pages + _pages(crops, drawn)]
+        images += [
+            _sheet(page, fold, reading, drawn, size) for page in pages + _pages(crops, drawn)
+        ]
     return images
 
 
@@ -115,7 +117,9 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
     return pages
 
 
-def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float) -> AnnotatedImage:
+def _sheet(
+    page: _Page, fold: int, reading: ReadingSettings, drawn: float, size: float
+) -> AnnotatedImage:
     """An image in whose measure `drawn` pixels of the `page` are `size` long."""
     border, zoom = round(_BORDER * drawn), size / drawn
     places = np.ceil(as_array(box for _, box in page)).astype(int)
@@ -124,7 +128,7 @@ def _sheet(page: _Page, fold: int, white: WhiteLevels, drawn: float, size: float
     def draw(_finest: float) -> Pyramid:
         sheet = np.full((height, width, 3), 128, np.uint8)
         for at, ((file, _), (x, y, *sides)) in enumerate(zip(page, places.tolist(), strict=True)):
-            crop = _read(file, white, *sides)
+            crop = _read(file, reading, *sides)
             crop = cv2.copyMakeBorder(
                 crop, border, border, border, border, _CONTINUATIONS[at % len(_CONTINUATIONS)]
             )
@@ -140,17 +144,17 @@ def _scaled(box: Box, zoom: float) -> Box:
     return replace(box, width=box.width * zoom, height=box.height * zoom)
 
 
-def _read(file: Source, white: WhiteLevels, width: int, height: int) -> np.ndarray:
+def _read(file: Source, reading: ReadingSettings, width: int, height: int) -> np.ndarray:
     try:
-        image = read_image(file, white=white, at_least=lambda *_: (width, height))
+        image = read_image(file, reading, at_least=lambda *_: (width, height))
     except UnreadableImageError as error:
         raise InputError(f"{file}: {error}") from error
     return resized(image.pixels, width, height)
 
 
-def _open(file: Source, white: WhiteLevels, finest: float) -> Pyramid:
+def _open(file: Source, reading: ReadingSettings, finest: float) -> Pyramid:
     try:
-        return Pyramid.open(file, white, finest)
+        return Pyramid.open(file, reading, finest)
     except UnreadableImageError as error:
         raise InputError(f"{file}: {error}") from error
 

@@ -54,5 +54,5 @@ def _window(sample: Sample, box: Box, lattice: Lattice) -> Region:
     scale = np.sqrt(box.width * box.height) / lattice.box_size
     width, height = shape.width * scale, shape.height * scale
     place = box.x + (box.width - width) / 2, box.y + (box.height - height) / 2, width, height
-    white = lattice.settings.image.white
-    return Region(sample.source.name, sample.source, place, (shape.width, shape.height), white)
+    reading = lattice.settings.image.reading
+    return Region(sample.source.name, sample.source, place, (shape.width, shape.height), reading)

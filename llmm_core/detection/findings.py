@@ -189,7 +189,7 @@ def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None)
 
 
 def _pyramid(search: Search, contents: Contents) -> Pyramid:
-    return Pyramid.open(contents, search.classifier.pipeline.image.white, search.lattice.finest)
+    return Pyramid.open(contents, search.classifier.pipeline.image.reading, search.lattice.finest)
 
 
 def _floor(classifier: Classifier, asked: float | None) -> float:

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from llmm_core.data.images.decoding import ImageLike, read_image
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.scaling import resized
-from llmm_core.data.images.white import WhiteLevels
 
 #: A view is interpolated from the coarsest octave with this many pixels for each of its own.
 _LEAST_DETAIL = 0.85
@@ -25,12 +25,12 @@ class Pyramid:
             self._octaves.append(pixels)
 
     @classmethod
-    def open(cls, source: ImageLike, white: WhiteLevels, finest: float) -> "Pyramid":
+    def open(cls, source: ImageLike, reading: ReadingSettings, finest: float) -> "Pyramid":
         """For views whose scale is `finest` or more. Raises `UnreadableImageError`."""
         shrink = max(1, finest)
         image = read_image(
             source,
-            white=white,
+            reading,
             at_least=lambda w, h: (math.ceil(w / shrink), math.ceil(h / shrink)),
         )
         return cls(image.pixels, (image.width, image.height))

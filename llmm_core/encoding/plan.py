@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from llmm_core.data.dataset import Facts
-from llmm_core.data.images.white import WhiteLevels, full_scale
+from llmm_core.data.images.levels import with_shared_levels
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.features.projection import Positions
@@ -35,25 +35,18 @@ class EncodingPlan:
     seed: int
 
     def filled_in(self, facts: Sequence[Facts], *, adapt: bool = True) -> Work["EncodingPlan"]:
-        """With the white levels of the training images, and whatever the descriptors need fetched.
+        """With the levels of the training images, and whatever the descriptors need fetched.
 
         With `adapt`, a feature type that has company may pass over images that it does not suit.
         """
+        image = with_shared_levels(self.image, facts)
+        if image.channels or image.depth != "auto":
+            # The scan saw other colours than these settings give.
+            facts = [replace(each, grey=True) for each in facts]
         features = []
         for feature in self.features:
             descriptor = yield from feature.descriptor.ready()
             if adapt and len(self.features) > 1:
                 descriptor = descriptor.suited_to(facts)
             features.append(feature.model_copy(update={"descriptor": descriptor}))
-        image = self.image.model_copy(update={"white": _white_levels(self.image.white, facts)})
         return replace(self, image=image, features=tuple(features))
-
-
-def _white_levels(asked: WhiteLevels, facts: Sequence[Facts]) -> WhiteLevels:
-    """Where none is asked for, the level that the brightest image of that type calls for."""
-    integers = [each.peak for each in facts if isinstance(each.peak, int)]
-    reals = [each.peak for each in facts if isinstance(each.peak, float)]
-    return WhiteLevels(
-        integer=asked.integer or (int(full_scale(max(integers))) if integers else None),
-        real=asked.real or (full_scale(max(reals)) if reals else None),
-    )

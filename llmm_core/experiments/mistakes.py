@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.reading import DEFAULT_READING
 from llmm_core.data.images.source import contents_of, short_name
-from llmm_core.data.images.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, collect
 from llmm_core.task.evaluation import Evaluation, Mistake
@@ -48,8 +48,8 @@ def _card(evaluation: Evaluation, predictor: Predictor | None, mistake: Mistake)
         evaluation.judge(mistake.row, predictor),
     )
     try:
-        white = judge.settings.image.white if judge else WhiteLevels()
-        image = read_image(contents_of(source), white=white, at_least=lambda *_: (_SIDE, _SIDE))
+        reading = judge.settings.image.reading if judge else DEFAULT_READING
+        image = read_image(contents_of(source), reading, at_least=lambda *_: (_SIDE, _SIDE))
         small = Image.fromarray(image.pixels)
         small.thumbnail((_SIDE, _SIDE))
         pictures = _embedded(small, "The image")

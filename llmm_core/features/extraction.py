@@ -47,7 +47,7 @@ class Extractor:
         self._keys = [
             stage_key(
                 PIXELS_VERSION,
-                image.model_dump_json(exclude={"white"}),
+                image.model_dump_json(include={"scaling", "size"}),
                 feature.model_dump_json(exclude={"dimensions", "whiten"}),
                 [each.version for each in (*feature.points, feature.descriptor)],
             )
@@ -63,10 +63,10 @@ class Extractor:
             values, places, *size = describe(picture(), feature)
             return {"values": values, "places": places, "size": np.array(size)}
 
-        white = None if facts.peak is None else self._image.white.model_dump_json()
+        reading = self._image.key(wide=facts.peak is not None)
         described = []
         for feature, key in zip(self._features, self._keys, strict=True):
-            full_key = stage_key(facts.digest, key, white)
+            full_key = stage_key(facts.digest, key, reading)
             entry = self._cache.remember(full_key, partial(compute, feature))
             described.append(Described(entry["values"], entry["places"], *entry["size"].tolist()))
         return described
@@ -83,7 +83,8 @@ class Extractor:
         try:
             size = self._image.scaled_size(*original)
             if facts.peak is None and worth_keeping(original, size):
-                pixels = kept_pixels(self._cache, facts.digest, size, lambda: self._read(sample))
+                read = partial(self._read, sample)
+                pixels = kept_pixels(self._cache, facts.digest, self._image, size, read)
                 return Picture(pixels, original)
             return Picture(self._read(sample), original)
         except UnreadableImageError as error:

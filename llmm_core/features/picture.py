@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from llmm_core.data.images.decoding import ImageLike, read_image
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.scaling import resized, size_of_area
 from llmm_core.data.images.source import UnreadableImageError
-from llmm_core.data.images.white import WhiteLevels
 from llmm_core.options import Options, option
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ MAX_SCALED_PIXELS = 16_000_000
 MAX_SCALED_SIDE = 16_000
 
 
-class ImageSettings(Options):
+class _Scaling(Options):
     """How images are brought to a common size."""
 
     scaling: Literal["area", "height", "square", "none"] = option(
@@ -34,7 +34,6 @@ class ImageSettings(Options):
         le=4000,
         when={"scaling": ("area", "height", "square")},
     )
-    white: WhiteLevels = WhiteLevels()
 
     def scaled_size(self, width: int, height: int) -> tuple[int, int]:
         """(width, height) after scaling."""
@@ -55,9 +54,19 @@ class ImageSettings(Options):
             )
         return scaled
 
+
+class ImageSettings(ReadingSettings, _Scaling):
+    """How images are read, and brought to a common size."""
+
+    @property
+    def reading(self) -> ReadingSettings:
+        """Without the scaling: equal for all settings that read a file alike."""
+        values = {name: getattr(self, name) for name in ReadingSettings.model_fields}
+        return ReadingSettings.model_construct(**values)
+
     def open(self, source: ImageLike) -> "Picture":
         """Read `source` at the common size. Raises `UnreadableImageError`."""
-        image = read_image(source, white=self.white, at_least=self.scaled_size)
+        image = read_image(source, self, at_least=self.scaled_size)
         size = self.scaled_size(image.width, image.height)
         return Picture(resized(image.pixels, *size), (image.width, image.height))
 

@@ -7,6 +7,8 @@ import numpy as np
 
 #: The algorithms of the last release that wrote format 1. All others were at version 1.
 _FORMAT_1_VERSIONS = {"dense-sift": 4, "colour-moments": 4}
+#: How it read images. Only a trained model is bound to this, and not the settings of a project.
+_FORMAT_1_READING = {"legacy": True, "profiles": False, "black": {"integer": 0, "real": 0}}
 
 
 def settings_in_format_2(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def model_in_format_2(model: Mapping[str, Any]) -> dict[str, Any]:
     from llmm_core.measures.summary import measure
 
     settings, versions = settings_in_format_2(model["settings"]), {"pixels": 1}
+    settings["image"] = {**settings["image"], **_FORMAT_1_READING}
     for feature in settings["features"]:
         descriptor = feature["descriptor"]["kind"]
         versions |= {f"points {points['kind']}": 1 for points in feature["points"]}

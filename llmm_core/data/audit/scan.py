@@ -1,4 +1,7 @@
-"""One cheap look at every file: whether it can be read, its size, its thumbnail and its time."""
+"""One cheap look at every file: whether it can be read, its size, its thumbnail and its time.
+
+It reads with the default settings, so what it finds holds whatever a model asks for.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -10,6 +13,8 @@ from llmm_core.data.audit.fingerprint import SIDE, take_thumbnail
 from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.exif import Shot
+from llmm_core.data.images.ranges import Range
+from llmm_core.data.images.reading import DEFAULT_READING
 from llmm_core.data.images.scaling import (
     USUAL_SIDE,
     kept_pixels,
@@ -24,11 +29,12 @@ from llmm_core.data.images.source import (
     content_key,
     contents_of,
 )
+from llmm_core.data.images.stacks import Layout
 from llmm_core.data.readers.gathering import without_bad_boxes
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-_VERSION = 4
+_VERSION = 6
 
 
 def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
@@ -76,13 +82,24 @@ def _look(file: Source, cache: Cache) -> Facts | Rejected:
         entry = cache.remember(key, partial(_examine, contents, digest, cache))
     except UnreadableImageError as error:
         return Rejected(file, str(error))
-    width, height, grey = entry["form"].tolist()
-    peak = entry["peak"].item() if "peak" in entry else None
+    width, height, grey, layout = entry["form"].tolist()
+    ranges = tuple(map(Range._make, entry["ranges"].tolist())) if "ranges" in entry else ()
+    peak = max((each.high for each in ranges), default=None)
     shot = None
     if "second" in entry:
         shot = Shot(entry["camera"].tobytes().decode(), entry["second"].item())
     thumbnail = entry["thumbnail"].tobytes()
-    return Facts(digest, width, height, bool(grey), peak=peak, thumbnail=thumbnail, shot=shot)
+    return Facts(
+        digest,
+        width,
+        height,
+        bool(grey),
+        peak=peak,
+        thumbnail=thumbnail,
+        shot=shot,
+        ranges=ranges,
+        layout=Layout(layout),
+    )
 
 
 def _usual_size(width: int, height: int) -> tuple[int, int] | None:
@@ -93,14 +110,14 @@ def _usual_size(width: int, height: int) -> tuple[int, int] | None:
 
 def _examine(contents: Contents, digest: str, cache: Cache) -> Arrays:
     image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (SIDE, SIDE))
-    if image.peak is None and (size := _usual_size(image.width, image.height)):
-        kept_pixels(cache, digest, size, partial(resized, image.pixels, *size))
+    if not image.ranges and (size := _usual_size(image.width, image.height)):
+        kept_pixels(cache, digest, DEFAULT_READING, size, partial(resized, image.pixels, *size))
     thumbnail, grey = take_thumbnail(image)
     entry = {
-        "form": np.array([image.width, image.height, grey]),
+        "form": np.array([image.width, image.height, grey, image.layout.value]),
         "thumbnail": np.frombuffer(thumbnail, np.uint8),
     }
     if image.shot:
         entry["camera"] = np.frombuffer(image.shot.camera.encode(), np.uint8)
         entry["second"] = np.array([image.shot.second])
-    return entry if image.peak is None else entry | {"peak": np.array([image.peak])}
+    return entry | {"ranges": np.array(image.ranges)} if image.ranges else entry

@@ -4,17 +4,27 @@ import io
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
-from llmm_core.data.images import wide_pixels
+from llmm_core.data.images import formats, profiles, wide_pixels
 from llmm_core.data.images.exif import Shot, shot_of
 from llmm_core.data.images.pillow_settings import our_pixel_limit, without_warnings
-from llmm_core.data.images.source import Contents, Source, UnreadableImageError, contents_of
-from llmm_core.data.images.white import WhiteLevels
+from llmm_core.data.images.ranges import Range
+from llmm_core.data.images.reading import DEFAULT_READING, ReadingSettings, WhiteLevels
+from llmm_core.data.images.rendering import rendered
+from llmm_core.data.images.source import (
+    Contents,
+    Rendered,
+    Source,
+    UnreadableImageError,
+    contents_of,
+)
+from llmm_core.data.images.stacks import Layout, Raster
 from llmm_core.data.limits import MAX_PIXELS, MIN_SIDE
 from llmm_core.errors import InputError
 
@@ -22,9 +32,6 @@ from llmm_core.errors import InputError
 ImageLike: TypeAlias = Source | str | Contents | Image.Image
 SizeRule: TypeAlias = Callable[[int, int], tuple[int, int]]
 
-#: Pillow knows more, but some of those run external programs. The commonest come first, because
-#: reaching TIFF loads all of its plug-ins.
-_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "TGA")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -35,7 +42,6 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} megapixels"
-_OWN_WHITE = WhiteLevels()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,19 +51,25 @@ class DecodedImage:
     #: Of the upright original.
     width: int
     height: int
-    #: The brightest value of an image of more than 8 bits.
-    peak: int | float | None = None
+    #: Of each channel, in an image of more than 8 bits whose levels were not given.
+    ranges: tuple[Range, ...] = ()
+    layout: Layout = Layout.PLAIN
     shot: Shot | None = None
 
 
 def read_image(
-    source: ImageLike, *, white: WhiteLevels = _OWN_WHITE, at_least: SizeRule | None = None
+    source: ImageLike,
+    reading: ReadingSettings = DEFAULT_READING,
+    *,
+    white: WhiteLevels | None = None,
+    at_least: SizeRule | None = None,
 ) -> DecodedImage:
     """Decode `source` as a viewer shows it, on white. Raises `UnreadableImageError`.
 
     `at_least(width, height)` is the size that the caller will scale to. It is asked before
     decoding and may refuse by raising. The pixels may be reduced, but never below that size.
     """
+    reading = ReadingSettings(white=white) if white else reading
     if isinstance(source, Source | str):
         source = contents_of(Path(source) if isinstance(source, str) else source)
     if not isinstance(source, bytes | np.ndarray | Image.Image):
@@ -65,9 +77,9 @@ def read_image(
     try:
         with without_warnings():
             with suppress(Image.DecompressionBombError):
-                return _read(source, white, at_least)
+                return _read(source, reading, at_least)
             with our_pixel_limit:
-                return _read(source, white, at_least)
+                return _read(source, reading, at_least)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -80,14 +92,14 @@ def read_image(
 
 
 def _read(
-    source: bytes | np.ndarray | Image.Image, white: WhiteLevels, at_least: SizeRule | None
+    source: bytes | np.ndarray | Image.Image, reading: ReadingSettings, at_least: SizeRule | None
 ) -> DecodedImage:
     if isinstance(source, bytes):
-        return _decode(source, white, at_least)
+        return _decode(source, reading, at_least)
     if isinstance(source, np.ndarray):
-        return _from_array(source, white, at_least)
+        return _from_array(source, reading, at_least)
     source.load()
-    return _finish(source, _plan(source.size, _orientation(source), at_least), white)
+    return _finish(source, _plan(source.size, _orientation(source), at_least), reading)
 
 
 @dataclass(slots=True)
@@ -122,20 +134,18 @@ def _orientation(image: Image.Image) -> int:
     return orientation if orientation in _TURNS else 1
 
 
-def _decode(contents: bytes, white: WhiteLevels, at_least: SizeRule | None) -> DecodedImage:
+def _decode(contents: bytes, reading: ReadingSettings, at_least: SizeRule | None) -> DecodedImage:
     if not contents:
         raise UnreadableImageError("the file is empty")
+    if raster := _scientific(contents, reading, at_least):
+        return _from_raster(raster, reading, at_least)
     try:
-        image = Image.open(io.BytesIO(contents), formats=_FORMATS)
+        image = Image.open(io.BytesIO(contents), formats=formats.PILLOW_FORMATS)
     except UnidentifiedImageError:
-        if size := wide_pixels.tiff_size(contents):
+        if reading.legacy and (size := wide_pixels.tiff_size(contents)):
             plan = _plan(size, 1, at_least)
-            return _finish(wide_pixels.decode(contents), plan, white)
-        if contents[4:8] != b"ftyp":
-            raise UnreadableImageError("not an image in a known format") from None
-        from pillow_heif import HeifImageFile
-
-        image = HeifImageFile(io.BytesIO(contents))
+            return _finish(Raster.of(wide_pixels.decode(contents)), plan, reading)
+        image = _open_other(contents)
     if image.format == "PNG" and "exif" not in image.info and b"eXIf" in contents:
         _plan(image.size, 1, None)
         image.load()
@@ -144,15 +154,52 @@ def _decode(contents: bytes, white: WhiteLevels, at_least: SizeRule | None) -> D
     plan.shot = shot_of(image)
     if wide_pixels.is_wide_colour(image):
         image.verify()
-        return _finish(wide_pixels.decode(contents), plan, white)
+        raster = Raster.of(wide_pixels.decode(contents))
+        raster.profile = image.info.get("icc_profile")
+        return _finish(raster, plan, reading)
     if image.format in ("JPEG", "MPO"):
         image.draft(None, plan.needed)
         # One call, in which the GIL is released throughout.
         image.decodermaxblock = len(contents)
-    return _finish(image, plan, white)
+    return _finish(image, plan, reading)
 
 
-def _from_array(array: np.ndarray, white: WhiteLevels, at_least: SizeRule | None) -> DecodedImage:
+def _scientific(
+    contents: bytes, reading: ReadingSettings, at_least: SizeRule | None
+) -> Raster | None:
+    """What is not Pillow's to read. The libraries for it are loaded only now."""
+    check = partial(_plan, at_least=at_least)
+    is_tiff = contents.startswith(formats.TIFF_SIGNATURES)
+    if is_tiff and reading.legacy and not wide_pixels.is_planar_wide_colour(contents):
+        return None
+    # A DICOM file's preamble may be a TIFF's header.
+    if formats.is_dicom(contents) or formats.is_bare_dicom(contents):
+        from llmm_core.data.images import dicom
+
+        return dicom.read(contents, reading, check)
+    if is_tiff:
+        from llmm_core.data.images import tiff
+
+        return tiff.read(contents, reading, check)
+    return None
+
+
+def _open_other(contents: bytes) -> ImageFile.ImageFile:
+    """A HEIC file. Any other is refused, by the name of its format if that is known."""
+    if kind := formats.unsupported_by_start(contents):
+        raise UnreadableImageError(formats.unsupported(kind))
+    if contents.startswith(formats.TIFF_SIGNATURES):
+        raise UnreadableImageError("a TIFF in a colour model that cannot be read: export it as RGB")
+    if contents[4:8] != b"ftyp":
+        raise UnreadableImageError("not an image in a known format")
+    from pi_heif import HeifImageFile
+
+    return HeifImageFile(io.BytesIO(contents))
+
+
+def _from_array(
+    array: np.ndarray, reading: ReadingSettings, at_least: SizeRule | None
+) -> DecodedImage:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or not 1 <= channels <= 4 or array.dtype.kind not in "buif":
         raise UnreadableImageError(
@@ -160,37 +207,62 @@ def _from_array(array: np.ndarray, white: WhiteLevels, at_least: SizeRule | None
             "give numbers as (height, width) or (height, width, 1 to 4 channels)"
         )
     plan = _plan((array.shape[1], array.shape[0]), 1, at_least)
-    if array.ndim == 3 and channels == 1:
-        array = array[..., 0]
-    if array.dtype == np.uint8 and channels in (1, 3):
-        return DecodedImage(array, *plan.upright)
-    return _finish(array, plan, white)
+    if array.dtype != np.uint8 or channels in (2, 4):
+        return _finish(Raster.of(array), plan, reading)
+    pixels = np.asarray(array[..., 0] if array.ndim == 3 and channels == 1 else array)
+    pixels = pixels if isinstance(array, Rendered) else _chosen(pixels, reading)
+    return DecodedImage(pixels, *plan.upright)
 
 
-def _finish(image: Image.Image | np.ndarray, plan: _Plan, white: WhiteLevels) -> DecodedImage:
-    peak = None
-    if isinstance(image, Image.Image) and image.mode[0] in "IF":
-        image = np.asarray(image)
-    if isinstance(image, np.ndarray):
-        if image.dtype not in (np.uint8, np.bool_):
-            values, (image, peak) = image, wide_pixels.to_8_bits(image, white)
-            if not peak and (values < 0).any():
-                raise UnreadableImageError("has no value above 0, which is black; shift its values")
-        image = Image.fromarray(image * np.uint8(255) if image.dtype == np.bool_ else image)
-    image = _opaque(image)
+def _from_raster(
+    raster: Raster, reading: ReadingSettings, at_least: SizeRule | None
+) -> DecodedImage:
+    rows, columns, _ = raster.values.shape
+    return _finish(raster, _plan((columns, rows), raster.orientation, at_least), reading)
+
+
+def _finish(stored: Image.Image | Raster, plan: _Plan, reading: ReadingSettings) -> DecodedImage:
+    if isinstance(stored, Image.Image) and stored.mode[0] in "IF":
+        stored = Raster(np.atleast_3d(np.asarray(stored)), profile=stored.info.get("icc_profile"))
+    if isinstance(stored, Image.Image):
+        pixels = _upright_pixels(stored, stored.info.get("icc_profile"), plan, reading)
+        return DecodedImage(_chosen(pixels, reading), *plan.upright, shot=plan.shot)
+    image, ranges = rendered(stored, reading)
+    pixels = _upright_pixels(image, stored.profile, plan, reading)
+    return DecodedImage(pixels, *plan.upright, ranges, stored.layout, plan.shot)
+
+
+def _upright_pixels(
+    image: Image.Image, profile: object, plan: _Plan, reading: ReadingSettings
+) -> np.ndarray:
+    """Reduced, in sRGB and on white."""
+    # Chosen channels are measurements, which a conversion would mix.
+    wanted = reading.profiles and not reading.channels
+    convert = profiles.conversion(profile, image.mode) if wanted else None
+    if not (convert and image.mode == "CMYK"):
+        image = _opaque(image)
     # Twice the size is left, so that the caller's own scaling decides the look.
     factor = min(image.width // plan.needed[0], image.height // plan.needed[1]) // 2
     if factor > 1:
         image = image.reduce(factor)
+    if convert:
+        image = convert(image)
     if plan.orientation in _TURNS:
         image = image.transpose(_TURNS[plan.orientation])
-    return DecodedImage(np.asarray(image), *plan.upright, peak, plan.shot)
+    return np.asarray(image)
+
+
+def _chosen(pixels: np.ndarray, reading: ReadingSettings) -> np.ndarray:
+    """The chosen channels of an ordinary picture. In a grey one, red, green and blue are alike."""
+    if not reading.channels or (pixels.ndim == 2 and max(reading.channels) <= 3):
+        return pixels
+    return np.asarray(rendered(Raster.of(pixels), reading)[0])
 
 
 def _opaque(image: Image.Image) -> Image.Image:
     """`image` in mode L or RGB, laid on white."""
     image.load()
-    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    mode = "L" if image.mode in profiles.GREY_MODES else "RGB"
     if not image.has_transparency_data:
         return image if image.mode == mode else image.convert(mode)
     if image.mode != mode + "A":

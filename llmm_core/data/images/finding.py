@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 from pathlib import Path
 
+from llmm_core.data.images.formats import START_BYTES, starts_like_a_picture, unsupported_by_name
 from llmm_core.errors import InputError
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".gif", ".bmp", ".tif", ".tiff"}
     | {".webp", ".avif", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm"}
-    | {".jp2", ".j2k", ".tga"}
+    | {".jp2", ".j2k", ".tga", ".btf", ".tf8", ".lsm", ".stk", ".dcm", ".dicom", ".ima"}
 )
-#: Pictures that we cannot decode. They are found too, so that they are reported and not missed.
-_OTHER_PICTURES = frozenset({".cr2", ".cr3", ".nef", ".arw", ".dng", ".dcm", ".jxl", ".exr"})
 _SYSTEM_FOLDERS = frozenset(
     {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information"}
 )
-_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
 
 
 def find_images(paths: Iterable[Path | str]) -> Iterator[Path]:
@@ -92,13 +90,14 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 def _is_image(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if suffix in IMAGE_SUFFIXES or suffix in _OTHER_PICTURES:
+    # Pictures that we cannot decode are found too, so that they are reported and not missed.
+    if suffix in IMAGE_SUFFIXES or unsupported_by_name(path.name):
         return True
-    if suffix[1:].isalpha() or not is_file(path):
+    if suffix[1:].isalpha() or path.name == "DICOMDIR" or not is_file(path):
         return False
     try:
         with path.open("rb") as file:
-            return file.read(4).startswith(_SIGNATURES)
+            return starts_like_a_picture(file.read(START_BYTES))
     except OSError:
         return False
 

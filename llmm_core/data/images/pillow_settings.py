@@ -11,12 +11,12 @@ from PIL import Image
 from llmm_core.data.limits import MAX_PIXELS
 from llmm_core.shared_setting import SharedSetting
 
-_IGNORE = ("ignore", None, Warning, re.compile(r"PIL\.(Image|\w+ImagePlugin)\Z"), 0)
+_IGNORE = ("ignore", None, Warning, re.compile(r"(PIL\.(Image|\w+ImagePlugin)|pydicom\..*)\Z"), 0)
 
 
 @contextmanager
 def without_warnings() -> Iterator[None]:
-    """Pillow's are about metadata that we do not use, and about sizes that we check ourselves.
+    """Pillow's and pydicom's are about metadata that we do not use, and sizes that we check.
 
     `warnings.catch_warnings` would undo what other threads do to the filters meanwhile.
     """

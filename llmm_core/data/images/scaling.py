@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from llmm_core.cache import Cache, stage_key
+from llmm_core.data.images.reading import ReadingSettings
 
 #: The default preset scales images to the area of a square with this side.
 USUAL_SIDE = 240
-#: Raise it when reading or scaling an image gives other pixels.
+#: Raise it when the same settings read or scale an image to other pixels.
 PIXELS_VERSION = 1
 _WORTH_KEEPING = 4
 
@@ -37,8 +38,12 @@ def worth_keeping(original: tuple[int, int], scaled: tuple[int, int]) -> bool:
 
 
 def kept_pixels(
-    cache: Cache, digest: str, size: tuple[int, int], scale: Callable[[], np.ndarray]
+    cache: Cache,
+    digest: str,
+    reading: ReadingSettings,
+    size: tuple[int, int],
+    scale: Callable[[], np.ndarray],
 ) -> np.ndarray:
     """The pixels of an 8-bit file at this `size`, which `scale` gives if they are not cached."""
-    key = stage_key(digest, "pixels", size, PIXELS_VERSION)
+    key = stage_key(digest, "pixels", reading.key(wide=False), size, PIXELS_VERSION)
     return cache.remember(key, lambda: {"pixels": scale()})["pixels"]

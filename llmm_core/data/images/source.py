@@ -8,13 +8,20 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from PIL import Image
 
 from llmm_core.cache import content_digest, stage_key
+from llmm_core.data.images.formats import PILLOW_FORMATS, unsupported, unsupported_by_name
+from llmm_core.data.images.pillow_settings import without_warnings
 from llmm_core.data.limits import MAX_FILE_BYTES
 from llmm_core.errors import InputError
 
 #: What a source holds: a file's bytes, or grey or RGB pixels.
 Contents: TypeAlias = bytes | np.ndarray
+
+
+class Rendered(np.ndarray):
+    """Pixels that were read with a model's settings, which must not be applied a second time."""
 
 
 class UnreadableImageError(InputError):
@@ -50,7 +57,8 @@ def content_key(contents: Contents) -> str:
         return content_digest(contents)
     if contents.dtype.hasobject:
         raise UnreadableImageError("an array of objects is not an image")
-    return stage_key(content_digest(contents.tobytes()), contents.shape, contents.dtype.str)
+    kind = "rendered" if isinstance(contents, Rendered) else contents.dtype.str
+    return stage_key(content_digest(contents.tobytes()), contents.shape, kind)
 
 
 def short_name(source: Source) -> str:
@@ -66,6 +74,8 @@ def file_contents(path: Path | str) -> bytes:
             raise UnreadableImageError("a folder that cannot be opened")
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableImageError("not a file")
+        if (kind := unsupported_by_name(Path(path).name)) and not _pillow_knows(path):
+            raise UnreadableImageError(unsupported(kind))
         if status.st_size > MAX_FILE_BYTES:
             raise UnreadableImageError(f"larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
@@ -76,3 +86,12 @@ def file_contents(path: Path | str) -> bytes:
         raise UnreadableImageError(f"cannot be read: {error.strerror or error}") from None
     except MemoryError:
         raise UnreadableImageError("does not fit in memory") from None
+
+
+def _pillow_knows(path: Path | str) -> bool:
+    """Whether the header is that of an ordinary format, whatever the name claims."""
+    try:
+        with without_warnings(), Image.open(path, formats=PILLOW_FORMATS):
+            return True
+    except Exception:  # Decoders raise nearly anything on other formats.
+        return False

@@ -1,14 +1,16 @@
 """The sources that are not files: pictures in memory, and regions of other pictures."""
 
+import io
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from llmm_core.data.images.decoding import ImageLike, read_image
-from llmm_core.data.images.source import Contents, Source, Unfiled
-from llmm_core.data.images.white import WhiteLevels
+from llmm_core.data.images.profiles import conversion
+from llmm_core.data.images.reading import DEFAULT_READING, ReadingSettings
+from llmm_core.data.images.source import Contents, Rendered, Source, Unfiled
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +22,18 @@ class InMemory(Unfiled):
     def contents(self) -> Contents:
         if isinstance(self.image, bytes | np.ndarray):
             return self.image
-        decoded = read_image(self.image)
-        # More than 8 bits stay, so that such images can share a white level.
-        return decoded.pixels if decoded.peak is None else np.asarray(self.image)
+        decoded = read_image(self.image, ReadingSettings(profiles=False))
+        # More than 8 bits and a profile stay, as the model's settings decide what becomes of them.
+        if decoded.ranges:
+            return np.asarray(self.image)
+        if not conversion(profile := self.image.info.get("icc_profile"), self.image.mode):
+            return decoded.pixels
+        is_inks = self.image.mode == "CMYK"
+        upright = (
+            ImageOps.exif_transpose(self.image) if is_inks else Image.fromarray(decoded.pixels)
+        )
+        upright.save(file := io.BytesIO(), "TIFF", icc_profile=profile, compression="raw")
+        return file.getvalue()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +45,7 @@ class Region(Unfiled):
     place: tuple[float, float, float, float]
     #: The width and the height that it is scaled to.
     size: tuple[int, int]
-    white: WhiteLevels = field(default_factory=WhiteLevels)
+    reading: ReadingSettings = DEFAULT_READING
 
     def contents(self) -> Contents:
         import cv2
@@ -46,13 +57,14 @@ class Region(Unfiled):
             across, down = np.ceil(np.minimum(zoom, 1) * original).astype(int).tolist()
             return across, down
 
-        image = read_image(self.whole, white=self.white, at_least=zoomed)
+        image = read_image(self.whole, self.reading, at_least=zoomed)
         sides = zoomed(image.width, image.height)
         pixels = cv2.resize(image.pixels, sides, interpolation=cv2.INTER_AREA)
         scale = zoom * (image.width, image.height) / sides
         # Pixel centres lie at whole numbers, and edges half a pixel off.
         transform = np.column_stack([np.diag(scale), (scale - 1) / 2 - zoom * (x, y)])
-        return cv2.warpAffine(pixels, transform, self.size, borderMode=cv2.BORDER_REPLICATE)
+        cut = cv2.warpAffine(pixels, transform, self.size, borderMode=cv2.BORDER_REPLICATE)
+        return cut.view(Rendered)
 
 
 def as_source(image: ImageLike, name: str = "the image") -> Source:

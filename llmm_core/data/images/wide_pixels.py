@@ -1,4 +1,4 @@
-"""Images of more than 8 bits. Pillow keeps the bits of grey ones only, so OpenCV reads the rest."""
+"""Colour of more than 8 bits, through OpenCV: in PNG, and in TIFF for models of format 1."""
 
 import io
 from collections.abc import Iterator
@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import ExifTags, Image
 
-from llmm_core.data.images.white import WhiteLevels
 from llmm_core.shared_setting import SharedSetting
 
-_BAND_PIXELS = 1 << 20
+_CLASSIC_TIFF = (b"II*\0", b"MM\0*")
 
 
 def is_wide_colour(image: Image.Image) -> bool:
@@ -22,12 +21,26 @@ def is_wide_colour(image: Image.Image) -> bool:
     )
 
 
-def tiff_size(contents: bytes) -> tuple[int, int] | None:
-    """The upright (width, height) of a TIFF whose kind of pixel Pillow does not know."""
-    if contents[:4] not in (b"II*\0", b"MM\0*"):
-        return None
+def is_planar_wide_colour(contents: bytes) -> bool:
+    """Whether OpenCV would give noise for this TIFF."""
+    if contents[:4] not in _CLASSIC_TIFF:
+        return False
+    tags = _tags(contents)
+    bits = np.atleast_1d(tags.get(ExifTags.Base.BitsPerSample, 1))
+    return tags.get(ExifTags.Base.PlanarConfiguration) == 2 and len(bits) > 1 and bits[0] > 8
+
+
+def _tags(contents: bytes) -> Image.Exif:
     tags = Image.Exif()
     tags.load_from_fp(io.BytesIO(contents))
+    return tags
+
+
+def tiff_size(contents: bytes) -> tuple[int, int] | None:
+    """The upright (width, height) of a TIFF whose kind of pixel Pillow does not know."""
+    if contents[:4] not in _CLASSIC_TIFF:
+        return None
+    tags = _tags(contents)
     size = tags.get(ExifTags.Base.ImageWidth), tags.get(ExifTags.Base.ImageLength)
     if not isinstance(size[0], int) or not isinstance(size[1], int):
         raise ValueError("the TIFF states no size")
@@ -55,23 +68,3 @@ def decode(contents: bytes) -> np.ndarray:
     if values is None:
         raise ValueError("its pixels cannot be decoded")
     return values if values.ndim == 2 else values[..., [2, 1, 0, 3][: values.shape[2]]]
-
-
-def to_8_bits(values: np.ndarray, white: WhiteLevels) -> tuple[np.ndarray, int | float]:
-    """`values` from 0 to white as uint8, and their peak. Negative values and NaN are black.
-
-    An alpha channel has a scale of its own, and no part in the peak.
-    """
-    if values.ndim == 3 and values.shape[2] in (2, 4):
-        colour, peak = to_8_bits(values[..., :-1], white)
-        return np.dstack([colour, to_8_bits(values[..., -1], WhiteLevels())[0]]), peak
-    rows = max(1, _BAND_PIXELS // values.shape[1])
-    bands = [slice(top, top + rows) for top in range(0, len(values), rows)]
-    peak = max(values[band].max(initial=0, where=np.isfinite(values[band])) for band in bands)
-    peak = float(peak) if values.dtype.kind == "f" else int(peak)
-    level = float(white.level(peak))
-    pixels = np.empty(values.shape, np.uint8)
-    for band in bands:
-        visible = np.fmin(np.fmax(values[band], 0, dtype=np.float64), level)
-        pixels[band] = np.rint(visible / level * 255)
-    return pixels, peak

@@ -4,7 +4,7 @@ from PIL import Image
 from llmm_core import Settings
 from llmm_core.data.audit import scan as module
 from llmm_core.data.audit.scan import scan
-from llmm_core.data.images.white import WhiteLevels
+from llmm_core.data.images.reading import WhiteLevels
 from llmm_core.data.opening import open_data
 from llmm_core.progress import finish
 

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.levels import full_scale
+from llmm_core.data.images.reading import ReadingSettings, WhiteLevels
 from llmm_core.data.images.source import UnreadableImageError
-from llmm_core.data.images.white import WhiteLevels, full_scale
 
 UNDO = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
 
@@ -82,7 +83,7 @@ def test_heic(photo):
     assert distance(read_image(file.getvalue()).pixels, photo()) < 6
 
 
-def test_only_the_first_page_counts(photo):
+def test_of_colour_pages_the_first_counts(photo):
     contents = encode(photo(), "TIFF", save_all=True, append_images=[ImageOps.invert(photo())])
     assert distance(read_image(contents).pixels, photo()) == 0
 
@@ -114,15 +115,15 @@ def test_one_picture_at_any_depth(photo, mode, suffix, top, dtype):
     for source in (contents, values):
         decoded = read_image(source)
         assert distance(decoded.pixels, image) == 0
-        assert decoded.peak == values.max()
+        assert set(decoded.ranges) == {(values.min(), values.max())}
 
 
 def test_a_shared_white_keeps_a_dark_image_dark():
-    white = WhiteLevels(integer=65535, real=10.0)
-    assert read_image(np.full((8, 8), 2570, np.uint16), white=white).pixels.max() == 10
-    assert read_image(np.full((8, 8), 2.0), white=white).pixels.max() == 51
-    assert read_image(np.full((8, 8), 99.0), white=white).pixels.max() == 255
-    assert read_image(np.full((8, 8), 7, np.uint8), white=white).pixels.max() == 7
+    white = ReadingSettings(white=WhiteLevels(integer=65535, real=10.0))
+    assert read_image(np.full((8, 8), 2570, np.uint16), white).pixels.max() == 10
+    assert read_image(np.full((8, 8), 2.0), white).pixels.max() == 51
+    assert read_image(np.full((8, 8), 99.0), white).pixels.max() == 255
+    assert read_image(np.full((8, 8), 7, np.uint8), white).pixels.max() == 7
 
 
 @pytest.mark.parametrize(
@@ -135,8 +136,8 @@ def test_full_scale(peak, level):
 
 @pytest.mark.filterwarnings("error")
 def test_values_that_are_not_finite():
-    values = np.tile([np.nan, -np.inf, np.inf, -1, 0.2, 1, 0, 0], (8, 1))
-    assert read_image(values).pixels[0].tolist() == [0, 0, 255, 0, 51, 255, 0, 0]
+    values = np.tile([np.nan, -np.inf, np.inf, 0, 0.2, 1, 1, 0], (8, 1))
+    assert read_image(values).pixels[0].tolist() == [0, 0, 255, 0, 51, 255, 255, 0]
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
@@ -214,7 +215,8 @@ from llmm_core.data.images.decoding import read_image
 assert read_image("a.jpg").width == 96
 with contextlib.suppress(ValueError):
     read_image("b.png")
-assert not {"pillow_heif", "sklearn", "scipy", "cv2"} & set(sys.modules)
+late = {"pi_heif", "tifffile", "pydicom", "imagecodecs", "PIL.ImageCms", "sklearn", "scipy", "cv2"}
+assert not late & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
@@ -238,8 +240,10 @@ def test_every_kind_of_png_agrees_with_opencv(public_data):
 
 
 @pytest.mark.parametrize("dtype", ["i2", "i4", "f4"])
-def test_a_wholly_negative_image_is_refused_and_not_read_as_black(dtype):
+def test_a_wholly_negative_image_is_refused_where_black_is_0(dtype):
     values = np.arange(100, dtype=dtype).reshape(10, 10)
-    with pytest.raises(UnreadableImageError, match="no value above 0"):
-        read_image(values - 99)
-    assert read_image(values - 50).pixels.any() and not read_image(0 * values).pixels.any()
+    from_0 = ReadingSettings(black={"integer": 0, "real": 0})
+    with pytest.raises(UnreadableImageError, match=r"no value above|must be above"):
+        read_image(values - 99, from_0)
+    assert read_image(values - 50, from_0).pixels.any()
+    assert not read_image(0 * values, from_0).pixels.any()

@@ -1,0 +1,85 @@
+"""From the values that a file holds to a picture of 8 bits."""
+
+import numpy as np
+from PIL import Image
+
+from llmm_core.data.images.levels import completed, full_scale, to_8_bits, usual_levels
+from llmm_core.data.images.ranges import Range, content_range, union, whole_range
+from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.source import UnreadableImageError
+from llmm_core.data.images.stacks import Layout, Raster, blended, chosen_channels
+
+_PREMULTIPLIED = {"L": "La", "RGB": "RGBa"}
+
+
+def rendered(raster: Raster, reading: ReadingSettings) -> tuple[Image.Image, tuple[Range, ...]]:
+    """The picture, and the range of each channel if the levels had to be found from those."""
+    values, ranges = raster.values, ()
+    chosen = list(chosen_channels(reading, values.shape[2], raster.layout))
+    if chosen != list(range(values.shape[2])):
+        values = values[..., chosen]
+    if values.dtype == np.bool_:
+        pixels = values * np.uint8(255)
+    elif values.dtype == np.uint8:
+        pixels = values
+    else:
+        levels, ranges = _levels(raster, chosen, reading)
+        pixels = _levelled(values, levels)
+    image = Image.fromarray(blended(~pixels if raster.inverted else pixels))
+    if raster.alpha is not None:
+        mode = _PREMULTIPLIED[image.mode] if raster.premultiplied else image.mode + "A"
+        image = Image.merge(mode, [*image.split(), Image.fromarray(_opacity(raster.alpha))])
+    return image, ranges
+
+
+def _levels(
+    raster: Raster, chosen: list[int], reading: ReadingSettings
+) -> tuple[list[Range], tuple[Range, ...]]:
+    """For each chosen channel those that are set, or else its own. Then what was measured."""
+    kind = "real" if raster.values.dtype.kind == "f" else "integer"
+    count, stack = raster.values.shape[2], Layout.CHANNELS in raster.layout
+    blacks, whites = (
+        each.stack if stack and len(each.stack) == count else [getattr(each, kind)] * count
+        for each in (reading.black, reading.white)
+    )
+    if None not in (*blacks, *whites):
+        return [completed(blacks[at], whites[at], Range(0, 0)) for at in chosen], ()
+    ranges = _ranges(raster, reading)
+    together = union(ranges[at] for at in chosen)
+    usual = {at: usual_levels(ranges[at] if stack else together, stack=stack) for at in chosen}
+    return [completed(blacks[at], whites[at], usual[at]) for at in chosen], ranges
+
+
+def _ranges(raster: Raster, reading: ReadingSettings) -> tuple[Range, ...]:
+    """One for each channel. Red, green and blue share theirs, which keeps the hues."""
+    values, measure = raster.values, _up_to_peak if reading.legacy else content_range
+    count = values.shape[2]
+    colours = 0 if Layout.CHANNELS in raster.layout or count < 3 else 3
+    shared = (measure(values[..., :colours]),) * colours if colours else ()
+    return (*shared, *(measure(values[..., at]) for at in range(colours, count)))
+
+
+def _up_to_peak(values: np.ndarray) -> Range:
+    peak = whole_range(values).high
+    zero = type(peak)(0)
+    return Range(zero, max(zero, peak))
+
+
+def _levelled(values: np.ndarray, levels: list[Range]) -> np.ndarray:
+    if len(set(levels)) == 1:
+        pixels = to_8_bits(values, levels[0])
+    else:
+        pixels = np.dstack([to_8_bits(values[..., at], each) for at, each in enumerate(levels)])
+    expects_positive = min(each.low for each in levels) == 0
+    if expects_positive and not pixels.any() and (values < 0).any() and not (values > 0).any():
+        raise UnreadableImageError("has no value above 0, which is black: see image.black")
+    return pixels
+
+
+def _opacity(alpha: np.ndarray) -> np.ndarray:
+    """Alpha has a scale of its own."""
+    if alpha.dtype == np.uint8:
+        return alpha
+    if alpha.dtype == np.bool_:
+        return alpha * np.uint8(255)
+    return to_8_bits(alpha, Range(0, full_scale(_up_to_peak(alpha).high)))
