@@ -9,6 +9,7 @@ import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.data.audit.duplicates import Copies, Mark, copies_in
+from llmm_core.data.audit.layouts import layout_notes
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.audit.shortcuts import shortcut_warnings
 from llmm_core.data.dataset import Dataset, Rejected, Splits
@@ -98,7 +99,7 @@ def check(
         {role: _class_counts(part) for role, part in parts.items()},
         everything.rejected,
         tuple(_duplicates(splits, copies)),
-        (*_class_warnings(parts), *data_warnings(splits, copies)),
+        (*_class_warnings(parts), *data_warnings(splits, copies), *layout_notes(everything.facts)),
     )
 
 

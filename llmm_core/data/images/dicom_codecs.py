@@ -22,7 +22,7 @@ def decode_frame(encoded: bytes, runner: Any) -> bytes:
     import imagecodecs
 
     # A frame that claims to be larger than the header says does not fit, and is refused.
-    room = bytearray(runner.rows * runner.columns * runner.samples_per_pixel * 4)
+    room: Any = bytearray(runner.rows * runner.columns * runner.samples_per_pixel * 4)
     if runner.transfer_syntax in _JPEG:
         # Colours stay as they are stored, since the DICOM header says what they are.
         space = "RGB" if runner.samples_per_pixel == 3 else None

@@ -66,7 +66,7 @@ def _solid_range(values: np.ndarray) -> Range:
 
 
 def _without_fill(values: np.ndarray, found: Range) -> Range:
-    """A fill value is a customary one, and three times as far from the other values as those span."""
+    """A fill value is a customary one, three times as far from the others as they span."""
     top = _LOWEST_FLOAT_FILL if values.dtype.kind == "f" else np.iinfo(values.dtype).max
     if found.low == 0 or found.low <= _HIGHEST_NEGATIVE_FILL:
         found = _without_end(values, found, found.low)

@@ -14,7 +14,8 @@ _PREMULTIPLIED = {"L": "La", "RGB": "RGBa"}
 
 def rendered(raster: Raster, reading: ReadingSettings) -> tuple[Image.Image, tuple[Range, ...]]:
     """The picture, and the range of each channel if the levels had to be found from those."""
-    values, ranges = raster.values, ()
+    values = raster.values
+    ranges: tuple[Range, ...] = ()
     chosen = list(chosen_channels(reading, values.shape[2], raster.layout))
     if chosen != list(range(values.shape[2])):
         values = values[..., chosen]
@@ -25,7 +26,9 @@ def rendered(raster: Raster, reading: ReadingSettings) -> tuple[Image.Image, tup
     else:
         levels, ranges = _levels(raster, chosen, reading)
         pixels = _levelled(values, levels)
-    image = Image.fromarray(blended(~pixels if raster.inverted else pixels))
+    pixels = ~pixels if raster.inverted else pixels
+    is_rgb = len(chosen) == 3 and (reading.channels or Layout.CHANNELS not in raster.layout)
+    image = Image.fromarray(pixels if is_rgb else blended(pixels))
     if raster.alpha is not None:
         mode = _PREMULTIPLIED[image.mode] if raster.premultiplied else image.mode + "A"
         image = Image.merge(mode, [*image.split(), Image.fromarray(_opacity(raster.alpha))])

@@ -113,8 +113,8 @@ def chosen_channels(reading: ReadingSettings, count: int, layout: Layout) -> Seq
 def blended(channels: np.ndarray) -> np.ndarray:
     """uint8 (rows, columns, channels) as grey or RGB pixels, each channel in its own colour."""
     count = channels.shape[2]
-    if count in (1, 3):
-        return channels[..., 0] if count == 1 else channels
+    if count == 1:
+        return channels[..., 0]
     colours = channel_colours(count)
     pixels = np.empty((*channels.shape[:2], 3), np.uint8)
     for rows in row_bands(channels):
@@ -126,7 +126,8 @@ def blended(channels: np.ndarray) -> np.ndarray:
 def channel_colours(count: int) -> np.ndarray:
     """(count, RGB) in 65,536ths: hues round the colour wheel, which add up to white.
 
-    Each is paled to the same brightness, as shapes are described in grey.
+    Each is paled to the same brightness, as shapes are described in grey. Pure blue would have
+    only a ninth of the say.
     """
     if count == 2:
         return np.array(_TWO_COLOURS, np.int32) << 16
