@@ -38,3 +38,13 @@ def test_a_deep_model_of_every_format_opens_and_gives_its_scores(folder, publish
     # The network rounds every layer to 8 bits, so another processor's last digits spread.
     # Adding 1 to three pixels moves these scores by up to 0.2.
     assert scores == pytest.approx(recorded(folder, "deep"), abs=0.35)
+
+
+@pytest.mark.parametrize("name", ["accurate", "wide"], ids=["no white level", "white levels"])
+def test_a_model_of_format_1_reads_files_as_it_did(name, tmp_path):
+    folder = FIXTURES / "model-1"
+    load(folder / f"{name}.llmm").save(tmp_path / "again.llmm")
+    model = load(tmp_path / "again.llmm")
+    for file, scores in json.loads((folder / "pixel-scores.json").read_text())[name].items():
+        source = folder / "pixels" / file
+        assert model.predict(source).scores == pytest.approx(scores, rel=0.01, abs=0.02), file
