@@ -1,6 +1,7 @@
 """The one image reader: any ordinary file, array or Pillow image as upright 8-bit pixels."""
 
 import io
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -192,7 +193,10 @@ def _open_other(contents: bytes) -> ImageFile.ImageFile:
         raise UnreadableImageError("a TIFF in a colour model that cannot be read: export it as RGB")
     if contents[4:8] != b"ftyp":
         raise UnreadableImageError("not an image in a known format")
-    from pi_heif import HeifImageFile
+    if sys.version_info >= (3, 15):
+        from pillow_heif import HeifImageFile
+    else:
+        from pi_heif import HeifImageFile
 
     return HeifImageFile(io.BytesIO(contents))
 
