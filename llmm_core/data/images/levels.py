@@ -15,8 +15,9 @@ from llmm_core.data.images.stacks import Layout, chosen_channels
 
 Reading = TypeVar("Reading", bound=ReadingSettings)
 
-#: Data that fills less of its usual range would keep fewer than 32 grey levels.
-_NARROW = 1 / 8
+#: Values that fill less of their usual range are stretched: those of a data set would keep under
+#: 32 grey levels. One image alone may well be faint, and is stretched only if it would be blank.
+_NARROW_DATA, _NARROW_IMAGE = 1 / 8, 1 / 32
 #: Of a narrow range, added on both sides for the images to come.
 _MARGIN = 1 / 8
 
@@ -44,21 +45,33 @@ def full_scale(peak: int | float) -> int | float:
     return peak if 0 < peak < usual / 4 else usual
 
 
-def usual_levels(values: Range, *, stack: bool = False) -> Range:
-    """Black and white for `values`. Signed ones and the channels of a `stack` end at their peak."""
-    if values.low < 0:
-        return Range(values.low, values.high if values.high > values.low else 0 * values.high)
-    return Range(0 * values.low, values.high if stack and values.high else full_scale(values.high))
-
-
-def completed(black: float | None, white: float | None, usual: Range) -> Range:
-    """The levels that were set, and the `usual` ones for the others."""
+def levels_for(
+    values: Range,
+    black: float | None,
+    white: float | None,
+    *,
+    stack: bool = False,
+    narrow: float = _NARROW_IMAGE,
+) -> Range:
+    """`black` and `white` where they are set, and otherwise those that `values` call for."""
+    usual, span = _usual_levels(values, stack), values.high - values.low
+    if black is None and white is None and 0 < span < narrow * (usual.high - usual.low):
+        margin = type(span)(_MARGIN * span)
+        return Range(max(usual.low, values.low - margin), values.high + margin)
     levels = Range(usual.low if black is None else black, usual.high if white is None else white)
     if levels.low >= levels.high:
         raise UnreadableImageError(
             f"image.white ({levels.high:g}) must be above image.black ({levels.low:g}): set both"
         )
     return levels
+
+
+def _usual_levels(values: Range, stack: bool) -> Range:
+    """Signed values and the channels of a `stack` have no usual range, and end at their peak."""
+    zero = type(values.low)(0)
+    if values.low < 0:
+        return Range(values.low, values.high if values.high > values.low else zero)
+    return Range(zero, values.high if stack and values.high else full_scale(values.high))
 
 
 def with_shared_levels(reading: Reading, images: Sequence[Measured]) -> Reading:
@@ -71,7 +84,7 @@ def with_shared_levels(reading: Reading, images: Sequence[Measured]) -> Reading:
         alike = [image for image in wide if isinstance(image.ranges[0].high, kind)]
         if alike:
             values = union(each for image in alike for each in _chosen_ranges(image, reading))
-            black[name], white[name] = _shared(*asked, values)
+            black[name], white[name] = levels_for(values, *asked, narrow=_NARROW_DATA)
         # A level that was set holds for every channel.
         if asked != (None, None):
             wide = [image for image in wide if not isinstance(image.ranges[0].high, kind)]
@@ -104,20 +117,10 @@ def _channel_levels(
         )
     channels = zip(*(ranges for ranges in stacks if len(ranges) == count), strict=True)
     levels = [
-        _shared(black, white, union(ranges), stack=True)
+        levels_for(union(ranges), black, white, stack=True, narrow=_NARROW_DATA)
         for black, white, ranges in zip(blacks, whites, channels, strict=True)
     ]
     return tuple(float(low) for low, _ in levels), tuple(float(high) for _, high in levels)
-
-
-def _shared(
-    black: float | None, white: float | None, values: Range, *, stack: bool = False
-) -> Range:
-    usual, span = usual_levels(values, stack=stack), values.high - values.low
-    if black is None and white is None and 0 < span < _NARROW * (usual.high - usual.low):
-        margin = type(span)(_MARGIN * span)
-        return Range(max(usual.low, values.low - margin), values.high + margin)
-    return completed(black, white, usual)
 
 
 def to_8_bits(values: np.ndarray, levels: Range) -> np.ndarray:

@@ -74,7 +74,8 @@ class ReadingSettings(Options):
     def _check_order(self) -> Self:
         black, white = self.black, self.white
         pairs = [(black.integer, white.integer), (black.real, white.real)]
-        for low, high in [*pairs, *zip(black.stack, white.stack, strict=False)]:
+        pairs += zip(black.stack, white.stack, strict=False)
+        for low, high in pairs:
             if low is not None and high is not None and low >= high:
                 raise ValueError(f"white ({high:g}) must be above black ({low:g})")
         return self

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from llmm_core.data.images.levels import completed, full_scale, to_8_bits, usual_levels
+from llmm_core.data.images.levels import full_scale, levels_for, to_8_bits
 from llmm_core.data.images.ranges import Range, content_range, union, whole_range
 from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.source import UnreadableImageError
@@ -41,16 +41,14 @@ def _levels(
     """For each chosen channel those that are set, or else its own. Then what was measured."""
     kind = "real" if raster.values.dtype.kind == "f" else "integer"
     count, stack = raster.values.shape[2], Layout.CHANNELS in raster.layout
-    blacks, whites = (
-        each.stack if stack and len(each.stack) == count else [getattr(each, kind)] * count
-        for each in (reading.black, reading.white)
-    )
+    black, white = reading.black, reading.white
+    blacks = black.stack if stack and len(black.stack) == count else [getattr(black, kind)] * count
+    whites = white.stack if stack and len(white.stack) == count else [getattr(white, kind)] * count
     if None not in (*blacks, *whites):
-        return [completed(blacks[at], whites[at], Range(0, 0)) for at in chosen], ()
+        return [Range(blacks[at], whites[at]) for at in chosen], ()
     ranges = _ranges(raster, reading)
-    together = union(ranges[at] for at in chosen)
-    usual = {at: usual_levels(ranges[at] if stack else together, stack=stack) for at in chosen}
-    return [completed(blacks[at], whites[at], usual[at]) for at in chosen], ranges
+    spans = ranges if stack else [union(ranges[at] for at in chosen)] * count
+    return [levels_for(spans[at], blacks[at], whites[at], stack=stack) for at in chosen], ranges
 
 
 def _ranges(raster: Raster, reading: ReadingSettings) -> tuple[Range, ...]:

@@ -56,6 +56,12 @@ def test_stuck_pixels_and_fill_values_set_no_level(planes, dtype, fault, place):
     assert shared(faulty) == shared(sound)
 
 
+def test_one_image_is_stretched_only_if_it_would_be_blank(planes):
+    grey = planes(1)[0].astype("u2")
+    assert likeness(30_000 + grey, ReadingSettings(), grey)[0] > 0.999
+    assert np.array_equal(read_image((100 + grey // 16) * 257).pixels, 100 + grey // 16)
+
+
 def test_small_bright_objects_do_set_the_level():
     values = np.random.default_rng(0).integers(90, 110, (700, 700), "u2")
     values[373:375, 20:22] = [[2900, 3000], [2800, 2700]]
