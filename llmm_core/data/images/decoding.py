@@ -110,6 +110,7 @@ class _Plan:
     #: The least (width, height) to decode, before turning.
     needed: tuple[int, int]
     shot: Shot | None = None
+    layout: Layout = Layout.PLAIN
 
 
 def _plan(stored: tuple[int, int], orientation: int, at_least: SizeRule | None) -> _Plan:
@@ -153,6 +154,8 @@ def _decode(contents: bytes, reading: ReadingSettings, at_least: SizeRule | None
     # Pillow and OpenCV turn a TIFF by themselves.
     plan = _plan(image.size, 1 if image.format == "TIFF" else _orientation(image), at_least)
     plan.shot = shot_of(image)
+    if image.format == "TIFF" and getattr(image, "is_animated", False):
+        plan.layout = Layout.FIRST_ONLY
     if wide_pixels.is_wide_colour(image):
         image.verify()
         raster = Raster.of(wide_pixels.decode(contents))
@@ -230,7 +233,7 @@ def _finish(stored: Image.Image | Raster, plan: _Plan, reading: ReadingSettings)
         stored = Raster(np.atleast_3d(np.asarray(stored)), profile=stored.info.get("icc_profile"))
     if isinstance(stored, Image.Image):
         pixels = _upright_pixels(stored, stored.info.get("icc_profile"), plan, reading)
-        return DecodedImage(_chosen(pixels, reading), *plan.upright, shot=plan.shot)
+        return DecodedImage(_chosen(pixels, reading), *plan.upright, (), plan.layout, plan.shot)
     image, ranges = rendered(stored, reading)
     pixels = _upright_pixels(image, stored.profile, plan, reading)
     return DecodedImage(pixels, *plan.upright, ranges, stored.layout, plan.shot)

@@ -109,9 +109,8 @@ def _is_ordinary(series: Any) -> bool:
         return True
     if page.dtype != np.uint8:
         return False
-    extra = page.samplesperpixel - (1 if page.photometric in _GREY else 3)
-    has_alpha = extra == 1 and _alpha_at(page) is not None and not _is_planar(page)
-    return page.bitspersample != 8 or (single and (not extra or has_alpha))
+    plain = page.samplesperpixel == (1 if page.photometric in _GREY else 3)
+    return page.bitspersample != 8 or (single and plain)
 
 
 def _raster(contents: bytes, series: Any, reading: ReadingSettings, check: SizeCheck) -> Raster:
@@ -199,7 +198,7 @@ def _sort_channels(raster: Raster, page: Any, colour: bool) -> None:
     if at is not None and _is_transparency(raster.values[..., at]):
         raster.alpha, raster.values = raster.values[..., at], np.delete(raster.values, at, 2)
         raster.premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples
-    elif at is not None and _is_planar(page):
+    elif at is not None and page.planarconfig == PLANARCONFIG.SEPARATE:
         # tifffile calls any four planes RGBA.
         colour = False
     if raster.values.shape[2] > (3 if colour else 1):
@@ -207,6 +206,9 @@ def _sort_channels(raster: Raster, page: Any, colour: bool) -> None:
 
 
 def _alpha_at(page: Any) -> int | None:
+    """Which sample the file calls alpha. Some programs leave the fourth unnamed."""
+    if page.photometric == PHOTOMETRIC.RGB and page.samplesperpixel == 4 and not page.extrasamples:
+        return 3
     first = page.samplesperpixel - len(page.extrasamples)
     return next((at for at, kind in enumerate(page.extrasamples, first) if kind in _ALPHA), None)
 
@@ -215,7 +217,3 @@ def _is_transparency(band: np.ndarray) -> bool:
     """Programs call a fourth band alpha by default. A true one is even, or opaque in places."""
     low, high = whole_range(band)
     return low == high > 0 or np.mean(band == full_scale(high)).item() >= _LEAST_OPAQUE
-
-
-def _is_planar(page: Any) -> bool:
-    return page.planarconfig == PLANARCONFIG.SEPARATE

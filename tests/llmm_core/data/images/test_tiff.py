@@ -75,8 +75,9 @@ def test_true_alpha_lies_on_white(tiff, photo, planar, kind, dtype, top):
     assert np.abs(read(contents) - (photo() * alpha + 255 * (1 - alpha))).max() <= 2
 
 
-def test_a_fourth_band_that_is_nowhere_opaque_is_no_alpha(tiff, planes):
-    bands = planes(4).astype("u2") * 12
+@pytest.mark.parametrize(("dtype", "top"), DEPTHS)
+def test_a_fourth_band_that_is_nowhere_opaque_is_no_alpha(tiff, planes, dtype, top):
+    bands = stored(planes(4), dtype, 0.9 * top)
     options = {"photometric": "rgb", "extrasamples": ["unassalpha"]}
     assert read_image(tiff(np.dstack(bands), **options)).layout == Layout.EXTRA_BANDS
     assert read_image(tiff(bands, planarconfig="separate", **options)).layout == Layout.CHANNELS
@@ -88,6 +89,11 @@ def test_turns(tiff, planes, orientation):
     contents = tiff(stored(image, "u2", 65535), extratags=[(274, "H", 1, orientation)])
     image.getexif()[274] = orientation
     assert np.array_equal(read(contents), ImageOps.exif_transpose(image))
+
+
+def test_pages_that_are_left_out_are_noted(planes):
+    assert read_image(by_pillow(planes(2) > 99)).layout == Layout.FIRST_ONLY
+    assert read_image(by_pillow([planes(1)[0], planes(1)[0][:50]])).layout == Layout.FIRST_ONLY
 
 
 def page_by_page(channels):
