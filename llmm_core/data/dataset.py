@@ -42,8 +42,6 @@ class Facts:
     grey: bool
     #: Always empty: the one that an older project holds is of no use to the search.
     fingerprint: bytes = field(default=b"", repr=False)
-    #: The brightest value of an image of more than 8 bits: an int or a float, as its pixels are.
-    peak: int | float | None = None
     #: For finding copies and bursts. Projects do not save them, and scan again when opened.
     thumbnail: bytes = field(default=b"", repr=False)
     shot: Shot | None = None
@@ -53,6 +51,11 @@ class Facts:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fingerprint", b"")
+
+    @property
+    def peak(self) -> float | None:
+        """The brightest value of an image of more than 8 bits."""
+        return max((each.high for each in self.ranges), default=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.reading import DEFAULT_READING
+from llmm_core.data.images.levels import with_shared_levels
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.source import contents_of, short_name
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, collect
@@ -21,13 +22,20 @@ _SHOWN = 12
 _SIDE = 240
 
 
-def mistake_cards(evaluation: Evaluation, predictor: Predictor | None) -> Work[str]:
-    """HTML. Each has the evidence of the model that made it: its judge, or else `predictor`."""
+def mistake_cards(
+    evaluation: Evaluation, predictor: Predictor | None, reading: ReadingSettings
+) -> Work[str]:
+    """HTML. Each has the evidence of the model that made it: its judge, or else `predictor`.
+
+    An image is shown as that model reads it, and by `reading` where there is none.
+    """
     mistakes = evaluation.mistakes()
     if not mistakes:
         return '<h3>The worst mistakes</h3><p class="quiet">There are none to show.</p>'
     shown = mistakes[:_SHOWN]
-    drawn = stream_threads(lambda mistake: _card(evaluation, predictor, mistake), shown)
+    scanned = [sample.facts for sample in evaluation.data.samples if sample.facts]
+    reading = with_shared_levels(reading, scanned)
+    drawn = stream_threads(lambda mistake: _card(evaluation, predictor, reading, mistake), shown)
     cards = yield from collect("Drawing mistakes", drawn, len(shown))
     key = "The models that made them were not kept, so there is no evidence to show."
     if evaluation.judges or predictor:
@@ -42,13 +50,15 @@ def mistake_cards(evaluation: Evaluation, predictor: Predictor | None) -> Work[s
     )
 
 
-def _card(evaluation: Evaluation, predictor: Predictor | None, mistake: Mistake) -> str:
+def _card(
+    evaluation: Evaluation, predictor: Predictor | None, reading: ReadingSettings, mistake: Mistake
+) -> str:
     source, judge = (
         evaluation.data.samples[mistake.row].source,
         evaluation.judge(mistake.row, predictor),
     )
     try:
-        reading = judge.settings.image.reading if judge else DEFAULT_READING
+        reading = judge.settings.image.reading if judge else reading
         image = read_image(contents_of(source), reading, at_least=lambda *_: (_SIDE, _SIDE))
         small = Image.fromarray(image.pixels)
         small.thumbnail((_SIDE, _SIDE))

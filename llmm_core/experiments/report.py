@@ -47,7 +47,7 @@ def write_report(
         body.append(_section(name, evaluations[name], settings.validation.unsure_below))
         if not at:
             predictor = subject if isinstance(subject, Predictor) else None
-            body.append((yield from mistake_cards(evaluations[name], predictor)))
+            body.append((yield from mistake_cards(evaluations[name], predictor, settings.image)))
     body += [_left_out(evaluations.values()), _method(settings)]
     style = files(__package__).joinpath("report.css").read_text("utf-8")
     page = (

@@ -63,7 +63,7 @@ class Extractor:
             values, places, *size = describe(picture(), feature)
             return {"values": values, "places": places, "size": np.array(size)}
 
-        reading = self._image.key(wide=facts.peak is not None)
+        reading = self._image.key(wide=bool(facts.ranges))
         described = []
         for feature, key in zip(self._features, self._keys, strict=True):
             full_key = stage_key(facts.digest, key, reading)
@@ -82,7 +82,7 @@ class Extractor:
         original = facts.width, facts.height
         try:
             size = self._image.scaled_size(*original)
-            if facts.peak is None and worth_keeping(original, size):
+            if not facts.ranges and worth_keeping(original, size):
                 read = partial(self._read, sample)
                 pixels = kept_pixels(self._cache, facts.digest, self._image, size, read)
                 return Picture(pixels, original)

@@ -84,7 +84,6 @@ def _look(file: Source, cache: Cache) -> Facts | Rejected:
         return Rejected(file, str(error))
     width, height, grey, layout = entry["form"].tolist()
     ranges = tuple(map(Range._make, entry["ranges"].tolist())) if "ranges" in entry else ()
-    peak = max((each.high for each in ranges), default=None)
     shot = None
     if "second" in entry:
         shot = Shot(entry["camera"].tobytes().decode(), entry["second"].item())
@@ -94,7 +93,6 @@ def _look(file: Source, cache: Cache) -> Facts | Rejected:
         width,
         height,
         bool(grey),
-        peak=peak,
         thumbnail=thumbnail,
         shot=shot,
         ranges=ranges,

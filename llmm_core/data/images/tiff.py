@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
 from llmm_core.data.images.formats import CAMERA_RAW, WHOLE_SLIDE, unsupported
 from llmm_core.data.images.levels import full_scale
@@ -25,8 +25,10 @@ from llmm_core.data.limits import MAX_PLANES
 _CHANNEL_AXES, _UNNAMED_AXES = "SCE", "QI"
 #: More grey pages without a name are taken for slices.
 _MOST_UNNAMED_CHANNELS = 8
-_MOST_BANDS_LAST = 16
 _LEAST_OPAQUE = 0.01
+_USUAL_METHODS = {
+    COMPRESSION[name] for name in ("NONE", "LZW", "JPEG", "OJPEG", "ADOBE_DEFLATE", "PACKBITS")
+}
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _SENSOR = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
@@ -103,14 +105,14 @@ def _is_ordinary(series: Any) -> bool:
     if page.photometric == PHOTOMETRIC.PALETTE:
         # ImageJ stores a grey stack with the colours in which it was last shown.
         return single or series.kind != "imagej"
-    if page.photometric == PHOTOMETRIC.YCBCR and page.compression == tifffile.COMPRESSION.JPEG:
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:
         return single
     if page.photometric not in (*_GREY, PHOTOMETRIC.RGB) or page.dtype == np.bool_:
         return True
     if page.dtype != np.uint8:
         return False
     plain = page.samplesperpixel == (1 if page.photometric in _GREY else 3)
-    return page.bitspersample != 8 or (single and plain)
+    return page.bitspersample != 8 or (single and plain and page.compression in _USUAL_METHODS)
 
 
 def _raster(contents: bytes, series: Any, reading: ReadingSettings, check: SizeCheck) -> Raster:
@@ -143,7 +145,7 @@ def _raster(contents: bytes, series: Any, reading: ReadingSettings, check: SizeC
 def _axes(series: Any, reading: ReadingSettings, colour: bool) -> tuple[str, Layout]:
     """For each axis Y, X, C for channels, or Z for all that is projected."""
     named, shape = series.axes, series.shape
-    if named == "QYX" and shape[2] <= _MOST_BANDS_LAST < min(shape[:2]):
+    if named == "QYX" and 2 * shape[2] <= min(shape[:2]):
         # tifffile stores an array of (rows, columns, bands) as a page for each row.
         return "YXC", Layout.PLAIN
     channel_axes = _CHANNEL_AXES[0] if colour and "S" in named else _CHANNEL_AXES

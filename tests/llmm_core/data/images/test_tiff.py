@@ -17,6 +17,7 @@ from llmm_core.data.images.stacks import Layout
 
 STORAGE = [
     {},
+    {"compression": "lerc"},
     {"byteorder": ">"},
     {"compression": "lzw", "predictor": True},
     {"compression": "zlib", "tile": (32, 32), "bigtiff": True},
