@@ -18,7 +18,7 @@ from classifire.workspace.documents.project_file import FORMAT, load_project, sa
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.project import Project
 from llmm_core import Cache, InputError, detect
-from llmm_core.archive import write_archive
+from llmm_core.archive import read_archive, write_archive
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.progress import finish
 
@@ -69,6 +69,22 @@ def test_the_list_of_new_images_is_empty_in_format_1_and_kept_in_format_2():
     assert (old.new_images, old.reviewed, old.catalogue.before_boxes) == ((), frozenset(), None)
     across, down = (FIXTURES[1].parent / "images" / name / "4.png" for name in ("across", "down"))
     assert (new.new_images, new.reviewed) == ((across, down), {across})
+
+
+def test_the_sweep_of_format_1_keeps_its_rows(tmp_path):
+    """The row is as that release wrote it: `vars(row)`, with the settings as a tree."""
+    tree = read_archive(FIXTURES[0], "project", 1, dict)
+    figures = {"validation_balanced_error": 0.25, "validation_log_loss": 0.5}
+    row = {"changes": {"steps": 5}, "settings": tree["settings"], "key": "k", "figures": figures}
+    tree["sweep"] = [row | {"status": "ok", "run": None}]
+    write_archive(path := tmp_path / "swept.classifire", "project", 1, tree)
+    project = load_project(path)
+    (kept,) = project.sweep
+    assert (kept.changes, kept.settings, kept.rank[:2]) == (
+        {"steps": 5},
+        project.settings,
+        (0.25, 0.5),
+    )
 
 
 def test_there_is_a_fixture_of_this_format():
