@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -161,7 +162,7 @@ class Dataset:
         """Of scanned data."""
         return [sample.scanned for sample in self.samples]
 
-    @property
+    @cached_property
     def keys(self) -> frozenset[str]:
         return frozenset(sample.key for sample in self.samples)
 

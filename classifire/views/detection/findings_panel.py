@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from classifire.views.detection.finder import Finder
@@ -67,8 +67,7 @@ class FindingsPanel(QFrame):
         self.outdated.setVisible(bool(self._workspace.outdated()))
         self.threshold.setText(f"Threshold {signed(finder.threshold)}")
         self.reset.setEnabled(finder.threshold != finder.own_threshold)
-        with QSignalBlocker(self.slider):
-            self.slider.setValue(round(finder.threshold * _TICKS_A_UNIT))
+        self.slider.show_value(finder.threshold * _TICKS_A_UNIT)
         self._pictures.setVisible(close_up is not None)
         if close_up and (box := finder.why and finder.why.detection):
             self.detail.setText(f"{box.label} {chance(box.probability)}, score {signed(box.score)}")

@@ -60,7 +60,7 @@ class DetectionSupport(TaskSupport):
         self.tool = Boxes(session, self.finder)
         self.finder.explained.connect(self.refocused)
         self.finder.threshold_changed.connect(self.relisted)
-        session.watch.replaced.connect(self.finder.forget)
+        session.watch.replaced.connect(self._search_anew)
         session.workspace.jobs.changed.connect(self._follow_pause)
 
     def tabs(self) -> dict[Tab, Callable[[], Any]]:
@@ -100,6 +100,10 @@ class DetectionSupport(TaskSupport):
         from classifire.views.detection.listing import BoxListing
 
         return BoxListing(predictor, self.finder)
+
+    def _search_anew(self) -> None:
+        self.finder.forget()
+        self.refocused.emit()
 
     def _follow_pause(self) -> None:
         if self._session.viewer.task is self and self._session.workspace.jobs.paused:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from classifire.views.kit.controls import tip
-from classifire.views.kit.keys import ENTER_KEYS
+from classifire.views.kit.keys import STEP_KEYS
 from classifire.views.kit.painting import CENTRE, RIGHT, fill, outline, smooth, write
+from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour, scaled_font
 
 _LARGEST_CELL = 3.2
@@ -17,17 +18,15 @@ _LARGEST_CELL = 3.2
 _LEAST_NAMED = 11
 
 
-class Confusion(QWidget):
+class Confusion(Pointing):
     #: The true class and the answer.
     opened = Signal(int, int)
 
     def __init__(self, counts: np.ndarray, classes: Sequence[str]) -> None:
-        super().__init__(mouseTracking=True)
+        super().__init__()
         self.setAccessibleName("Confusion matrix")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._counts, self._classes = counts, classes
-        self._pointed: tuple[int, int] | None = None
 
     def _measures(self) -> tuple[float, float, float]:
         """The room for names at the left and at the top, and a cell's side."""
@@ -78,47 +77,28 @@ class Confusion(QWidget):
                 painter.rotate(-45)
                 write(painter, QRectF(0, -12, left - 6, 24), name, "muted")
                 painter.restore()
-            if self._pointed:
-                outline(painter, self.cell(*self._pointed), colour("text"), 1.5)
+            if self.pointed:
+                outline(painter, self.cell(*self.pointed), colour("text"), 1.5)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self.setFixedHeight(round(self.cell(len(self._classes), 0).top()) + 2)
+
+    def item_at(self, point: QPointF) -> tuple[int, int] | None:
         left, top, side = self._measures()
-        at = (event.position() - QPointF(left, top)) / side
+        at = (point - QPointF(left, top)) / side
         inside = min(at.x(), at.y()) >= 0 and max(at.x(), at.y()) < len(self._classes)
-        self._point((int(at.y()), int(at.x())) if inside else None)
+        return (int(at.y()), int(at.x())) if inside else None
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.mouseMoveEvent(event)
-        self._open()
+    def items(self) -> list[tuple[int, ...]]:
+        return list(np.ndindex(self._counts.shape))
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        keys = Qt.Key
-        moves: dict[int, tuple[int, int]] = {keys.Key_Up: (-1, 0), keys.Key_Down: (1, 0)}
-        moves |= {keys.Key_Left: (0, -1), keys.Key_Right: (0, 1)}
-        if event.key() in moves:
-            truth, answer = np.add(self._pointed or (0, 0), moves[event.key()]) % len(self._classes)
-            self._point((int(truth), int(answer)))
-        elif event.key() in ENTER_KEYS:
-            self._open()
-        else:
-            super().keyPressEvent(event)
+    def steps(self) -> dict[int, int]:
+        return STEP_KEYS | {Qt.Key.Key_Up: -len(self._classes), Qt.Key.Key_Down: len(self._classes)}
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self.setFixedHeight(round(self.cell(len(self._classes), 0).top()) + 2)
-        elif event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut, QEvent.Type.FocusIn):
-            self._point((0, 0) if event.type() == QEvent.Type.FocusIn else None)
-        return super().event(event)
+    def follow(self) -> None:
+        names = " taken for ".join(self._classes[at] for at in self.pointed or ())
+        self.setToolTip(tip(names and f"{self._counts[self.pointed]} of {names}"))
 
-    def _point(self, cell: tuple[int, int] | None) -> None:
-        if cell != self._pointed:
-            self._pointed = cell
-            names = [self._classes[at] for at in cell or ()]
-            self.setToolTip(
-                tip(f"{self._counts[cell]} of {names[0]} taken for {names[1]}") if cell else ""
-            )
-            self.update()
-
-    def _open(self) -> None:
-        if self._pointed and self._counts[self._pointed]:
-            self.opened.emit(*self._pointed)
+    def open(self) -> None:
+        if self._counts[self.pointed]:
+            self.opened.emit(*self.pointed)

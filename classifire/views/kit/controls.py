@@ -1,5 +1,6 @@
 """The small controls that every view is made of. Text in them is never read as markup."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any, TypeAlias
@@ -30,6 +31,11 @@ Margins: TypeAlias = int | tuple[int, int, int, int]
 def tip(text: str) -> str:
     """A tooltip that wraps, and shows `text` as it is."""
     return f"<p style='white-space: pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def breakable(text: str) -> str:
+    """A line may end at the underscores of a folder's name, and not within "> 99 %"."""
+    return re.sub(r"(?<=[<>]) | (?=%)", "\u00a0", text).replace("_", "_\u200b")
 
 
 def menu_text(text: str) -> str:
@@ -179,11 +185,25 @@ class Choice(QComboBox):
 
 
 class Slider(QSlider):
+    #: The new tick, and whether it continues a drag.
+    slid = Signal(int, bool)
+
     def __init__(self, ticks: int, name: str) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setMaximum(ticks)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._dragging = False
+        self.valueChanged.connect(self._slide)
+        self.sliderReleased.connect(lambda: setattr(self, "_dragging", False))
+
+    def show_value(self, tick: float) -> None:
+        with QSignalBlocker(self):
+            self.setValue(round(tick))
+
+    def _slide(self, tick: int) -> None:
+        continues, self._dragging = self._dragging, self.isSliderDown()
+        self.slid.emit(tick, continues)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling past a setting must not change it."""

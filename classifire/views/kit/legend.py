@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy
 
-from classifire.views.kit.keys import ENTER_KEYS, STEP_KEYS
 from classifire.views.kit.painting import fill, smooth, write
+from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour
 
 
@@ -20,17 +20,15 @@ class Key(NamedTuple):
     density: int | None = None
 
 
-class Legend(QWidget):
+class Legend(Pointing):
     lifted = Signal(object)
     opened = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(mouseTracking=True)
+        super().__init__()
         self.setAccessibleName("Legend")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.keys: list[Key] = []
-        self.density: int | None = None
         self._title = ""
 
     def present(self, title: str, keys: Sequence[Key]) -> None:
@@ -63,7 +61,7 @@ class Legend(QWidget):
             room = boxes[0][0].left() if boxes else self.width()
             write(painter, QRectF(0, 0, room, self.height()), self._title, "muted")
             for key, (box, detail) in zip(self.keys, boxes, strict=True):
-                if key.density is not None and key.density == self.density:
+                if key.density is not None and key.density == self.pointed:
                     fill(painter, box, colour("hover"), 5)
                 fill(painter, QRectF(box.left() + 6, swatch / 2, swatch, swatch), key.ink)
                 words = box.adjusted(swatch + 11, 0, 0, 0)
@@ -71,39 +69,19 @@ class Legend(QWidget):
                 indent = self.fontMetrics().horizontalAdvance(key.text)
                 write(painter, words.adjusted(indent, 0, 0, 0), detail, "muted")
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+    def item_at(self, point: QPointF) -> int | None:
         pairs = zip(self.keys, self.boxes(), strict=True)
-        self._lift(
-            next((k.density for k, (box, _) in pairs if box.contains(event.position())), None)
-        )
+        return next((key.density for key, (box, _) in pairs if box.contains(point)), None)
 
-    def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
-        self._open()
+    def items(self) -> list[int | None]:
+        return [None, *(key.density for key in self.keys if key.density is not None)]
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        order = [None, *(key.density for key in self.keys if key.density is not None)]
-        if event.key() in STEP_KEYS:
-            now = order.index(self.density) if self.density in order else 0
-            self._lift(order[(now + STEP_KEYS[event.key()]) % len(order)])
-        elif event.key() in ENTER_KEYS:
-            self._open()
-        else:
-            super().keyPressEvent(event)
+    def follow(self) -> None:
+        self.lifted.emit(self.pointed)
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut):
-            self._lift(None)
-        return super().event(event)
-
-    def _open(self) -> None:
-        if self.density is not None and self.density >= 0:
-            self.opened.emit(self.density)
-
-    def _lift(self, density: int | None) -> None:
-        if density != self.density:
-            self.density = density
-            self.lifted.emit(density)
-            self.update()
+    def open(self) -> None:
+        if self.pointed >= 0:
+            self.opened.emit(self.pointed)
 
 
 def _widest_that_fits(widths: Sequence[int], room: float) -> float:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from classifire.views.kit.controls import Choice, Slider, row, tip
@@ -22,7 +22,7 @@ class Field(QWidget):
     def __init__(self, setting: Setting) -> None:
         super().__init__()
         self.setToolTip(tip(setting.help))
-        self.setting, self._dragging = setting, False
+        self.setting = setting
         parts: list[Any] = []
         if setting.control is Control.SWITCH:
             self.switch = QCheckBox()
@@ -42,8 +42,7 @@ class Field(QWidget):
             low, high = SLIDER_RANGES[setting.key.rpartition(".")[2]]
             self._range = math.log(low or _NEAR_ZERO), math.log(high)
             self.slider = Slider(_TICKS, setting.title)
-            self.slider.valueChanged.connect(self._slid)
-            self.slider.sliderReleased.connect(lambda: setattr(self, "_dragging", False))
+            self.slider.slid.connect(lambda tick, on: self.edited.emit(self._number(tick), on))
             self.text.setAlignment(Qt.AlignmentFlag.AlignRight)
             self.text.setFixedWidth(self.fontMetrics().horizontalAdvance("0.0001") + 14)
             parts = [(self.slider, 1), self.text]
@@ -65,9 +64,7 @@ class Field(QWidget):
             self.text.setCursorPosition(0)
         if control is Control.SLIDER and self._number(self.slider.value()) != value:
             low, high = self._range
-            with QSignalBlocker(self.slider):
-                share = (math.log(max(value, _NEAR_ZERO)) - low) / (high - low)
-                self.slider.setValue(round(_TICKS * share))
+            self.slider.show_value(_TICKS * (math.log(max(value, _NEAR_ZERO)) - low) / (high - low))
 
     def _number(self, tick: int) -> float:
         low, high = self._range
@@ -76,10 +73,6 @@ class Field(QWidget):
             return 0
         rounded = float(f"{number:.{1 if number < 1 else 2}g}")
         return round(rounded) if self.setting.whole else rounded
-
-    def _slid(self, tick: int) -> None:
-        continues, self._dragging = self._dragging, self.slider.isSliderDown()
-        self.edited.emit(self._number(tick), continues)
 
     def _typed(self) -> None:
         if self.text.isModified():

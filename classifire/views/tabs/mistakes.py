@@ -5,7 +5,7 @@ from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton
 from shiboken6 import isValid
 
-from classifire.views.kit.controls import column, label, tip
+from classifire.views.kit.controls import breakable, column, label, tip
 from classifire.views.kit.painting import as_image
 from classifire.workspace.jobs import Lane
 from classifire.workspace.viewing.scene import read_photo
@@ -49,7 +49,7 @@ class Mistakes(QFrame):
             card.clicked.connect(
                 lambda _=False, own=(sample.source, mistake.label): self.opened.emit(*own)
             )
-            caption = label(mistake.caption, "caption", wrap=True)
+            caption = label(breakable(mistake.caption), "caption", wrap=True)
             caption.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
             caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             grid.addLayout(column(card, (caption, 1), spacing=1), *divmod(at, _COLUMNS))

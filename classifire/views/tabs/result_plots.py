@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame, QLayout
 
 from classifire.views.kit.controls import Slider, button, column, heading, label, row
@@ -51,7 +50,7 @@ class Threshold(QFrame):
         show_pile: Callable[[float], object],
     ) -> None:
         super().__init__()
-        self._workspace, self._dragging, plot = workspace, False, _plot(chart)
+        self._workspace, plot = workspace, _plot(chart)
         self._confidences = np.array([answer.confidence for answer in evaluation.answers])
         self._wrong = np.isin(np.arange(len(self._confidences)), [*mistaken_rows(evaluation)])
         self._mark = plot.mark(1, colour("accent"), 2)
@@ -62,21 +61,18 @@ class Threshold(QFrame):
         self.setLayout(
             column(heading("When to say unsure"), row((plot, 1), (words, 1), spacing=24))
         )
-        self.slider.valueChanged.connect(self._move)
-        self.slider.sliderReleased.connect(lambda: setattr(self, "_dragging", False))
+        self.slider.slid.connect(self._move)
         workspace.settings_changed.connect(self._follow)
         self._follow()
 
-    def _move(self, tick: int) -> None:
-        continues, self._dragging = self._dragging, self.slider.isSliderDown()
+    def _move(self, tick: int, continues: bool) -> None:
         self._workspace.set("validation.unsure_below", tick / 100, continues=continues)
 
     def _follow(self) -> None:
         below = self._workspace.unsure_below
         given = self._confidences >= below
         coverage, error = float(given.mean()), self._wrong[given].mean() if given.any() else None
-        with QSignalBlocker(self.slider):
-            self.slider.setValue(round(100 * below))
+        self.slider.show_value(100 * below)
         self._mark.setPos(coverage)
         self._title.setText(f"Unsure below {percent(below, 0)}")
         wrong = "" if error is None else f", and {percent(error)} of those answers are wrong"

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from classifire.views.kit.controls import tip
-from classifire.views.kit.keys import ENTER_KEYS, STEP_KEYS
 from classifire.views.kit.painting import CENTRE, draw_glyph, outline, smooth, write
+from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour, scaled_font
 from llmm_core.inspection.glyphs import CONTEXT, Glyph
 
@@ -21,15 +21,16 @@ if TYPE_CHECKING:
 _GAP = 4
 
 
-class Gallery(QWidget):
+class Gallery(Pointing):
     """As wide as it is allowed, and as high as that makes it."""
 
     opened = Signal(object)
 
     def __init__(self, columns: int) -> None:
-        super().__init__(mouseTracking=True)
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._columns, self._pointed = columns, -1
+        self._columns = columns
         self.glyphs: list[Glyph] = []
         self.exhibits: list[Exhibit] = []
         self._captions: list[str] = []
@@ -67,7 +68,7 @@ class Gallery(QWidget):
             for at, glyph in enumerate(self.glyphs):
                 draw_glyph(painter, box := self.box(at), glyph)
                 if self.exhibits:
-                    self._dim_context(painter, box, at == self._pointed)
+                    self._dim_context(painter, box, at == self.pointed)
             for at, caption in enumerate(self._captions):
                 under = self.box(at).translated(0, self.box(at).height())
                 under.setHeight(self.fontMetrics().height() + 2)
@@ -83,35 +84,19 @@ class Gallery(QWidget):
         if pointed:
             outline(painter, box.adjusted(1, 1, -1, -1), colour("accent"), 2, 4)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        under = (at for at in range(len(self.exhibits)) if self.box(at).contains(event.position()))
-        self._point(next(under, -1))
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._fit()
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.mouseMoveEvent(event)
-        self._open()
+    def item_at(self, point: QPointF) -> int | None:
+        return next((at for at in self.items() if self.box(at).contains(point)), None)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in STEP_KEYS and self.exhibits:
-            self._point((self._pointed + STEP_KEYS[event.key()]) % len(self.exhibits))
-        elif event.key() in ENTER_KEYS:
-            self._open()
-        else:
-            super().keyPressEvent(event)
+    def items(self) -> list[int]:
+        return list(range(len(self.exhibits)))
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._fit()
-        elif event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut, QEvent.Type.FocusIn):
-            self._point(0 if event.type() == QEvent.Type.FocusIn and self.exhibits else -1)
-        return super().event(event)
-
-    def _point(self, at: int) -> None:
-        self._pointed = at
-        sample = self.exhibits[at].sample if at >= 0 else None
+    def follow(self) -> None:
+        sample = None if self.pointed is None else self.exhibits[self.pointed].sample
         self.setToolTip(tip(f"{sample.label}\n{sample.source.name}") if sample else "")
-        self.update()
 
-    def _open(self) -> None:
-        if 0 <= self._pointed < len(self.exhibits):
-            self.opened.emit(self.exhibits[self._pointed])
+    def open(self) -> None:
+        if self.pointed < len(self.exhibits):
+            self.opened.emit(self.exhibits[self.pointed])

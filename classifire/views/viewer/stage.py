@@ -200,7 +200,7 @@ class ImageStage(Lazy):
         if reading:
             rows = rows[~reading.erased[rows]]
             rows = rows[np.argsort(-reading.evidence[rows], kind="stable")]
-        overlays = overlays_for(panel, scene.mode, layers, self.legend.density)
+        overlays = overlays_for(panel, scene.mode, layers, self.legend.pointed)
         pane.canvas.erasing = scene.mode is Mode.EVIDENCE and self.eraser.isChecked()
         pane.canvas.setCursor(
             Qt.CursorShape.CrossCursor if pane.canvas.erasing else Qt.CursorShape.ArrowCursor

@@ -1,6 +1,5 @@
 """What the model says of the image in view, and the sum that leads there."""
 
-import re
 from heapq import nlargest
 from operator import itemgetter
 
@@ -8,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
 
 from classifire.views.kit.bars import Bar, Bars
-from classifire.views.kit.controls import column, label, row, tip
+from classifire.views.kit.controls import breakable, column, label, row, tip
 from classifire.views.kit.painting import signed
 from classifire.views.kit.theme import colour
 from classifire.workspace.project.marks import is_right
@@ -34,11 +33,6 @@ def verdict_text(panel: Panel) -> str:
     if not verdict.confidence or (panel.reading and panel.reading.classifier.labelling == "tags"):
         return ", ".join(verdict.labels) or "No tag"
     return f"{verdict.label}  {chance(verdict.confidence)}"
-
-
-def _breakable(text: str) -> str:
-    """A line may end at the underscores of a folder's name, and not within "> 99 %"."""
-    return re.sub(r"(?<=[<>]) | (?=%)", "\u00a0", text).replace("_", "_\u200b")
 
 
 def _ink(reading: Reading | None, verdict: Prediction, name: str) -> str:
@@ -108,13 +102,13 @@ class VerdictStrip(QFrame):
             )
         ]
         self.stand(self._beside)
-        self.title.setText(_breakable(verdict_text(panel)))
+        self.title.setText(breakable(verdict_text(panel)))
         if reading and reading.heat is not None:
-            self.detail.setText(_breakable(_sum(reading)))
+            self.detail.setText(breakable(_sum(reading)))
         elif panel.excerpt:
             self.detail.setText(panel.excerpt.caption)
         else:
-            self.detail.setText(_breakable(self._truth(reading, verdict)))
+            self.detail.setText(breakable(self._truth(reading, verdict)))
 
     def _present_points(self, panel: Panel) -> None:
         self.title.setText(

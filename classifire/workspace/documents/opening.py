@@ -12,7 +12,7 @@ from classifire.workspace.documents.recovery import version_of
 from classifire.workspace.documents.saving import SavedFile
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.project import SUFFIX, Project, Result
-from classifire.workspace.project.sample_edits import refiled, same_picture
+from classifire.workspace.project.sample_edits import refiled_sample, same_picture
 from llmm_core.cache import Cache, content_digest
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Sample, Splits
@@ -133,9 +133,8 @@ def _catalogue(path: Path, cache: Cache) -> Work[Catalogue]:
 
 
 def _scanned(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:
-    splits = replace(splits, train=(yield from _readable(splits.train, cache)))
-    for role in ("validation", "test"):
-        if part := getattr(splits, role):
+    for role, part in splits.parts.items():
+        if part or role == "train":
             splits = replace(splits, **{role: (yield from _readable(part, cache))})
     test = splits.test
     beside = test.origin if test and test.origin != splits.train.origin else None
@@ -201,4 +200,5 @@ def with_files(project: Project, found: Mapping[Source, Sample]) -> Project:
 
 def _refiled(evaluation: Evaluation, found: Mapping[Source, Sample]) -> Evaluation:
     whole = evaluation.as_given and _refiled(evaluation.as_given, found)
-    return replace(evaluation, data=refiled(evaluation.data, found), as_given=whole)
+    samples = tuple(refiled_sample(sample, found) for sample in evaluation.data.samples)
+    return replace(evaluation, data=replace(evaluation.data, samples=samples), as_given=whole)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QLockFile
 
-from classifire.workspace.project.own_files import own_folder
 from classifire.workspace.project.project import SUFFIX, Project
 from llmm_core.cache import content_digest
 from llmm_core.data.names import folder_names
+from llmm_core.user_folders import data_folder
 
 _LONGEST_NAME = 40
 
@@ -47,7 +47,7 @@ class Autosave:
 
     def __init__(self, name: str, path: Path | None = None) -> None:
         safe = folder_names([name[:_LONGEST_NAME]])[name[:_LONGEST_NAME]]
-        self.path = path or own_folder("unsaved") / f"{secrets.token_hex(4)} {safe}{SUFFIX}"
+        self.path = path or data_folder("unsaved") / f"{secrets.token_hex(4)} {safe}{SUFFIX}"
         self._lock = _lock(self.path)
 
     @classmethod
@@ -98,7 +98,7 @@ def discard(unsaved: Unsaved) -> bool:
 def unsaved_work() -> list[Unsaved]:
     """The newest first."""
     found = []
-    for path in own_folder("unsaved").glob(f"*{SUFFIX}"):
+    for path in data_folder("unsaved").glob(f"*{SUFFIX}"):
         if (lock := _lock(path)).tryLock(0):
             found.append(_unsaved(path))
             lock.unlock()

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from classifire.workspace.project.before_boxes import BeforeBoxes
 from classifire.workspace.project.sample_edits import (
+    each_sample,
     reboxed,
-    refiled,
     refiled_sample,
     renamed,
     same_picture,
@@ -207,8 +207,8 @@ class Catalogue:
         return replace(base, splits=splits, test_source=test.origin if base.source else None)
 
     def refiled(self, found: Mapping[Source, Sample]) -> "Catalogue":
-        """The same labels and pictures, for files that may have moved: see `refiled`."""
-        splits = Splits(**{role: refiled(part, found) for role, part in self.parts.items()})
+        """The same labels and pictures, for files that may have moved: see `refiled_sample`."""
+        splits = each_sample(self.splits, partial(refiled_sample, found=found))
         if all(old == new.source for old, new in found.items()):
             return replace(self, splits=splits)
         base = self._remembering(lambda sample: refiled_sample(sample, found))
@@ -223,11 +223,8 @@ class Catalogue:
         }
         if not facts:
             return self
-        parts = {}
-        for role, part in self.parts.items():
-            samples = (replace(s, facts=facts.get(s.source, s.facts)) for s in part.samples)
-            parts[role] = replace(part, samples=tuple(samples))
-        return replace(self, splits=Splits(**parts))
+        splits = each_sample(self.splits, lambda s: replace(s, facts=facts.get(s.source, s.facts)))
+        return replace(self, splits=splits)
 
     def _spelled(self, name: str) -> str:
         return name if name in self.classes else spelled_like(name, self.classes)

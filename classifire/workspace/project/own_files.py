@@ -10,13 +10,9 @@ from llmm_core.data.images.unfiled import InMemory
 from llmm_core.user_folders import data_folder
 
 
-def own_folder(name: str) -> Path:
-    return data_folder(name)
-
-
 def keep(contents: bytes, kind: str, suffix: str) -> Path:
     """Named by its content, so that whatever points at it stays true."""
-    path = own_folder(kind) / _name(contents, kind, suffix)
+    path = data_folder(kind) / _name(contents, kind, suffix)
     # Windows cannot replace a file that is open, as it may be in a spreadsheet.
     if not (path.exists() and path.read_bytes() == contents):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,21 +1,16 @@
 """All that the user would miss: the data, the settings, and every run with its model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.curve import Curve
 from llmm_core.data.images.source import Source
+from llmm_core.experiments.rows import Row
+from llmm_core.experiments.runs import Run
 from llmm_core.registry import preset
+from llmm_core.task.evaluation import Evaluation
+from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
-
-if TYPE_CHECKING:
-    from llmm_core.experiments.rows import Row
-    from llmm_core.experiments.runs import Run
-    from llmm_core.task.evaluation import Evaluation
-    from llmm_core.task.predictor import Predictor
 
 SUFFIX = ".classifire"
 #: Among a result's evaluations, that on data which it was given later.

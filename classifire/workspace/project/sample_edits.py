@@ -1,10 +1,10 @@
 """Changes to one labelled image, of which the edits of a catalogue are made."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from llmm_core.data.dataset import Box, Dataset, Sample
+from llmm_core.data.dataset import Box, Sample, Splits
 from llmm_core.data.images.source import Source
 
 
@@ -50,5 +50,6 @@ def refiled_sample(sample: Sample, found: Mapping[Source, Sample]) -> Sample:
     return replace(sample, source=new.source, facts=facts)
 
 
-def refiled(data: Dataset, found: Mapping[Source, Sample]) -> Dataset:
-    return replace(data, samples=tuple(refiled_sample(sample, found) for sample in data.samples))
+def each_sample(splits: Splits, change: Callable[[Sample], Sample]) -> Splits:
+    parts = splits.parts.items()
+    return Splits(**{role: replace(p, samples=tuple(map(change, p.samples))) for role, p in parts})

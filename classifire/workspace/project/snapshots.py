@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from classifire.workspace.project.catalogue import Catalogue
 from llmm_core.data.dataset import Sample, Splits
+from llmm_core.data.images.source import Source
 
 #: A catalogue's samples by role, and under `_BEFORE_BOXES` those whose labels boxes displaced.
 _Lists: TypeAlias = dict[str, Sequence[Sample]]
@@ -73,17 +74,24 @@ def _filled(catalogue: Catalogue, lists: _Lists) -> Catalogue:
 
 
 def _as_pieces(samples: Sequence[Sample], old: Sequence[Sample]) -> _Pieces:
-    places = {sample.source: at for at, sample in enumerate(old)}
     pieces: _Pieces = []
+    places: dict[Source, int] = {}
+    start = stop = 0
     for sample in samples:
-        at = places.get(sample.source)
-        if at is None or (old[at] is not sample and old[at] != sample):
-            pieces.append(sample)
-        elif pieces and isinstance(last := pieces[-1], slice) and last.stop == at:
-            pieces[-1] = slice(last.start, at + 1)
+        if stop < len(old) and (old[stop] is sample or old[stop] == sample):
+            stop += 1
+            continue
+        pieces += [slice(start, stop)] * (start < stop)
+        # Most edits leave the images in their order, and need no search.
+        if stop < len(old) and old[stop].source == sample.source:
+            at = stop
         else:
-            pieces.append(slice(at, at + 1))
-    return pieces
+            places = places or {own.source: at for at, own in enumerate(old)}
+            at = places.get(sample.source, stop - 1)
+        kept = 0 <= at < len(old) and old[at] == sample
+        pieces += [sample] * (not kept)
+        start, stop = at + (not kept), at + 1
+    return [*pieces, slice(start, stop)]
 
 
 def _joined(pieces: _Pieces, old: Sequence[Sample]) -> list[Sample]:

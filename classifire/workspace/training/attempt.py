@@ -55,6 +55,8 @@ class Attempt:
         # If images were replaced, the earlier model does not fit their features.
         if earlier and earlier.catalogue is self.catalogue:
             start, self.history = earlier.fit, History(earlier.history)
+            if earlier.settings.model.kind == "gmd":
+                self.history.baseline = earlier.history.last
         steering, further = self.steering, start is not None
         work = fit(
             data, self.settings, store=self.store, steering=steering, earlier=start, further=further

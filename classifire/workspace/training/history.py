@@ -60,7 +60,6 @@ class History:
         self._lock = threading.Lock()
         self._points: _Thinning[tuple[list[float], str]] = _Thinning()
         self._models: _Thinning[Step] = _Thinning()
-        self._before = earlier.last if earlier else None
         if earlier:
             self._points, self._models = earlier._points.copy(), earlier._models.copy()
 
@@ -72,7 +71,7 @@ class History:
         most = min(MOST_MODELS, max(_FEWEST_MODELS, MOST_MODEL_BYTES // max(1, size)))
         with self._lock:
             if step.event == "LLMM":
-                self.baseline = self.last or self._before
+                self.baseline = self.last
             self._points.add(step.number, point, bool(step.event), MOST_POINTS)
             self._models.add(step.number, replace(step, fold_models=()), bool(step.event), most)
             self.last = step

@@ -25,7 +25,7 @@ def measure(workspace: Workspace, path: Path) -> None:
     if workspace.result:
         # A store of its own, so that the project's search for duplicates stays at hand.
         work = _measuring(workspace.result, path.absolute(), FeatureStore(workspace.cache))
-        workspace.jobs.start("Measuring", work, keep)
+        workspace.jobs.enqueue("Measuring", work, keep)
 
 
 def _measuring(result: Result, path: Path, store: FeatureStore) -> Work[Result]:

@@ -177,8 +177,13 @@ class Studio:
         from llmm_core.classifier.explanation import Observation
 
         whole, pipeline = self._observation, classifier.pipeline
-        if whole is None or whole.picture is not picture or whole.pipeline is not pipeline:
-            whole = self._observation = Observation.of(pipeline, picture)
+        if (
+            whole is None
+            or whole.picture is not picture
+            or not whole.pipeline.describes_like(pipeline)
+        ):
+            whole = Observation.of(pipeline, picture)
+        whole = self._observation = classifier.observe(whole)
         features = pipeline.features
         reading = _reading(classifier, whole, request)
         return Panel(title, picture, features, whole.places, whole.features, reading)

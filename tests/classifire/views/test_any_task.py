@@ -78,9 +78,8 @@ def greys(tmp_path, monkeypatch):
     """One of the light test images is dark."""
     monkeypatch.setattr(registry, "TASKS", [*registry.TASKS, ByBrightness])
     random = np.random.default_rng(0)
-    for folder, levels in {
-        "train/dark": (20, 30), "train/light": (200, 210), "test/dark": (40,), "test/light": (190, 50),
-    }.items():  # fmt: skip
+    train = {"train/dark": (20, 30), "train/light": (200, 210)}
+    for folder, levels in (train | {"test/dark": (40,), "test/light": (190, 50)}).items():
         (tmp_path / "greys" / folder).mkdir(parents=True)
         for level in levels:
             pixels = random.integers(level - 19, level + 19, (64, 64), np.uint8)

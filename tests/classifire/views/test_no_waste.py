@@ -10,9 +10,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 import llmm_core
-from classifire.workspace.project.own_files import own_folder
 from llmm_core.data.audit import check, duplicates
 from llmm_core.encoding import pipeline
+from llmm_core.user_folders import data_folder
 
 
 @pytest.fixture
@@ -22,9 +22,7 @@ def trained(user, photos, quick):
     return user
 
 
-def test_a_changed_label_costs_no_features_no_pca_and_no_search(
-    trained, photos, quick, monkeypatch
-):
+def test_a_changed_label_costs_no_features_pca_or_search(trained, photos, quick, monkeypatch):
     calls, file = [], trained.viewer.file
     with monkeypatch.context() as patch:
         for owner, name in (
@@ -59,7 +57,7 @@ def test_a_pasted_picture_needs_no_file_and_is_never_lost(trained, shapes, tmp_p
     trained.do("Classify")
     (pasted,) = trained.workspace.project.new_images
     assert pasted in trained.workspace.catalogue.by_file and trained.viewer.scene.file == pasted
-    assert not (own_folder("pasted").exists() or trained.workspace.outdated())
+    assert not (data_folder("pasted").exists() or trained.workspace.outdated())
 
     trained.answer(tmp_path / "sorted")
     trained.click(trained.window.view("Classify").sort)

@@ -24,7 +24,7 @@ def test_a_word_stays_one_word_at_the_prompt_of_windows(monkeypatch, word, quote
 
 
 def test_a_kept_file_is_written_again_only_if_it_was_changed(tmp_path, monkeypatch):
-    monkeypatch.setattr(own_files, "own_folder", tmp_path.joinpath)
+    monkeypatch.setattr(own_files, "data_folder", tmp_path.joinpath)
     path = own_files.keep(b"rows", "labels", ".csv")
     first = path.stat().st_ino
     assert own_files.keep(b"rows", "labels", ".csv").stat().st_ino == first
