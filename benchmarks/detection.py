@@ -1,21 +1,35 @@
-"""The preset `detector`: its accuracy on two public sets, and the speed of its search.
+"""The presets `detector` and `deep-detector`: their accuracy, their counts and their speed.
 
-The search is timed beside classifying each of its windows alone, on all cores: once through
-`Classifier.predict`, and once in batches, which leaves only the work that the search shares.
+Name presets or sets to run only those: `python benchmarks/detection.py deep-detector raccoons`.
+
+A full run also times the search beside classifying each of its windows alone, on all cores: once
+through `Classifier.predict`, and once in batches, which leaves only the shared work.
 """
 
+import sys
+import tempfile
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+from crowds import write_crowds
 from timing import best_seconds, data_folder, print_table
 
-from llmm_core import evaluate_boxes, find, open_data, train
+from llmm_core import Cache, evaluate_boxes, find, finish, open_data, preset
+from llmm_core.data.dataset import Splits
 from llmm_core.detection.boxes import centres
 from llmm_core.detection.lattice import Lattice, Windows
 from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.training import fit
 from llmm_core.models.corpus import Corpus
 from llmm_core.threads import map_threads
+
+PRESETS = "detector", "deep-detector"
+HEADER = [
+    *("Test set", "Objects", "Average precision", "Recall at equal error", "Precision", "Recall"),
+    *("Count on validation", "Count on test"),
+]
 
 
 def uiuc_rule(found, true):
@@ -25,15 +39,56 @@ def uiuc_rule(found, true):
     return 1 - np.square(apart).sum(-1) - np.square(wider)
 
 
-def timed_training(data):
-    start = time.perf_counter()
-    return train(data, "detector"), time.perf_counter() - start
+def raccoons(_scratch):
+    train, test = (open_data(data_folder() / "raccoons" / f) for f in ("train.csv", "test.csv"))
+    return Splits(train.train), {"Raccoons": test}
 
 
-def row(name, measures, seconds):
-    shares = measures.equal_error_recall, measures.precision, measures.recall
-    percents = (f"{100 * share:.1f} %" for share in shares)
-    return name, measures.objects, f"{measures.average_precision:.3f}", *percents, f"{seconds:.1f}"
+def cars(_scratch):
+    files = "train.csv", "boxes.csv", "boxes-scale.csv"
+    train, one, many = (open_data(data_folder() / "uiuc-cars" / file) for file in files)
+    return Splits(train.train), {"UIUC cars, one scale": one, "UIUC cars, many scales": many}
+
+
+def cells(_scratch):
+    data = open_data(data_folder() / "blood-cells")
+    return replace(data, test=None), {"Blood cells": Splits(data.test)}
+
+
+def crowds(scratch):
+    data = open_data(write_crowds(scratch))
+    return replace(data, test=None), {"Crowds": Splits(data.test)}
+
+
+#: Each gives its training data, and its test sets by name.
+SETS = {load.__name__: load for load in (raccoons, cars, cells, crowds)}
+
+
+def row(name, test, validation):
+    shares = test.equal_error_recall, test.precision, test.recall
+    percents = ("–" if share is None else f"{100 * share:.1f} %" for share in shares)
+    counts = (f"{own.found} / {own.objects}" for own in (validation, test))
+    return name, test.objects, f"{test.average_precision:.3f}", *percents, *counts
+
+
+def measure(preset_name, set_name, scratch):
+    """Prints one set's figures, and returns the detector with a test image."""
+    (data, tests), rows = SETS[set_name](scratch), []
+    start = time.process_time()
+    fitted = finish(fit(data, preset(preset_name), cache=Cache(scratch / "cache")))
+    trained = time.process_time()
+    for title, test in tests.items():
+        evaluation = evaluate_boxes(fitted.predictor, test)
+        if set_name == "cars":
+            evaluation = replace(evaluation, rule=uiuc_rule)
+        for label in evaluation.classes:
+            name = f"{title}, {label}" if len(evaluation.classes) > 1 else title
+            held_out = fitted.evaluations["validation"].measures(label)
+            rows.append(row(name, evaluation.measures(label), held_out))
+    each = (time.process_time() - trained) / sum(len(test.train) for test in tests.values())
+    print(f"{preset_name}: {trained - start:.0f} s of CPU time to train, {each:.2f} s an image\n")
+    print_table(HEADER, rows)
+    return fitted.predictor, next(iter(tests.values())).train.files[0]
 
 
 def every_window(lattice, size):
@@ -49,7 +104,7 @@ def every_window(lattice, size):
 
 def print_speed(detector, file):
     lattice, projections = Lattice(detector.settings), detector.windows.pipeline.projections
-    pyramid = Pyramid.open(file, detector.windows.pipeline.image.reading, lattice.finest)
+    pyramid = Pyramid.open(file, detector.windows.pipeline.image.reading, lattice.finest_view)
     windows = every_window(lattice, pyramid.size)
     count = len(windows.scales)
 
@@ -79,19 +134,15 @@ def print_speed(detector, file):
 
 
 def main():
-    folder, rows = data_folder(), []
-    cars, seconds = timed_training(folder / "uiuc-cars" / "train.csv")
-    for name, table in (("one scale", "boxes.csv"), ("many scales", "boxes-scale.csv")):
-        scenes = open_data(folder / "uiuc-cars" / table)
-        evaluation = replace(evaluate_boxes(cars, scenes), rule=uiuc_rule)
-        rows.append(row(f"UIUC cars, {name}", evaluation.measures(), seconds))
-    cells = open_data(folder / "blood-cells")
-    detector, seconds = timed_training(cells)
-    evaluation = evaluate_boxes(detector, cells)
-    rows += [row(f"Blood cells, {n}", evaluation.measures(n), seconds) for n in evaluation.classes]
-    header = "Objects", "Average precision", "Recall at equal error", "Precision", "Recall"
-    print_table(["Test set", *header, "Training, s"], rows)
-    print_speed(cars, scenes.train.files[0])
+    asked = sys.argv[1:]
+    if unknown := set(asked) - {*PRESETS, *SETS}:
+        sys.exit(f"{min(unknown)}: choose from {', '.join([*PRESETS, *SETS])}")
+    for preset_name in [name for name in PRESETS if name in asked] or PRESETS:
+        for set_name in [name for name in SETS if name in asked] or SETS:
+            with tempfile.TemporaryDirectory() as scratch:
+                detector, file = measure(preset_name, set_name, Path(scratch))
+            if (preset_name, set_name) == ("detector", "cars") and not asked:
+                print_speed(detector, file)
 
 
 if __name__ == "__main__":

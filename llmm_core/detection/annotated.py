@@ -13,13 +13,14 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from llmm_core.cache import Cache
 from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.detection.boxes import as_array, is_background, sizes
-from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.pyramid import Finest, Pyramid
 from llmm_core.detection.task import detection_of
 from llmm_core.errors import InputError
 from llmm_core.task.settings import Settings
@@ -46,8 +47,7 @@ class AnnotatedImage:
     boxes: tuple[Box, ...]
     #: In which it is held out, or −1 for none.
     fold: int
-    #: Reads it for views down to a given scale.
-    open: Callable[[float], Pyramid] = field(repr=False)
+    open: Callable[[Finest], Pyramid] = field(repr=False)
     #: Whether every object has its box. If not, any other place may show one.
     exhaustive: bool = True
     #: The image of the data, unless it was composed of crops.
@@ -70,14 +70,23 @@ def objects_of(data: Dataset) -> list[Box]:
 
 
 def annotated_images(
-    data: Dataset, folds: np.ndarray, settings: Settings, random: np.random.Generator
+    data: Dataset,
+    folds: np.ndarray,
+    settings: Settings,
+    random: np.random.Generator,
+    cache: Cache | None = None,
 ) -> list[AnnotatedImage]:
     """From scanned data, for settings that are filled in. A sheet has crops of only one fold."""
     reading = settings.image.reading
     if data.has_boxes:
         return [
             AnnotatedImage(
-                _size(s), s.boxes, fold, partial(_open, s.source, reading), is_exhaustive(s), s
+                _size(s),
+                s.boxes,
+                fold,
+                partial(_open, s.source, reading, cache),
+                is_exhaustive(s),
+                s,
             )
             for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
@@ -95,7 +104,7 @@ def annotated_images(
             else:
                 crops.append(sample)
         images += [
-            _sheet(page, fold, reading, drawn, size) for page in pages + _pages(crops, drawn)
+            _sheet(page, fold, reading, cache, drawn, size) for page in pages + _pages(crops, drawn)
         ]
     return images
 
@@ -118,14 +127,14 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
 
 
 def _sheet(
-    page: _Page, fold: int, reading: ReadingSettings, drawn: float, size: float
+    page: _Page, fold: int, reading: ReadingSettings, cache: Cache | None, drawn: float, size: float
 ) -> AnnotatedImage:
     """An image in whose measure `drawn` pixels of the `page` are `size` long."""
     border, zoom = round(_BORDER * drawn), size / drawn
     places = np.ceil(as_array(box for _, box in page)).astype(int)
     width, height = ((places[:, :2] + places[:, 2:]).max(0) + 2 * border).tolist()
 
-    def draw(_finest: float) -> Pyramid:
+    def draw(_finest: Finest) -> Pyramid:
         sheet = np.full((height, width, 3), 128, np.uint8)
         for at, ((file, _), (x, y, *sides)) in enumerate(zip(page, places.tolist(), strict=True)):
             crop = _read(file, reading, *sides)
@@ -133,7 +142,7 @@ def _sheet(
                 crop, border, border, border, border, _CONTINUATIONS[at % len(_CONTINUATIONS)]
             )
             sheet[y : y + crop.shape[0], x : x + crop.shape[1]] = np.atleast_3d(crop)
-        return Pyramid(sheet, (width * zoom, height * zoom))
+        return Pyramid(sheet, (width * zoom, height * zoom), cache)
 
     measured = ((places + border * np.array([1, 1, 0, 0])) * zoom).tolist()
     boxes = tuple(Box(box.label, *place) for (_, box), place in zip(page, measured, strict=True))
@@ -152,9 +161,9 @@ def _read(file: Source, reading: ReadingSettings, width: int, height: int) -> np
     return resized(image.pixels, width, height)
 
 
-def _open(file: Source, reading: ReadingSettings, finest: float) -> Pyramid:
+def _open(file: Source, reading: ReadingSettings, cache: Cache | None, finest: Finest) -> Pyramid:
     try:
-        return Pyramid.open(file, reading, finest)
+        return Pyramid.open(file, reading, finest, cache)
     except UnreadableImageError as error:
         raise InputError(f"{file}: {error}") from error
 

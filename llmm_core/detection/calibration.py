@@ -1,4 +1,4 @@
-"""Making a box's score the log odds that it is right, and choosing the threshold."""
+"""Making a box's score the log odds that it is right, and choosing a threshold that counts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,6 +24,8 @@ from llmm_core.threads import stream_threads
 _MOST_SEARCHED = 3_000_000
 #: The share of the right boxes below a threshold that is chosen from them alone.
 _GIVEN_UP = 0.1
+#: A threshold keeps this share of the gap between two held-out scores from either.
+_CLEARANCE = 0.1
 
 
 def calibrate(
@@ -40,7 +42,7 @@ def calibrate(
                 nodes += nodes_in(search.lattice.tiles(image.size))
 
     def look(job: tuple[Search, AnnotatedImage]) -> tuple[Detection, ...]:
-        return search_pyramid(job[0], job[1].open(job[0].lattice.finest)).boxes
+        return search_pyramid(job[0], job[1].open(job[0].lattice.finest_view)).boxes
 
     found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
     classes = object_classes(classifier.classes)
@@ -54,14 +56,14 @@ def calibrate(
         # No box is known to be wrong, so only the right ones can place the threshold.
         threshold = round(float(np.quantile(scores[right], _GIVEN_UP)), 2)
         return _with_threshold(classifier, threshold), None
-    factor, shifts = _platt(raw)
+    factor, shifts, threshold = counting_scale(raw)
     shift = dict(zip(classes, shifts.tolist(), strict=True))
     rescored = [[replace(b, score=factor * b.score + shift[b.label]) for b in own] for own in found]
     held_out = replace(raw, found=[sorted(own, key=lambda b: -b.score) for own in rescored])
     old = classifier.calibration
     calibration = Calibration(factor * old.factors, factor * old.shifts + np.append(shifts, 0))
     classifier = replace(classifier, calibration=calibration, held_out=None)
-    detector = _with_threshold(classifier, _best_threshold(held_out))
+    detector = _with_threshold(classifier, threshold)
     models = [search.classifier.model for search, _ in jobs] if samples else []
     judges = {
         model: ObjectDetector.of(replace(detector.windows, model=model)) for model in {*models}
@@ -71,27 +73,44 @@ def calibrate(
     )
 
 
-def _platt(boxes: BoxEvaluation) -> tuple[float, np.ndarray]:
-    """One factor, and a shift for each class. "Is this box right?" is asked as a tag would be."""
-    found, verdicts = [box for own in boxes.found for box in own], np.concatenate(boxes.verdicts)
-    own = np.array([box.label for box in found])[:, None] == boxes.classes
-    scores = np.zeros((*own.shape, 2))
-    scores[..., 1] = np.array([box.score for box in found])[:, None]
-    truth = np.where(own, verdicts[:, None], IGNORED)
-    directions = np.tile([0.0, 1.0], (len(boxes.classes), 1))
-    fitted = Calibration.fit(scores.reshape(len(found), -1, 1), truth, directions, False)
-    return float(fitted.factors[0]), fitted.shifts[1::2]
+def counting_scale(boxes: BoxEvaluation) -> tuple[float, np.ndarray, float]:
+    """A factor and (classes,) shifts for the scores, and a threshold for the new scores.
 
-
-def _best_threshold(boxes: BoxEvaluation) -> float:
-    """A box raises F1 if its probability exceeds half the best F1.
-
-    That is steadier than the score at which a few held-out boxes happen to reach it.
+    Each class has a score a_c that as many of its boxes reach as it has objects. The new scores are
+    factor · (score − a_c) + threshold, so that one threshold counts all classes without bias.
     """
-    curve = boxes.curve()
-    assert curve is not None
-    half = (curve.precision * curve.recall / np.maximum(curve.precision + curve.recall, 1e-9)).max()
-    return round(float(np.log(half / (1 - half))), 2) + 0.0
+    rankings = [boxes.ranking(name) for name in boxes.classes]
+    scores, right = [own[0] for own in rankings], [own[1] for own in rankings]
+    factor, shifts = _platt(scores, right)
+    evens = np.array([*map(break_even, rankings, -shifts / factor)])
+    centred = [own - even for own, even in zip(scores, evens, strict=True)]
+    factor, (shift,) = _platt([np.concatenate(centred)], [np.concatenate(right)])
+    threshold = round(float(shift), 2) + 0.0
+    return factor, threshold - factor * evens, threshold
+
+
+def break_even(ranking: tuple[np.ndarray, np.ndarray, int], wanted: float) -> float:
+    """The score nearest to `wanted` that as many boxes of a class reach as it has objects."""
+    scores, right, objects = ranking
+    if not right.any():
+        return wanted
+    falling = np.sort(scores)[::-1]
+    last = falling[min(objects, len(falling)) - 1]
+    following = falling[objects] if objects < len(falling) else min(wanted, last) - 1
+    clearance = _CLEARANCE * (last - following)
+    return float(np.clip(wanted, following + clearance, last - clearance))
+
+
+def _platt(scores: Sequence[np.ndarray], right: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
+    """One factor, and a shift for each group of boxes. Each group is asked about as a tag."""
+    groups = np.arange(len(scores))
+    own = groups.repeat([len(each) for each in scores])[:, None] == groups
+    pairs = np.zeros((*own.shape, 2))
+    pairs[..., 1] = np.concatenate(scores)[:, None]
+    truth = np.where(own, np.concatenate(right)[:, None], IGNORED)
+    directions = np.tile([0.0, 1.0], (len(groups), 1))
+    fitted = Calibration.fit(pairs.reshape(len(own), -1, 1), truth, directions, False)
+    return float(fitted.factors[0]), fitted.shifts[1::2]
 
 
 def _with_threshold(classifier: Classifier, chosen: float) -> ObjectDetector:

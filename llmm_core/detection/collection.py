@@ -8,8 +8,9 @@ import numpy as np
 from llmm_core.classifier.examples import Examples
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.examples import Labelled
-from llmm_core.detection.lattice import Alteration, Lattice
+from llmm_core.detection.lattice import Lattice
 from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.view import Alteration
 from llmm_core.encoding.familiarity import Familiarity, signature
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.projection import Projection
@@ -34,7 +35,7 @@ def fit_pipeline(
     drawn = [examples[at] for at in random.permutation(len(examples))[:_SAMPLED_IMAGES]]
     most = -(-_SAMPLED_WINDOWS // len(drawn))
     jobs = [(s, own.windows.subset(random.permutation(len(own.labels))[:most])) for s, own in drawn]
-    cuts = stream_threads(lambda job: lattice.cut(job[0].open(lattice.finest), job[1]), jobs)
+    cuts = stream_threads(lambda job: lattice.cut(job[0].open(lattice.finest_view), job[1]), jobs)
     groups = yield from collect("Sampling patches", cuts, len(jobs))
     projections = []
     for index, feature in enumerate(settings.features):

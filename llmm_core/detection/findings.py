@@ -120,7 +120,7 @@ class Findings:
         index, lattice = self.boxes.index(detection), self._search.lattice
         classifier, nodes = self._search.classifier, self._found.nodes[index]
         tile, shape = self._tiles[nodes[0]], lattice.shapes[self._found.windows.shapes[index]]
-        surroundings = Picture(lattice.pixels(self._pyramid, tile))
+        surroundings = lattice.view(self._pyramid, [tile])
         described = lattice.describe(surroundings, shape, nodes[None, 1:])
         width, height = shape.width * tile.scale, shape.height * tile.scale
         left, top = (self._found.windows.centres[index] - (width / 2, height / 2)).tolist()
@@ -140,7 +140,7 @@ def detect(
     """The objects in an image, the strongest first.
 
     Parameters:
-        detector: A model that was trained with the preset "detector".
+        detector: A model that was trained with the preset "detector" or "deep-detector".
         image: A path, a file's bytes, a Pillow image, or an array of grey or RGB pixels.
         threshold: The least score, as log odds. By default, the model's own.
 
@@ -155,7 +155,7 @@ def find(detector: "ObjectDetector", image: ImageLike) -> Findings:
     """All boxes in an image, the weak ones too, ready to be counted and explained.
 
     Parameters:
-        detector: A model that was trained with the preset "detector".
+        detector: A model that was trained with the preset "detector" or "deep-detector".
         image: A path, a file's bytes, a Pillow image, or an array of grey or RGB pixels.
 
     >>> find(train("scenes/train.csv", quick_detector), "scenes/test-0.png").counts()
@@ -171,7 +171,7 @@ def searching(
     detection_of(detector.settings)
     search = Search(detector.windows)
     with reading(image) as contents:
-        pyramid = _pyramid(search, contents)
+        pyramid = open_pyramid(search, contents)
     tiles, least = search.lattice.tiles(pyramid.size), _floor(detector.windows, floor)
     peaks = stream_threads(lambda n: search.peaks(pyramid, tiles[n], n, least), range(len(tiles)))
     return Findings.of(search, pyramid, tiles, (yield from collect("Searching", peaks, len(tiles))))
@@ -179,7 +179,7 @@ def searching(
 
 def search_image(search: Search, contents: Contents, floor: float | None = None) -> Findings:
     """Raises `UnreadableImageError`."""
-    return search_pyramid(search, _pyramid(search, contents), floor)
+    return search_pyramid(search, open_pyramid(search, contents), floor)
 
 
 def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None) -> Findings:
@@ -188,8 +188,11 @@ def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None)
     return Findings.of(search, pyramid, tiles, peaks)
 
 
-def _pyramid(search: Search, contents: Contents) -> Pyramid:
-    return Pyramid.open(contents, search.classifier.pipeline.image.reading, search.lattice.finest)
+def open_pyramid(search: Search, contents: Contents) -> Pyramid:
+    """Raises `UnreadableImageError`."""
+    return Pyramid.open(
+        contents, search.classifier.pipeline.image.reading, search.lattice.finest_view
+    )
 
 
 def _floor(classifier: Classifier, asked: float | None) -> float:

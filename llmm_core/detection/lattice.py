@@ -6,15 +6,17 @@ size, each moved to the nearest node. So neighbouring windows share nearly all t
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from llmm_core.detection.boxes import around
 from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.task import detection_of
+from llmm_core.detection.task import box_size_of, detection_of
+from llmm_core.detection.tokens import finest_token
+from llmm_core.detection.view import Alteration, View
 from llmm_core.features.detectors.base import places
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
@@ -26,9 +28,6 @@ NODES_A_TILE = 128
 #: The largest box is a little larger than the image, so that an object that fills it is found.
 _LARGEST = 1.15
 WINDOWS_A_SHEET = 128
-
-#: Changes the (windows, height, width, …) pixels of windows with their surroundings.
-Alteration: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,15 +98,25 @@ class Lattice:
         grown = 1 + 2 * (detection_of(settings).margin or 0)
         #: (shapes, 2): the width and height of each one's box, and its size, at a scale of 1.
         self.box_sides = np.array([(s.width, s.height) for s in self.shapes]) / grown
-        self.box_size = settings.image.size / grown
+        self.box_size = box_size_of(settings)
         self.finest = min(detection_of(settings).smallest) / self.box_size
         #: (2,): the most nodes from a window's centre to a patch, across and down.
         self.reach = np.abs(np.concatenate([o for s in self.shapes for o in s.offsets])).max(0)
         patches = [size for feature in settings.features for size in feature.sizes]
         #: (2,): the nodes from there to the last pixel that a patch sees.
         self.rim = self.reach + math.ceil((_SUPPORT * max(patches) + _FILTERS) / self.stride)
+        #: The pretrained networks whose tokens it samples.
+        self.backbones = [b for each in settings.features if (b := each.descriptor.backbone)]
+        cut = [
+            size for own in settings.features if not own.descriptor.backbone for size in own.sizes
+        ]
         # Cell descriptors are sampled every eighth of a patch. Nodes lie in the samples' middles.
-        self._first = self.rim * self.stride + min(patches) / 16
+        self._first = self.rim * self.stride + min(cut, default=0) / 16
+
+    def finest_view(self, size: tuple[float, float]) -> float:
+        """The least scale at which an image of this (width, height) is viewed."""
+        token = finest_token(size, detection_of(self.settings).token_side)
+        return min([self.finest, *(token / backbone.stride for backbone in self.backbones)])
 
     def boxes(self, windows: Windows) -> np.ndarray:
         return around(windows.centres, self.box_sides[windows.shapes] * windows.scales[:, None])
@@ -132,30 +141,28 @@ class Lattice:
             tiles += [Tile(scale, x, y, columns, rows) for y, rows in down for x, columns in across]
         return tiles
 
-    def pixels(self, pyramid: Pyramid, tile: Tile) -> np.ndarray:
-        """All that the patches of a tile's windows see."""
-        (x, y), (across, down) = self._first.tolist(), self.rim.tolist()
-        return pyramid.view(
-            tile.x - x * tile.scale,
-            tile.y - y * tile.scale,
-            tile.scale,
-            (tile.columns + 2 * across) * self.stride,
-            (tile.rows + 2 * down) * self.stride,
-        )
+    def view(
+        self, pyramid: Pyramid, tiles: Sequence[Tile], alter: Alteration | None = None
+    ) -> View:
+        """All that the patches of the windows see, for tiles of equal columns and rows."""
+        scales, x, y, columns, rows = np.array(tiles).T
+        parts = np.column_stack([x - self._first[0] * scales, y - self._first[1] * scales, scales])
+        width, height = ((columns[0], rows[0]) + 2 * self.rim) * self.stride
+        return View(self.settings, pyramid, parts, int(width), int(height), alter)
 
     def places(self, columns: np.ndarray, rows: np.ndarray, sizes: np.ndarray | int) -> np.ndarray:
-        """Patches at these nodes of a tile, as places in its `pixels`."""
+        """Patches at these nodes of a tile, as places in its `view`."""
         x, y = self._first - 0.5
         return places(x + columns * self.stride, y + rows * self.stride, sizes)
 
-    def describe(self, picture: Picture, shape: Shape, nodes: np.ndarray) -> list[Described]:
-        """The patches of the windows at (n, 2) `nodes` of a tile's picture, window by window."""
+    def describe(self, view: View, shape: Shape, nodes: np.ndarray) -> list[Described]:
+        """The patches of the windows at (n, 2) `nodes` of a tile's view, window by window."""
         described = []
         for feature, offsets, own in zip(
             self.settings.features, shape.offsets, shape.places, strict=True
         ):
             at = nodes[:, None] + offsets
-            values = feature.describe(picture, self.places(at[..., 0], at[..., 1], own[:, 2]))
+            values = view.describe(feature, self.places(at[..., 0], at[..., 1], own[:, 2]))
             repeated = np.tile(own, (len(nodes), 1))
             described.append(Described(values, repeated, shape.width, shape.height))
         return described
@@ -173,10 +180,9 @@ class Lattice:
             for start in range(0, len(own), WINDOWS_A_SHEET):
                 rows = own[start : start + WINDOWS_A_SHEET]
                 tiles = np.column_stack([windows.scales[rows], windows.centres[rows]]).tolist()
-                sheet = np.stack([self.pixels(pyramid, Tile(*tile)) for tile in tiles])
-                sheet = np.concatenate(alter(sheet) if alter else sheet)
+                sheet = self.view(pyramid, [Tile(*tile) for tile in tiles], alter)
                 nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self.rim[1]]
-                groups.append((rows, self.describe(Picture(sheet), shape, nodes)))
+                groups.append((rows, self.describe(sheet, shape, nodes)))
         return groups
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,11 +17,14 @@ from llmm_core.detection.findings import (
     BoxExplanation,
     Detection,
     Findings,
-    search_image,
+    open_pyramid,
+    search_pyramid,
     threshold_of,
 )
+from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Search
 from llmm_core.detection.task import detection_of
+from llmm_core.detection.view import View
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
 from llmm_core.task.layers import Outline
@@ -42,8 +46,7 @@ class Found(Prediction):
 
 
 def predict_image(windows: Classifier, contents: Contents) -> Prediction:
-    crop = _as_crop(windows, contents)
-    findings = _findings(windows, contents, crop)
+    crop, findings = _look(windows, contents)
     return windows.predict(crop) if findings is None else found_in(windows, findings)
 
 
@@ -76,8 +79,7 @@ def found_in(windows: Classifier, findings: Findings, threshold: float | None = 
 
 def explain_image(windows: Classifier, contents: Contents) -> Explanation:
     """Of a photograph: each class's score, divided among the patches of its strongest box."""
-    crop = _as_crop(windows, contents)
-    findings = _findings(windows, contents, crop)
+    crop, findings = _look(windows, contents)
     if findings is None:
         return windows.explain(crop)
     verdict, classes = found_in(windows, findings), windows.classes
@@ -123,21 +125,44 @@ def _unseen(threshold: float) -> float:
     return min(WEAKEST, threshold - 1)
 
 
-def _as_crop(windows: Classifier, contents: Contents) -> Observation:
-    return Observation.of(windows.pipeline, windows.pipeline.image.open(contents))
+def _look(windows: Classifier, contents: Contents) -> tuple[Observation, Findings | None]:
+    """The image as one window, and what a search finds unless it is a crop.
 
-
-def _findings(windows: Classifier, contents: Contents, crop: Observation) -> Findings | None:
-    """What a search finds, or None for a crop: an image that is small, or that one object fills."""
-    settings = windows.settings
-    width, height = crop.picture.original_size
+    A crop is an image that is small, or that one object fills.
+    """
+    settings, search = windows.settings, Search(windows)
+    pyramid = cache(partial(open_pyramid, search, contents))
+    picture = windows.pipeline.image.open(contents)
+    if search.lattice.backbones:
+        crop = _sampled(windows, picture, pyramid())
+        if detection_of(settings).margin:
+            # Such a model expects no part of the object in a window's margin.
+            return crop, search_pyramid(search, pyramid())
+    else:
+        crop = Observation.of(windows.pipeline, picture)
     usual = max(settings.image.size, max(detection_of(settings).smallest) / A_LITTLE_UNDER)
-    if math.sqrt(width * height) <= _CROP_SIZE * usual:
-        return None
-    findings = search_image(Search(windows), contents)
-    misfit = min(abs(math.log(width / height / shape)) for shape in detection_of(settings).shapes)
-    label, boxes = windows.predict(crop).label, findings.above()
+    if math.sqrt(math.prod(picture.original_size)) <= _CROP_SIZE * usual:
+        return crop, None
+    findings = search_pyramid(search, pyramid())
+    return crop, None if _is_filled(windows, crop, findings.above()) else findings
+
+
+def _sampled(windows: Classifier, picture: Picture, pyramid: Pyramid) -> Observation:
+    """A window over the whole image. Its own few pixels would give a network too little to see."""
+    whole = np.array([[0, 0, pyramid.size[0] / picture.width]])
+    view = View(windows.settings, pyramid, whole, picture.width, picture.height)
+    described = []
+    for feature in windows.pipeline.features:
+        places = feature.locate(picture)
+        described.append(Described(view.describe(feature, places), places, view.width, view.height))
+    return Observation(windows.pipeline, picture, tuple(described))
+
+
+def _is_filled(windows: Classifier, crop: Observation, boxes: list[Detection]) -> bool:
+    width, height = crop.picture.original_size
+    shapes, label = detection_of(windows.settings).shapes, windows.predict(crop).label
+    misfit = min(abs(math.log(width / height / shape)) for shape in shapes)
     if misfit > math.log(_CROP_SHAPE) or is_background(label):
-        return findings
+        return False
     filled = not boxes or any(b.width * b.height >= _CROP_COVER * width * height for b in boxes)
-    return None if filled and all(box.label == label for box in boxes) else findings
+    return filled and all(box.label == label for box in boxes)

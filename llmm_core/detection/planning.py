@@ -9,14 +9,17 @@ from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Dataset
 from llmm_core.detection.annotated import A_LITTLE_UNDER, objects_of
 from llmm_core.detection.boxes import BACKGROUND, as_array, is_background, sizes
-from llmm_core.detection.task import detection_of, with_detection
+from llmm_core.detection.task import FEWEST_TOKENS, detection_of, with_detection
 from llmm_core.errors import InputError
+from llmm_core.features.descriptors import Dinov2
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
 
 P = TypeVar("P", bound=Predictor)
 
-_MARGIN = 0.125
+#: A token has seen its surroundings, so a window must reach farther to tell where an object ends.
+_MARGIN, _TOKEN_MARGIN = 0.125, 0.2
+_USUAL_TOKENS = 4
 #: The share of a class's objects that may be smaller than the size from which the search is set.
 _SMALL_SHARE = 0.05
 #: An image is never enlarged more than this for the smallest size: there would be nothing to see.
@@ -37,8 +40,10 @@ def check_slides(settings: Settings) -> None:
         "training.criterion": (settings.training.criterion, ("max", "max-numerator")),
     }
     for index, feature in enumerate(settings.features):
-        descriptors = "dense-sift", "colour-moments", "patches", "histogram"
+        descriptors = "dense-sift", "colour-moments", "patches", "histogram", "dinov2"
         needs[f"features.{index}.descriptor"] = feature.descriptor.kind, descriptors
+        if isinstance(feature.descriptor, Dinov2):
+            needs[f"features.{index}.descriptor.token"] = feature.descriptor.token, ("patch",)
         for number, points in enumerate(feature.points):
             needs[f"features.{index}.points.{number}"] = points.kind, ("dense",)
     for key, (value, allowed) in needs.items():
@@ -78,13 +83,18 @@ def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Sett
         raise InputError(
             f"detection.smallest: give one size, or one for each of {len(boxes)} classes"
         )
-    margin = _MARGIN * data.has_boxes if asked.margin is None else asked.margin
+    has_tokens = any(feature.descriptor.backbone for feature in settings.features)
+    margin = asked.margin
+    if margin is None:
+        margin = (_TOKEN_MARGIN if has_tokens else _MARGIN) * data.has_boxes
     least = _least_size(settings, margin)
     smallest = asked.smallest or tuple(
         max(least, round(A_LITTLE_UNDER * float(np.quantile(sizes(own), _SMALL_SHARE)), 1))
         for own in boxes
     )
     found = {"margin": margin, "smallest": smallest, "shapes": asked.shapes or _shapes(boxes)}
+    if has_tokens and asked.least_tokens is None:
+        found["least_tokens"] = _least_tokens(min(smallest), sizes(np.concatenate(boxes)))
     return _checked(with_detection(settings, **found))
 
 
@@ -97,6 +107,11 @@ def with_sizes(detector: P, smallest: float | None = None, largest: float | None
 
 def _least_size(settings: Settings, margin: float) -> float:
     return max(4, math.ceil(settings.image.size / (1 + 2 * margin) / _MOST_ZOOM))
+
+
+def _least_tokens(smallest: float, object_sizes: np.ndarray) -> float:
+    share = min(1, smallest / float(np.median(object_sizes)))
+    return round(max(FEWEST_TOKENS, _USUAL_TOKENS * share), 1)
 
 
 def _checked(settings: Settings) -> Settings:

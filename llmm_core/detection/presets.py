@@ -1,7 +1,8 @@
-"""The preset that finds objects."""
+"""The presets that find objects."""
 
 from llmm_core.detection.task import ObjectDetection
-from llmm_core.features.descriptors import ColourMoments, DenseSift
+from llmm_core.features.backbones import DINOV2_REGISTERS
+from llmm_core.features.descriptors import ColourMoments, DenseSift, Dinov2
 from llmm_core.features.detectors import DensePoints
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
@@ -46,6 +47,34 @@ def _detector() -> Settings:
     )
 
 
+def _deep_detector() -> Settings:
+    """A patch is a place at which the image's tokens are sampled: about 7 × 7 to a window."""
+    tokens = FeatureType(
+        points=(DensePoints(spacing=9),),
+        sizes=(6,),
+        descriptor=Dinov2(network=DINOV2_REGISTERS.name),
+        dimensions=30,
+        whiten=True,
+    )
+    training = TrainingSettings(
+        optimiser=Adam(rate=0.003, batch=128),
+        steps=8,
+        regularisation=0.3,
+        patch_share=0.5,
+        smoothing=0.01,
+        mirror=None,
+    )
+    task = ObjectDetection(stride=3, rounds=1)
+    return _detector().model_copy(
+        update={"task": task, "features": (tokens,), "training": training}
+    )
+
+
 PRESETS = {
-    "detector": Preset("Finds objects and boxes them. Learns from boxes, or from crops.", _detector)
+    "detector": Preset(
+        "Finds objects and boxes them. Learns from boxes, or from crops.", _detector
+    ),
+    "deep-detector": Preset(
+        "Finds everyday objects in any pose, with a pretrained network.", _deep_detector
+    ),
 }

@@ -1,23 +1,38 @@
 """An image pyramid, from which any part can be cut at any scale, without scaling the rest."""
 
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
+from llmm_core.cache import Cache
 from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.scaling import resized
+from llmm_core.features.picture import Deriving
+
+#: From an original's width and height to the least scale at which it will be viewed.
+Finest: TypeAlias = Callable[[tuple[float, float]], float]
 
 #: A view is interpolated from the coarsest octave with this many pixels for each of its own.
 _LEAST_DETAIL = 0.85
 _LEAST_OCTAVE = 16
 
 
-class Pyramid:
+class Pyramid(Deriving):
     """Places are in pixels of the upright original, whose top left corner is (0, 0)."""
 
-    def __init__(self, pixels: np.ndarray, size: tuple[float, float] | None = None) -> None:
+    def __init__(
+        self,
+        pixels: np.ndarray,
+        size: tuple[float, float] | None = None,
+        cache: Cache | None = None,
+    ) -> None:
+        super().__init__()
+        #: Keeps a network's tokens for the next time that the image is opened.
+        self.cache = cache
         self.size = size or (pixels.shape[1], pixels.shape[0])
         self._octaves = [pixels]
         while min(pixels.shape[:2]) >= 2 * _LEAST_OCTAVE:
@@ -25,22 +40,27 @@ class Pyramid:
             self._octaves.append(pixels)
 
     @classmethod
-    def open(cls, source: ImageLike, reading: ReadingSettings, finest: float) -> "Pyramid":
-        """For views whose scale is `finest` or more. Raises `UnreadableImageError`."""
-        shrink = max(1, finest)
-        image = read_image(
-            source,
-            reading,
-            at_least=lambda w, h: (math.ceil(w / shrink), math.ceil(h / shrink)),
-        )
-        return cls(image.pixels, (image.width, image.height))
+    def open(
+        cls, source: ImageLike, reading: ReadingSettings, finest: Finest, cache: Cache | None = None
+    ) -> "Pyramid":
+        """Raises `UnreadableImageError`."""
 
-    def view(self, left: float, top: float, scale: float, width: int, height: int) -> np.ndarray:
+        def at_least(width: int, height: int) -> tuple[int, int]:
+            shrink = max(1, finest((width, height)))
+            return math.ceil(width / shrink), math.ceil(height / shrink)
+
+        image = read_image(source, reading, at_least=at_least)
+        return cls(image.pixels, (image.width, image.height), cache)
+
+    def view(
+        self, left: float, top: float, scale: float | tuple[float, float], width: int, height: int
+    ) -> np.ndarray:
         """(height, width) pixels, each `scale` of the original's wide. Edges are drawn out."""
-        enough = _LEAST_DETAIL * self.size[0] / scale
+        wide, high = scale if isinstance(scale, tuple) else (scale, scale)
+        enough = _LEAST_DETAIL * self.size[0] / wide
         pixels = next((o for o in self._octaves[::-1] if o.shape[1] >= enough), self._octaves[0])
-        columns, across, x = _stretch(left, scale, width, pixels.shape[1], self.size[0])
-        rows, down, y = _stretch(top, scale, height, pixels.shape[0], self.size[1])
+        columns, across, x = _stretch(left, wide, width, pixels.shape[1], self.size[0])
+        rows, down, y = _stretch(top, high, height, pixels.shape[0], self.size[1])
         return cv2.warpAffine(
             pixels[rows, columns],
             np.array([[across, 0, x], [0, down, y]]),

@@ -12,7 +12,7 @@ from llmm_core.detection.kernels import add_window_scores, suppress
 from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.task import detection_of
-from llmm_core.features.picture import Picture
+from llmm_core.detection.view import View
 from llmm_core.features.projection import Projection
 from llmm_core.models.kernels import expand
 from llmm_core.models.mixture import Mixture
@@ -81,14 +81,14 @@ class _SharedPart:
             self._placed.append(np.ascontiguousarray(placed, np.float32))
             self._factors.append(factor * (1 if part.gain is None else part.gain / len(own)))
 
-    def scores(self, picture: Picture, tile: Tile) -> np.ndarray:
+    def scores(self, view: View, tile: Tile) -> np.ndarray:
         """(shapes, classes, rows, columns): this part's share of each window's scores."""
         lattice, part = self._lattice, self._part
         across, down = lattice.reach.tolist()
         columns = np.arange(-across, tile.columns + across)
         rows = np.arange(-down, tile.rows + down)
         places = [lattice.places(columns[None], rows[:, None], size) for size in self._sizes]
-        appearance = self._appearance(picture, np.concatenate(places))
+        appearance = self._appearance(view, np.concatenate(places))
         lowest, highest = appearance.min(2), appearance.max(2)
         # Windows are taken as one run through the rows. Those that wrap around are dropped.
         run = (tile.rows - 1) * len(columns) + tile.columns
@@ -106,9 +106,9 @@ class _SharedPart:
             scores[index, :, :run] = totals * np.float32(self._factors[index])
         return scores.reshape(*scores.shape[:2], tile.rows, -1)[..., : tile.columns]
 
-    def _appearance(self, picture: Picture, places: np.ndarray) -> np.ndarray:
+    def _appearance(self, view: View, places: np.ndarray) -> np.ndarray:
         """(C, I, patches): λ·x, with the second-order terms if there are any."""
-        values, looks = self._feature.describe(picture, places), self._looks
+        values, looks = view.describe(self._feature, places), self._looks
         order = get_args(Order).index(self._part.order)
         scores = np.empty((len(self._weights), len(places)), np.float32)
         scratch = np.empty((_PATCHES_A_BLOCK, self._weights.shape[1]), np.float32)
@@ -138,8 +138,8 @@ class Search:
 
     def scores(self, pyramid: Pyramid, tile: Tile) -> np.ndarray:
         """(shapes, classes, rows, columns): the classifier's scores for each window of a tile."""
-        picture = Picture(self.lattice.pixels(pyramid, tile))
-        return sum((part.scores(picture, tile) for part in self._parts), self._bias)
+        view = self.lattice.view(pyramid, [tile])
+        return sum((part.scores(view, tile) for part in self._parts), self._bias)
 
     def peaks(self, pyramid: Pyramid, tile: Tile, number: int, floor: float) -> Candidates:
         """The windows of tile `number` that reach `floor` and that no neighbour beats."""

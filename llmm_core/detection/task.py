@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from llmm_core.task.evaluation import Evaluation
     from llmm_core.task.settings import Settings
 
+#: Across an object that a pretrained network is to find.
+FEWEST_TOKENS = 2
+
 
 class ObjectDetection(Task):
     """Finds objects with sliding windows, and boxes them. Training fills in what is left open."""
@@ -29,7 +32,8 @@ class ObjectDetection(Task):
     kind: Literal["detection"] = "detection"
     threshold: float | None = option(
         None,
-        "Boxes with lower log odds are weak. With none, it is chosen on held-out images.",
+        "Boxes with lower log odds are weak. With none, it is the score at which the boxes on "
+        "held-out images are as many as the objects.",
         ge=-1000,
         le=1000,
     )
@@ -54,7 +58,7 @@ class ObjectDetection(Task):
     margin: float | None = option(
         None,
         "How far a window reaches past each side of its box, as a share of the box. "
-        "With none, an eighth for whole images and 0 for crops.",
+        "With none, 0 for crops, and otherwise an eighth, or a fifth with a pretrained network.",
         ge=0,
         le=1,
     )
@@ -63,6 +67,13 @@ class ObjectDetection(Task):
     )
     sizes_per_octave: int = option(
         5, "The sizes that are searched from one size to its double.", ge=1, le=16
+    )
+    least_tokens: float | None = option(
+        None,
+        "How many of a pretrained network's tokens span the least size. Time grows with its "
+        "square. With none, 2, or more if the usual object would get fewer than 4.",
+        ge=1,
+        le=16,
     )
     overhang: float = option(
         0.25, "The share of a box that may lie past the image's edge.", ge=0, le=0.5
@@ -80,6 +91,11 @@ class ObjectDetection(Task):
     rounds: int = option(
         2, "How often the model is trained further on its own false alarms.", ge=0, le=20
     )
+
+    @property
+    def token_side(self) -> float:
+        """In pixels of the original, once the least sizes are filled in."""
+        return min(self.smallest) / (self.least_tokens or FEWEST_TOKENS)
 
     @classmethod
     def presets(cls) -> dict[str, Preset]:
@@ -122,6 +138,11 @@ def detection_of(settings: Settings, name: object = "the model") -> ObjectDetect
     if not isinstance(settings.task, ObjectDetection):
         raise InputError(f"{name}: cannot find objects; train it with the preset 'detector'")
     return settings.task
+
+
+def box_size_of(settings: Settings) -> float:
+    """That of a window's box, at the size at which the model sees it."""
+    return settings.image.size / (1 + 2 * (detection_of(settings).margin or 0))
 
 
 def with_detection(settings: Settings, **values: Any) -> Settings:

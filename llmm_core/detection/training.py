@@ -71,11 +71,14 @@ def fit(
     settings = planned(settings.with_features(plan.image, plan.features), data.train, classes)
     settings, random = _with_folds(settings, data.train), np.random.default_rng([settings.seed, 4])
     folds = assign_folds(data.train, FOLDS, settings.seed, store.copies(data.train))
-    compose = partial(annotated_images, data.train, folds, settings, random)
+    compose = partial(annotated_images, data.train, folds, settings, random, store.cache)
     images, spared = compose(), []
+    if Lattice(settings).backbones:
+        # New sheets would have to pass through the network again.
+        compose = partial(list, images)
     if data.validation:
         apart = np.full(len(data.validation), VALIDATION)
-        spared = annotated_images(data.validation, apart, settings, random)
+        spared = annotated_images(data.validation, apart, settings, random, store.cache)
     windows = yield from _first_collection(data.train, images, spared, classes, settings, random)
     last = yield from _learn_in_rounds(windows, compose, settings, steering or Steering(), random)
     window_folds = windows.folds()
@@ -83,6 +86,7 @@ def fit(
     unseen = [spared] if spared else [[own for own in images if own.fold == fold] for fold in held]
     fold_models = list(zip(last.step.fold_models, unseen, strict=True))
     detector, validation = yield from calibrate(last.classifier, fold_models)
+    store.cache.trim()
     evaluations: dict[str, Evaluation] = {}
     if data.test:
         evaluations["test"] = yield from evaluating_any(detector, data.test, store.cache)
@@ -180,7 +184,7 @@ def _first_collection(
     ) -> list[EncodedWindows]:
         (image, chosen), own = job
         alter = partial(augmented, random=own)
-        return windows.encode(image, image.open(lattice.finest), chosen, alter)
+        return windows.encode(image, image.open(lattice.finest_view), chosen, alter)
 
     encoded = stream_threads(encode, zip(examples, random.spawn(len(examples)), strict=True))
     yield from windows.add("Cutting windows", encoded, len(examples))
@@ -198,7 +202,7 @@ def _add_false_alarms(
     most = math.ceil(_ALARMS_A_ROUND / max(1, len(jobs)))
 
     def mine(job: tuple[AnnotatedImage, list[Tile]]) -> list[EncodedWindows]:
-        image, pyramid = job[0], job[0].open(search.lattice.finest)
+        image, pyramid = job[0], job[0].open(search.lattice.finest_view)
         return windows.encode(image, pyramid, false_alarms(search, image, pyramid, job[1], most))
 
     return (yield from windows.add("Seeking false alarms", stream_threads(mine, jobs), len(jobs)))

@@ -71,19 +71,12 @@ class ImageSettings(ReadingSettings, _Scaling):
         return Picture(resized(image.pixels, *size), (image.width, image.height))
 
 
-class Picture:
-    """uint8 pixels, (height, width) or (height, width, RGB), and what was derived from them."""
+class Deriving:
+    """Keeps what is derived from it."""
 
-    def __init__(self, pixels: np.ndarray, original_size: tuple[int, int] | None = None) -> None:
-        self.pixels = np.require(pixels, requirements=["C", "W"])
-        self.height, self.width = pixels.shape[:2]
-        self.original_size = original_size or (self.width, self.height)
+    def __init__(self) -> None:
         self._derived: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy derives its own results."""
-        return Picture, (self.pixels, self.original_size)
 
     def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Lets detectors, descriptors and threads share a result, such as a scale space."""
@@ -92,6 +85,20 @@ class Picture:
                 if key not in self._derived:
                     self._derived[key] = compute()
         return self._derived[key]
+
+
+class Picture(Deriving):
+    """uint8 pixels, (height, width) or (height, width, RGB), and what was derived from them."""
+
+    def __init__(self, pixels: np.ndarray, original_size: tuple[int, int] | None = None) -> None:
+        super().__init__()
+        self.pixels = np.require(pixels, requirements=["C", "W"])
+        self.height, self.width = pixels.shape[:2]
+        self.original_size = original_size or (self.width, self.height)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy derives its own results."""
+        return Picture, (self.pixels, self.original_size)
 
     @property
     def grey(self) -> np.ndarray:
