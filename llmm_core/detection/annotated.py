@@ -35,6 +35,8 @@ _CONTINUATIONS = cv2.BORDER_REFLECT, cv2.BORDER_REPLICATE, cv2.BORDER_WRAP
 _ROWS_A_SHEET, _SIZES_A_ROW = 5, 8
 #: A background crop this many times the objects' size is an image by itself.
 _WHOLE_IMAGE = 2.5
+#: The most tokens of a network across a crop.
+_MOST_TOKENS = 9
 
 #: Files, and where on a sheet each is drawn.
 _Page: TypeAlias = list[tuple[Source, Box]]
@@ -94,6 +96,11 @@ def annotated_images(
     size = max(detection_of(settings).smallest) / A_LITTLE_UNDER
     usual = float(np.median(sizes(as_array(objects_of(data))))) if objects_of(data) else size
     drawn = min(max(usual, settings.image.size), _MOST_DETAIL * settings.image.size)
+    largest = size
+    for backbone in filter(None, (feature.descriptor.backbone for feature in settings.features)):
+        # Objects in photographs span few tokens or many, so sheets differ in their measure.
+        largest = _MOST_TOKENS * detection_of(settings).token_side
+        drawn = max(drawn, min(usual, _MOST_TOKENS * backbone.stride))
     images = []
     for fold in np.unique(folds).tolist():
         crops, pages = [], []
@@ -103,9 +110,10 @@ def annotated_images(
                 pages.append([(sample.source, _scaled(_whole(sample), min(1, drawn / usual)))])
             else:
                 crops.append(sample)
-        images += [
-            _sheet(page, fold, reading, cache, drawn, size) for page in pages + _pages(crops, drawn)
-        ]
+        images += [_sheet(page, fold, reading, cache, drawn, size) for page in pages]
+        for page in _pages(crops, drawn):
+            own = size * (largest / size) ** random.random() if largest > size else size
+            images.append(_sheet(page, fold, reading, cache, drawn, own))
     return images
 
 

@@ -88,7 +88,8 @@ class TokenMap(Deriving):
         first = np.maximum(np.array([left, top]) - _CONTEXT, 0)
         counts = np.minimum(np.array([right, bottom]) + _CONTEXT, self._grid) - first
         stride = self._descriptor.backbone.stride
-        pixels = pyramid.view(*first * self._sides, tuple(self._sides / stride), *counts * stride)
+        (x, y), (width, height) = first * self._sides, counts * stride
+        pixels = pyramid.view(x, y, tuple(self._sides / stride), width, height)
         tokens = _tokens_of(pixels, self._descriptor, pyramid)[top - first[1] :, left - first[0] :]
         self._tokens[top:bottom, left:right] = tokens[: bottom - top, : right - left]
 

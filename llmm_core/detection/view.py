@@ -36,7 +36,8 @@ class View:
     def picture(self) -> Picture:
         if self._picture is None:
             views = [
-                self.pyramid.view(*own, self.width, self.height) for own in self.parts.tolist()
+                self.pyramid.view(left, top, scale, self.width, self.height)
+                for left, top, scale in self.parts.tolist()
             ]
             sheet = self.alter(np.stack(views)) if self.alter else views
             self._picture = Picture(np.concatenate(sheet))
