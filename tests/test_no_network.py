@@ -37,7 +37,7 @@ for name, data, image, changes in json.loads(sys.argv[2]):
     llmm_core.train(data, name, changes).save("model.llmm")
     began = began or time.monotonic()
     model = llmm_core.load("model.llmm")
-    llmm_core.detect(model, image) if name == "detector" else model.explain(image)
+    llmm_core.detect(model, image) if name.endswith("detector") else model.explain(image)
 listen = float(sys.argv[3]) if "onnxruntime" in sys.modules else 0
 proxy.settimeout(max(0.1, began + listen - time.monotonic()))
 try:
@@ -64,12 +64,13 @@ def test_no_preset_uses_the_network_or_leaves_an_id(tmp_path, shapes, scenes, ra
     small |= {"choose_densities": [], "choose_regularisation": []}
     image = str(shapes / "test" / "rings" / "0.png")
     runs = {name: (name, str(shapes / "test"), image, small) for name in ("deep", *presets())}
-    runs["detector"] = "detector", str(scenes / "test.csv"), image, small | {"image.size": 30}
+    for name in ("detector", "deep-detector"):
+        runs[name] = name, str(scenes / "test.csv"), image, small | {"image.size": 30}
     if weights.is_installed():
         for name, backbone in BACKBONES.items():
             random_weights(tmp_path / "weights" / name, backbone.width)
     else:
-        del runs["deep"]
+        runs = {name: run for name, run in runs.items() if not name.startswith("deep")}
     (home := tmp_path / "home").mkdir()
     # Few variables are passed on: onnxruntime keeps quiet by itself if one says that this is CI.
     passed = ("PATH", "PYTHON", "NUMBA_", "LD_")

@@ -160,7 +160,7 @@ def test_blank_and_odd_images_hold_nothing(detector, shape):
 def test_bad_input_is_named(detector, tmp_path):
     with pytest.raises(InputError, match=r"gone\.png: no such file"):
         detect(detector, tmp_path / "gone.png")
-    plain = replace(detector, settings=changed(detector.settings, {"enabled": False}))
+    plain = replace(detector, settings=changed(detector.settings, {"task": "classifier"}))
     with pytest.raises(InputError, match="preset 'detector'"):
         detect(plain, np.zeros((50, 50), "u1"))
     with pytest.raises(InputError, match="smallest"):
