@@ -12,6 +12,7 @@ import numpy as np
 from llmm_core.cache import Arrays, content_digest, stage_key
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.features.descriptors import Dinov2
+from llmm_core.features.detectors import TilePoints
 from llmm_core.features.picture import Deriving, Picture
 
 #: A token of one level is this many times as wide as one of the level before.
@@ -104,9 +105,12 @@ def _neighbours(places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]
 
 
 def _tokens_of(pixels: np.ndarray, descriptor: Dinov2, pyramid: Pyramid) -> np.ndarray:
+    """(rows, columns, width), for pixels that are whole tiles."""
+
     def compute() -> Arrays:
-        colour = Picture(pixels).colour
-        return {"tiles": descriptor.backbone.tokens(colour, descriptor.sha256).tiles}
+        picture, stride = Picture(pixels), descriptor.backbone.stride
+        tokens = descriptor.describe(picture, TilePoints().find(picture, stride), stride)
+        return {"tiles": tokens.reshape(picture.height // stride, picture.width // stride, -1)}
 
     if pyramid.cache is None:
         return compute()["tiles"]
