@@ -7,7 +7,7 @@ from pathlib import Path
 from timing import data_folder, print_table, run_timed
 
 from llmm_core import open_data
-from llmm_core.data.readers.tables import write_table
+from llmm_core.data.writers.table import write_table
 
 
 def seconds(table, scratch):

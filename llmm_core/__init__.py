@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from llmm_core.classifier.overlay import overlay as overlay
     from llmm_core.classifier.overrides import changed as changed
     from llmm_core.classifier.preparation import prepare as prepare
+    from llmm_core.data.choices import AmbiguousDataError as AmbiguousDataError
+    from llmm_core.data.choices import ReadingOptions as ReadingOptions
     from llmm_core.data.opening import open_data as open_data
     from llmm_core.data.readers.arrays import labelled_images as labelled_images
     from llmm_core.detection.detector import ObjectDetector as ObjectDetector
@@ -37,12 +39,14 @@ if TYPE_CHECKING:
     from llmm_core.training.step import Step as Step
 
 _HOMES = {
+    "AmbiguousDataError": "data.choices",
     "BagClassifier": "experiments.estimators",
     "Cache": "cache",
     "Classifier": "classifier.classifier",
     "ImageClassifier": "experiments.estimators",
     "InputError": "errors",
     "ObjectDetector": "detection.detector",
+    "ReadingOptions": "data.choices",
     "Settings": "task.settings",
     "Step": "training.step",
     "changed": "classifier.overrides",

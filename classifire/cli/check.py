@@ -1,10 +1,23 @@
 """classifire check"""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from classifire.cli.console import print_json, print_table, say
-from classifire.cli.options import Data, GroupBySubfolder, Json, TestData, open_splits
+from classifire.cli.options import (
+    DEFAULT_READING,
+    Data,
+    DataOptions,
+    Force,
+    Json,
+    TestData,
+    open_splits,
+)
+from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
+from llmm_core.wording import counted
 
 if TYPE_CHECKING:
     from llmm_core.data.audit.check import Report
@@ -17,14 +30,22 @@ def check(
     /,
     *,
     test: TestData = None,
-    group_by_subfolder: GroupBySubfolder = False,
+    out: Annotated[
+        Path | None, Parameter(help="Write the data, as it was read, to this CSV file.")
+    ] = None,
     json: Json = False,
+    force: Force = False,
+    reading: DataOptions = DEFAULT_READING,
 ) -> None:
-    """Look for unreadable files, duplicates and shortcuts in data."""
+    """Show how data is read, and look for unreadable files, duplicates and shortcuts."""
+    check_outputs(out, force=force, inputs=(data, test))
     from llmm_core.cache import Cache
     from llmm_core.data.audit.check import check as check_splits
+    from llmm_core.data.writers.table import write_reading
 
-    report = run(check_splits(open_splits(data, test, group_by_subfolder), Cache()))
+    report = run(check_splits(open_splits(data, test, reading), Cache()))
+    if out:
+        write_reading(report.splits, out)
     if json:
         print_json(report.as_json())
     else:
@@ -32,9 +53,13 @@ def check(
 
 
 def _print(report: "Report") -> None:
-    say(
-        f"{report.images:,} readable images, {len(report.classes)} {report.splits.train.labelling}."
-    )
+    train = report.splits.train
+    labels = "labels of boxes" if train.has_boxes else train.labelling
+    say(f"{report.images:,} readable images, {len(report.classes)} {labels}.")
+    if train.reading:
+        say(f"Read as {train.reading.title}.")
+    if unlabelled := len(report.splits.unlabelled):
+        say(f"Without a label: {counted(unlabelled, 'image')}.")
     say()
     splits = report.counts
     rows = ([name, *(f"{c.get(name, 0):,}" for c in splits.values())] for name in report.classes)

@@ -7,11 +7,12 @@ from cyclopts import Parameter, validators
 from classifire.cli.console import print_json, say
 from classifire.cli.figures import print_evaluation, tell_doubts
 from classifire.cli.options import (
+    DEFAULT_READING,
     DEFAULT_SETTINGS,
     DEFAULT_WORKERS,
     Data,
+    DataOptions,
     Force,
-    GroupBySubfolder,
     Json,
     Report,
     SettingsOptions,
@@ -34,10 +35,10 @@ def crossval(
             validator=validators.Number(gte=2),
         ),
     ] = 5,
-    group_by_subfolder: GroupBySubfolder = False,
     report: Report = None,
     json: Json = False,
     force: Force = False,
+    reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
     workers: WorkerOptions = DEFAULT_WORKERS,
 ) -> None:
@@ -45,7 +46,7 @@ def crossval(
     check_outputs(report, force=force, inputs=(data, options.settings))
     from llmm_core.experiments.crossval import cross_validate
 
-    settings, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
+    settings, splits = options.resolve(), open_splits(data, None, reading)
     result = run(cross_validate(splits, settings, folds, workers=workers.resolve()))
     if report:
         from llmm_core.experiments.report import write_report

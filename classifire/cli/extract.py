@@ -9,7 +9,15 @@ from cyclopts import Parameter
 from classifire.cli.console import say, warn
 from classifire.cli.errors import UsageError
 from classifire.cli.figures import tell_doubts
-from classifire.cli.options import DEFAULT_SETTINGS, Data, Force, SettingsOptions, open_splits
+from classifire.cli.options import (
+    DEFAULT_READING,
+    DEFAULT_SETTINGS,
+    Data,
+    DataOptions,
+    Force,
+    SettingsOptions,
+    open_splits,
+)
 from classifire.cli.progress import run
 
 
@@ -80,6 +88,7 @@ def extract(
     beside: Annotated[bool, _flag("Write the features beside the images, as FIRE does.")] = False,
     force: Force = False,
     flags: FeatureFlags = _NO_FLAGS,
+    reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
     """Write FIRE feature files, PCA files and lists for lflmm. The preset is thesis-baseline."""
@@ -88,7 +97,7 @@ def extract(
 
     options = replace(options, set=(*flags.assignments(), *options.set))
     settings = options.resolve(preset("thesis-baseline"))
-    splits = open_splits(data, test, group_by_subfolder=False)
+    splits = open_splits(data, test, reading)
     layout = run(export(splits, settings, out, suffix, load_pca, beside=beside, force=force))
     for part in layout.parts.values():
         tell_doubts(part.data.rejected)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from classifire.cli.console import warn_about
+from llmm_core.data.choices import ReadingOptions
 from llmm_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from llmm_core.task.settings import Settings
 
 Data = Annotated[
-    Path, Parameter(help="A folder of class folders, a CSV, a FIRE list or a VOC folder.")
+    Path,
+    Parameter(help="Class folders, a table, or YOLO, COCO, VOC or LabelMe data; also as a zip."),
 ]
 ModelFile = Annotated[Path, Parameter(help="A model that 'train' has saved.")]
 Paths = Annotated[Path, Parameter(help="Image files, or folders to search with their subfolders.")]
@@ -35,9 +37,8 @@ SortInto = Annotated[
     Path | None, Parameter(help="Copy the images into a folder for each label, inside this one.")
 ]
 Report = Annotated[Path | None, Parameter(help="Write the results as one HTML file.")]
-GroupBySubfolder = Annotated[
-    bool, Parameter(help="Keep each folder below a class folder on one side of every split.")
-]
+DataOptions = Annotated[ReadingOptions, Parameter(name="*", group="Reading DATA")]
+DEFAULT_READING = ReadingOptions()
 
 
 @Parameter(name="*", group="Settings")
@@ -100,15 +101,15 @@ def expanded(paths: Iterable[Path]) -> list[Path]:
     return found
 
 
-def open_splits(data: Path, test: Path | None, group_by_subfolder: bool) -> "Splits":
+def open_splits(data: Path, test: Path | None, reading: ReadingOptions) -> "Splits":
     """DATA, with `--test` in the place of its own test split."""
     from llmm_core.data.opening import open_data, open_test_data
 
-    splits = open_data(data, group_by_subfolder=group_by_subfolder)
-    if group_by_subfolder and not any(sample.group for sample in splits.train.samples):
+    splits = open_data(data, reading)
+    if reading.group_by_subfolder and not any(sample.group for sample in splits.train.samples):
         raise InputError(
             f"{data}: has no folders below class folders to group by; a CSV takes a column 'group'"
         )
     if test is None:
         return splits
-    return replace(splits, test=open_test_data(test, group_by_subfolder=group_by_subfolder))
+    return replace(splits, test=open_test_data(test, like=splits.train))

@@ -8,11 +8,12 @@ from classifire.cli.console import file_output, print_json, warn
 from classifire.cli.errors import UsageError
 from classifire.cli.figures import row_json, row_text, tell_doubts
 from classifire.cli.options import (
+    DEFAULT_READING,
     DEFAULT_SETTINGS,
     DEFAULT_WORKERS,
     Data,
+    DataOptions,
     Force,
-    GroupBySubfolder,
     Json,
     Resume,
     SettingsOptions,
@@ -39,9 +40,9 @@ def sweep(
     out: Table = None,
     resume: Resume = False,
     test: TestData = None,
-    group_by_subfolder: GroupBySubfolder = False,
     json: Json = False,
     force: Force = False,
+    reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
     workers: WorkerOptions = DEFAULT_WORKERS,
 ) -> None:
@@ -57,7 +58,7 @@ def sweep(
     from llmm_core.experiments.sweep_table import as_csv
 
     base, variations = options.resolve(final=False), parse_variations(vary)
-    splits = open_splits(data, test, group_by_subfolder)
+    splits = open_splits(data, test, reading)
     result = run(
         sweep_settings(
             splits, base, variations, table=out, resume=resume, workers=workers.resolve()

@@ -8,10 +8,11 @@ from cyclopts import Parameter
 from classifire.cli.console import print_json, say
 from classifire.cli.figures import print_evaluation, tell_doubts
 from classifire.cli.options import (
+    DEFAULT_READING,
     DEFAULT_SETTINGS,
     Data,
+    DataOptions,
     Force,
-    GroupBySubfolder,
     Json,
     Report,
     SettingsOptions,
@@ -34,13 +35,13 @@ def train(
     hold_out: Annotated[
         bool, Parameter(help="Without test data, keep a seeded fifth of the images to test on.")
     ] = False,
-    group_by_subfolder: GroupBySubfolder = False,
     start: Annotated[
         Path | None, Parameter(help="Go on from this model, by default with its settings.")
     ] = None,
     report: Report = None,
     json: Json = False,
     force: Force = False,
+    reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
     """Learn from labelled images and save a model."""
@@ -51,7 +52,7 @@ def train(
 
     earlier = load(start) if start else None
     settings = options.resolve(earlier.settings if earlier else None)
-    splits = open_splits(data, test, group_by_subfolder)
+    splits = open_splits(data, test, reading)
     fitted = run(fit(splits, settings, start=earlier, hold_out=hold_out, compare=True))
     fitted.predictor.save(out)
     if report:

@@ -8,10 +8,11 @@ from cyclopts import Parameter, validators
 from classifire.cli.console import print_json, warn
 from classifire.cli.figures import row_json, row_text, tell_doubts
 from classifire.cli.options import (
+    DEFAULT_READING,
     DEFAULT_SETTINGS,
     Data,
+    DataOptions,
     Force,
-    GroupBySubfolder,
     Json,
     SettingsOptions,
     open_splits,
@@ -33,9 +34,9 @@ def tune(
         Path | None, Parameter(help="The best settings, as TOML. By default, standard output.")
     ] = None,
     model: Annotated[Path | None, Parameter(help="Also save the best model here.")] = None,
-    group_by_subfolder: GroupBySubfolder = False,
     json: Json = False,
     force: Force = False,
+    reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
     """Search for better settings within a time budget, on validation images alone."""
@@ -49,7 +50,7 @@ def tune(
         if isinstance(progress, Tried):
             warn(row_text(progress.row))
 
-    base, splits = options.resolve(), open_splits(data, None, group_by_subfolder)
+    base, splits = options.resolve(), open_splits(data, None, reading)
     result = run(tune_settings(splits, base, seconds), tell)
     if out or not json:
         write_settings(result.best.settings, out)

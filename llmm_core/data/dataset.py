@@ -12,6 +12,7 @@ from llmm_core.data.images.exif import Shot
 from llmm_core.data.images.ranges import Range
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.stacks import Layout
+from llmm_core.data.reading import Reading
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
 
@@ -72,6 +73,8 @@ class Sample:
     group: str | None = None
     boxes: tuple[Box, ...] = ()
     facts: Facts | None = None
+    #: The (width, height) that its annotation states, until `scan` has fitted the boxes to it.
+    stated_size: tuple[float, float] | None = field(default=None, compare=False, repr=False)
 
     @property
     def file(self) -> Path:
@@ -140,6 +143,8 @@ class Dataset:
     rejected: tuple[Rejected, ...] = ()
     #: The folder or list that it was read from, for messages.
     origin: Path | None = None
+    #: How the files at `origin` were understood.
+    reading: Reading | None = field(default=None, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -169,6 +174,16 @@ class Dataset:
     @property
     def has_boxes(self) -> bool:
         return any(sample.boxes for sample in self.samples)
+
+    @property
+    def kind(self) -> str:
+        """What its labels are, as users are told: classes, tags or boxes."""
+        return "boxes" if self.has_boxes else self.labelling
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What its reader assumed and passed over."""
+        return self.reading.warnings if self.reading else ()
 
     def subset(self, rows: Iterable[int]) -> "Dataset":
         return replace(self, samples=tuple(self.samples[row] for row in rows))
@@ -231,3 +246,22 @@ class Splits:
     @property
     def rejected(self) -> tuple[Rejected, ...]:
         return tuple(dict.fromkeys(each for part in self.parts.values() for each in part.rejected))
+
+    @property
+    def reading(self) -> Reading | None:
+        """The format, what was assumed and what was passed over, if it was read from files."""
+        return self.train.reading
+
+    @property
+    def unlabelled(self) -> tuple[Path, ...]:
+        """The images that lie among the data without a label."""
+        readings = [part.reading for part in self.parts.values() if part.reading]
+        files = dict.fromkeys(file for reading in readings for file in reading.unlabelled)
+        for part in self.parts.values() if files else ():
+            for sample in part.samples:
+                files.pop(sample.source, None)  # type: ignore[arg-type]
+        return tuple(files)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(line for part in self.parts.values() for line in part.warnings))

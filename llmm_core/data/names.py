@@ -12,6 +12,15 @@ _ROLE = re.compile(
     r"|(?P<test>test(?:ing)?))(?:[ _-]?(?:set|data|dataset|images))?",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
+_UNLABELLED = re.compile(
+    r"(un|not?)labell?(ed|s)?|unsorted|unclassified|to(be)?(predict|classif|label|sort)[a-z]*"
+)
+#: Words for folders that say what kind of file is inside, and nothing of what it shows.
+_CONTAINER = re.compile(
+    r"(jpe?g|png)?(images?|imgs?|photos|pictures)|data(set)?|files|labels?|ann(s|otations?)?"
+    r"|xmls?|jsons?|txts?"
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ", "'")
 _NOT_IN_FOLDERS = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
@@ -21,6 +30,11 @@ _FOLDER_BYTES = 120
 def class_name(text: str) -> str:
     """One spelling for a name, whichever system wrote its accents."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def typed_name(text: str) -> str:
+    """`class_name` of a name that was typed or pasted, where a no-break space is a space."""
+    return class_name(re.sub(r"[^\S\t\r\n]", " ", text))
 
 
 def plain_name(text: str) -> str:
@@ -40,6 +54,32 @@ def role_of(name: str) -> Role | None:
     if not match:
         return None
     return "train" if match["train"] else "test" if match["test"] else "validation"
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, without numbers: `segTrain_2017` has `seg` and `train`."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def role_in(name: str) -> Role | None:
+    """The one role among the words of a name such as `seg_train` or `val2017`."""
+    roles = {role for word in words_of(name) if (role := role_of(word))}
+    return role_of(name) or (roles.pop() if len(roles) == 1 else None)
+
+
+def says_unlabelled(name: str) -> bool:
+    words = [word for word in words_of(name) if not _CONTAINER.fullmatch(word) or "label" in word]
+    return bool(_UNLABELLED.fullmatch("".join(words)))
+
+
+def is_container(name: str) -> bool:
+    """Whether a folder's name is such as `images` or `Annotations`."""
+    return bool(_CONTAINER.fullmatch(name.lower()))
+
+
+def spreadsheet_bytes(text: str) -> bytes:
+    """A CSV in UTF-8. Without a byte-order mark, Excel garbles whatever is not ASCII."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="backslashreplace")
 
 
 def spreadsheet_text(text: str) -> str:

@@ -1,118 +1,126 @@
-"""Opening labelled images in whichever layout they are. No pixels are read."""
+"""Opening labelled images in whichever format they are. No photo is decoded."""
 
 import os
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from llmm_core.data.choices import ReadingOptions
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_file
 from llmm_core.data.names import Role
-from llmm_core.data.readers.fire_list import is_fire_list, read_fire_data
-from llmm_core.data.readers.folders import read_folders
-from llmm_core.data.readers.tables import read_table
-from llmm_core.data.readers.text import read_text
-from llmm_core.data.readers.voc import (
-    image_set_root,
-    read_voc,
-    read_voc_splits,
-    voc_root,
-    voc_splits,
-)
+from llmm_core.data.readers.accounting import account_for_the_rest
+from llmm_core.data.readers.archives import unpacked
+from llmm_core.data.readers.formats import format_of_file, heeded_in, read_folder
+from llmm_core.data.readers.gathering import Request
+from llmm_core.data.readers.inventory import Inventory
+from llmm_core.data.reading import PassedOver
 from llmm_core.errors import InputError
 
 _TRAIN_IN_NAME = re.compile(r"(?<![a-z])train(ing|val)?(?![a-z])", re.IGNORECASE)
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".7z", ".rar")
+_OTHER_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".7z", ".rar")
+#: These say where the training data lies, and so nothing of test data elsewhere.
+_OF_ONE_PLACE = ("format", "annotations", "class_level", "sheet", "image_folder")
+_NO_OPTIONS = ReadingOptions()
 
 
 def open_data(
-    path: Path | str, *, group_by_subfolder: bool = False, find_test: bool = False
+    path: Path | str,
+    options: ReadingOptions = _NO_OPTIONS,
+    *,
+    find_test: bool = False,
+    **choices: Any,
 ) -> Splits:
-    """Open labelled images. No pixel is read yet.
+    """Open labelled images. No photo is decoded yet.
 
     Parameters:
-        path: A folder of class folders, a CSV, a FIRE list, a VOC folder or one of its image sets.
-        group_by_subfolder: Whether each folder below a class folder is a group of images, which
-            stays on one side of every split.
+        path: A folder or zip in any format, a table, a COCO file, a data.yaml, a FIRE list, or an
+            image set of a VOC folder.
+        options: Choices about how it is read.
         find_test: Whether `X-test.csv` is opened too when `X-train.csv` is given.
+        choices: Fields of `ReadingOptions`, such as `group_by_subfolder` or `label_column`.
 
     Returns:
         The `train`, `validation` and `test` images. The last two are None if there are none.
+        Its `reading` tells the format, what was assumed and what was passed over.
 
     Raises:
-        InputError: If the data cannot be read, or has no image to train on.
+        InputError: If the data cannot be read, or has no image to train on. If it has several
+            plausible readings, this is an `AmbiguousDataError`, which names the choices.
 
     >>> data = open_data("photos")
     >>> data.train.classes, len(data.train), len(data.test)
     (('crosses', 'rings', 'stripes'), 45, 15)
+    >>> data.reading.format, data.reading.passed_over
+    ('folders', ())
     """
     path = Path(path)
-    parts = _read(path, group_by_subfolder)
+    parts = _read(path, replace(options, **choices))
     if "train" not in parts:
         raise InputError(f"{path}: has only {' and '.join(parts)} images, and none to train on")
-    if find_test and "test" not in parts and (beside := _test_beside(path)):
-        parts["test"] = open_test_data(beside)
-    return Splits(parts["train"], parts.get("validation"), parts.get("test"))
+    splits = Splits(parts["train"], parts.get("validation"), parts.get("test"))
+    if find_test and not splits.test and (beside := _test_beside(path)):
+        try:
+            return replace(splits, test=open_test_data(beside, like=splits.train))
+        except InputError as error:
+            return replace(splits, train=_passing_over(splits.train, beside, error))
+    return splits
 
 
-def open_test_data(path: Path | str, *, group_by_subfolder: bool = False) -> Dataset:
-    """The test split of the data at `path`, or all of it if it has none."""
-    parts = _read(Path(path), group_by_subfolder)
-    return parts.get("test") or Dataset.joined(*parts.values())
+def open_test_data(path: Path | str, like: Dataset | None = None) -> Dataset:
+    """The test split of the data at `path`, or all of it if it has none.
+
+    It is read as the training data `like` was, as far as that applies.
+    """
+    options = _NO_OPTIONS
+    if like and like.reading:
+        options = replace(like.reading.options, **dict.fromkeys(_OF_ONE_PLACE))  # type: ignore[arg-type]
+        if like.reading.taken("tags_by") in ("none", "comma", "space", "bar"):
+            options = replace(options, tags_by=like.reading.taken("tags_by"))
+    parts = _read(Path(path), options, like.classes if like else (), lenient=True)
+    test = parts.get("test") or Dataset.joined(*parts.values())
+    return test.labelled_as("tags") if like and like.labelling == "tags" else test
 
 
-def open_to_measure(path: Path | str) -> Splits | Dataset:
-    """The images to measure a model on, as the test split if there are training images too."""
-    parts = _read(Path(path), False)
+def open_to_measure(
+    path: Path | str, options: ReadingOptions = _NO_OPTIONS, classes: Collection[str] = ()
+) -> Splits | Dataset:
+    """The images to measure a model of `classes` on, as the test split if there are others too."""
+    parts = _read(Path(path), options, classes)
     if "train" in parts and "test" in parts:
         return Splits(parts["train"], test=parts["test"])
     return parts.get("test") or Dataset.joined(*parts.values())
 
 
-def _read(path: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
+def _read(
+    path: Path, options: ReadingOptions, known: Collection[str] | None = None, lenient: bool = False
+) -> dict[Role, Dataset]:
+    """If `lenient`, the `options` hold only where the data's format heeds them."""
+    if is_file(path) and path.suffix.lower() == ".zip":
+        path = unpacked(path)
     if os.path.isdir(path):  # noqa: PTH112
-        return _read_folder(path, group_by_subfolder)
+        inventory = Inventory(path)
+        options = heeded_in(inventory, options) if lenient else options
+        format, gathering = read_folder(Request(path, inventory, options, known=known))
+        account_for_the_rest(gathering)
+        return gathering.datasets(format)
+    _refuse_other_files(path)
+    format, root = format_of_file(path, _NO_OPTIONS if lenient else options)
+    return format.read(Request(path, Inventory(root), options, [path], known)).datasets(format)
+
+
+def _refuse_other_files(path: Path) -> None:
     if not is_file(path):
         raise InputError(f"{path}: no such file or folder")
     name = path.name.lower()
     if name.endswith(tuple(IMAGE_SUFFIXES)):
         raise InputError(f"{path}: is one image; give a folder of class folders, or a CSV")
-    if name.endswith(_WORKBOOKS):
-        raise InputError(f"{path}: is a workbook; save its sheet as 'CSV UTF-8'")
-    if name.endswith(_ARCHIVES):
-        raise InputError(f"{path}: is an archive; unpack it first")
-    if root := image_set_root(path):
-        return read_voc(root, path)
-    text = read_text(path)
-    return read_fire_data(path) if is_fire_list(text) else read_table(path, text)
-
-
-def _read_folder(folder: Path, group_by_subfolder: bool) -> dict[Role, Dataset]:
-    if root := voc_root(folder):
-        return read_voc(root)
-    if roots := voc_splits(folder):
-        return read_voc_splits(folder, roots)
-    table = _table_in(folder)
-    try:
-        parts = read_folders(folder, group_by_subfolder)
-        if not table or any(len(part.classes) > 1 for part in parts.values()):
-            return parts
-    except InputError:
-        if not table:
-            raise
-    parts = read_table(table, read_text(table))
-    if "test" not in parts and (beside := _test_beside(table)):
-        parts["test"] = open_test_data(beside)
-    return parts
-
-
-def _table_in(folder: Path) -> Path | None:
-    """The table that has the labels, if the folders turn out not to be classes."""
-    tables = [table for table in folder.glob("*.[cC][sS][vV]") if table.name[0] != "."]
-    for telling in (_TRAIN_IN_NAME, re.compile("label|box|tag", re.IGNORECASE)):
-        if len(named := [table for table in tables if telling.search(table.stem)]) == 1:
-            return named[0]
-    return None
+    if name.endswith(".numbers"):
+        raise InputError(f"{path}: is a Numbers workbook; export it to Excel or CSV")
+    if name.endswith(_OTHER_ARCHIVES):
+        raise InputError(f"{path}: is an archive other than zip; unpack it first")
 
 
 def _test_beside(path: Path) -> Path | None:
@@ -122,3 +130,12 @@ def _test_beside(path: Path) -> Path | None:
     before, after = path.name[: matches[-1].start()], path.name[matches[-1].end() :]
     words = ("test", "Test", "TEST", "testing", "Testing")
     return next(filter(is_file, (path.with_name(before + word + after) for word in words)), None)
+
+
+def _passing_over(train: Dataset, file: Path, error: InputError) -> Dataset:
+    """A competition's test.csv has no labels."""
+    entry = PassedOver(file.name, str(error).removeprefix(f"{file}: "))
+    reading = train.reading and replace(
+        train.reading, passed_over=(*train.reading.passed_over, entry)
+    )
+    return replace(train, reading=reading)

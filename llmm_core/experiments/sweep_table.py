@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from llmm_core.atomic import replacing
-from llmm_core.data.names import spreadsheet_text
+from llmm_core.data.names import spreadsheet_bytes, spreadsheet_text
 from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 from llmm_core.experiments.rows import SPLITS, Row, ranked
@@ -42,7 +42,7 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 def save_rows(path: Path, rows: Sequence[Row]) -> None:
     with replacing(path) as file:
-        file.write(as_csv(rows).encode(errors="backslashreplace"))
+        file.write(spreadsheet_bytes(as_csv(rows)))
 
 
 def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:

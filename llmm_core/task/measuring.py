@@ -19,7 +19,8 @@ def evaluating(
     A model holds no pictures, so it finds altered copies of its training images only if `data`
     has those beside its test images.
     """
-    data = open_to_measure(data) if isinstance(data, Path | str) else data
+    if isinstance(data, Path | str):
+        data = open_to_measure(data, classes=predictor.classes)
     seen = predictor.learned
     if isinstance(data, Splits) and data.test:
         store = store or FeatureStore()

@@ -13,7 +13,7 @@ from classifire.workspace.project.annotation import without_pending
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.own_files import as_file, keep
 from llmm_core.data.dataset import Splits
-from llmm_core.data.readers.tables import write_table
+from llmm_core.data.writers.table import write_table
 from llmm_core.settings_text import as_assignments
 from llmm_core.task.settings import Settings
 

@@ -64,11 +64,13 @@ class Report:
     warnings: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
+        train, unlabelled = self.splits.train, len(self.splits.unlabelled)
         return {
             "images": self.images,
             "task": self.splits.train.labelling,
             "classes": self.classes,
-            "splits": self.counts,
+            "splits": self.counts | ({"unlabelled": unlabelled} if unlabelled else {}),
+            "reading": train.reading and {"labels": train.kind, **train.reading.as_json()},
             "rejected": [entry.as_json() for entry in self.rejected],
             "duplicates": [[str(file) for file in group.files] for group in self.duplicates],
             "duplicate_kinds": [group.kind for group in self.duplicates],
@@ -104,8 +106,12 @@ def check(
 
 
 def data_warnings(splits: Splits, copies: Copies) -> list[str]:
-    """The leaks and shortcuts of scanned data. `copies` are those of all its parts in a row."""
+    """The assumptions, leaks and shortcuts of scanned data.
+
+    `copies` are those of all its parts in a row.
+    """
     return [
+        *splits.warnings,
         *_leak_warnings(splits.parts, _duplicates(splits, copies), copies),
         *shortcut_warnings(_everything(splits)),
     ]

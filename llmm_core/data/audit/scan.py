@@ -30,7 +30,7 @@ from llmm_core.data.images.source import (
     contents_of,
 )
 from llmm_core.data.images.stacks import Layout
-from llmm_core.data.readers.gathering import without_bad_boxes
+from llmm_core.data.readers.boxes import BoxFitter
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
@@ -52,7 +52,7 @@ def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
         cache.trim()
     seen = dict(zip(files, found, strict=True))
     samples: list[Sample] = []
-    rejected = list(dataset.rejected)
+    rejected, fitter = list(dataset.rejected), BoxFitter()
     for sample in dataset.samples:
         facts = sample.facts or seen[sample.source]
         if isinstance(facts, Rejected):
@@ -60,11 +60,11 @@ def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
             continue
         sample = replace(sample, facts=facts)
         if sample.boxes:
-            checked, faults = without_bad_boxes(sample)
-            sample = checked if faults else sample
+            sample, faults = fitter.fitted(sample)
             rejected += faults
         samples.append(sample)
-    return replace(dataset, samples=tuple(samples), rejected=tuple(rejected))
+    reading = fitter.told_in(dataset.reading)
+    return replace(dataset, samples=tuple(samples), rejected=tuple(rejected), reading=reading)
 
 
 def scan_splits(splits: Splits, cache: Cache) -> Work[Splits]:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 from pathlib import Path
+from typing import NamedTuple
 
 from llmm_core.data.images.formats import START_BYTES, starts_like_a_picture, unsupported_by_name
 from llmm_core.errors import InputError
@@ -47,7 +48,25 @@ def batch_images(
         raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found")
 
 
+class Listing(NamedTuple):
+    """The names of the files in one folder, in order."""
+
+    folder: Path
+    images: list[str]
+    others: list[str]
+    has_folders: bool = False
+    is_closed: bool = False
+
+
 def _below(root: Path) -> Iterator[Path]:
+    for listing in walk(root):
+        if listing.is_closed:
+            yield listing.folder
+        yield from (listing.folder / name for name in listing.images)
+
+
+def walk(root: Path) -> Iterator[Listing]:
+    """`root` and each folder below it, by name, without hidden files and systems' clutter."""
     top = root.resolve()
     followed: set[Path] = set()
     # Each folder waits with the real places of those above it: a link to one of them is a loop.
@@ -57,24 +76,36 @@ def _below(root: Path) -> Iterator[Path]:
         place = folder.resolve()
         if place in above:
             continue
-        try:
-            with os.scandir(folder) as entries:
-                names = sorted((e.name, _is_folder(e)) for e in entries if not _is_clutter(e.name))
-        except OSError:
-            yield folder
-            continue
-        has_images = False
-        for file in filter(_is_image, (folder / name for name, inner in names if not inner)):
-            has_images = True
-            yield file
-        for subfolder in (folder / name for name, inner in reversed(names) if inner):
+        listing, subfolders = list_folder(folder)
+        yield listing
+        for subfolder in reversed(subfolders):
             if subfolder.is_symlink():
                 # Among images, a link to elsewhere in the data would lend its images a wrong class.
-                stray = has_images and subfolder.resolve().is_relative_to(top)
+                stray = listing.images and subfolder.resolve().is_relative_to(top)
                 if stray or place / subfolder.name in followed:
                     continue
                 followed.add(place / subfolder.name)
             waiting.append((subfolder, above | {place}))
+
+
+def list_folder(folder: Path) -> tuple[Listing, list[Path]]:
+    """The files of one folder, and its subfolders."""
+    files: list[str] = []
+    inner: list[str] = []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                (inner if _is_folder(entry) else files).append(entry.name)
+    except (OSError, ValueError):
+        return Listing(folder, [], [], is_closed=True), []
+    subfolders = [folder / name for name in sorted(inner) if not _is_clutter(name)]
+    listing = Listing(folder, [], [], bool(subfolders))
+    for name in sorted(files):
+        if name[0] != ".":
+            # Most names settle it, and making a path of each takes longer than the listing.
+            is_image = name[name.rfind(".") :] in IMAGE_SUFFIXES or _is_image(folder / name)
+            (listing.images if is_image else listing.others).append(name)
+    return listing, subfolders
 
 
 def _is_clutter(name: str) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from llmm_core.atomic import replacing
-from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.data.dataset import Sample
 from llmm_core.data.images.finding import listed_file
 from llmm_core.data.limits import refuse_too_many
-from llmm_core.data.names import Role
-from llmm_core.data.readers.gathering import Gathering
-from llmm_core.data.readers.text import read_text
+from llmm_core.data.names import class_name
+from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.text import read_bytes, read_text
 from llmm_core.errors import InputError
 
 MAGIC = "FIRE_filelist"
@@ -120,20 +120,29 @@ def write_fire_list(listing: FireList, path: Path) -> None:
         file.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
 
 
-def read_fire_data(path: Path) -> dict[Role, Dataset]:
+def read_fire_data(request: Request) -> Gathering:
     """The images of a list. Classes are named by their numbers; without any, tags are used."""
+    path = request.source
     listing = read_fire_list(path)
     tagged = not listing.classes and any(entry.tags for entry in listing.entries)
-    gathering = Gathering(path)
+    gathering = Gathering(request, "tags" if tagged else "classes")
     numbers = set()
     for entry in listing.entries:
         file, exists = listed_file(listing.path, entry.name)
         if exists:
             numbers.add(entry.class_number)
-            labels = sorted(set(entry.tags)) if tagged else [str(entry.class_number)]
-            gathering.add(Sample(file, tuple(labels)))
+            tags = sorted(set(map(class_name, entry.tags)))
+            gathering.add(Sample(file, tuple(tags) if tagged else (str(entry.class_number),)))
         else:
             gathering.reject(file, f"no such file ({path.name}, line {entry.line})")
-    if tagged:
-        return gathering.datasets("tags")
-    return gathering.datasets("classes", [str(number) for number in sorted(numbers)])
+    if not tagged:
+        gathering.classes = [str(number) for number in sorted(numbers)]
+    return gathering
+
+
+def _root_of(file: Path) -> Path | None:
+    start = read_bytes(file, at_most=200).decode("utf-8-sig", errors="replace")
+    return file.parent if is_fire_list(start) else None
+
+
+FIRE = Format("fire", "a FIRE list", read_fire_data, root_of=_root_of)

@@ -1,91 +1,173 @@
-"""What the readers of all layouts share: collecting samples by role into data sets."""
+"""What the readers of all formats share: what they are asked, and how they collect the answer."""
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from llmm_core.data.dataset import Box, Dataset, Labelling, Rejected, Sample
+from llmm_core.data.choices import AmbiguousDataError, Answer, Question, ReadingOptions
+from llmm_core.data.dataset import Dataset, Labelling, Rejected, Sample
+from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role
+from llmm_core.data.readers.boxes import scaled, without_bad_boxes
+from llmm_core.data.readers.headers import upright_size
+from llmm_core.data.readers.inventory import Inventory
+from llmm_core.data.reading import PassedOver, Reading
 from llmm_core.errors import InputError
 
 
-class Gathering:
-    """The samples that have been read from `source`, and what was left out."""
+@dataclass(frozen=True)
+class Request:
+    #: What the user named: a folder, or one annotation file.
+    source: Path
+    inventory: Inventory
+    options: ReadingOptions
+    #: The annotation files to read.
+    files: Sequence[Path] = ()
+    #: For images that a model is measured on: the classes that it is known to have.
+    known: Collection[str] | None = None
 
-    def __init__(self, source: Path) -> None:
-        self.source = source
-        self._samples: dict[Role, list[Sample]] = defaultdict(list)
-        self._rejected: list[tuple[Role, Rejected]] = []
-        self._count = 0
+    @property
+    def is_folder(self) -> bool:
+        return self.source == self.inventory.root
+
+
+@dataclass(frozen=True)
+class Format:
+    """One way to label images. `formats.py` lists them."""
+
+    #: As `ReadingOptions.format` calls it, and as users do.
+    name: str
+    title: str
+    read: Callable[[Request], "Gathering"]
+    #: Its annotation files in a folder.
+    find: Callable[[Inventory], Sequence[Path]] = lambda _: ()
+    #: For a file that it can open, the folder that holds the data.
+    root_of: Callable[[Path], Path | None] = lambda _: None
+    #: The fields of `ReadingOptions` that it heeds.
+    options: tuple[str, ...] = ()
+
+
+class Gathering:
+    """The samples that a reader has found, and its account of everything else."""
+
+    def __init__(self, request: Request, labelling: Labelling = "classes") -> None:
+        self.source, self.options = request.source, request.options
+        self.inventory = request.inventory
+        self.labelling = labelling
+        #: By default, the names in use, sorted.
+        self.classes: Sequence[str] | None = None
+        self.samples: dict[Role, list[Sample]] = defaultdict(list)
+        self.rejected: list[tuple[Role, Rejected]] = []
+        self.unlabelled: list[Path] = []
+        #: The annotation files that have been read, or passed over with a reason.
+        self.accounted: set[Path] = set(request.files)
+        self.assumed: list[str] = []
+        self.passed_over: list[PassedOver] = []
+        self.questions: list[Question] = []
+        #: Whether nothing but its contents suggests that the annotation holds labels.
+        self.is_guess = False
+
+    def __len__(self) -> int:
+        return sum(map(len, self.samples.values()))
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (sample for samples in self.samples.values() for sample in samples)
 
     def add(self, sample: Sample, role: Role = "train") -> None:
-        self._count += 1
-        refuse_too_many(self.source, images=self._count)
-        self._samples[role].append(sample)
+        self.samples[role].append(sample)
 
-    def add_boxed(self, sample: Sample, role: Role = "train") -> None:
-        """Add `sample`, tagged by those of its boxes that can be used."""
+    def add_boxed(self, sample: Sample, role: Role = "train", *, shares: bool = False) -> None:
+        """Add `sample`, tagged by its usable boxes, which may be in `shares` of the image."""
+        stated = (1, 1) if shares else sample.stated_size
+        if stated and sample.boxes and (shares or self.options.stated_size == "stretch"):
+            try:
+                boxes = scaled(sample.boxes, stated, upright_size(sample.file))
+            except UnreadableImageError as error:
+                return self.reject(sample.file, str(error), role)
+            sample = replace(sample, boxes=boxes, stated_size=None)
+        elif self.options.stated_size:
+            sample = replace(sample, stated_size=None)
         sample, rejected = without_bad_boxes(sample)
-        self._rejected += [(role, entry) for entry in rejected]
-        self.add(sample, role)
+        self.rejected += [(role, entry) for entry in rejected]
+        return self.add(sample, role)
 
     def reject(self, file: Path, reason: str, role: Role = "train") -> None:
-        self._rejected.append((role, Rejected(file, reason)))
+        self.rejected.append((role, Rejected(file, reason)))
 
-    def datasets(
-        self, labelling: Labelling, classes: Sequence[str] | None = None
-    ) -> dict[Role, Dataset]:
-        """A data set for each role that has images. Classes default to the names in use."""
-        if not self._samples:
-            cause = f"no usable images; {self._rejected[0][1]}" if self._rejected else "no images"
+    def reject_unlabelled(self, file: Path, reason: str, role: Role = "train") -> None:
+        """An image among labelled ones, which was probably meant to have a label too."""
+        self.reject(file, reason, role)
+        self.unlabelled.append(file)
+
+    def pass_over(self, what: Path | str, reason: str) -> None:
+        if isinstance(what, Path):
+            self.accounted.add(what)
+            what = self.inventory.name(what)
+        self.passed_over.append(PassedOver(what, reason))
+
+    def assume(self, sentence: str) -> None:
+        self.assumed.append(sentence)
+
+    def choose(self, option: str, text: str, answers: Iterable[Answer], likely: Any = None) -> Any:
+        """The user's value of `option`, or else the `likely` one. With neither, it is asked."""
+        given = getattr(self.options, option)
+        question = Question(option, text, tuple(answers), likely if given is None else given)
+        if question.taken is None:
+            raise AmbiguousDataError(self.source, question)
+        if all(earlier.option != option for earlier in self.questions):
+            self.questions.append(question)
+        return question.taken
+
+    def require_images(self) -> "Gathering":
+        if not len(self):
+            causes = [*(entry for _, entry in self.rejected[:1]), *self.passed_over[:1]]
+            cause = f"no usable images; {causes[0]}" if causes else "no images"
             raise InputError(f"{self.source}: has {cause}")
-        main = "train" if "train" in self._samples else next(iter(self._samples))
+        refuse_too_many(self.source, images=len(self))
+        return self
+
+    def datasets(self, format: Format) -> dict[Role, Dataset]:
+        """A data set for each role that has images."""
+        self.require_images()
+        reading = Reading(
+            format.name,
+            format.title,
+            self.options,
+            tuple(dict.fromkeys(self.assumed)),
+            tuple(dict.fromkeys(self.passed_over)),
+            tuple(dict.fromkeys(self.unlabelled)),
+            tuple(self.questions),
+        )
+        parts = {role: samples for role, samples in self.samples.items() if samples}
+        in_use = {role: _names_in(samples) for role, samples in parts.items()}
+        main = "train" if "train" in parts else next(iter(parts))
         datasets = {}
-        for role, samples in self._samples.items():
+        for role, samples in parts.items():
             # A tag that is absent from all test images is still a question to ask of them.
-            naming = samples + self._samples[main] if labelling == "tags" else samples
-            names = classes or sorted({name for s in naming for name in s.labels + s.undecided})
-            refuse_too_many(self.source, classes=len(names))
-            if labelling == "tags" and (joined := [name for name in names if ";" in name]):
-                raise InputError(
-                    f"{self.source}: {joined[0]!r} cannot be a tag or a box's label, "
-                    "as ';' stands between tags; rename it"
-                )
+            asked = in_use[main] if self.labelling == "tags" else set()
+            names = tuple(self.classes or sorted(in_use[role] | asked))
+            self._check(names)
             rejected = tuple(
                 entry
-                for owner, entry in self._rejected
-                if role == (owner if owner in self._samples else main)
+                for owner, entry in self.rejected
+                if role == (owner if owner in parts else main)
             )
-            datasets[role] = Dataset(tuple(samples), tuple(names), labelling, rejected, self.source)
+            datasets[role] = Dataset(
+                tuple(samples), names, self.labelling, rejected, self.source, reading
+            )
         return datasets
 
-
-def without_bad_boxes(sample: Sample) -> tuple[Sample, list[Rejected]]:
-    """Drop boxes with no area or wholly outside the image, as far as its size is known.
-
-    The object may well be there, so the label of a dropped box becomes `Sample.unboxed`.
-    """
-    size = (sample.facts.width, sample.facts.height) if sample.facts else (math.inf, math.inf)
-    kept, unboxed, rejected = [], set(sample.unboxed), []
-    for box in sample.boxes:
-        if fault := _fault(box, *size):
-            unboxed.add(box.label)
-            origin = f" ({box.origin})" if box.origin else ""
-            rejected.append(Rejected(sample.source, f"the box of {box.label!r} {fault}{origin}"))
-        else:
-            kept.append(box)
-    return sample.with_boxes(kept, unboxed), rejected
+    def _check(self, names: Sequence[str]) -> None:
+        refuse_too_many(self.source, classes=len(names))
+        if self.labelling == "tags" and (joined := [name for name in names if ";" in name]):
+            raise InputError(
+                f"{self.source}: {joined[0]!r} cannot be a tag or a box's label, "
+                "as ';' stands between tags; rename it"
+            )
 
 
-def _fault(box: Box, width: float, height: float) -> str | None:
-    if not all(map(math.isfinite, (box.x, box.y, box.width, box.height))):
-        return "needs four plain numbers"
-    if box.width <= 0 or box.height <= 0:
-        return "has no area"
-    if max(box.width, box.height) < 1 and math.isfinite(width):
-        return "is smaller than a pixel"
-    if box.x >= width or box.y >= height or box.x + box.width <= 0 or box.y + box.height <= 0:
-        return "lies outside the image"
-    return None
+def _names_in(samples: list[Sample]) -> set[str]:
+    return set().union(*{s.labels for s in samples}, *{s.undecided for s in samples})

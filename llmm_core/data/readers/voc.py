@@ -1,52 +1,37 @@
-"""PASCAL VOC folders, annotated in XML or in the text format of 2006."""
+"""PASCAL VOC: an annotation for each image, in XML or in the text format of 2006."""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from llmm_core.data.dataset import Box, Dataset, Sample
-from llmm_core.data.images.finding import IMAGE_SUFFIXES, find_images
-from llmm_core.data.limits import refuse_too_many
-from llmm_core.data.names import Role, class_name, role_of
-from llmm_core.data.readers.gathering import Gathering
+from llmm_core.data.dataset import Box, Sample
+from llmm_core.data.names import Role, role_of, typed_name
+from llmm_core.data.readers.boxes import NOWHERE, Place, around, centred, rotated, size_or_none
+from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.inventory import Inventory
+from llmm_core.data.readers.sidecars import all_with_roles, gather_sidecars, paired
 from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
+from llmm_core.wording import counted
 
-_IMAGE_FOLDERS = ("jpegimages", "pngimages", "images")
+_XML = re.compile(rb"<annotation[\s>]", re.IGNORECASE)
+_TEXT = re.compile(rb"Objects with ground truth|Bounding box for object")
 _TEXT_BOX = re.compile(r'\s*Bounding box for object \d+ "(?:PAS)?([^"]+)"[^:]*:(.*)')
 _TEXT_LABEL = re.compile(r"(.+?)(?:Frontal|Rear|Left|Right)?(?:Trunc)?(Difficult)?")
 _NO_OBJECT = "null_annotated"
 
 
-def _children(folder: Path | None) -> list[Path]:
-    try:
-        return sorted((p for p in folder.iterdir() if p.name[0] != "."), key=str) if folder else []
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
+def find_voc(inventory: Inventory) -> Sequence[Path]:
+    xml = inventory.sidecars(".xml", lambda start: _XML.search(start.replace(b"\0", b"")))
+    texts = inventory.sidecars(".txt", _TEXT.search)
+    return [*xml, *(file for file in texts if file.stem != "classes")]
 
 
-def _subfolder(folder: Path | None, *names: str) -> Path | None:
-    return next((p for p in _children(folder) if p.name.lower() in names and p.is_dir()), None)
-
-
-def voc_root(folder: Path) -> Path | None:
-    """The VOC folder that `folder` is or merely wraps. XML beside loose images counts as one."""
-    children = _children(folder)
-    if _subfolder(folder, "annotations") and _subfolder(folder, "imagesets", *_IMAGE_FOLDERS):
-        return folder
-    annotated = {path.stem for path in children if path.suffix.lower() == ".xml"}
-    if any(p.stem in annotated and p.suffix.lower() in IMAGE_SUFFIXES for p in children):
-        return folder
-    only = children[0] if len(children) == 1 else None
-    return voc_root(only) if only and only.is_dir() and not only.is_symlink() else None
-
-
-def image_set_root(file: Path) -> Path | None:
+def _root_of(file: Path) -> Path | None:
     """The VOC folder, if `file` is one of its image sets."""
     if file.suffix.lower() != ".txt":
         return None
@@ -55,96 +40,96 @@ def image_set_root(file: Path) -> Path | None:
     )
 
 
-def voc_splits(folder: Path) -> dict[Role, Path]:
-    """The VOC folder of each role, if `folder` has only such, as `train/` and `test/`."""
-    roots = {}
-    for child in filter(Path.is_dir, _children(folder)):
-        if not ((role := role_of(child.name)) and role not in roots and (root := voc_root(child))):
-            return {}
-        roots[role] = root
-    return roots
-
-
-def read_voc_splits(folder: Path, roots: Mapping[Role, Path]) -> dict[Role, Dataset]:
-    gathering = Gathering(folder)
-    for role, root in roots.items():
-        _gather(gathering, root, role, [])
-    return gathering.datasets("tags")
-
-
-def read_voc(root: Path, image_set: Path | None = None) -> dict[Role, Dataset]:
-    """The images of `image_set`, or of the folder's usual sets, or else all annotated ones."""
-    gathering = Gathering(image_set or root)
-    sets: dict[Role, list[Path]] = {"train": [image_set]} if image_set else _usual_sets(root)
-    for role, files in sets.items():
-        _gather(gathering, root, role, files)
-    datasets = gathering.datasets("tags")
-    # An image set such as cat_train.txt asks about one class.
-    subject = image_set.stem.rpartition("_")[0] if image_set else None
-    if subject and subject in datasets["train"].classes:
-        return {"train": _only(datasets["train"], subject)}
-    return datasets
-
-
-def _gather(gathering: Gathering, root: Path, role: Role, image_sets: list[Path]) -> None:
-    """The images that `image_sets` name or, with none, all of the folder."""
-    annotations = {
-        path.stem: path
-        for path in _children(_subfolder(root, "annotations") or root)
-        if path.suffix.lower() in (".xml", ".txt")
-    }
-    refuse_too_many(root, images=len(annotations))
-    folder, images = _subfolder(root, *_IMAGE_FOLDERS) or root, defaultdict(list)
-    for file in find_images([folder]):
-        images[file.stem].append(file)
-    described = {name: path.name for name, path in annotations.items() if name != "classes"}
-    listed = _names(image_sets) if image_sets else dict.fromkeys(images, "") | described
-    for name, origin in listed.items():
-        if name not in images and Path(name).stem in images:
-            name = Path(name).stem
-        where, files = f" ({origin})" if origin else "", images.get(name, [])
-        if not files:
-            gathering.reject(folder / name, f"no such image{where}", role)
-        elif name not in annotations:
-            gathering.reject(files[0], f"has no annotation{where}", role)
-        elif len(files) > 1:
-            other = files[1].relative_to(root)
-            cause = f"{annotations[name].name} could be about this image or {other}"
-            gathering.reject(files[0], f"{cause}; move one away", role)
-        else:
-            try:
-                boxes = read_annotation(annotations[name])
-            except InputError as error:
-                gathering.reject(files[0], str(error), role)
-            else:
-                gathering.add_boxed(Sample(files[0], (), boxes=boxes), role)
-
-
-def _only(dataset: Dataset, label: str) -> Dataset:
-    samples = tuple(
-        sample.with_boxes(
-            (box for box in sample.boxes if box.label == label), {label} & sample.unboxed
-        )
-        for sample in dataset.samples
+def read_voc(request: Request) -> Gathering:
+    """The images of one image set, or of the folder's usual sets, or else all annotated ones."""
+    gathering, inventory = Gathering(request, "tags"), request.inventory
+    pairs = paired(gathering, request.files if request.is_folder else find_voc(inventory))
+    sets = (
+        _usual_sets(gathering)
+        if request.is_folder
+        else {inventory.root: {"train": [request.source]}}
     )
-    return replace(dataset, samples=samples, classes=(label,))
+    images = all_with_roles(gathering, pairs)
+    for root, own in sets.items():
+        inside = {image for image, _ in images if root in image.parents}
+        images = [each for each in images if each[0] not in inside]
+        images += _in_sets(gathering, own, inside, pairs)  # type: ignore[arg-type]
+    gather_sidecars(gathering, images, pairs, _sample)
+    # An image set such as cat_train.txt asks about one class.
+    subject = "" if request.is_folder else request.source.stem.rpartition("_")[0]
+    if any(subject in sample.labels + sample.undecided for sample in gathering):
+        gathering.classes = [subject]
+        gathering.samples["train"] = [_only(sample, subject) for sample in gathering]
+    return gathering
 
 
-def _usual_sets(root: Path) -> dict[Role, list[Path]]:
-    """The files that list each role's images. Some folders have only a file for each class."""
-    folder = _subfolder(root, "imagesets")
-    files = _children(_subfolder(folder, "main") or folder)
+def _only(sample: Sample, label: str) -> Sample:
+    boxes = (box for box in sample.boxes if box.label == label)
+    return sample.with_boxes(boxes, {label} & sample.unboxed)
+
+
+def _usual_sets(gathering: Gathering) -> dict[Path, dict[Role, list[Path]]]:
+    """For each VOC folder that is not itself a split, the files that list each role's images."""
+    inventory, found = gathering.inventory, {}
+    by_folder = defaultdict(list)
+    for file in inventory.files(".txt"):
+        if "imagesets" in map(str.lower, inventory.trail(file)):
+            gathering.accounted.add(file)
+            by_folder[file.parent].append(file)
+    for folder, files in sorted(by_folder.items(), key=lambda item: item[0].name.lower() == "main"):
+        if folder.name.lower() in ("imagesets", "main"):
+            root = folder.parent if folder.name.lower() == "imagesets" else folder.parents[1]
+            is_split = root != inventory.root and role_of(root.name)
+            if not is_split and (sets := _sets_among(files)):
+                found[root] = sets
+    return found
+
+
+def _sets_among(files: list[Path]) -> dict[Role, list[Path]]:
+    """Some folders have only a file for each class, such as cat_train.txt."""
+
+    def word(file: Path) -> str:
+        last = file.stem.lower().rpartition("_")[2]
+        return last if last == "trainval" else role_of(file.stem) or role_of(last) or ""
 
     def named(name: str) -> list[Path]:
-        whole = [file for file in files if file.name.lower() == f"{name}.txt"]
-        return whole or [file for file in files if file.name.lower().endswith(f"_{name}.txt")]
+        own = [file for file in files if word(file) == name]
+        return [file for file in own if role_of(file.stem)] or own
 
     sets: dict[Role, list[Path]] = {
         "train": named("trainval") or named("train"),
-        "validation": [] if named("trainval") else named("val"),
+        "validation": [] if named("trainval") else named("validation"),
         "test": named("test"),
     }
-    return {role: listing for role, listing in sets.items() if listing} or {"train": []}
+    return {role: listing for role, listing in sets.items() if listing}
+
+
+def _in_sets(
+    gathering: Gathering,
+    sets: Mapping[Role, list[Path]],
+    images: set[Path],
+    pairs: Mapping[Path, Path],
+) -> list[tuple[Path, Role]]:
+    """Those of `images` that the `sets` name, in their order."""
+    by_stem, listed = gathering.inventory.by_stem, []
+    told = {entry.source.name for _, entry in gathering.rejected}
+    for role, files in sets.items():
+        for name, origin in _names(files).items():
+            last = name.replace("\\", "/").rpartition("/")[2]
+            namesakes = by_stem.get(last) or by_stem.get(Path(last).stem, [])
+            own = [image for image in namesakes if image in images]
+            own = [image for image in own if name in image.as_posix()] or own
+            if annotated := [image for image in own if image in pairs]:
+                listed.append((annotated[0], role))
+            elif own:
+                gathering.reject_unlabelled(own[0], f"has no annotation ({origin})", role)
+            elif not namesakes and last not in told:
+                gathering.reject(gathering.inventory.root / name, f"no such image ({origin})", role)
+    rest = images.intersection(pairs).difference(image for image, _ in listed)
+    if rest and gathering.source.is_dir():
+        gathering.accounted.update(rest)
+        gathering.pass_over(counted(len(rest), "annotated image"), "in none of the image sets")
+    return listed
 
 
 def _names(image_sets: list[Path]) -> dict[str, str]:
@@ -159,20 +144,26 @@ def _names(image_sets: list[Path]) -> dict[str, str]:
     return names
 
 
-def read_annotation(path: Path) -> tuple[Box, ...]:
-    """The boxes as they are written, whether or not they can be used."""
-    return tuple(_xml_boxes(path) if path.suffix.lower() == ".xml" else _text_boxes(path))
+def _sample(image: Path, annotation: Path) -> Sample:
+    """With the boxes as they are written, whether or not they can be used."""
+    if annotation.suffix.lower() != ".xml":
+        return Sample(image, (), boxes=tuple(_text_boxes(annotation)))
+    root = _parse(annotation)
+    if root.tag != "annotation":
+        raise InputError(f"{annotation.name} is not a VOC annotation")
+    size = size_or_none(root.findtext("size/width"), root.findtext("size/height"))
+    return Sample(image, (), boxes=tuple(_xml_boxes(root, annotation.name)), stated_size=size)
 
 
-def _box(label: str, corners: list[str], difficult: bool, origin: str) -> Box:
+def _between(corners: Sequence[str]) -> Place:
     """VOC counts pixels from 1 and includes both corners. Equal corners are a stray click."""
     try:
         left, top, right, bottom = map(float, corners)
     except ValueError:
-        left = top = right = bottom = math.nan
+        return NOWHERE
     width = 0 if right == left else right - left + 1
     height = 0 if bottom == top else bottom - top + 1
-    return Box(class_name(label), left - 1, top - 1, width, height, difficult, origin)
+    return left - 1, top - 1, width, height
 
 
 def _text_boxes(path: Path) -> Iterator[Box]:
@@ -185,20 +176,41 @@ def _text_boxes(path: Path) -> Iterator[Box]:
             raise InputError(f"a box cannot be read ({path.name}, line {number})")
         if found and (label := _TEXT_LABEL.fullmatch(found[1])) and label[1] != _NO_OBJECT:
             corners = re.findall(r"-?\d+(?:\.\d+)?", found[2])
-            yield _box(label[1], corners, bool(label[2]), f"{path.name}, line {number}")
+            origin = f"{path.name}, line {number}"
+            yield Box(typed_name(label[1]), *_between(corners), bool(label[2]), origin)
 
 
-def _xml_boxes(path: Path) -> Iterator[Box]:
-    root = _parse(path)
-    if root.tag != "annotation":
-        raise InputError(f"{path.name} is not a VOC annotation")
+def _xml_boxes(root: Element, name: str) -> Iterator[Box]:
     for entry in root.findall("object"):
-        origin = f"{path.name}, line {entry.get('line')}"
-        if not (label := entry.findtext("name", "").strip()):
+        origin = f"{name}, line {entry.get('line')}"
+        if not (label := typed_name(entry.findtext("name", ""))):
             raise InputError(f"an object has no name ({origin})")
-        corners = [entry.findtext(f"bndbox/{tag}", "") for tag in ("xmin", "ymin", "xmax", "ymax")]
         difficult = entry.findtext("difficult", "").strip().lower() in ("1", "true")
-        yield _box(label, corners, difficult, origin)
+        try:
+            place = _place(entry)
+        except ValueError:
+            place = NOWHERE
+        yield Box(label, *place, difficult, origin)
+
+
+def _place(entry: Element) -> Place:
+    """The upright box around an object, which CVAT and roLabelImg may have turned."""
+    if (turned := entry.find("robndbox")) is not None:
+        x, y, width, height, angle = (
+            float(turned.findtext(tag, "")) for tag in ("cx", "cy", "w", "h", "angle")
+        )
+        return rotated(centred(x, y, width, height), math.degrees(angle))
+    if (box := entry.find("bndbox")) is None:
+        # The polygons of the LabelMe web tool.
+        xs, ys = (
+            [float(at.text or "") for at in entry.findall(f"polygon/pt/{axis}")] for axis in "xy"
+        )
+        return around(xs, ys)
+    place = _between([box.findtext(tag, "") for tag in ("xmin", "ymin", "xmax", "ymax")])
+    for attribute in entry.iter("attribute"):
+        if attribute.findtext("name") == "rotation":
+            return rotated(place, float(attribute.findtext("value") or 0))
+    return place
 
 
 def _parse(path: Path) -> Element:
@@ -215,3 +227,6 @@ def _parse(path: Path) -> Element:
     except (expat.ExpatError, OSError, ValueError, LookupError) as error:
         raise InputError(f"{path.name} cannot be read: {error}") from None
     return builder.close()
+
+
+VOC = Format("voc", "PASCAL VOC", read_voc, find_voc, _root_of, ("stated_size",))

@@ -7,7 +7,7 @@ import pytest
 
 from llmm_core import Cache, evaluate_boxes, open_data, train
 from llmm_core.data.audit.scan import scan
-from llmm_core.data.readers.tables import write_table
+from llmm_core.data.writers.table import write_table
 from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.examples import first_windows, tiles_to_search
 from llmm_core.detection.lattice import Lattice

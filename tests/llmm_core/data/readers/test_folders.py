@@ -44,7 +44,7 @@ def test_a_class_may_be_called_train(touch):
 def test_unlabelled_test_images_are_reported(touch):
     splits = open_data(touch("train/a/1.png", "train/b/2.png", "test/3.png"))
     assert splits.test is None
-    assert [entry.file.name for entry in splits.train.rejected] == ["3.png"]
+    assert [entry.source.name for entry in splits.train.rejected] == ["3.png"]
 
 
 def test_splits_are_not_taken_for_classes(touch):
@@ -77,12 +77,12 @@ def test_a_class_that_the_model_lacks_is_named(touch):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        *[("", "has no images"), ("gone", "no such file or folder"), ("a.xlsx", "workbook")],
+        *[("cat", "has no images"), ("gone", "no such file or folder"), ("a.xlsx", "workbook")],
         *[("a.zip", "unpack"), ("empty.csv", "is empty")],
     ],
 )
 def test_one_clear_line(touch, name, cause):
-    root = touch("a.xlsx", "a.zip", "empty.csv", "cat/notes.txt")
+    root = touch("a.xlsx", "a.zip", "empty.csv", "cat/notes.md")
     with pytest.raises(InputError, match=cause) as error:
         open_data(root / name)
     assert str(error.value).startswith(str(root / name))

@@ -68,5 +68,5 @@ def test_what_names_no_sequence_makes_no_group(together, cells):
 
 def test_a_tag_may_be_called_event(touch):
     root = touch("a.png", "b.png")
-    (root / "t.csv").write_text("file,event,sky\na.png,1,0\nb.png,0,1")
-    assert open_data(root / "t.csv").train.truth().tolist() == [[1, 0], [0, 1]]
+    (root / "t.csv").write_text("file,event,sky\na.png,1,0\nb.png,1,1")
+    assert open_data(root / "t.csv").train.truth().tolist() == [[1, 0], [1, 1]]

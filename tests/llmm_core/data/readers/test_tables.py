@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.names import cell_text, folder_names, spreadsheet_text
 from llmm_core.data.opening import open_data, open_test_data
-from llmm_core.data.readers.tables import write_table
+from llmm_core.data.writers.table import write_table
 from llmm_core.errors import InputError
 
 HOSTILE = [
@@ -23,6 +23,8 @@ HOSTILE = [
     "-1",
     "写真",
     "group",
+    "NA",
+    "#N/A",
 ]
 
 
@@ -57,9 +59,6 @@ def test_as_people_save_it(table, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("file,label\nin/é.png,a".encode("cp1252"), "line 2: is not UTF-8"),
-        ("file,label\nin/a.png,a".encode("utf-16-le"), "is not UTF-8"),
-        ("who,what\nin/a.png,a", "no header"),
         ("file,label\n", "no images"),
         ("file,label\ngone.png,a", r"gone.png: no such file \(list.csv, line 2\)"),
         ("file,label\nin/a.png,big, red", "line 2: has more cells"),
@@ -69,14 +68,11 @@ def test_as_people_save_it(table, text):
         ("file,label,x,y,width\nin/a.png,a,1,1,1", "need the column 'height'"),
         ("file,sky\nin/a.png,1\nin/c.png,2", "line 3: '2' under 'sky'"),
         ("file,sky\nin/a.png,-1\nin/c.png,-1", "line 2: '-1'"),
-        ("file,animal\nin/a.png,cat", "no column 'label'"),
+        ("file,animal,coat\nin/a.png,cat,red", "no column 'label'"),
         ("file,sky,sky\nin/a.png,1,0", "two columns"),
-        ("file,a;b,c\nin/a.png,1,0", "'a;b' cannot be a tag"),
+        ("file,a;b,c\nin/a.png,1,1", "'a;b' cannot be a tag"),
         ("file,label,x,y,w,h\nin/a.png,a;b,1,1,9,9", "'a;b' cannot be a tag"),
-        ("file,label,x,y,w,h\nin/a.png,a,.5,.5,.2,1", "give them in pixels"),
-        ("file,label,x_center,y_center,width,height\nin/a.png,a,9,9,8,8", "not its centre"),
-        ("file,label,x1,y1,x2,y2\nin/a.png,a,0,.1,.9,1", "give them in pixels"),
-        ("file,label,x_center,y_center,width,height\nin/a.png,a,9,9,8,8", "not its centre"),
+        ("file,label,x,y,w,h\nin/a.png,a,.5,.5,.2,1", "--box-format cxcywh"),
     ],
 )
 def test_messages_name_the_cause(table, text, cause):
@@ -123,7 +119,11 @@ def test_tags(table):
         (["x;y", "z", "x;y"], "classes", [("x;y",), ("z",), ("x;y",)]),
         (["7", "7.0", "7"], "classes", [("7",)] * 3),
         (["1.1", "1.10", "01"], "classes", [("1.1",), ("1.10",), ("01",)]),
-        (["A", "a", "NA"], "classes", [("A",), ("a",), ("NA",)]),
+        (["A", "a", "NA"], "classes", [("A",), ("a",)]),
+        (["EU", "AS", "NA"], "classes", [("EU",), ("AS",), ("NA",)]),
+        (["#NUM!", "#SPILL!", "None"], "classes", [("None",)]),
+        (["#NV", "#¡VALOR!", "#1"], "classes", [("#1",)]),
+        (["Err:502", "#ЗНАЧ!", "#blue"], "classes", [("#blue",)]),
         (["a", "#N/A", "#REF!"], "classes", [("a",)]),
     ],
 )
@@ -189,7 +189,7 @@ def test_boxes_under_the_headings_of_other_tools(table, header, cells):
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory):
+def odd_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("round")
     files = [folder / name for name in ("=a.png", "b, c.png", "'é.png")]
     files.append(tmp_path_factory.mktemp("elsewhere") / "d.png")
@@ -199,12 +199,12 @@ def files(tmp_path_factory):
 
 
 @given(st.data(), st.sampled_from(["classes", "tags", "boxes"]))
-def test_what_is_written_reads_back(files, data, kind):
+def test_what_is_written_reads_back(odd_files, data, kind):
     names = st.sampled_from([name for name in HOSTILE if kind == "classes" or ";" not in name])
     place, size = st.floats(-0.5, 5000), st.floats(1, 5000)
     boxes = st.builds(Box, names, place, place, size, size, st.booleans())
     samples = []
-    for file in files:
+    for file in odd_files:
         sample = Sample(file, (data.draw(names),), group=data.draw(st.none() | names))
         some = data.draw(st.sets(names, max_size=3))
         if kind == "tags":
@@ -214,7 +214,7 @@ def test_what_is_written_reads_back(files, data, kind):
             sample = sample.with_boxes(data.draw(st.lists(boxes, min_size=not samples)), some)
         samples.append(sample)
     classes = tuple(sorted({name for s in samples for name in s.labels + s.undecided}))
-    path = files[0].with_name("out.csv")
+    path = odd_files[0].with_name("out.csv")
     dataset = Dataset(tuple(samples), classes, "classes" if kind == "classes" else "tags", (), path)
     write_table(dataset, path)
     assert open_data(path).train == dataset

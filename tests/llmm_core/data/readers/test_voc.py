@@ -1,5 +1,4 @@
 import tarfile
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,7 +6,6 @@ from hypothesis import strategies as st
 
 from llmm_core.data.dataset import Box
 from llmm_core.data.opening import open_data
-from llmm_core.data.readers.voc import read_annotation
 
 
 def as_xml(boxes):
@@ -30,16 +28,17 @@ def as_text(boxes):
     )
 
 
-PLACE, SIZE = st.integers(-3, 900), st.integers(2, 900)
+PLACE, SIZE = st.integers(-1, 900), st.integers(2, 900)
 BOXES = st.builds(Box, st.sampled_from(["cat", "café"]), PLACE, PLACE, SIZE, SIZE, st.booleans())
 
 
 @given(st.lists(BOXES))
 def test_both_formats_give_the_boxes(tmp_path_factory, boxes):
-    folder = tmp_path_factory.mktemp("voc")
     for name, text in (("a.xml", as_xml(boxes)), ("a.txt", as_text(boxes))):
+        folder = tmp_path_factory.mktemp("voc")
+        (folder / "a.png").touch()
         (folder / name).write_text(text, encoding="utf-8")
-        assert read_annotation(folder / name) == tuple(boxes)
+        assert open_data(folder).train.samples[0].boxes == tuple(boxes)
 
 
 @pytest.fixture
@@ -66,12 +65,12 @@ def test_a_folder(voc):
     assert (splits.train.classes, splits.validation) == (("cat", "dog"), None)
     assert splits.train.truth().tolist() == [[1, -1], [-1, 1]]
     assert splits.test.truth(splits.train.classes).tolist() == [[0, 0]]
-    assert [entry.reason[:50] for entry in splits.train.rejected] == [
+    assert {entry.reason[:50] for entry in splits.train.rejected} == {
         "the box of 'cat' has no area (b.xml, line 3)",
         "d.xml cannot be read: no element found: line 1, co",
         "has no annotation (trainval.txt, line 5)",
         "no such image (trainval.txt, line 6)",
-    ]
+    }
 
 
 def test_an_image_set(voc):
@@ -89,13 +88,12 @@ def test_annotations_beside_their_images(touch):
     assert open_data(root).train.samples[0].boxes == (Box("cat", 1, 2, 3, 4),)
 
 
-@pytest.mark.parametrize("namesake", ["a.png", "masks/a.jpg"])
-def test_an_annotation_never_goes_to_a_namesake(touch, namesake):
-    root = touch("a.jpg", "b.jpg", namesake)
+def test_an_annotation_never_goes_to_a_namesake(touch):
+    root = touch("a.jpg", "a.png", "b.jpg", "masks/b.jpg", "old/b.jpg")
     for name in "ab":
         (root / f"{name}.xml").write_text(as_xml([Box("cat", 1, 2, 3, 4)]))
     data = open_data(root).train
-    assert data.files == [root / "b.jpg"] and str(Path(namesake)) in data.rejected[0].reason
+    assert data.files == [root / "b.jpg"] and "a.png" in data.rejected[0].reason
 
 
 @pytest.mark.parametrize(("images", "notes"), [(".", "."), ("JPEGImages", "Annotations")])

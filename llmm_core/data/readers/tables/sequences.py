@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from llmm_core.data.readers.sheet import Sheet, plain_heading
+from llmm_core.data.readers.tables.sheet import Sheet, plain_heading
 
 #: `seq_id` is COCO Camera Traps' and iWildCam's, and `eventID` is Camtrap DP's.
 ID_HEADINGS = ("sequenceid", "seqid", "burstid", "eventid", "videoid", "clipid")

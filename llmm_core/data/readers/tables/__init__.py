@@ -1,0 +1,1 @@
+"""Labels in a CSV or a workbook."""

@@ -1,0 +1,1 @@
+"""Writing labels in the formats that other programs read."""
