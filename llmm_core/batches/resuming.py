@@ -1,5 +1,6 @@
 """Reading the table of an earlier batch: what is done, what is not, and whose table it is."""
 
+import codecs
 import csv
 import os
 from array import array
@@ -120,9 +121,11 @@ def _whole_rows(file: BinaryIO) -> Iterator[tuple[Row, int, int]]:
 
 def _is_torn_header(file: BinaryIO, header: Row) -> bool:
     whole = as_bytes([header])
-    found = file.read(len(whole))
+    found = file.read(len(whole) + len(codecs.BOM_UTF8))
     file.seek(0)
-    return found != whole and whole.startswith(found)
+    return any(
+        len(found) < len(h) and h.startswith(found) for h in (whole, codecs.BOM_UTF8 + whole)
+    )
 
 
 def _header_length(path: Path, first: Entry | None, header: Row) -> int:

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 import os
@@ -39,7 +40,7 @@ def photos(shapes, tmp_path):
 
 
 def rows_of(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -248,4 +249,5 @@ def test_a_table_that_was_rounded_otherwise_is_continued(model, photos, tmp_path
     finish(run_batch(replace(model, calibration=calibration), [photos / "a"], table))
     before = table.read_bytes()
     assert finish(run_batch(model, [photos], table, resume=True))["earlier"] == 1
-    assert table.read_bytes().startswith(before) and len(rows_of(table)) == 6
+    assert table.read_bytes().removeprefix(codecs.BOM_UTF8).startswith(before)
+    assert len(rows_of(table)) == 6

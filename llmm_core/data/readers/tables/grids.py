@@ -107,7 +107,7 @@ def _workbook(path: Path) -> dict[str, list[Line]]:
     try:
         if path.stat().st_size > MAX_LIST_BYTES:
             raise InputError(f"{path}: is over the limit of {MAX_LIST_BYTES // 10**6} MB")
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             for name in book.sheet_names:
                 sheet = book.get_sheet_by_name(name)
                 first = sheet.start[0] + 1 if sheet.start else 1

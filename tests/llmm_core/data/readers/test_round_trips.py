@@ -120,9 +120,8 @@ def test_what_we_export_reads_back(files, seed, layout):
 
 
 def test_an_export_overwrites_nothing_and_invents_no_background(files):
-    for folder, label in (("x", "ant"), ("y", "bee"), ("z", "bee")):
+    for folder in "xyz":
         files.image(f"{folder}/a.png")
-        files.text(f"{folder}.csv", "")
     rows = ["x/a.png,ant,-5,0,20,99", "y/a.png,bee,1,1,9,9", "z/a.png,bee,,,,"]
     files.text("x.csv", "file,label,x,y,width,height", *rows)
     splits = files.scanned("x.csv")
