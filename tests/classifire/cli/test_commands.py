@@ -267,7 +267,7 @@ def test_an_abrupt_end_is_one_line(cli, monkeypatch, error, code):
     def fail(*_given):
         raise error
 
-    monkeypatch.setattr("llmm_core.data.audit.check.copies_in", fail)
+    monkeypatch.setattr("llmm_core.data.audit.check.scan_splits", fail)
     assert cli("check shapes", code).err.count("\n") == 1
 
 

@@ -107,9 +107,9 @@ def _workbook(path: Path) -> dict[str, list[Line]]:
     try:
         if path.stat().st_size > MAX_LIST_BYTES:
             raise InputError(f"{path}: is over the limit of {MAX_LIST_BYTES // 10**6} MB")
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 first = sheet.start[0] + 1 if sheet.start else 1
                 rows = enumerate(([*map(_shown, row)] for row in sheet.to_python()), first)
                 sheets[name] = [(line, cells) for line, cells in rows if any(cells)]
