@@ -17,6 +17,7 @@ from llmm_core.data.readers.arrays import labelled_images
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.fitting import fit
+from llmm_core.experiments.upgrades import hint
 from llmm_core.progress import Watcher, finish
 from llmm_core.registry import DEFAULT_PRESET, preset
 from llmm_core.task.predictor import Predictor
@@ -36,8 +37,8 @@ def train(
 ) -> Any:
     """Learn from labelled images.
 
-    Files that are left out, changes that have no effect, and leaks and shortcuts in the data are
-    named through Python's `warnings`.
+    Python's `warnings` name the files that are left out, the changes that have no effect, the leaks
+    and shortcuts in the data, and a preset that would likely do better.
 
     Parameters:
         data: A path as `open_data` takes it, opened data, or images that have `labels`.
@@ -72,7 +73,8 @@ def train(
     store, steering = FeatureStore(cache), Steering(test_every=1)
     work = fit(data, settings, store=store, steering=steering, start=start, test=bool(watch))
     fitted = finish(work, watch)
-    for warning in (*(f"Left out {entry}" for entry in fitted.data.rejected), *fitted.warnings):
+    left_out = (f"Left out {entry}" for entry in fitted.data.rejected)
+    for warning in filter(None, [*left_out, *fitted.warnings, hint(settings, fitted)]):
         warnings.warn(warning, stacklevel=2)
     return fitted.predictor
 

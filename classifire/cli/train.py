@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from classifire.cli.console import print_json, say
+from classifire.cli.console import print_json, say, warn
 from classifire.cli.figures import print_evaluation, tell_doubts
 from classifire.cli.options import (
     DEFAULT_READING,
@@ -48,6 +48,7 @@ def train(
     check_outputs(out, report, force=force, inputs=(data, test, options.settings))
     check_outputs(report, force=force, inputs=(start,))
     from llmm_core.experiments.fitting import fit
+    from llmm_core.experiments.upgrades import hint
     from llmm_core.task.storage import load
 
     earlier = load(start) if start else None
@@ -60,6 +61,8 @@ def train(
 
         run(write_report(report, fitted.evaluations, fitted.predictor, fitted.warnings))
     doubts = tell_doubts(fitted.data.rejected, fitted.warnings)
+    if line := hint(settings, fitted):
+        warn(line)
     if json:
         print_json(_as_json(fitted, out) | doubts)
     else:

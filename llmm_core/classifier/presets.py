@@ -15,7 +15,7 @@ from llmm_core.features.detectors import (
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
-from llmm_core.task.contract import Preset
+from llmm_core.task.contract import Preset, Upgrade
 from llmm_core.task.settings import Settings, ValidationSettings
 from llmm_core.training.optimisers import Adam
 from llmm_core.training.settings import TrainingSettings
@@ -125,11 +125,11 @@ def _thesis_pascal() -> Settings:
 
 PRESETS = {
     "accurate": Preset(
-        "For your own photos: dense SIFT and colour. No download, no tuning.", _accurate
+        "For your own photos: dense SIFT and colour. No download, no tuning.",
+        _accurate,
+        Upgrade("deep", "usually makes far fewer errors, and shows an object's parts", 0.03),
     ),
-    "deep": Preset(
-        "Learns an object's parts from a pretrained network. Needs the extra 'deep'.", _deep
-    ),
+    "deep": Preset("Learns an object's parts from a pretrained network. One download.", _deep),
     "deep-base": Preset(
         "Like 'deep', with a larger network: it may err less, and takes three times as long.",
         _deep_base,

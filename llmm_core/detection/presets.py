@@ -7,7 +7,7 @@ from llmm_core.features.detectors import DensePoints
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
-from llmm_core.task.contract import Preset
+from llmm_core.task.contract import Preset, Upgrade
 from llmm_core.task.settings import Settings
 from llmm_core.training.optimisers import Adam
 from llmm_core.training.settings import TrainingSettings
@@ -72,7 +72,9 @@ def _deep_detector() -> Settings:
 
 PRESETS = {
     "detector": Preset(
-        "Finds objects and boxes them. Learns from boxes, or from crops.", _detector
+        "Finds objects and boxes them. Learns from boxes, or from crops.",
+        _detector,
+        Upgrade("deep-detector", "finds everyday objects in varied poses far better", 0.3),
     ),
     "deep-detector": Preset(
         "Finds everyday objects in any pose, with a pretrained network.", _deep_detector

@@ -20,10 +20,21 @@ if TYPE_CHECKING:
     from llmm_core.task.settings import Settings
 
 
+class Upgrade(NamedTuple):
+    """A preset that usually does better than another, but needs a download."""
+
+    preset: str
+    #: What it gains, to follow its name in a sentence.
+    gain: str
+    #: It is likely to help from this `Rank.error` up.
+    from_error: float
+
+
 class Preset(NamedTuple):
     #: What it is for, in one line.
     purpose: str
     settings: Callable[[], Settings]
+    upgrade: Upgrade | None = None
 
 
 class Rank(NamedTuple):

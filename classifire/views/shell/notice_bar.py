@@ -14,7 +14,7 @@ _NEWS_MILLISECONDS = 9000
 
 class NoticeBar(QFrame):
     #: A notice has had its time, or the user has sent it away.
-    closed = Signal()
+    closed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,8 +25,7 @@ class NoticeBar(QFrame):
         # A long path cannot be wrapped, and must not widen the window.
         self._text.setMinimumWidth(1)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        close = icon_button("close", self.dismiss, "Dismiss")
-        close.clicked.connect(self.closed)
+        close = icon_button("close", self._close, "Dismiss")
         self.setLayout(row((self._text, 1), self._buttons, close, margins=(14, 4, 6, 4)))
         self._timer = QTimer(self, singleShot=True, interval=_NEWS_MILLISECONDS)
         self._timer.timeout.connect(close.click)
@@ -50,6 +49,11 @@ class NoticeBar(QFrame):
         for old in self.findChildren(QPushButton):
             old.hide()
             old.deleteLater()
+
+    def _close(self) -> None:
+        notice = self.notice
+        self.dismiss()
+        self.closed.emit(notice)
 
     def _act(self, act: Callable[[], object]) -> None:
         self.dismiss()

@@ -22,6 +22,7 @@ from classifire.views.shell.job_bar import JobBar
 from classifire.views.shell.menus import Handlers, Menus
 from classifire.views.shell.notice_bar import NoticeBar
 from classifire.views.shell.toolbar import Toolbar
+from classifire.views.shell.upgrade_offer import UpgradeOffer
 from classifire.views.tabs.makers import common_tab
 from classifire.views.teaching.lesson_card import LessonCard
 from classifire.views.viewer.image_tab import ImageTab
@@ -77,6 +78,8 @@ class Window(QMainWindow):
         self.toolbar = Toolbar(session, self.menus, self.commands.choose_preset)
         self.addToolBar(self.toolbar)
         self._connect()
+        # After that, so that it speaks once a new training has cleared the notices.
+        self._upgrade_offer = UpgradeOffer(session, self.notices, self.memory)
         self._show_status()
         self.image_tab.setFocus()
 

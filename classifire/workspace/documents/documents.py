@@ -20,6 +20,7 @@ from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.data.images.source import Source
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
+from llmm_core.task.settings import Settings
 
 if TYPE_CHECKING:
     from llmm_core.data.audit.check import Report
@@ -36,6 +37,8 @@ class Documents(QObject):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        #: Gives the settings that new data begins with, from the usual ones for such data.
+        self.preferred: Callable[[Settings], Settings] = lambda usual: usual
         self._workspace = workspace
         self._file: SavedFile | None = None
         self.missing: frozenset[Source] = frozenset()
@@ -174,9 +177,12 @@ class Documents(QObject):
                 self._workspace.complain(f"{error} Save it elsewhere first.")
                 return
             self.left_behind = self._autosave.kept()
-            self._file, self.missing, self._saved = opened.file, opened.missing, opened.project
-            self._autosave = Autosave(opened.project.name)
-            self._workspace.begin(opened.project)
+            project = opened.project
+            if not (opened.file or project.results):
+                project = replace(project, settings=self.preferred(project.settings))
+            self._file, self.missing, self._saved = opened.file, opened.missing, project
+            self._autosave = Autosave(project.name)
+            self._workspace.begin(project)
             then()
 
         self.jobs.enqueue("Opening", work, take, replaceable=True)

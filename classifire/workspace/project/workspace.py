@@ -26,7 +26,7 @@ class Notice:
     """Something to tell the user in place, perhaps with buttons."""
 
     text: str
-    level: Literal["news", "warning", "error"] = "news"
+    level: Literal["news", "question", "warning", "error"] = "news"
     actions: tuple[tuple[str, Callable[[], object]], ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""Pretrained networks on onnxruntime, for the optional extra `deep`. Importing this loads neither.
+"""Pretrained networks on onnxruntime. Importing this loads neither.
 
 Another network of DINOv2's family is one more record here.
 """

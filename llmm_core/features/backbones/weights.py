@@ -16,7 +16,8 @@ from llmm_core.progress import Work
 from llmm_core.user_folders import cache_folder
 
 HOW_TO_INSTALL = (
-    'A pretrained network needs the extra "deep": run pip install ".[deep]" in ClassiFIRE\'s folder'
+    "A pretrained network needs onnxruntime: run pip install onnxruntime or, if that has no "
+    "release for this version of Python, use an older Python"
 )
 
 _FILE_NAME = "model.safetensors"
@@ -24,7 +25,7 @@ OTHER_WAY = f"or set CLASSIFIRE_WEIGHTS to a folder that holds its {_FILE_NAME}"
 
 
 def is_installed() -> bool:
-    """Whether the extra's packages are there. It imports none of them."""
+    """Whether the packages that run a network are there. It imports none of them."""
     return all(find_spec(name) for name in ("onnx", "onnxruntime", "safetensors"))
 
 

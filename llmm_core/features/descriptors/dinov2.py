@@ -20,7 +20,7 @@ else:
 
 
 class Dinov2(BaseDescriptor):
-    """What the pretrained network DINOv2 sees. It needs the extra `deep` and one download."""
+    """What the pretrained network DINOv2 sees. It needs one download."""
 
     version: ClassVar[int] = GRAPH_VERSION
     unit: ClassVar[float] = TOKEN_UNIT

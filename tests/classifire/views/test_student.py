@@ -167,7 +167,7 @@ def test_a_sweep_is_plotted_exported_and_used(student, tmp_path):
     assert "best on validation" in student.notice and student.workspace.result.evaluations
 
 
-def test_deep_says_how_to_get_it_when_the_extra_is_missing(student, baseline, monkeypatch):
+def test_deep_says_how_to_get_it_when_its_runtime_is_missing(student, baseline, monkeypatch):
     monkeypatch.setattr(commands.weights, "is_installed", lambda: False)
     student.choose(student.window.toolbar.preset, "deep")
     assert "pip install" in student.notice and student.workspace.settings == baseline

@@ -15,7 +15,7 @@ from llmm_core.features.picture import Picture
 from llmm_core.progress import finish
 from llmm_core.threads import map_threads
 
-pytestmark = pytest.mark.skipif(not weights.is_installed(), reason="needs the extra 'deep'")
+pytestmark = pytest.mark.skipif(not weights.is_installed(), reason="needs onnxruntime")
 
 
 @pytest.fixture(scope="module")

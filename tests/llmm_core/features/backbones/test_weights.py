@@ -133,6 +133,6 @@ def test_using_a_model_without_its_weights_says_how_to_get_them(hub):
 
 def test_a_missing_extra_says_how_to_get_it(hub, monkeypatch):
     monkeypatch.setattr(weights, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
+    with pytest.raises(InputError, match="pip install onnxruntime"):
         finish(Dinov2().ready())
     assert not hub.requests
