@@ -8,8 +8,8 @@ from PySide6.QtGui import QImage
 from classifire.views.kit.painting import as_image
 from classifire.workspace.session import Session
 from classifire.workspace.viewing.scene import read_photo
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.source import Source, UnreadableImageError
-from llmm_core.data.images.white import WhiteLevels
 
 _SIDE = 176
 _MOST_KEPT = 800
@@ -26,7 +26,10 @@ class Thumbnails(QObject):
         self._lane = session.new_lane()
         self._kept: OrderedDict[Source, QImage] = OrderedDict()
         self._waiting: deque[Source] = deque(maxlen=_MOST_WAITING)
-        self._reading: list[Source] = []
+        self._under_way: list[Source] = []
+        self._workspace = session.workspace
+        self._reading = self._workspace.image_settings.reading
+        session.workspace.changed.connect(self._follow_reading)
         session.workspace.opened.connect(self._forget)
         session.watch.replaced.connect(self._forget)
 
@@ -35,35 +38,40 @@ class Thumbnails(QObject):
         if file in self._kept:
             self._kept.move_to_end(file)
             return self._kept[file]
-        if file not in self._waiting and file not in self._reading:
+        if file not in self._waiting and file not in self._under_way:
             self._waiting.append(file)
             self._read_next()
         return None
 
     def _read_next(self) -> None:
-        if self._waiting and not self._reading:
+        if self._waiting and not self._under_way:
             files = [self._waiting.pop() for _ in range(min(_A_BATCH, len(self._waiting)))]
-            self._reading = files
-            self._lane.submit("batch", lambda: {file: _read(file) for file in files}, self._keep)
+            self._under_way, reading = files, self._reading
+            self._lane.submit("batch", lambda: {f: _read(f, reading) for f in files}, self._keep)
 
     def _keep(self, images: dict[Source, QImage]) -> None:
         self._kept.update(images)
         while len(self._kept) > _MOST_KEPT:
             self._kept.popitem(last=False)
-        self._reading = []
+        self._under_way = []
         self._read_next()
         self.arrived.emit()
+
+    def _follow_reading(self) -> None:
+        if (reading := self._workspace.image_settings.reading) != self._reading:
+            self._reading = reading
+            self._forget()
 
     def _forget(self) -> None:
         self._lane.clear()
         self._kept.clear()
         self._waiting.clear()
-        self._reading = []
+        self._under_way = []
         self.arrived.emit()
 
 
-def _read(file: Source) -> QImage:
+def _read(file: Source, reading: ReadingSettings) -> QImage:
     try:
-        return as_image(read_photo(file, _SIDE, WhiteLevels()))
+        return as_image(read_photo(file, _SIDE, reading))
     except UnreadableImageError:
         return QImage()

@@ -9,7 +9,7 @@ from classifire.views.kit.controls import breakable, column, label, tip
 from classifire.views.kit.painting import as_image
 from classifire.workspace.jobs import Lane
 from classifire.workspace.viewing.scene import read_photo
-from llmm_core.data.images.white import WhiteLevels
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.errors import InputError
 from llmm_core.task.evaluation import Evaluation, Mistake
 from llmm_core.task.layers import painted
@@ -28,6 +28,7 @@ class Mistakes(QFrame):
         evaluation: Evaluation,
         mistakes: list[Mistake],
         explainer: Predictor | None,
+        reading: ReadingSettings,
         lane: Lane,
     ) -> None:
         """An image with neither a judge of its own nor an `explainer` is shown plain."""
@@ -58,7 +59,7 @@ class Mistakes(QFrame):
             grid.setColumnStretch(across, 1)
         lane.submit(
             "mistakes",
-            lambda: [_picture(evaluation, each, explainer) for each in shown],
+            lambda: [_picture(evaluation, each, explainer, reading) for each in shown],
             self._fill,
         )
 
@@ -68,12 +69,14 @@ class Mistakes(QFrame):
                 card.setIcon(QIcon(QPixmap.fromImage(picture)))
 
 
-def _picture(evaluation: Evaluation, mistake: Mistake, explainer: Predictor | None) -> QImage:
+def _picture(
+    evaluation: Evaluation, mistake: Mistake, explainer: Predictor | None, reading: ReadingSettings
+) -> QImage:
     source = evaluation.data.samples[mistake.row].source
     judge = evaluation.judge(mistake.row, explainer)
     try:
-        white = judge.settings.image.white if judge else WhiteLevels()
-        photo = read_photo(source, 2 * _ICON.width(), white)
+        reading = judge.settings.image if judge else reading
+        photo = read_photo(source, 2 * _ICON.width(), reading)
         evidence = judge.illustrate(source, mistake.label).layers if judge else ()
         layers = [*evidence, *mistake.layers]
         return as_image(painted(photo, layers) if layers else photo)

@@ -51,7 +51,10 @@ class ResultsTab(ScrollingTab):
         if mistakes := evaluation.mistakes():
             # The model in use has learned from the images that its fold models judged.
             explainer = None if result.by_fold_models(split) else result.predictor
-            self.mistakes = Mistakes(evaluation, mistakes, explainer, self._session.inspector.far)
+            reading = result.predictor.settings.image
+            self.mistakes = Mistakes(
+                evaluation, mistakes, explainer, reading, self._session.inspector.far
+            )
             self.mistakes.opened.connect(self._session.viewer.account_for)
             parts.append(column(heading("Worst mistakes"), self.mistakes))
         charts = evaluation.charts(self._workspace.unsure_below)

@@ -15,7 +15,7 @@ from classifire.workspace.project.sample_edits import (
     same_picture,
     untagged,
 )
-from llmm_core.data.dataset import Box, Dataset, Labelling, Rejected, Sample, Splits
+from llmm_core.data.dataset import Box, Dataset, Facts, Labelling, Rejected, Sample, Splits
 from llmm_core.data.images.source import Source
 from llmm_core.data.names import plain_name, spelled_like
 from llmm_core.errors import InputError
@@ -63,6 +63,11 @@ class Catalogue:
     @cached_property
     def entries(self) -> list[Entry]:
         return [Entry(role, sample) for role, part in self.parts.items() for sample in part.samples]
+
+    @cached_property
+    def wide_facts(self) -> list[Facts]:
+        """Of the training images of more than 8 bits, which share their levels."""
+        return [s.facts for s in self.splits.train.samples if s.facts and s.facts.ranges]
 
     @cached_property
     def by_file(self) -> dict[Source, Entry]:

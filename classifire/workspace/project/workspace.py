@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -16,8 +17,10 @@ from classifire.workspace.project.snapshots import Snapshot, Snapshots
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Rejected
+from llmm_core.data.images.levels import with_shared_levels
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
+from llmm_core.features.picture import ImageSettings
 from llmm_core.task.settings import Settings
 
 
@@ -75,6 +78,18 @@ class Workspace(QObject):
     @property
     def unsure_below(self) -> float:
         return self.settings.validation.unsure_below
+
+    @property
+    def image_settings(self) -> ImageSettings:
+        """As the model in use filled them in. Where it has others, as training would."""
+        asked = self.settings.image
+        if self.result and self.result.settings.image.reading == asked.reading:
+            return asked.model_copy(update=dict(self.result.predictor.settings.image.reading))
+        if self.catalogue:
+            # Training says what is wrong with levels that do not suit the images.
+            with suppress(InputError):
+                return with_shared_levels(asked, self.catalogue.wide_facts)
+        return asked
 
     def outdated(self) -> str:
         """Why the model in use is not that of what is shown, if it is not."""

@@ -14,9 +14,9 @@ from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, pre
 from classifire.workspace.tasks.support import TaskSupport
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.source import Source, UnreadableImageError
-from llmm_core.data.images.white import WhiteLevels
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.feature_type import FeatureType
@@ -163,8 +163,8 @@ class Studio:
 
     def _open(self, file: Source, image: ImageSettings) -> tuple[np.ndarray, Picture]:
         try:
-            if self._photo is None or self._photo[0] != (file, image.white):
-                self._photo = (file, image.white), read_photo(file, _PHOTO_SIDE, image.white)
+            if self._photo is None or self._photo[0] != (file, image.reading):
+                self._photo = (file, image.reading), read_photo(file, _PHOTO_SIDE, image)
             if self._picture is None or self._picture[0] != (file, image):
                 self._picture = (file, image), image.open(file)
         except UnreadableImageError as error:
@@ -189,14 +189,14 @@ class Studio:
         return Panel(title, picture, features, whole.places, whole.features, reading)
 
 
-def read_photo(file: Source, longest: int, white: WhiteLevels) -> np.ndarray:
+def read_photo(file: Source, longest: int, reading: ReadingSettings) -> np.ndarray:
     """Contiguous pixels for the screen, at most `longest` a side."""
 
     def fitted(width: int, height: int) -> tuple[int, int]:
         zoom = min(1, longest / max(width, height))
         return max(1, round(width * zoom)), max(1, round(height * zoom))
 
-    image = read_image(file, white=white, at_least=fitted)
+    image = read_image(file, reading, at_least=fitted)
     return np.ascontiguousarray(resized(image.pixels, *fitted(image.width, image.height)))
 
 

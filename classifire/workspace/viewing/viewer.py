@@ -211,7 +211,9 @@ class Viewer(QObject):
     def request(self) -> Request | None:
         if self.file is None:
             return None
-        plain = Request(self.file, self.mode, self._workspace.settings)
+        settings = self._workspace.settings
+        settings = settings.with_features(self._workspace.image_settings, settings.features)
+        plain = Request(self.file, self.mode, settings)
         if self.mode is Mode.POINTS:
             return replace(plain, detectors=self.detectors if self.comparing else ())
         (model, gmd), step, task = self._training.models(), self._training.step, self.task

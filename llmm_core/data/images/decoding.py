@@ -16,7 +16,7 @@ from llmm_core.data.images import formats, profiles, wide_pixels
 from llmm_core.data.images.exif import Shot, shot_of
 from llmm_core.data.images.pillow_settings import our_pixel_limit, without_warnings
 from llmm_core.data.images.ranges import Range
-from llmm_core.data.images.reading import DEFAULT_READING, ReadingSettings, WhiteLevels
+from llmm_core.data.images.reading import DEFAULT_READING, ReadingSettings
 from llmm_core.data.images.rendering import rendered
 from llmm_core.data.images.source import (
     Contents,
@@ -62,7 +62,6 @@ def read_image(
     source: ImageLike,
     reading: ReadingSettings = DEFAULT_READING,
     *,
-    white: WhiteLevels | None = None,
     at_least: SizeRule | None = None,
 ) -> DecodedImage:
     """Decode `source` as a viewer shows it, on white. Raises `UnreadableImageError`.
@@ -70,7 +69,6 @@ def read_image(
     `at_least(width, height)` is the size that the caller will scale to. It is asked before
     decoding and may refuse by raising. The pixels may be reduced, but never below that size.
     """
-    reading = ReadingSettings(white=white) if white else reading
     if isinstance(source, Source | str):
         source = contents_of(Path(source) if isinstance(source, str) else source)
     if not isinstance(source, bytes | np.ndarray | Image.Image):
