@@ -4,8 +4,8 @@
 
 fisher  OpenCV's SIFT on a 24×24 grid at two sizes, with positions; PCA to 64; scikit-learn's
         mixture of 64 Gaussians; improved Fisher vectors; a linear SVM.
-dino    DINOv2-small at 224 pixels in PyTorch with bfloat16; the class token and the mean patch
-        token; logistic regression.
+dino    DINOv2-small at 224 pixels in PyTorch; the class token and the mean patch token; logistic
+        regression. It uses bfloat16 where the processor has it, and otherwise float32.
 """
 
 import csv
@@ -95,7 +95,9 @@ def dino(train, labels, test):
         train + test,
         [],
     )
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+    # Emulated bfloat16 is several times slower than float32.
+    native = torch.cpu._is_avx512_bf16_supported()
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=native):
         for start in range(0, len(files), 16):
             batch = np.stack(
                 [pixels(file).transpose(2, 0, 1) for file in files[start : start + 16]]
