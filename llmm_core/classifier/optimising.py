@@ -20,6 +20,7 @@ from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
 from llmm_core.training.criterion import error_rate, image_weights, mmi
 from llmm_core.training.discriminative import Blend
+from llmm_core.training.focus import DIVISIONS
 from llmm_core.training.generative import FitGmd, Fitted
 from llmm_core.training.patch_criterion import speaking_classes
 from llmm_core.training.stage import Learner, Prior
@@ -27,8 +28,6 @@ from llmm_core.training.step import Steering, Step
 from llmm_core.training.trainer import Fold, Trainer
 
 _IMAGES_A_BLOCK = 128
-#: With fewer, what stands out in a class's images is often not its object.
-_LEAST_IMAGES_TO_FOCUS = 5
 #: In the log likelihood of one validation answer. One more unit in all allows for chance.
 _CLEAR_GAIN = 0.01
 
@@ -184,16 +183,15 @@ class Optimisation:
         return Calibration(np.array([0.3 / spread]), np.zeros(len(model.bias)))
 
     def _with_focus(self, settings: Settings) -> Work[Settings]:
-        """The highest focus gives the clearest parts, so a lower one has to earn its place."""
-        values = sorted(set(settings.validation.choose_focus), reverse=True)
-        if not values or settings.model.kind != "llmm" or settings.training.start != "parts":
+        """The first focus gives the clearest densities, so a later one has to earn its place."""
+        listed = settings.validation.choose_focus
+        if not listed or settings.model.kind != "llmm" or settings.training.start != "parts":
             return settings
         train, held = self.examples.corpora["train"], self.examples.held_out(settings)[0]
-        images = train.members()[:, speaking_classes(train)].sum(0)
-        if np.median(images) < _LEAST_IMAGES_TO_FOCUS:
-            return changed(settings, {"training.focus": values[-1]})
-        if not held:
-            return changed(settings, {"validation.choose_focus": []})
+        images = np.median(train.members()[:, speaking_classes(train)].sum(0))
+        values = [each for each in listed if images >= DIVISIONS[each].least_images] or [listed[0]]
+        if len(values) == 1 or not held:
+            return changed(settings, {"training.focus": values[0]})
         answers = sum(int((corpus.truth >= 0).sum()) for corpus in held)
         margin, to_beat, best = 1 + _CLEAR_GAIN * answers, -np.inf, settings
         for value in values:

@@ -54,7 +54,7 @@ def _accurate() -> Settings:
     )
 
 
-def _deep(backbone: Backbone = DINOV2_REGISTERS, rate: float = 0.007) -> Settings:
+def _deep(backbone: Backbone = DINOV2_REGISTERS, rate: float = 0.004) -> Settings:
     # The network's own measure of distance is the best one: whitening would spoil it.
     descriptor = Dinov2(network=backbone.name)
     return Settings(
@@ -62,23 +62,23 @@ def _deep(backbone: Backbone = DINOV2_REGISTERS, rate: float = 0.007) -> Setting
         features=(
             FeatureType(points=(TilePoints(),), sizes=(14,), descriptor=descriptor, dimensions=256),
         ),
-        model=ModelSettings(densities=5, gain=1.5, silent=True, power=2),
+        model=ModelSettings(densities=5, gain=1, silent=True, power=2),
         gmd=GmdSettings(iterations=3, patches_per_density=200),
         training=TrainingSettings(
             optimiser=Adam(rate=rate),
             steps=16,
             start="parts",
-            patch_share=0.125,
+            patch_share=0.1,
             smoothing=0.02,
             balance=True,
         ),
-        validation=ValidationSettings(choose_focus=(0.6, 0)),
+        validation=ValidationSettings(choose_focus=("object", "regions", "kinds")),
     )
 
 
 def _deep_base() -> Settings:
     # Its tokens are twice as long as vectors, so its weights need half the rate.
-    return _deep(DINOV2_BASE, rate=0.0035)
+    return _deep(DINOV2_BASE, rate=0.002)
 
 
 def _thesis_baseline() -> Settings:

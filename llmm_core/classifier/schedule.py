@@ -11,6 +11,7 @@ from llmm_core.training.discriminative import (
     Optimise,
     Split,
 )
+from llmm_core.training.focus import DIVISIONS
 from llmm_core.training.generative import Convert, FitGmd, UseSumRule, WeighTiedDensities
 from llmm_core.training.parts import FindParts
 from llmm_core.training.stage import Stage
@@ -34,7 +35,10 @@ def schedule_for(settings: Settings, codebooks: Mapping[int, Codebook]) -> list[
     if training.start == "gmd":
         stages = [gmd, Convert(model.order, soft, model.gain, training.start_scale)]
     elif training.start == "parts":
-        stages = [FindParts(model, training.focus, power)]
+        division = DIVISIONS[training.focus]
+        stages = [FindParts(model, division, power)]
+        weight = training.patch_weight * division.trust
+        training = training.model_copy(update={"patch_weight": weight})
     elif training.start == "splitting":
         stages = [Initialise(1, False, model.order, soft, model.gain)]
         briefly = Optimise(training.model_copy(update={"steps": training.steps_between_splits}))

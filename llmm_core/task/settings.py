@@ -10,6 +10,7 @@ from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
 from llmm_core.options import Options, option
 from llmm_core.task.contract import Task
+from llmm_core.training.focus import Focus
 from llmm_core.training.settings import TrainingSettings
 
 FOLDS = 5
@@ -39,11 +40,10 @@ class ValidationSettings(Options):
     choose_regularisation: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
         (), "Try these regularisation weights and keep the best.", max_length=16, when=_TRAINED
     )
-    choose_focus: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
+    choose_focus: tuple[Focus, ...] = option(
         (),
-        "Try these values of the focus, and keep the highest unless a lower one is clearly better. "
-        "With fewer than five images a class, the lowest is taken.",
-        max_length=16,
+        "Try each focus for which there are enough images. A later one must be clearly better.",
+        max_length=3,
         when={"model.kind": ("llmm",), "training.start": ("parts",)},
     )
     unsure_below: float = option(

@@ -22,18 +22,18 @@ _TINY = 1e-30
 
 
 def object_directions(
-    bags: Bags, own: np.ndarray, others: np.ndarray, focus: float
+    bags: Bags, own: np.ndarray, others: np.ndarray, within: float
 ) -> Generator[None, None, np.ndarray]:
     """(classes, D) unit vectors, for centred `bags` whose values are packed in order.
 
-    `own` and `others` are (images, classes) masks. `focus` is the share of the contrast that comes
-    from a class's own images. With 0 there is no search, and every patch belongs to the class.
+    `own` and `others` are (images, classes) masks. `within` is the share of the contrast that
+    comes from a class's own images. With 0 there is no search: w is the difference of the means.
     """
     own, others = _summing_to_one(own), _summing_to_one(others)
     means = bags.sums[:, :-1] / np.maximum(bags.counts, 1)[:, None]
     own_means = np.einsum("nc,nd->cd", own, means)
     difference = own_means - np.einsum("nc,nd->cd", others, means)
-    if not focus:
+    if not within:
         return _unit(difference)
     # Damping the widest components keeps a large background from winning the first rounds.
     variances = np.square(bags.values).mean(0)
@@ -44,7 +44,7 @@ def object_directions(
         if done < _ROUNDS_ACROSS_IMAGES:
             towards = (liked - rivals) * damping
         else:
-            towards = liked - (1 - focus) * rivals - focus * own_means
+            towards = liked - (1 - within) * rivals - within * own_means
         directions = _unit(directions + _unit(towards))
         yield
     return directions

@@ -18,6 +18,7 @@ from llmm_core.models.model import Model
 from llmm_core.models.settings import ModelSettings
 from llmm_core.threads import single_blas
 from llmm_core.training.clustering import Clusters, balanced_clusters, cluster_means
+from llmm_core.training.focus import Division
 from llmm_core.training.localising import object_directions
 from llmm_core.training.patch_criterion import blank_targets, speaking_classes
 from llmm_core.training.stage import Learner, Move, Stage
@@ -33,13 +34,11 @@ _PART_SHARPNESS = 8
 
 @dataclass(frozen=True)
 class FindParts(Stage):
-    """`focus` is the share of an image's highest w·x that a patch needs to be on the object."""
-
     name: ClassVar[str] = "Finding parts"
     starts: ClassVar[bool] = True
 
     settings: ModelSettings
-    focus: float
+    division: Division
     #: As in `Optimise`.
     power: float | None
 
@@ -71,19 +70,21 @@ class FindParts(Stage):
         centre = sample.values.mean(0)
         sample = replace(sample, values=sample.values - centre)
         mean_square = float(np.square(sample.values).sum(1).mean()) or 1.0
-        directions = yield from object_directions(sample, own[chosen], others[chosen], self.focus)
+        threshold, scale = self.division.threshold, self.division.scale
+        directions = yield from object_directions(sample, own[chosen], others[chosen], threshold)
         for at in np.flatnonzero(own.any(0)):
-            c, finder = classes[at], _Finder(directions[at], self.focus)
+            c, finder = classes[at], _Finder(directions[at], self.division)
             with single_blas:
                 clusters, patches, parts = finder.divide(
                     sample.subset(own[chosen, at]), self.settings.densities, random
                 )
                 weights, alphas = _start(directions[at], clusters, patches, parts, mean_square)
-                mixture.weights[c], mixture.alphas[c] = weights, alphas - weights @ centre
+                mixture.weights[c] = scale * weights
+                mixture.alphas[c] = scale * (alphas - weights @ centre)
             for image in np.flatnonzero(own[:, at]):
                 rows = slice(*targets.spans[image])
-                division = finder.targets(bags[image] - centre, clusters)
-                targets.values[rows, c // corpus.choices] = division
+                wanted = finder.targets(bags[image] - centre, clusters)
+                targets.values[rows, c // corpus.choices] = wanted
                 yield
 
 
@@ -92,13 +93,16 @@ class _Finder:
     """Finds one class's object in the centred (patches, D) vectors of an image."""
 
     direction: np.ndarray
-    focus: float
+    division: Division
 
     def on_object(self, vectors: np.ndarray) -> np.ndarray:
         """A mask of at least one patch."""
         scores = vectors @ self.direction
-        top = scores.max()
-        return np.maximum(scores, 0) >= self.focus * top if top > 0 else np.ones(len(scores), bool)
+        return np.maximum(scores, 0) >= self.division.threshold * max(scores.max(), 0)
+
+    def _reference(self, patches: np.ndarray) -> np.ndarray:
+        """What an image's patches are compared with, before they are clustered."""
+        return self.division.centring * patches.mean(0)
 
     def divide(
         self, bags: Bags, count: int, random: np.random.Generator
@@ -109,7 +113,7 @@ class _Finder:
         for image in range(len(bags)):
             patches = bags[image][self.on_object(bags[image])]
             drawn.append(patches[random.integers(len(patches), size=each)])
-            relative.append(drawn[-1] - patches.mean(0))
+            relative.append(drawn[-1] - self._reference(patches))
         clusters = balanced_clusters(np.concatenate(relative), count, random)
         return clusters, np.concatenate(drawn), clusters.assign(np.concatenate(relative))
 
@@ -118,7 +122,7 @@ class _Finder:
         """(patches,): each one's part or, off the object, the index of the silent density."""
         inside, targets = self.on_object(vectors), np.full(len(vectors), len(clusters.centres))
         patches = vectors[inside]
-        targets[inside] = clusters.assign(patches - patches.mean(0))
+        targets[inside] = clusters.assign(patches - self._reference(patches))
         return targets
 
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from llmm_core.options import option
+from llmm_core.training.focus import Focus
 from llmm_core.training.objective_settings import ObjectiveSettings
 from llmm_core.training.optimisers import Optimiser, RProp
 
@@ -17,12 +18,10 @@ class TrainingSettings(ObjectiveSettings):
         "Start from the Gaussian mixture, from the parts of each class's object, from one density "
         "that is trained and split in turns (3.10), from zero or at random.",
     )
-    focus: float = option(
-        0.6,
-        "How strictly the start looks for an object that stands out from the rest of its image. "
-        "With 0, the whole image belongs to the class, which suits scenes and textures.",
-        ge=0,
-        lt=1,
+    focus: Focus = option(
+        "object",
+        "What the densities stand for: the parts of an object that stands out from its image, "
+        "the regions of a whole scene or texture, or the kinds of image in a mixed class.",
         when={"start": ("parts",)},
     )
     start_scale: float = option(

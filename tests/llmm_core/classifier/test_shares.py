@@ -71,12 +71,20 @@ def test_the_whole_image_is_a_line_of_its_own_and_never_a_tint(shapes, small_bas
     assert explanation.heat().values.sum() == pytest.approx(evidence[:-1].sum())
 
 
-def test_a_silent_model_can_be_trained_further(shapes, silent, image):
-    further = train(shapes, start=silent)
-    assert all(mixture.silent for mixture in further.model.mixtures)
-    before, after = (each.explain(image) for each in (silent, further))
-    assert (before.patch_scores != after.patch_scores).any()
-    assert (before.alignment == after.alignment)[~before.silent].mean() > 0.8
+def test_training_further_holds_the_alignment(shapes, silent):
+    images = sorted(shapes.glob("test/rings/*"))
+    at = silent.classes.index("rings")
+
+    def densities(classifier):
+        explanations = map(classifier.explain, images)
+        return np.concatenate([np.where(e.silent, -1, e.alignment)[:, at] for e in explanations])
+
+    before = densities(silent)
+    held, free = (
+        densities(train(shapes, changes={"patch_weight": weight}, start=silent))
+        for weight in (10, 0)
+    )
+    assert (before == held).mean() > (before == free).mean()
 
 
 @pytest.mark.parametrize(
@@ -94,16 +102,17 @@ def test_the_settings_work_apart(shapes, settings, image, change):
 @pytest.mark.parametrize(
     ("merits", "images", "tried", "kept"),
     [
-        ({0.6: -20, 0: -19.5}, None, [0.6, 0], 0.6),
-        ({0.6: -20, 0: -10}, None, [0.6, 0], 0),
-        ({0.6: -0.5}, None, [0.6], 0.6),
-        ({}, 9, [], 0),
+        ({"object": -20, "regions": -19.5}, None, 2, "object"),
+        ({"object": -20, "regions": -10}, None, 2, "regions"),
+        ({"object": -0.5}, None, 1, "object"),
+        ({}, 9, 0, "regions"),
     ],
 )
-def test_the_highest_focus_stays_unless_a_lower_is_clearly_better(
+def test_the_first_focus_stays_unless_a_later_is_clearly_better(
     shapes, settings, monkeypatch, merits, images, tried, kept
 ):
-    settings, data = changed(settings, {"choose_focus": [0, 0.6], "steps": 1}), open_data(shapes)
+    settings = changed(settings, {"choose_focus": ["object", "regions", "kinds"], "steps": 1})
+    data = open_data(shapes)
     if images:
         rows = np.linspace(0, len(data.train) - 1, images).astype(int)
         data = replace(data, train=data.train.subset(rows))
@@ -117,4 +126,4 @@ def test_the_highest_focus_stays_unless_a_lower_is_clearly_better(
     monkeypatch.setattr(Optimisation, "_merit", merit)
     optimisation = Optimisation(finish(prepare(data, settings)).examples)
     chosen = finish(optimisation.run(settings.with_mirror(False))).classifier.settings
-    assert (asked, chosen.training.focus, chosen.validation.choose_focus) == (tried, kept, ())
+    assert (len(asked), chosen.training.focus, chosen.validation.choose_focus) == (tried, kept, ())

@@ -11,6 +11,7 @@ from llmm_core.models.corpus import Corpus
 from llmm_core.models.settings import ModelSettings
 from llmm_core.training.clustering import balanced_clusters
 from llmm_core.training.discriminative import Optimise
+from llmm_core.training.focus import DIVISIONS
 from llmm_core.training.objective import Objective
 from llmm_core.training.objective_settings import ObjectiveSettings
 from llmm_core.training.optimisers import Adam, RProp
@@ -44,10 +45,10 @@ def photos(images, tags=False, seed=0):
     return Corpus((Bags.of(matrices, 24),), truth, 2 if tags else 3), np.array(parts)
 
 
-def trained(corpus, focus=0.6, densities=PARTS, optimiser=None):
+def trained(corpus, focus="object", densities=PARTS, optimiser=None):
     learner = Learner(corpus, np.random.default_rng(0))
     training = TrainingSettings(optimiser=optimiser or Adam(rate=0.02), steps=16, patch_share=0.5)
-    start = FindParts(ModelSettings(densities=densities, gain=1.5), focus, 2)
+    start = FindParts(ModelSettings(densities=densities, gain=1.5), DIVISIONS[focus], 2)
     for stage in (start, Optimise(training, 2)):
         list(stage.run(learner))
     return learner.model
@@ -70,14 +71,14 @@ def test_the_evidence_lies_on_the_object_and_the_densities_are_its_parts(tags, o
         assert not scores[:, ::2].any()
 
 
-def test_without_focus_the_background_speaks_too():
+def test_with_regions_the_background_speaks_too():
     corpus, parts = photos(90)
-    scores = trained(corpus, focus=0).parts[0].patch_scores(corpus.bags[0]).scores
+    scores = trained(corpus, focus="regions").parts[0].patch_scores(corpus.bags[0]).scores
     own = scores[np.repeat(corpus.members(), PATCHES, 0)]
     assert (own[parts.ravel() < 0] > 0).mean() > 0.5
 
 
-@pytest.mark.parametrize("focus", [0, 0.6])
+@pytest.mark.parametrize("focus", DIVISIONS)
 @pytest.mark.parametrize("counts", [[0, 0, 0, 0], [1, 1, 1, 1], [0, 5, 0, 300], [4, 4, 4, 4]])
 @pytest.mark.parametrize("spread", [0, 1])
 def test_flat_empty_and_tiny_images_give_a_finite_model(counts, spread, focus):
