@@ -13,13 +13,15 @@ from classifire.workspace.tasks.request import Mode, Tab
 from classifire.workspace.training.measuring import measure
 from llmm_core.atomic import replacing
 from llmm_core.data.images.source import Source
+from llmm_core.data.writers.boxes import BoxLayout
 from llmm_core.errors import InputError
 from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
 from llmm_core.registry import preset
 from llmm_core.settings_text import as_toml
 
-_TABLES = "Tables (*.csv *.tsv *.txt)"
+_LABELS = "*.csv *.tsv *.txt *.xlsx *.xls *.ods *.json *.yaml *.yml *.data *.zip"
+_TABLES = f"Tables, annotations and zips ({_LABELS})"
 
 
 class Commands:
@@ -33,11 +35,11 @@ class Commands:
         return QApplication.activeWindow()
 
     def open_folder(self) -> None:
-        if folder := dialogs.ask_folder(self._window, "Open a folder of class folders"):
+        if folder := dialogs.ask_folder(self._window, "Open a folder of labelled images"):
             self._documents.open(folder)
 
     def open_file(self) -> None:
-        kinds = f"Projects, models and tables of labels (*{SUFFIX} *.llmm *.csv *.tsv *.txt)"
+        kinds = f"Projects, models, labels and zips (*{SUFFIX} *.llmm {_LABELS})"
         if path := dialogs.ask_file(self._window, "Open", kinds):
             self._documents.open(path)
 
@@ -58,7 +60,7 @@ class Commands:
     def _measure(self, path: Path | None) -> None:
         if path:
             self._session.navigation.show(Tab.RESULTS)
-            measure(self._workspace, path)
+            measure(self._workspace, path, self._documents.asking)
 
     def locate(self) -> None:
         if folder := dialogs.ask_folder(self._window, "Where are the images now?"):
@@ -91,6 +93,14 @@ class Commands:
         catalogue = self._workspace.catalogue
         if catalogue and (path := self._target("Export the labels", ".csv", "Tables", " labels")):
             self._export_bytes(path, partial(labels_table, catalogue))
+
+    def export_boxes(self, layout: BoxLayout) -> None:
+        from classifire.workspace.documents.box_export import exporting_boxes
+
+        workspace, title = self._workspace, f"Where should the new {layout.title} folder go?"
+        if workspace.catalogue and (parent := dialogs.ask_folder(self._window, title)):
+            work = exporting_boxes(workspace.catalogue, workspace.project.name, parent, layout)
+            workspace.exports.enqueue("Exporting the boxes", work, workspace.tell)
 
     def export_sweep(self) -> None:
         from llmm_core.experiments.sweep_table import save_rows

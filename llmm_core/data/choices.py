@@ -1,7 +1,8 @@
 """How users choose between readings of their data, and how they are asked to."""
 
+import re
 import shlex
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args, get_type_hints
 
@@ -46,7 +47,7 @@ class ReadingOptions:
     image_folder: str | None = None
     tags_by: TagsBy | None = None
     box_format: BoxFormat | None = None
-    stated_size: Literal["stretch", "ignore"] | None = None
+    stated_size: Literal["report", "stretch", "ignore"] | None = None
     missing_labels: Literal["empty", "unlabelled"] | None = None
 
     def __post_init__(self) -> None:
@@ -63,6 +64,13 @@ class ReadingOptions:
         options = asdict(self).items()
         return {name: value for name, value in options if value is not None and value is not False}
 
+    def answered(self, option: str, value: Any) -> "ReadingOptions":
+        """With one more choice, and without earlier ones that it makes meaningless."""
+        if option == "format":
+            return ReadingOptions(value, group_by_subfolder=self.group_by_subfolder)
+        outdated = {"tags_by": None} if option == "label_column" else {}
+        return replace(self, **outdated, **{option: value})
+
     def as_arguments(self) -> list[str]:
         """The words of a command line that gives them."""
         words = []
@@ -73,6 +81,11 @@ class ReadingOptions:
 
 def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def without_advice(text: str) -> str:
+    """Without its last clause if that tells of an option, for those who choose in a window."""
+    return re.sub(r"(?:(?<=\.) |[:;] )[^.:;]*--[a-z].*$", "", text).rstrip(".") + "."
 
 
 class Answer(NamedTuple):

@@ -69,16 +69,19 @@ def open_data(
     return splits
 
 
-def open_test_data(path: Path | str, like: Dataset | None = None) -> Dataset:
+def open_test_data(
+    path: Path | str, like: Dataset | None = None, own: ReadingOptions = _NO_OPTIONS
+) -> Dataset:
     """The test split of the data at `path`, or all of it if it has none.
 
-    It is read as the training data `like` was, as far as that applies.
+    It is read as the training data `like` was, as far as that applies, and by its `own` options.
     """
     options = _NO_OPTIONS
     if like and like.reading:
         options = replace(like.reading.options, **dict.fromkeys(_OF_ONE_PLACE))  # type: ignore[arg-type]
         if like.reading.taken("tags_by") in ("none", "comma", "space", "bar"):
             options = replace(options, tags_by=like.reading.taken("tags_by"))
+    options = replace(options, **own.given)
     parts = _read(Path(path), options, like.classes if like else (), lenient=True)
     test = parts.get("test") or Dataset.joined(*parts.values())
     return test.labelled_as("tags") if like and like.labelling == "tags" else test

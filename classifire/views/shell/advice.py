@@ -69,9 +69,11 @@ class Advice:
         report = self._documents.report
         if self._warned or self._notices.notice or not report:
             return
-        if report.warnings or report.rejected:
+        # The reading has a card of its own.
+        warnings = [each for each in report.warnings if each not in report.splits.warnings]
+        if warnings or report.rejected:
             self._warned = True
-            text = report.warnings[0] if report.warnings else left_out(report.rejected)
+            text = warnings[0] if warnings else left_out(report.rejected)
             self._workspace.warn(
                 text, ("Show all", partial(self._session.navigation.show, Tab.CHECK))
             )

@@ -10,8 +10,9 @@ from classifire.views.commands import Commands
 from classifire.workspace.project.own_files import Pasted
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
-from llmm_core.data.images.finding import IMAGE_SUFFIXES
-from llmm_core.data.names import role_of
+from llmm_core.data.images.finding import IMAGE_SUFFIXES, list_folder
+from llmm_core.data.names import is_container, role_in
+from llmm_core.data.readers.formats import has_annotations
 
 
 def paste(session: Session) -> None:
@@ -41,19 +42,19 @@ def receive(
         and (session.navigation.tab is Tab.CLASSIFY or (plain and not folders[1:]))
     ):
         Commands(session).classify(folders + images)
-    elif folders[1:] and not all(role_of(folder.name) for folder in folders):
+    elif folders[1:] and not all(role_in(f.name) or is_container(f.name) for f in folders):
         documents.open_classes(folders)
     elif images:
         Commands(session).classify(folders + images)
     else:
-        # `train` and `test` are the parts of one data set, and not its classes.
+        # `train` and `test`, or `images` and `labels`, are the parts of one data set.
         documents.open(folders[0].parent if folders[1:] else paths[0])
 
 
 def _is_plain(folder: Path) -> bool:
-    """Whether it has no labels, as it might have in subfolders or in a table."""
-    visible = (entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    return not any(entry.suffix.lower() == ".csv" or entry.is_dir() for entry in visible)
+    """Whether it has no labels, as it might have in subfolders, a table or annotations."""
+    listing, subfolders = list_folder(folder)
+    return not subfolders and not (listing.others and has_annotations(folder))
 
 
 def _receive_picture(session: Session, data: QMimeData) -> None:

@@ -19,6 +19,7 @@ from classifire.views.teaching.lesson_card import lessons
 from classifire.workspace.documents.recovery import Unsaved, unsaved_work
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode, Tab, Tool
+from llmm_core.data.writers.boxes import COCO_LAYOUT, YOLO_LAYOUT
 
 _MOST_RECENT = 8
 _MODE_KEYS = {Mode.POINTS: "Alt+1", Mode.ALIGNMENT: "Alt+2", Mode.EVIDENCE: "Alt+3"}
@@ -100,6 +101,12 @@ class Menus:
         examples = menu.addMenu("E&xamples")
         self._add(examples, "Synthetic example", documents.open_example)
         self._add(examples, "Caltech-101 (download)", documents.open_caltech)
+        self._add(
+            menu,
+            "&How the data was read",
+            documents.reading_wanted.emit,
+            when=lambda: workspace.catalogue and workspace.catalogue.splits.reading,
+        )
         self._add(menu, "&Locate images…", do.locate, when=lambda: documents.missing)
         menu.addSeparator()
         something: Condition = lambda: workspace.catalogue or workspace.result  # noqa: E731
@@ -129,6 +136,11 @@ class Menus:
             when=lambda: workspace.result and workspace.result.evaluations,
         )
         self._add(export, "Labels as CSV…", do.export_labels, when=self._data)
+        boxed: Condition = lambda: workspace.catalogue and workspace.catalogue.has_boxes  # noqa: E731
+        for layout in (YOLO_LAYOUT, COCO_LAYOUT):
+            self._add(
+                export, f"Boxes as {layout.title}…", partial(do.export_boxes, layout), when=boxed
+            )
         self._add(export, "Settings as TOML…", do.export_settings)
         menu.addSeparator()
         self._add(menu, "&Quit", self._host.close, "Ctrl+Q")

@@ -13,6 +13,7 @@ from classifire.views.kit import dialogs, theme
 from classifire.views.kit.controls import Elided, column, holding, row, rule
 from classifire.views.kit.panes import Lazy, ScrollingTab
 from classifire.views.kit.theme import Theme
+from classifire.views.reading.card import ReadingCard
 from classifire.views.registry import TASKS
 from classifire.views.settings.settings_form import SettingsForm
 from classifire.views.shell import placement
@@ -58,6 +59,7 @@ class Window(QMainWindow):
         )
         self.patch, self.notices = PatchPanel(session), NoticeBar()
         self.lesson, self.advice = LessonCard(session), Advice(session, self.notices, self.memory)
+        self.reading = ReadingCard(session, self.thumbnails)
         self._views: dict[tuple[Tab, object], QWidget] = {}
         self._lay_out()
         self.image_tab = ImageTab(session, self.commands.open_folder)
@@ -88,7 +90,9 @@ class Window(QMainWindow):
         for name in self.TABS:
             self.tabs.addTab(name)
         self._head = row(self.tabs, None, margins=(6, 0, 0, 0))
-        centre = column(self._head, rule(), self.notices, self.lesson, (self._pages, 1), spacing=0)
+        centre = column(
+            self._head, rule(), self.notices, self.reading, self.lesson, (self._pages, 1), spacing=0
+        )
         self._side = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self._columns = QSplitter(handleWidth=1)
         self._side.addWidget(self.form)

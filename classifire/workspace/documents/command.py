@@ -1,19 +1,19 @@
 """The command line that repeats a run."""
 
-import csv
-import io
 import re
 import shlex
 import sys
-import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from classifire.workspace.project.annotation import without_pending
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.own_files import as_file, keep
-from llmm_core.data.dataset import Splits
-from llmm_core.data.writers.table import write_table
+from llmm_core.data.choices import AmbiguousDataError, ReadingOptions
+from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.opening import open_data
+from llmm_core.data.writers.table import table_bytes
 from llmm_core.settings_text import as_assignments
 from llmm_core.task.settings import Settings
 
@@ -21,11 +21,13 @@ from llmm_core.task.settings import Settings
 def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
     """Where the original data would not give the same labels and splits, a table is written."""
     if catalogue.source and catalogue.held_out_seed in (None, settings.seed):
-        data = [str(catalogue.source)]
+        reading = catalogue.splits.reading
+        data = [str(catalogue.source), *(reading.options.as_arguments() if reading else [])]
         data += ["--test", str(catalogue.test_source)] if catalogue.test_source else []
         data += ["--hold-out"] if catalogue.held_out_seed is not None else []
     else:
-        data, test = [str(_kept_table(catalogue))], catalogue.splits.test
+        table, test = _kept_table(catalogue), catalogue.splits.test
+        data = [str(table), *(_as_one_class(table) if catalogue.labelling == "classes" else [])]
         if test and test.labelling != catalogue.labelling:
             data += ["--test", str(_kept_table(Catalogue(Splits(test))))]
     name, assignments = as_assignments(settings)
@@ -49,20 +51,20 @@ def labels_table(catalogue: Catalogue) -> bytes:
 
     It cannot hold crops together with test images that have boxes, so those are left out.
     """
-    rows: list[dict[str, str]] = []
-    with tempfile.TemporaryDirectory() as folder:
-        for role, part in without_pending(catalogue).parts.items():
-            if part.labelling != catalogue.labelling:
-                continue
-            filed = tuple(replace(own, source=as_file(own.source)) for own in part.samples)
-            write_table(replace(part, samples=filed), table := Path(folder, "labels.csv"))
-            with table.open(encoding="utf-8-sig", newline="") as file:
-                rows += [row | {"split": role} for row in csv.DictReader(file)]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode("utf-8-sig")
+    parts = without_pending(catalogue).parts
+    parts = {role: part for role, part in parts.items() if part.labelling == catalogue.labelling}
+    data = Dataset.joined(*parts.values())
+    filed = tuple(replace(own, source=as_file(own.source)) for own in data.samples)
+    roles = [role for role, part in parts.items() for _ in part.samples]
+    return table_bytes(replace(data, samples=filed), roles=roles)
+
+
+def _as_one_class(table: Path) -> list[str]:
+    """The option that it takes if classes such as `red fox`, `red` and `fox` look like tags."""
+    with suppress(AmbiguousDataError):
+        if open_data(table).train.labelling == "classes":
+            return []
+    return ReadingOptions(tags_by="none").as_arguments()
 
 
 def _kept_table(catalogue: Catalogue) -> Path:

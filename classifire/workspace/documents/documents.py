@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from classifire.workspace.documents import opening
+from classifire.workspace.documents.asking import Asking
 from classifire.workspace.documents.opening import EXAMPLE_NAME, Opened
 from classifire.workspace.documents.recovery import Autosave, Unsaved
 from classifire.workspace.documents.saving import SavedFile
@@ -16,6 +17,7 @@ from classifire.workspace.jobs import Jobs, Lane, explained
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.project import Project
 from classifire.workspace.project.workspace import Workspace
+from llmm_core.data.choices import ReadingOptions
 from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.data.images.source import Source
 from llmm_core.errors import InputError
@@ -34,6 +36,9 @@ class Documents(QObject):
     #: A file or folder was opened or saved.
     used = Signal(Path)
     checked = Signal()
+    #: Labelled images were opened, and not a project or a model.
+    data_opened = Signal()
+    reading_wanted = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -46,6 +51,7 @@ class Documents(QObject):
         self.report: Report | None = None
         #: Its own, so that a file that cannot be opened does not end a training.
         self.jobs = Jobs()
+        self.asking = Asking()
         self.saves, self.checks = Lane(), Lane()
         self._saved: Project | None = workspace.project
         self._autosaved: Project | None = None
@@ -68,7 +74,31 @@ class Documents(QObject):
         return self._saved is None or vars(self._saved) != vars(self._workspace.project)
 
     def open(self, path: Path) -> None:
-        self._open(opening.open_any(path, self._workspace.cache), lambda: self.used.emit(path))
+        def announce() -> None:
+            self.used.emit(path)
+            if self._file is None:
+                self.data_opened.emit()
+
+        read = partial(opening.open_any, path, self._workspace.cache)
+        take = partial(self._take, then=announce)
+        self.asking.run(self.jobs, "Opening", read, take, replaceable=True)
+
+    def read_again(self, option: str, value: str | int) -> None:
+        """With another choice about how the data is read. It can be undone, and the runs stay."""
+        workspace, old = self._workspace, self._workspace.catalogue
+        if not (old and old.source and old.splits.reading):
+            return
+
+        def use(new: Catalogue) -> None:
+            if workspace.catalogue is old:
+                fitting = self.preferred(opening.usual_settings(new))
+                settings = workspace.settings if new.has_boxes == old.has_boxes else fitting
+                workspace.edit("read the data in another way", catalogue=new, settings=settings)
+                self.reading_wanted.emit()
+
+        read = partial(opening.read_again, old, workspace.cache)
+        options = old.splits.reading.options.answered(option, value)
+        self.asking.run(self.jobs, "Opening", read, use, options, replaceable=True)
 
     def open_example(self, then: Callable[[], object] = lambda: None) -> None:
         self._open(opening.open_example(self._workspace.cache), then)
@@ -89,10 +119,20 @@ class Documents(QObject):
         self._open(opening.open_any(unsaved.path, self._workspace.cache), adopt)
 
     def open_test(self, path: Path) -> None:
-        def use(test: Dataset) -> None:
-            self._workspace.edit_data("open test data", lambda data: data.with_test(test))
+        workspace = self._workspace
 
-        self.jobs.enqueue("Opening", opening.open_test(path, self._workspace.cache), use)
+        def read(options: ReadingOptions) -> Work[tuple[Dataset, bool]]:
+            like = workspace.catalogue.splits.train if workspace.catalogue else None
+            test = yield from opening.open_test(path, workspace.cache, like, options)
+            return test, bool(options.given)
+
+        def use(found: tuple[Dataset, bool]) -> None:
+            test, answered = found
+            # A command has no options for its test data alone, so it will need a table.
+            lost = {"source": None, "test_source": None} if answered else {}
+            workspace.edit_data("open test data", lambda old: replace(old.with_test(test), **lost))  # type: ignore[arg-type]
+
+        self.asking.run(self.jobs, "Opening", read, use)
 
     def add_images(self, paths: Sequence[Path], label: str | None) -> None:
         """To the class `label` or, with none, each folder as a class."""
@@ -170,22 +210,22 @@ class Documents(QObject):
         return self.modified and project is not self._autosaved and not playing
 
     def _open(self, work: Work[Opened], then: Callable[[], object] = lambda: None) -> None:
-        def take(opened: Opened) -> None:
-            try:
-                self.put_away()
-            except InputError as error:
-                self._workspace.complain(f"{error} Save it elsewhere first.")
-                return
-            self.left_behind = self._autosave.kept()
-            project = opened.project
-            if not (opened.file or project.results):
-                project = replace(project, settings=self.preferred(project.settings))
-            self._file, self.missing, self._saved = opened.file, opened.missing, project
-            self._autosave = Autosave(project.name)
-            self._workspace.begin(project)
-            then()
+        self.jobs.enqueue("Opening", work, partial(self._take, then=then), replaceable=True)
 
-        self.jobs.enqueue("Opening", work, take, replaceable=True)
+    def _take(self, opened: Opened, then: Callable[[], object]) -> None:
+        try:
+            self.put_away()
+        except InputError as error:
+            self._workspace.complain(f"{error} Save it elsewhere first.")
+            return
+        self.left_behind = self._autosave.kept()
+        project = opened.project
+        if not (opened.file or project.results):
+            project = replace(project, settings=self.preferred(project.settings))
+        self._file, self.missing, self._saved = opened.file, opened.missing, project
+        self._autosave = Autosave(project.name)
+        self._workspace.begin(project)
+        then()
 
     def _note_change(self) -> None:
         if not self._timer.isActive():

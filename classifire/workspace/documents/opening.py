@@ -15,17 +15,21 @@ from classifire.workspace.project.project import SUFFIX, Project, Result
 from classifire.workspace.project.sample_edits import refiled_sample, same_picture
 from llmm_core.cache import Cache, content_digest
 from llmm_core.data.audit.scan import scan
+from llmm_core.data.choices import ReadingOptions
 from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.data.images.finding import find_images, is_file
 from llmm_core.data.images.source import Source, UnreadableImageError, file_contents
 from llmm_core.data.names import class_name
 from llmm_core.data.opening import open_data, open_test_data
+from llmm_core.data.readers.tables.grids import WORKBOOKS
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
 from llmm_core.registry import preset
 from llmm_core.task.evaluation import Evaluation
+from llmm_core.task.settings import Settings
 
 EXAMPLE_NAME = "Synthetic example"
+_NO_OPTIONS = ReadingOptions()
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Opened:
     missing: frozenset[Source] = frozenset()
 
 
-def open_any(path: Path, cache: Cache) -> Work[Opened]:
+def open_any(path: Path, cache: Cache, options: ReadingOptions = _NO_OPTIONS) -> Work[Opened]:
     """A project, a model, or labelled images in any layout."""
     path = Path(os.path.abspath(path))  # noqa: PTH100
     suffix = path.suffix.lower()
@@ -47,11 +51,15 @@ def open_any(path: Path, cache: Cache) -> Work[Opened]:
         # First, so that a save by others in between counts as a change.
         file = SavedFile(path, version_of(path))
         return replace((yield from _refreshed(load_project(path), cache)), file=file)
-    if suffix == ".llmm" or (suffix not in (".zip", ".xlsx", ".ods") and zipfile.is_zipfile(path)):
+    if suffix == ".llmm" or (suffix not in (".zip", *WORKBOOKS) and zipfile.is_zipfile(path)):
         return Opened(_of_model(path))
     name = path.stem if is_file(path) else path.name
-    catalogue = yield from _catalogue(path, cache)
-    return Opened(Project(name, catalogue, preset("detector") if catalogue.has_boxes else preset()))
+    catalogue = yield from _catalogue(path, cache, options)
+    return Opened(Project(name, catalogue, usual_settings(catalogue)))
+
+
+def usual_settings(catalogue: Catalogue) -> Settings:
+    return preset("detector") if catalogue.has_boxes else preset()
 
 
 def open_example(cache: Cache) -> Work[Opened]:
@@ -72,8 +80,19 @@ def open_classes(folders: Sequence[Path], cache: Cache) -> Work[Opened]:
     return Opened(Project(folders[0].parent.name, (yield from _scanned(Splits(data), None, cache))))
 
 
-def open_test(path: Path, cache: Cache) -> Work[Dataset]:
-    return (yield from _readable(open_test_data(path.absolute()), cache))
+def open_test(
+    path: Path, cache: Cache, like: Dataset | None = None, options: ReadingOptions = _NO_OPTIONS
+) -> Work[Dataset]:
+    return (yield from _readable(open_test_data(path.absolute(), like, options), cache))
+
+
+def read_again(old: Catalogue, cache: Cache, options: ReadingOptions) -> Work[Catalogue]:
+    """Data that has not been edited, with other `options`. Test data from elsewhere stays."""
+    assert old.source
+    new = yield from _catalogue(old.source, cache, options)
+    if old.test_source and old.test_source != new.test_source:
+        return new.with_test((yield from open_test(old.test_source, cache, new.splits.train)))
+    return new
 
 
 def gather(paths: Sequence[Path], label: str | None, cache: Cache) -> Work[Dataset]:
@@ -128,8 +147,8 @@ def _readable(data: Dataset, cache: Cache) -> Work[Dataset]:
     return data
 
 
-def _catalogue(path: Path, cache: Cache) -> Work[Catalogue]:
-    return (yield from _scanned(open_data(path, find_test=True), path, cache))
+def _catalogue(path: Path, cache: Cache, options: ReadingOptions = _NO_OPTIONS) -> Work[Catalogue]:
+    return (yield from _scanned(open_data(path, options, find_test=True), path, cache))
 
 
 def _scanned(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]:

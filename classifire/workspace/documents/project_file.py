@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from classifire.workspace.documents.migration import project_in_format_2
+from classifire.workspace.documents.stored_reading import reading_from, reading_tree
 from classifire.workspace.project.before_boxes import BeforeBoxes
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.curve import COLUMNS, Curve
@@ -93,10 +95,22 @@ class _Writer:
     def _catalogue(self, catalogue: Catalogue) -> dict[str, Any]:
         return {
             "splits": {role: self._dataset(part) for role, part in catalogue.parts.items()},
+            "readings": self._readings(catalogue),
             "source": self._name(catalogue.source),
             "test_source": self._name(catalogue.test_source),
             "held_out_seed": catalogue.held_out_seed,
             "before_boxes": catalogue.before_boxes and self._before_boxes(catalogue.before_boxes),
+        }
+
+    def _readings(self, catalogue: Catalogue) -> dict[str, Any]:
+        """The splits of one folder share their unlabelled images, which are written once."""
+        return {
+            role: reading_tree(
+                part.reading if role == "train" else replace(part.reading, unlabelled=()),
+                self._name,
+            )
+            for role, part in catalogue.parts.items()
+            if part.reading
         }
 
     def _before_boxes(self, before: BeforeBoxes) -> dict[str, Any]:
@@ -185,7 +199,7 @@ class _Reader:
         self._images = [(self.file(name), Facts(*facts)) for name, *facts in images]
         self._catalogues = [
             Catalogue(
-                Splits(**{role: self._dataset(part) for role, part in stored["splits"].items()}),
+                self._splits(stored),
                 self._path(stored["source"]),
                 self._path(stored["test_source"]),
                 stored["held_out_seed"],
@@ -199,6 +213,13 @@ class _Reader:
         if isinstance(name, int):
             return self._pasted[name]
         return _joined(self._folder if name in self._labelled else self._folder_of_new, name)
+
+    def _splits(self, stored: Mapping[str, Any]) -> Splits:
+        parts = {role: self._dataset(part) for role, part in stored["splits"].items()}
+        for role, tree in stored.get("readings", {}).items():
+            reading = reading_from(tree, partial(_joined, self._folder))
+            parts[role] = replace(parts[role], reading=reading)
+        return Splits(**parts)
 
     def _before_boxes(self, tree: Mapping[str, Any]) -> BeforeBoxes:
         data = self._dataset(tree["data"])

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from classifire.workspace.project.catalogue import Catalogue
 from llmm_core.data.dataset import Sample, Splits
-from llmm_core.data.readers.gathering import without_bad_boxes
+from llmm_core.data.readers.boxes import without_bad_boxes
 from llmm_core.errors import InputError
 
 

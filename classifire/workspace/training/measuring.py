@@ -1,19 +1,22 @@
 """Measuring the model in use on other labelled images, with no training."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from classifire.workspace.documents.asking import Asking
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.project import MEASURED, Result
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.data.audit.scan import scan, scan_splits
+from llmm_core.data.choices import ReadingOptions
 from llmm_core.data.dataset import Splits
 from llmm_core.data.opening import open_to_measure
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.progress import Work
 
 
-def measure(workspace: Workspace, path: Path) -> None:
+def measure(workspace: Workspace, path: Path, asking: Asking) -> None:
     """The figures become a run of their own. A project that has no images gets these."""
 
     def keep(result: Result) -> None:
@@ -24,15 +27,17 @@ def measure(workspace: Workspace, path: Path) -> None:
 
     if workspace.result:
         # A store of its own, so that the project's search for duplicates stays at hand.
-        work = _measuring(workspace.result, path.absolute(), FeatureStore(workspace.cache))
-        workspace.jobs.enqueue("Measuring", work, keep)
+        read = partial(_measuring, workspace.result, path.absolute(), FeatureStore(workspace.cache))
+        asking.run(workspace.jobs, "Measuring", read, keep)
 
 
-def _measuring(result: Result, path: Path, store: FeatureStore) -> Work[Result]:
+def _measuring(
+    result: Result, path: Path, store: FeatureStore, options: ReadingOptions
+) -> Work[Result]:
     from llmm_core.experiments.runs import Run
     from llmm_core.task.measuring import evaluating
 
-    data = open_to_measure(path)
+    data = open_to_measure(path, options, result.predictor.classes)
     if isinstance(data, Splits):
         data = yield from scan_splits(data, store.cache)
     else:
@@ -43,5 +48,5 @@ def _measuring(result: Result, path: Path, store: FeatureStore) -> Work[Result]:
         run=Run(result.predictor.settings, {MEASURED: evaluation.as_json()}),
         evaluations={MEASURED: evaluation},
         remark=f"measured on {path.name}",
-        warnings=tuple(evaluation.warnings),
+        warnings=(*data.warnings, *evaluation.warnings),
     )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from llmm_core.data.choices import Answer, Question
 from llmm_core.data.dataset import Box, Rejected, Sample
 from llmm_core.data.readers.headers import exif_orientation
 from llmm_core.data.reading import Reading
@@ -19,6 +20,16 @@ Size: TypeAlias = tuple[float, float]
 NOWHERE: Place = (math.nan,) * 4
 #: Resizing rounds each side to a whole pixel.
 _ROUNDING = 1.5
+_MISFITS = Question(
+    "stated_size",
+    "Some annotations state another size than their image has. What becomes of their boxes?",
+    (
+        Answer("report", "leave the boxes out"),
+        Answer("stretch", "stretch the boxes"),
+        Answer("ignore", "take the boxes as they are"),
+    ),
+    "report",
+)
 
 
 def around(xs: Sequence[float], ys: Sequence[float]) -> Place:
@@ -84,6 +95,7 @@ class BoxFitter:
 
     def __init__(self) -> None:
         self._changes: Counter[str] = Counter()
+        self._has_misfits = False
 
     def fitted(self, sample: Sample) -> tuple[Sample, list[Rejected]]:
         """With its boxes scaled or turned to its image, and without those that cannot be used."""
@@ -93,6 +105,7 @@ class BoxFitter:
         if stated and stated != real:
             boxes = self._brought(sample, stated, real)
             if boxes is None:
+                self._has_misfits = True
                 reason = (
                     f"its boxes are for a picture of {stated[0]:g}×{stated[1]:g}, but it has "
                     f"{real[0]}×{real[1]} ({sample.boxes[0].origin}); "
@@ -116,6 +129,8 @@ class BoxFitter:
         return None
 
     def told_in(self, reading: Reading | None) -> Reading | None:
+        if reading and self._has_misfits:
+            reading = replace(reading, questions=(*reading.questions, _MISFITS))
         lines = (f"The boxes of {counted(n, 'image')} {how}." for how, n in self._changes.items())
         return reading and replace(reading, assumed=(*reading.assumed, *lines))
 

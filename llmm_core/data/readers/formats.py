@@ -51,7 +51,15 @@ def heeded_in(inventory: Inventory, options: ReadingOptions) -> ReadingOptions:
     """Without the options of formats that have no files in that folder."""
     formats = [each for each in ANNOTATED if set(each.options) & set(options.given)]
     heeded = {option for each in formats if each.find(inventory) for option in each.options}
-    return ReadingOptions(**{o: v for o, v in options.given.items() if o in (*_FOR_ALL, *heeded)})
+    heeded.update(_FOR_ALL, FOLDERS.options)
+    return ReadingOptions(
+        **{name: value for name, value in options.given.items() if name in heeded}
+    )
+
+
+def has_annotations(folder: Path) -> bool:
+    inventory = Inventory(folder)
+    return any(each.find(inventory) for each in ANNOTATED)
 
 
 def format_of_file(file: Path, options: ReadingOptions) -> tuple[Format, Path]:

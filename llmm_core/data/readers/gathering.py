@@ -88,7 +88,7 @@ class Gathering:
             except UnreadableImageError as error:
                 return self.reject(sample.file, str(error), role)
             sample = replace(sample, boxes=boxes, stated_size=None)
-        elif self.options.stated_size:
+        elif self.options.stated_size == "ignore":
             sample = replace(sample, stated_size=None)
         sample, rejected = without_bad_boxes(sample)
         self.rejected += [(role, entry) for entry in rejected]

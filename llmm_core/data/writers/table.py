@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from llmm_core.atomic import replacing
@@ -21,7 +21,11 @@ _RESERVED = {*ROW_NUMBERS, *ID_HEADINGS, *(name for own in HEADINGS.values() for
 
 def write_table(dataset: Dataset, path: Path | str) -> None:
     """Write the CSV that reads back as `dataset`. Files below its folder are named from there."""
-    path = Path(path)
+    _save(Path(path), table_bytes(dataset, Path(path)))
+
+
+def table_bytes(dataset: Dataset, path: Path | None = None, roles: Sequence[str] = ()) -> bytes:
+    """For a table at `path`, or else with absolute names. `roles` gives each image a split."""
     grouped = any(sample.group for sample in dataset.samples)
     if dataset.has_boxes:
         header = ["label", *_PLACE, "difficult"]
@@ -38,11 +42,11 @@ def write_table(dataset: Dataset, path: Path | str) -> None:
     else:
         _refuse_joined(dataset, path)
         header, rows = ["label"], [[[_name(sample.label)]] for sample in dataset.samples]
-    lines = [["file", *header, *["group"] * grouped]]
-    for sample, own in zip(dataset.samples, rows, strict=True):
+    lines = [["file", *header, *["group"] * grouped, *["split"] * bool(roles)]]
+    for at, (sample, own) in enumerate(zip(dataset.samples, rows, strict=True)):
         group = [_name(sample.group or "")] * grouped
-        lines += [[_file(sample.file, path), *cells, *group] for cells in own]
-    _save(path, lines)
+        lines += [[_file(sample.file, path), *cells, *group, *roles[at : at + 1]] for cells in own]
+    return _as_bytes(lines)
 
 
 def write_reading(splits: Splits, path: Path) -> None:
@@ -66,25 +70,32 @@ def write_reading(splits: Splits, path: Path) -> None:
     lines.insert(0, ["file", "split", "group", "label", *_PLACE, "difficult"])
     if not any(line[-1] == "1" for line in lines):
         lines = [line[:-1] for line in lines]
-    _save(path, lines)
+    _save(path, _as_bytes(lines))
 
 
-def _refuse_joined(dataset: Dataset, path: Path) -> None:
+def _refuse_joined(dataset: Dataset, path: Path | None) -> None:
     if label := joined(sample.label for sample in dataset.samples):
-        raise InputError(f"{path}: the class {label!r} would be read as several tags; rename it")
+        raise InputError(
+            f"{path or dataset.name}: the class {label!r} would be read as several tags; rename it"
+        )
 
 
-def _save(path: Path, lines: Iterable[list[str]]) -> None:
+def _as_bytes(lines: Iterable[list[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(lines)
+    return spreadsheet_bytes(text.getvalue())
+
+
+def _save(path: Path, contents: bytes) -> None:
     with replacing(path) as output:
-        output.write(spreadsheet_bytes(text.getvalue()))
+        output.write(contents)
 
 
-def _file(file: Path, table: Path) -> str:
-    file, folder = file.absolute(), table.absolute().parent
-    inside = file.is_relative_to(folder)
-    return spreadsheet_text((file.relative_to(folder) if inside else file).as_posix())
+def _file(file: Path, table: Path | None) -> str:
+    file = file.absolute()
+    if table and file.is_relative_to(folder := table.absolute().parent):
+        file = file.relative_to(folder)
+    return spreadsheet_text(file.as_posix())
 
 
 def _name(text: str) -> str:

@@ -163,8 +163,8 @@ def read_tag_columns(
     gathering.labelling = "classes" if one_class else "tags"
     gathering.classes = None if one_class else list(tags)
     for record, row in zip(records, rows, strict=True):
-        present = tuple(tag for tag, said in row.items() if said == "1")
-        undecided = tuple(tag for tag, said in row.items() if said == UNDECIDED)
+        present = tuple(sorted(tag for tag, said in row.items() if said == "1"))
+        undecided = tuple(sorted(tag for tag, said in row.items() if said == UNDECIDED))
         if one_class and (len(present) != 1 or says_unlabelled(present[0])):
             reason = f"has {'several labels' if present[1:] else 'no label'} ({record.where})"
             gathering.reject_unlabelled(record.file, reason, record.role)

@@ -266,6 +266,9 @@ def _read(sheet: Sheet, spots: list[Spot], gathering: Gathering) -> None:
         read_label_column(sheet, records, gathering)
     else:
         used.update(read_tag_columns(sheet, records, free, gathering))
+    for at in free:
+        if sheet.header[at] and not any(sheet.column(at)):
+            gathering.pass_over(f"the column {sheet.header[at]!r} of {sheet.name}", "it is empty")
     rest = [at for at in free if at not in used and any(sheet.column(at))]
     _tell_of_columns(sheet, rest, gathering)
 

@@ -60,6 +60,7 @@ def test_two_folders_with_the_same_names_are_asked_about(files):
         ("name,diagnosis,smoker", "p{n}.jpg,{label},{half}", "'smoker'"),
         ("photo,insect,weight", "p{n}.jpg,{label},{n}.5", "'weight'"),
         ("file,label,site", "p{n}.jpg,{label},s{half}", "'site'"),
+        ("file,label,site", "p{n}.jpg,{label},", "'site'"),
         ("", "{label},p{n}.jpg", ""),
         ("", "p{n}.jpg {label}", ""),
         ("", "p{n},{label}", ""),

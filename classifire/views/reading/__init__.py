@@ -1,0 +1,1 @@
+"""How the data was read, and the choices about it."""
