@@ -132,12 +132,7 @@ class ReadingCard(QFrame):
 
     def _notes(self, catalogue: Catalogue) -> QLayout:
         notes = [without_advice(note) for note in catalogue.splits.warnings]
-        if rejected := catalogue.splits.rejected:
-            first = rejected[0]
-            notes.append(
-                f"Left out: {len(rejected):,}, such as {first.source.name}: {first.reason}."
-            )
-        lines: list[Item] = [Elided(without_advice(note)) for note in notes[:_MOST_NOTES]]
+        lines: list[Item] = [Elided(note) for note in notes[:_MOST_NOTES]]
         if notes[_MOST_NOTES:]:
             show_all = partial(self._session.navigation.show, Tab.CHECK)
             lines.append(row(button(f"Show all {len(notes)}", show_all, role="link"), None))

@@ -36,7 +36,7 @@ class Examples(QWidget):
                 cell = QRectF(at * (_WIDTH + _GAP), 0, _WIDTH, _HEIGHT)
                 self._draw(painter, cell, sample)
                 below = QRectF(cell.left(), _HEIGHT, _WIDTH, self.height() - _HEIGHT)
-                painting.write(painter, below, ", ".join(sample.labels), "text", painting.CENTRE)
+                painting.write(painter, below, _caption(sample), "text", painting.CENTRE)
 
     def _draw(self, painter: QPainter, cell: QRectF, sample: Sample) -> None:
         painting.fill(painter, cell, colour("stage"), 4)
@@ -52,3 +52,8 @@ class Examples(QWidget):
             place = QRectF(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom)
             ink = series_colour(self._classes.index(box.label) if box.label in self._classes else 0)
             painting.outline(painter, place.translated(frame.topLeft()) & frame, ink, 1.5, 0)
+
+
+def _caption(sample: Sample) -> str:
+    labels = sample.labels
+    return ", ".join(labels) if len(labels) < 3 else f"{labels[0]} +{len(labels) - 1}"

@@ -22,13 +22,18 @@ def account_for_the_rest(gathering: Gathering) -> None:
     folders = gathering.inventory.folders.values()
     _images(gathering)
     _masks(gathering)
+    name_unread_files(gathering)
     for folder in folders:
-        _files(gathering, folder)
         has_files = folder.images or folder.masks or folder.others
         if folder.is_closed:
             gathering.reject(folder.path, "a folder that cannot be opened")
         elif folder.trail and not has_files and not folder.has_folders:
             gathering.pass_over(folder.path, "an empty folder")
+
+
+def name_unread_files(gathering: Gathering) -> None:
+    for folder in gathering.inventory.folders.values():
+        _files(gathering, folder)
 
 
 def _images(gathering: Gathering) -> None:

@@ -11,6 +11,8 @@ from llmm_core.data.readers.inventory import stem
 from llmm_core.wording import listed
 
 _LABEL = re.compile(r"[\d\W_]*([^\W\d_](?:\D*[^\W\d_])?)[\d\W_]*")
+#: As in `cat_3f9a.jpg`.
+_BEFORE_CODE = re.compile(r"([^\W\d_](?:\D*[^\W\d_])?)[\W_]+[^\W_]*\d")
 #: What cameras and programs call their files.
 _DEVICE = re.compile(
     r"_?(dsc[a-z]?|dji|gopr|gh|gx|pxl|p|pic[t]?|mg|imgp|mvimg|cimg|sam|vid|wa|photo|picture|frame"
@@ -21,7 +23,7 @@ _MOST, _SEVERAL = 0.9, 3
 
 
 def _label(name: str) -> str | None:
-    match = _LABEL.fullmatch(stem(name))
+    match = _LABEL.fullmatch(stem(name)) or _BEFORE_CODE.match(name)
     return typed_name(match[1]) if match else None
 
 

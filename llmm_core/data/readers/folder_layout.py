@@ -24,6 +24,8 @@ _WAITING = re.compile(
     r"pred(ict(ions?)?)?|infer(ence)?|new|unknown|unseen|todo|incoming|inbox|query|samples?"
     r"|examples?|demo|submission|extra|eval(uation)?|holdout|alien"
 )
+_HELD_OUT = re.compile(r"(eval(uation)?|h[eo]ldout)(set|data)?")
+_FOR_MEASURING: tuple[Role, ...] = ("test", "validation")
 #: With so many images, a folder is not taken for a class like one that has a single image.
 _NO_STRAY = 5
 
@@ -107,7 +109,7 @@ class _Layout:
             for depth, name in enumerate(trail):
                 above = trail[:depth]
                 if above not in splits:
-                    splits[above] = self._splits_in(above)
+                    splits[above] = self._with_held_out(above, self._splits_in(above))
                 if name in splits[above]:
                     roles[trail] = role = splits[above][name]
                     # As in `seg_train/seg_train`, but `train/train` may be the class of trains.
@@ -122,7 +124,29 @@ class _Layout:
             has_classes = any(self._children[*above, name] for name in splits[above])
             if has_classes and above in roles and self._is_top(above):
                 roles[above] = None
+        divided = [above for above, own in splits.items() if own]
+        if len(divided) == 1 and self._is_whole_data(divided[0], splits[divided[0]]):
+            # Such as `figures` beside `data/train` and `data/test`.
+            roles |= {trail: None for trail in trails if trail[: len(divided[0])] != divided[0]}
         return roles, depths
+
+    def _is_whole_data(self, above: Trail, roles: Mapping[str, Role | None]) -> bool:
+        """Whether it has several splits, and classes in them."""
+        has_classes = any(len(self._below((*above, name))) > 1 for name in roles if roles[name])
+        return has_classes and len(set(roles.values()) - {None}) > 1 and not self._level
+
+    def _with_held_out(self, above: Trail, roles: dict[str, Role | None]) -> dict[str, Role | None]:
+        """`eval` and `holdout` may mean either split, so they are the one that is missing."""
+        for name in [name for name, role in roles.items() if not role]:
+            free = [role for role in _FOR_MEASURING if role not in roles.values()]
+            if (
+                free
+                and _HELD_OUT.fullmatch("".join(words_of(name)))
+                and self._children[*above, name]
+            ):
+                roles[name] = free[0]
+                self._gathering.assume(f"The folder {name!r} was read as the {free[0]} split.")
+        return roles
 
     def _is_top(self, trail: Trail) -> bool:
         return all(len(self._children[trail[:depth]]) == 1 for depth in range(len(trail)))

@@ -1,7 +1,8 @@
 """Labels from the names of folders."""
 
 from llmm_core.data.dataset import Sample
-from llmm_core.data.names import class_name
+from llmm_core.data.names import class_name, is_container, says_unlabelled
+from llmm_core.data.readers.accounting import name_unread_files
 from llmm_core.data.readers.folder_layout import Place, folder_layout
 from llmm_core.data.readers.gathering import Format, Gathering, Request
 from llmm_core.errors import InputError
@@ -17,11 +18,8 @@ def read_folders(request: Request) -> Gathering:
     if set(places) == {()} and not request.options.class_level:
         places = {(): Place("train", (request.source.resolve().name,))}
     if places and not any(place.folders for place in places.values()):
-        first = next(request.inventory.images)
-        raise InputError(
-            f"{request.source}: has no labels: {request.inventory.name(first)} lies in no class "
-            "folder, and no table or annotation names it"
-        )
+        raise InputError(f"{request.source}: {_why_unlabelled(gathering)}")
+    classes = {place.folders[0] for place in places.values() if place.folders}
     for folder in request.inventory.folders.values():
         if not folder.images:
             continue
@@ -32,10 +30,28 @@ def read_folders(request: Request) -> Gathering:
             group, labels = class_name(folders[1]) if grouped else None, (class_name(folders[0]),)
             for file in folder.images.values():
                 gathering.add(Sample(file, labels, group=group), role)
+        elif (
+            classes.intersection(folder.trail)
+            and not role
+            and not any(map(says_unlabelled, folder.trail))
+        ):
+            gathering.pass_over(folder.path, "it lies in none of the splits")
+            gathering.accounted.update(folder.images.values())
         elif len(folder.images) <= _LOOSE and (role or not folder.trail):
             for file in folder.images.values():
                 gathering.reject_unlabelled(file, "lies in no class folder", role or "train")
     return gathering
+
+
+def _why_unlabelled(gathering: Gathering) -> str:
+    inventory = gathering.inventory
+    cause = f"has no labels: {inventory.name(next(inventory.images))} lies in no class folder"
+    name_unread_files(gathering)
+    if gathering.passed_over:
+        return f"{cause}, and none can be read from {gathering.passed_over[0].what}"
+    if is_container(gathering.source.absolute().name):
+        return f"{cause}; if its labels lie beside this folder, give the folder above"
+    return f"{cause}, and no table or annotation names it"
 
 
 FOLDERS = Format("folders", "class folders", read_folders, options=("class_level",))

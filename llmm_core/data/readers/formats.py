@@ -1,6 +1,5 @@
 """The formats that can be read, and the choice of one for a file or a folder."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -178,7 +177,7 @@ def _beats_folders(read: Read, classes: dict[Path, str]) -> bool:
     gathering = read.gathering
     if gathering.is_guess:
         return False
-    pairs = Counter((classes.get(sample.file), sample.label) for sample in gathering)
+    pairs = {(classes[each.file], each.label) for each in gathering if each.file in classes}
     labels = {label.casefold() for sample in gathering for label in sample.labels}
     same_words = bool(labels & {name.casefold() for name in classes.values()})
     same_classes = len(pairs) == len({f for f, _ in pairs}) == len({label for _, label in pairs})

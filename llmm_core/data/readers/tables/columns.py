@@ -113,6 +113,8 @@ def _likely(
         only = next(iter(values))
         if not sheet.has_header or plain[only] in LABEL_HEADINGS:
             return header[only], []
+    # `class_id` numbers classes, even if there are only 0 and 1.
+    flags = [at for at in flags if not (plain[at] in LABEL_HEADINGS and plain[at].endswith("id"))]
     texts = [at for at in values if at not in flags and plain[at] not in ROW_NUMBERS]
     texts = [at for at in texts if not _is_mistyped_tag(sheet.column(at), alone=not flags)]
     headed = [at for name in LABEL_HEADINGS for at in texts if plain[at] == name]
@@ -143,6 +145,8 @@ def _is_measured(values: set[str]) -> bool:
 def _is_mistyped_tag(cells: list[str], alone: bool) -> bool:
     """Whether it holds answers but for a slip. Grades from 0 to 4 are classes."""
     odd = [cell for cell in cells if not answer(cell)]
+    if not odd:
+        return False
     if set(odd) == {"-1"}:
         return True
     graded = alone and len(odd) > 1 and all(cell.isdecimal() for cell in odd)

@@ -85,8 +85,11 @@ def read_tables(request: Request) -> Gathering:
 
 def _tables_of_folder(request: Request, gathering: Gathering) -> list[_Table]:
     found: dict[Path, list[_Table]] = {}
+    assumed: dict[Path, list[str]] = {}
     for path in chosen_files(gathering, list(request.files)):
         meant = gathering.options.annotations or (_is_telling(path) and path.suffix != ".txt")
+        # What is assumed of a table is told only if that table is read in the end.
+        gathering.assumed = assumed[path] = []
         try:
             tables = list(_tables_of_file(path, gathering))
         except InputError as error:
@@ -105,7 +108,9 @@ def _tables_of_folder(request: Request, gathering: Gathering) -> list[_Table]:
         return 2 * has_label_heading(found[path][0].sheet) + _is_telling(path)
 
     images = {path: _images(tables) for path, tables in found.items()}
+    gathering.assumed = []
     roles = without_rivals(gathering, images, merit)
+    gathering.assumed += [sentence for path in roles for sentence in assumed[path]]
     gathering.is_guess = not any(map(merit, roles)) and not gathering.options.given
     tables = [replace(t, role=t.role or role) for path, role in roles.items() for t in found[path]]
     if len(tables) == 1 and not role_in(tables[0].sheet.path.stem):
@@ -208,7 +213,9 @@ def _merged(tables: list[_Table], gathering: Gathering) -> tuple[Sheet, list[Spo
         sheet = table.sheet
         purposes = {at: first.columns[p] for p, at in sheet.columns.items() if p in first.columns}
         if sheet is not first and not _has_labels_like(sheet, first):
-            gathering.pass_over(sheet.name, f"it has no labels like those of {first.name}")
+            gathering.pass_over(
+                sheet.name, f"it does not give labels in the columns of {first.name}"
+            )
             continue
         header += [h for at, h in enumerate(sheet.header) if h not in header and at not in purposes]
         places = [
@@ -230,7 +237,10 @@ def _merged(tables: list[_Table], gathering: Gathering) -> tuple[Sheet, list[Spo
 
 def _has_labels_like(sheet: Sheet, first: Sheet) -> bool:
     """A competition's test.csv has the other columns of train.csv, but no labels."""
-    if bool(box_columns(sheet)) != bool(box_columns(first)):
+    own, others = box_columns(sheet), box_columns(first)
+    if (own and (own.format, len(own.numbers))) != (
+        others and (others.format, len(others.numbers))
+    ):
         return False
     if "label" in first.columns:
         return "label" in sheet.columns and any(sheet.column("label"))

@@ -151,7 +151,7 @@ def _unknown_header(rows: list[Line], needs_images: bool) -> Line | None:
         is_data = below.intersection(wide[at][1]) or any(
             math.isfinite(number(c)) for c in wide[at][1]
         )
-        if not is_data or at:
+        if not is_data or at or "id" in map(plain_heading, wide[at][1]):
             return wide[at]
     elif first:
         return wide[first - 1]

@@ -66,6 +66,29 @@ def test_images_without_a_class_are_counted_and_named(files, waiting):
     assert f"12 images in {waiting}" in splits.warnings[0]
 
 
+def test_a_folder_beside_all_the_data_is_no_class(files):
+    files.touch(*classes_in("data/train", "data/test"), "figures/{}.png")
+    assert files.counts() == {"train": BOTH, "test": BOTH}
+    assert "3 images in figures" in files.open().warnings[0]
+
+
+def test_eval_is_the_split_that_is_missing(files):
+    files.touch(*classes_in("train", "eval"))
+    assert files.counts() == {"train": BOTH, "test": BOTH}
+    files.touch(*classes_in("test"))
+    assert files.counts() == {"train": BOTH, "validation": BOTH, "test": BOTH}
+    files.touch(*classes_in("val"))
+    assert "eval/ant: it lies in none of the splits" in files.open().warnings[0]
+    assert not files.open().unlabelled
+
+
+def test_a_refusal_names_annotations_that_cannot_be_read(files):
+    files.touch("train/{}.jpg", "valid/{}.jpg")
+    files.text("train/_annotations.createml.json", '[{"image": "0.jpg", "annotations": []}]')
+    with pytest.raises(InputError, match="none can be read from train/_annotations"):
+        files.open()
+
+
 def test_a_test_folder_beside_the_classes(files):
     files.touch(*classes_in(".", "test"))
     assert files.counts() == {"train": BOTH, "test": BOTH}
@@ -86,7 +109,14 @@ def test_classes_below_sites_are_offered(files):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["{label}.{n}.jpg", "{label}_0{n}.png", "{n}-{label}.jpg", "{label} ({n}).jpg"]
+    "pattern",
+    [
+        "{label}.{n}.jpg",
+        "{label}_0{n}.png",
+        "{n}-{label}.jpg",
+        "{label}_f{n}a9.jpg",
+        "{label} ({n}).jpg",
+    ],
 )
 @pytest.mark.parametrize("folder", [".", "images", "train"])
 def test_labels_in_file_names(files, pattern, folder):
@@ -190,6 +220,13 @@ def test_a_table_that_contradicts_the_folders_is_asked_about(files):
 def test_other_tables_leave_class_folders_as_they_are(files, name, header, cell):
     beside_folders(files, name, header, cell)
     assert files.counts() == {"train": BOTH} and name in files.open().warnings[0]
+
+
+def test_tables_that_agree_with_the_folders_and_label_more_are_read(files):
+    files.touch(*classes_in("train"), "test/{}.jpg")
+    files.text("train.csv", "file,label", *(f"{c}/{n}.jpg,{c}" for c in BOTH for n in range(3)))
+    files.text("test.csv", "file,label", "0.jpg,ant", "1.jpg,bee")
+    assert files.counts() == {"train": BOTH, "test": {"ant": 1, "bee": 1}}
 
 
 def test_boxes_in_folders_that_are_no_classes(files):

@@ -94,6 +94,14 @@ def test_chosen_columns(files):
         files.open("t.csv", label_column="farm")
 
 
+@pytest.mark.parametrize(
+    ("header", "row"), [("file,class_id", "p{n}.jpg,{odd}"), ("id,0,1", "p{n},{label}")]
+)
+def test_classes_that_are_called_0_and_1(files, header, row):
+    table(files, header, row, ["1,0", "0,1"] * 3)
+    assert files.counts("t.csv") == {"train": {"0": 3, "1": 3}}
+
+
 def test_grades_are_classes(files):
     table(files, "image,level", "p{n},{label}", list("00012304"))
     assert files.open("t.csv").train.classes == tuple("01234")
