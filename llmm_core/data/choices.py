@@ -68,8 +68,8 @@ class ReadingOptions:
         """With one more choice, and without earlier ones that it makes meaningless."""
         if option == "format":
             return ReadingOptions(value, group_by_subfolder=self.group_by_subfolder)
-        outdated = {"tags_by": None} if option == "label_column" else {}
-        return replace(self, **outdated, **{option: value})
+        base = replace(self, tags_by=None) if option == "label_column" else self
+        return replace(base, **{option: value})
 
     def as_arguments(self) -> list[str]:
         """The words of a command line that gives them."""

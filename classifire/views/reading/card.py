@@ -17,7 +17,7 @@ from classifire.views.kit.controls import (
     row,
 )
 from classifire.views.reading.examples import Examples
-from classifire.workspace.documents.asking import Pending
+from classifire.workspace.asking import Pending
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
@@ -139,7 +139,8 @@ class ReadingCard(QFrame):
         return column(*lines, spacing=2)
 
     def _choices(self, catalogue: Catalogue, reading: Reading) -> QLayout:
-        grid = QGridLayout(verticalSpacing=4, horizontalSpacing=8)
+        grid = QGridLayout()
+        grid.setSpacing(6)
         questions = [each for each in reading.questions if len(each.answers) > 1]
         if questions and not catalogue.source:
             grid.addWidget(

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from classifire.workspace.asking import Asking
 from classifire.workspace.documents import opening
-from classifire.workspace.documents.asking import Asking
 from classifire.workspace.documents.opening import EXAMPLE_NAME, Opened
 from classifire.workspace.documents.recovery import Autosave, Unsaved
 from classifire.workspace.documents.saving import SavedFile

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from classifire.workspace.documents.asking import Asking
+from classifire.workspace.asking import Asking
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.project import MEASURED, Result
 from classifire.workspace.project.workspace import Workspace
