@@ -27,6 +27,10 @@ def decimal(figure: float | None) -> str:
     return "-" if figure is None else _rounded(figure, 3)
 
 
+def signed(number: float, digits: int = 2) -> str:
+    return f"{number:+z.{digits}f}".replace("-", "−")
+
+
 def chance(probability: float) -> str:
     """A model's probability, which is never certainty."""
     if probability > 0.99:

@@ -13,6 +13,7 @@ from llmm_core.wording import decimal
 
 if TYPE_CHECKING:
     from llmm_core.classifier.explanation import Explanation
+    from llmm_core.task.layers import Layer
 
 _FORMATS = {
     **{".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"},
@@ -30,6 +31,9 @@ def explain(
     out: Annotated[
         Path | None, Parameter(help="Draw the evidence over the image: orange for, blue against.")
     ] = None,
+    alignment: Annotated[
+        Path | None, Parameter(help="Draw the regions of the densities that decided.")
+    ] = None,
     label: Annotated[
         str | None, Parameter(help="The class or tag to explain. By default, the likeliest.")
     ] = None,
@@ -37,9 +41,9 @@ def explain(
     force: Force = False,
 ) -> None:
     """Show which patches of an image decided."""
-    if out and out.suffix.lower() not in _FORMATS:
-        raise InputError(f"{out}: a picture's name must end in one of {', '.join(_FORMATS)}")
-    check_outputs(out, force=force, inputs=(model, image))
+    for path in (path for path in (out, alignment) if path and path.suffix.lower() not in _FORMATS):
+        raise InputError(f"{path}: a picture's name must end in one of {', '.join(_FORMATS)}")
+    check_outputs(out, alignment, force=force, inputs=(model, image))
     from llmm_core.data.names import class_name
     from llmm_core.task.storage import load
 
@@ -47,20 +51,42 @@ def explain(
     if label is not None and (label := class_name(label)) not in classifier.classes:
         raise InputError(f"{model}: has no class {label!r}")
     explanation = classifier.explain(image)
-    label = label or classifier.classes[int(explanation.scores.argmax())]
+    label = label or explanation.likeliest
     if out:
-        from PIL import Image
-
-        from llmm_core.atomic import replacing
-        from llmm_core.classifier.overlay import overlay
-
-        with replacing(out) as file:
-            Image.fromarray(overlay(explanation, label)).save(file, _FORMATS[out.suffix.lower()])
+        _draw(explanation, explanation.heat(label), out)
+    if alignment:
+        _draw(explanation, explanation.regions(label).tint(), alignment)
     if json:
         print_json({"file": str(image), **explanation.as_json()}, indent=None)
     else:
         say(f"{image}: {explanation.verdict.label or 'no tag'} ({explanation.verdict.status})")
         _print(explanation, label)
+
+
+def _draw(explanation: "Explanation", layer: "Layer", path: Path) -> None:
+    from PIL import Image
+
+    from llmm_core.atomic import replacing
+    from llmm_core.classifier.overlay import under
+
+    with replacing(path) as file:
+        Image.fromarray(under(explanation, layer)).save(file, _FORMATS[path.suffix.lower()])
+
+
+def _print_account(explanation: "Explanation", label: str) -> None:
+    """The window's words, and the key to the colours of the alignment."""
+    from llmm_core.classifier.account import account_of, density_account
+
+    # Not every console has the true minus sign.
+    say(f"{account_of(explanation, label)}.".replace("−", "-"))
+    part = explanation.leading_part(label)
+    account = density_account(explanation, label, part)
+    rows = [
+        [name, ink.name if ink else "", f"{log_odds:+.{account.decimals}f}"]
+        for name, log_odds, ink in account.entries
+    ]
+    say()
+    print_table([[f"In {explanation.legend(label, part).title}", "Colour", "Log odds"], *rows])
 
 
 def _print(explanation: "Explanation", label: str) -> None:
@@ -69,15 +95,9 @@ def _print(explanation: "Explanation", label: str) -> None:
     rows = [[n, decimal(verdict.probabilities[n]), f"{verdict.scores[n]:.2f}"] for n in likeliest]
     say()
     print_table([["Class", "Probability", "Score"], *rows])
-    evidence, bias = explanation.evidence(label)
-    rival = explanation.rival(label)
     say()
-    say(
-        f"The log odds of {label!r} against {repr(rival) if rival else 'its absence'} are "
-        f"{evidence.sum() + bias:+.2f}: {evidence[evidence > 0].sum():+.2f} from "
-        f"{(evidence > 0).sum():,} patches, {evidence[evidence < 0].sum():+.2f} from "
-        f"{(evidence < 0).sum():,} and {bias:+.2f} from the bias."
-    )
+    _print_account(explanation, label)
+    evidence, _ = explanation.evidence(label)
     patches, rows = explanation.as_json()["patches"], [["Patch", "x", "y", "Width", "Evidence"]]
     for at in (-abs(evidence)).argsort()[:_PATCHES_SHOWN].tolist():
         place = (f"{patches[at][name]:.0f}" for name in ("x", "y", "width"))

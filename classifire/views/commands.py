@@ -80,7 +80,8 @@ class Commands:
         if (result := self._workspace.result) and (
             path := self._target("Save the model", ".llmm", "Models")
         ):
-            model = result.predictor.with_unsure_below(self._workspace.unsure_below)
+            model = self._workspace.project.named_model(result)
+            model = model.with_unsure_below(self._workspace.unsure_below)
             self._export(path, partial(model.save, path))
 
     def export_settings(self) -> None:
@@ -112,7 +113,8 @@ class Commands:
         result = self._workspace.result
         if result is None or not (path := self._target("Export a report", ".html", "Web pages")):
             return
-        model = result.predictor.with_unsure_below(self._workspace.unsure_below)
+        model = self._workspace.project.named_model(result)
+        model = model.with_unsure_below(self._workspace.unsure_below)
 
         def work() -> Work[str]:
             from llmm_core.experiments.report import write_report

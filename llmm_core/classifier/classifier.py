@@ -1,12 +1,14 @@
 """A trained classifier, of whole images or of a detector's windows."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from llmm_core.classifier.account import illustrated
 from llmm_core.classifier.calibration import Calibration, group_scores
-from llmm_core.classifier.explanation import Explanation, Observation
+from llmm_core.classifier.explanation import Explanation
+from llmm_core.classifier.observation import Observation
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.dataset import Labelling
 from llmm_core.data.images.decoding import ImageLike
@@ -16,6 +18,8 @@ from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
+from llmm_core.models.part import PatchScores
+from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
 from llmm_core.threads import single_blas
@@ -44,6 +48,7 @@ class Classifier(Predictor):
     familiarity: Familiarity = field(repr=False)
     #: The calibrated scores and the truth of the validation images, if there were any.
     held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
+    density_names: DensityNames = field(default_factory=dict, repr=False)
 
     @property
     def task(self) -> str:
@@ -67,23 +72,17 @@ class Classifier(Predictor):
         return self._verdict(self.observe(image))
 
     def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
-        explanation = self.explain(image)
-        return replace(explanation.verdict, layers=[explanation.heat(label)])
+        return illustrated(self.explain(image), label)
 
     @single_blas
     def explain(self, image: ImageLike | Observation) -> Explanation:
         """Divide the scores of one image among its patches."""
         observation = self.observe(image)
-        shape = len(observation.places), len(self.model.bias)
-        scores, alignment = np.zeros(shape), np.zeros(shape, np.int32)
-        factors = self.calibration.part_factors(self.model)
-        can_be_silent = np.zeros(len(observation.described), bool)
-        can_be_silent[[each.feature for each in self.model.mixtures if each.silent]] = True
-        # Backwards, so that the alignment that stays is that of a feature type's first part.
-        for part, factor in reversed(list(zip(self.model.parts, factors, strict=True))):
-            own = observation.features == part.feature
-            shares, alignment[own] = part.patch_scores(observation.encoded.bags[part.feature])
-            scores[own] += factor * shares
+        factors, parts = self.calibration.part_factors(self.model), []
+        for part, factor in zip(self.model.parts, factors, strict=True):
+            shares, alignment = part.patch_scores(observation.encoded.bags[part.feature])
+            shares = self.by_class(factor * shares.astype(np.float64))
+            parts.append(PatchScores(shares, alignment[:, self.model_classes]))
         verdict = self._verdict(observation)
         return Explanation(
             verdict,
@@ -92,10 +91,12 @@ class Classifier(Predictor):
             observation,
             np.array(list(verdict.scores.values())),
             self.by_class(self.calibration.bias(self.model)),
-            self.by_class(scores),
-            alignment[:, self.model_classes],
-            can_be_silent,
+            self,
+            tuple(parts),
         )
+
+    def with_density_names(self, names: DensityNames) -> Self:
+        return replace(self, density_names=names)
 
     def tree(self) -> dict[str, Any]:
         from llmm_core.classifier.storage import classifier_tree

@@ -242,10 +242,12 @@ class LabelEvaluation(Evaluation):
                 f"{name} (AUC {decimal(curve.auc)}, EER {percent(curve.eer)})",
                 *curve[:2],
                 short_name=name,
+                dot=(curve.eer, 1 - curve.eer),
             )
             for name, curve in islice(self.rocs().items(), _MOST_CURVES)
         ]
         note = self._ranking_line or "Each against the rest, the weakest first."
+        note += " A dot marks the equal error rate."
         axes = "False positive rate", "True positive rate"
         return [Chart("ROC", axes, lines, note, diagonal=True)] if lines else []
 

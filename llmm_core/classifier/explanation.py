@@ -2,67 +2,24 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import cv2
 import numpy as np
 
+from llmm_core.classifier.legend import Legend, legend_of, mixture_of, part_titles
+from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.regions import Regions, blur_of
 from llmm_core.data.dataset import Labelling
-from llmm_core.encoding.pipeline import Encoded, Pipeline
 from llmm_core.errors import InputError
-from llmm_core.features.detectors import WholeImage
-from llmm_core.features.extraction import Described, describe
-from llmm_core.features.picture import Picture
+from llmm_core.models.part import PatchScores
 from llmm_core.task.layers import Heat
 from llmm_core.task.prediction import Prediction
 
+if TYPE_CHECKING:
+    from llmm_core.classifier.classifier import Classifier
 
-@dataclass(frozen=True, eq=False)
-class Observation:
-    """An image's patches, of all feature types in order. Any model of its pipeline can score it."""
-
-    pipeline: Pipeline
-    picture: Picture
-    described: tuple[Described, ...]
-    encoded: Encoded = field(init=False)
-
-    def __post_init__(self) -> None:
-        # Not a cached property, whose lock would make all threads take turns in Python 3.11.
-        object.__setattr__(self, "encoded", self.pipeline.encode(self.described))
-
-    @classmethod
-    def of(cls, pipeline: Pipeline, picture: Picture) -> "Observation":
-        return cls(pipeline, picture, tuple(describe(picture, each) for each in pipeline.features))
-
-    @cached_property
-    def places(self) -> np.ndarray:
-        """(patches, 4): x, y, size and angle in `picture`."""
-        return np.concatenate([own.places for own in self.described])
-
-    @cached_property
-    def features(self) -> np.ndarray:
-        """(patches,): the index of each one's feature type."""
-        return np.repeat(np.arange(len(self.described)), [len(d.places) for d in self.described])
-
-    @cached_property
-    def whole(self) -> np.ndarray:
-        """(patches,): whether a patch is the whole image. Its evidence belongs to no place."""
-        types = [
-            all(isinstance(points, WholeImage) for points in feature.points)
-            for feature in self.pipeline.features
-        ]
-        return np.array(types)[self.features]
-
-    def without(self, erased: np.ndarray) -> "Observation":
-        """The same image less the patches that a (patches,) mask or a list of indices names."""
-        kept = np.ones(len(self.places), bool)
-        kept[erased] = False
-        masks = (kept[self.features == index] for index in range(len(self.described)))
-        described = tuple(
-            own._replace(values=own.values[mask], places=own.places[mask])
-            for own, mask in zip(self.described, masks, strict=True)
-        )
-        return Observation(self.pipeline, self.picture, described)
+_HEAT_BLUR = 0.7
 
 
 class Origin(Enum):
@@ -82,8 +39,8 @@ class Share(NamedTuple):
 
     origin: Origin
     log_odds: float
-    #: The index of the feature type, for a density or a whole image.
-    feature: int | None = None
+    #: Among the model's parts. The bias belongs to none.
+    part: int = -1
     density: int | None = None
 
 
@@ -98,19 +55,36 @@ class Explanation:
     #: (classes,)
     scores: np.ndarray = field(repr=False)
     bias: np.ndarray = field(repr=False)
-    #: (patches, classes)
-    patch_scores: np.ndarray = field(repr=False)
-    #: (patches, classes): the density, within the patch's feature type, that each class finds best.
-    alignment: np.ndarray = field(repr=False)
-    #: (features,): whether the model of each feature type has a silent density.
-    can_be_silent: np.ndarray | None = field(default=None, repr=False)
+    #: The model of the patches.
+    classifier: "Classifier" = field(repr=False)
+    #: For each part of that model, what it makes of the patches of its feature type.
+    parts: tuple[PatchScores, ...] = field(repr=False)
+    #: (patches, classes): the sum over the parts.
+    patch_scores: np.ndarray = field(init=False, repr=False)
+    #: (patches, classes): the density that each class finds best, in its feature type's first part.
+    alignment: np.ndarray = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        shape = len(self.places), len(self.classes)
+        scores, alignment = np.zeros(shape), np.zeros(shape, np.int32)
+        for part in reversed(range(len(self.parts))):
+            rows = self.rows(part)
+            scores[rows] += self.parts[part].scores
+            alignment[rows] = self.parts[part].alignment
+        object.__setattr__(self, "patch_scores", scores)
+        object.__setattr__(self, "alignment", alignment)
 
     @property
     def silent(self) -> np.ndarray:
         """(patches, classes): whether a patch has no say. `alignment` then names its runner-up."""
-        if self.can_be_silent is None:
-            return np.zeros(self.patch_scores.shape, bool)
-        return self.can_be_silent[self.observation.features, None] & (self.patch_scores == 0)
+        silent = np.ones(self.patch_scores.shape, bool)
+        for part in range(len(self.parts)):
+            silent[self.rows(part)] &= self._silent(part)
+        return silent
+
+    @property
+    def likeliest(self) -> str:
+        return self.classes[int(self.scores.argmax())]
 
     @property
     def places(self) -> np.ndarray:
@@ -131,45 +105,83 @@ class Explanation:
 
         By default these are the best class and the next.
         """
-        label = label or self.classes[int(self.scores.argmax())]
+        signs = self._signs(label, rival)
+        return self.patch_scores @ signs, float(self.bias @ signs)
+
+    def rows(self, part: int) -> np.ndarray:
+        """The indices of the patches that a part of the model scores."""
+        feature = self.classifier.model.parts[part].feature
+        return np.flatnonzero(self.observation.features == feature)
+
+    def leading_part(self, label: str | None = None) -> int:
+        """Of the parts whose patches have places, the one with most of the log odds of `label`."""
+        signs = self._signs(label, None)
+        totals = np.array([own.scores.sum(0) @ signs for own in self.parts])
+        totals *= np.sign(totals.sum()) or 1
+        placed = [not self.observation.whole[self.rows(at)].all() for at in range(len(totals))]
+        return int(np.where(placed, totals, -np.inf).argmax())
+
+    def legend(self, label: str, part: int) -> Legend:
+        return legend_of(self.classifier, part, label)
+
+    def shares(self, label: str | None = None, rival: str | None = None) -> list[Share]:
+        """The same log odds as `evidence`, added up by the parts and the densities of `label`.
+
+        Densities come first, the strongest at the top, and the bias comes last.
+        """
+        signs, at = self._signs(label, rival), self.classes.index(label or self.likeliest)
+        densities, others = [], []
+        for part, (scores, alignment) in enumerate(self.parts):
+            evidence, silent = scores @ signs, self._silent(part)[:, at]
+            if self.observation.whole[self.rows(part)].any():
+                others.append(Share(Origin.WHOLE_IMAGE, float(evidence.sum()), part))
+                continue
+            spoken = alignment[~silent, at]
+            sums = np.bincount(spoken, evidence[~silent]).tolist()
+            used = np.unique(spoken).tolist()
+            densities += [Share(Origin.DENSITY, sums[each], part, each) for each in used]
+            if silent.any():
+                others.append(Share(Origin.SILENT, float(evidence[silent].sum()), part))
+        densities.sort(key=lambda share: -share.log_odds)
+        return [*densities, *others, Share(Origin.BIAS, float(self.bias @ signs))]
+
+    def regions(self, label: str | None = None, part: int | None = None) -> Regions:
+        """Where each density of a `part` speaks for `label`. By default, of the leading part."""
+        label, picture = label or self.likeliest, self.observation.picture
+        part = self.leading_part(label) if part is None else part
+        (scores, alignment), rows = self.parts[part], self.rows(part)
+        local, evidence = ~self.observation.whole[rows], scores @ self._signs(label, None)
+        return Regions.of(
+            self.legend(label, part),
+            self.places[rows[local]],
+            alignment[local, self.classes.index(label)],
+            evidence[local],
+            (picture.width, picture.height),
+        )
+
+    def heat(self, label: str | None = None) -> Heat:
+        """The local evidence for and against `label`, by pixel of the observed picture."""
+        picture, (evidence, _) = self.observation.picture, self.evidence(label)
+        local, size = ~self.observation.whole, (picture.width, picture.height)
+        squares = evidence_map(self.places[local], evidence[local], *size).astype(np.float32)
+        # Just enough to take the corners off. Mirrored edges keep the sum.
+        blur = _HEAT_BLUR * blur_of(self.places[local], size)
+        return Heat(cv2.GaussianBlur(squares, (0, 0), blur, borderType=cv2.BORDER_REFLECT))
+
+    def _signs(self, label: str | None, rival: str | None) -> np.ndarray:
+        """(classes,): what turns scores into the log odds of `label` against `rival`."""
+        label = label or self.likeliest
         for name in (name for name in (label, rival) if name and name not in self.classes):
             raise InputError(f"the model has no class {name!r}")
         signs = np.zeros(len(self.classes))
         signs[self.classes.index(label)] = 1
         if rival := rival or self.rival(label):
             signs[self.classes.index(rival)] -= 1
-        return self.patch_scores @ signs, float(self.bias @ signs)
+        return signs
 
-    def shares(self, label: str | None = None, rival: str | None = None) -> list[Share]:
-        """The same log odds as `evidence`, added up by the densities of `label`.
-
-        Densities come first, the strongest at the top, and the bias comes last.
-        """
-        evidence, bias = self.evidence(label, rival)
-        at = self.classes.index(label) if label else int(self.scores.argmax())
-        features, whole = self.observation.features, self.observation.whole
-        silent = self.silent[:, at] & ~whole
-        spoken = ~silent & ~whole
-        pairs = np.column_stack([features, self.alignment[:, at]])[spoken]
-        used, groups = np.unique(pairs, axis=0, return_inverse=True)
-        sums = np.bincount(groups.ravel(), evidence[spoken], len(used))
-        shares = [
-            Share(Origin.DENSITY, float(sums[row]), *used[row].tolist())
-            for row in np.argsort(-sums, kind="stable")
-        ]
-        if silent.any():
-            shares.append(Share(Origin.SILENT, float(evidence[silent].sum())))
-        for feature in np.unique(features[whole]).tolist():
-            total = float(evidence[features == feature].sum())
-            shares.append(Share(Origin.WHOLE_IMAGE, total, feature))
-        return [*shares, Share(Origin.BIAS, bias)]
-
-    def heat(self, label: str | None = None) -> Heat:
-        """The local evidence for and against `label`, by pixel of the observed picture."""
-        picture, (evidence, _) = self.observation.picture, self.evidence(label)
-        local = ~self.observation.whole
-        places, evidence = self.places[local], evidence[local]
-        return Heat(evidence_map(places, evidence, picture.width, picture.height))
+    def _silent(self, part: int) -> np.ndarray:
+        mixture = mixture_of(self.classifier.model.parts[part])
+        return (self.parts[part].scores == 0) & bool(mixture and mixture.silent)
 
     def as_json(self) -> dict[str, Any]:
         """Places are the patches' centres and sides, in pixels of the upright original."""
@@ -186,6 +198,10 @@ class Explanation:
             "probabilities": self.verdict.probabilities,
             "scores": self.verdict.scores,
             "bias": by_class(self.bias.tolist()),
+            "parts": [
+                {"name": title, "scores": by_class(own.scores.sum(0).tolist())}
+                for title, own in zip(part_titles(self.classifier), self.parts, strict=True)
+            ],
             "patches": [
                 {
                     "feature": feature,

@@ -1,10 +1,10 @@
-"""Evidence as a picture."""
+"""Evidence and alignment as pictures."""
 
 import numpy as np
 
 from llmm_core.classifier.explanation import Explanation
 from llmm_core.data.images.scaling import resized
-from llmm_core.task.layers import painted
+from llmm_core.task.layers import Layer, painted
 
 
 def overlay(
@@ -23,7 +23,12 @@ def overlay(
     >>> overlay(train("photos").explain("new.jpg"), longest_side=200).shape
     (200, 200, 3)
     """
+    return under(explanation, explanation.heat(label), longest_side)
+
+
+def under(explanation: Explanation, layer: Layer, longest_side: int = 640) -> np.ndarray:
+    """(height, width, RGB) bytes: the explained image in grey, under a `layer`."""
     picture = explanation.observation.picture
     zoom = longest_side / max(picture.original_size)
     size = [max(1, round(side * zoom)) for side in picture.original_size]
-    return painted(resized(picture.grey, *size), [explanation.heat(label)])
+    return painted(resized(picture.grey, *size), [layer])

@@ -1,6 +1,6 @@
 """A classifier in the model file. `docs/formats.md` describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from llmm_core.classifier.calibration import Calibration, is_fisher
@@ -16,6 +16,7 @@ from llmm_core.models.storage import (
     model_tree,
     own_fields,
 )
+from llmm_core.task.names import DensityKey, DensityNames, renamed
 from llmm_core.task.settings import Settings
 
 
@@ -29,6 +30,7 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
         "calibration": own_fields(classifier.calibration),
         "familiarity": own_fields(classifier.familiarity),
         "held_out": classifier.held_out,
+        "density_names": [[*key, name] for key, name in classifier.density_names.items()],
     }
 
 
@@ -65,7 +67,17 @@ def classifier_from(tree: Mapping[str, Any], settings: Settings) -> Classifier:
             float(known["limit"]),
         ),
         held_out,
+        _names_from(tree.get("density_names", ())),
     )
+
+
+def _names_from(rows: Sequence[Sequence[Any]]) -> DensityNames:
+    names: DensityNames = {}
+    for part, label, density, name in rows:
+        if not (isinstance(name, str) and isinstance(label, str | None)):
+            raise ValueError("the names of its densities are not texts")
+        names = renamed(names, DensityKey(int(part), label, int(density)), name)
+    return names
 
 
 def _pipeline_from(tree: Mapping[str, Any], settings: Settings) -> Pipeline:

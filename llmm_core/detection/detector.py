@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from llmm_core.classifier.account import illustrated
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explanation import Explanation
 from llmm_core.data.images.decoding import ImageLike
@@ -10,6 +11,7 @@ from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import object_classes
 from llmm_core.detection.findings import threshold_of
 from llmm_core.detection.photos import explain_image, predict_image
+from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
 from llmm_core.task.settings import Settings
@@ -56,12 +58,13 @@ class ObjectDetector(Predictor):
             return explain_image(self.windows, contents)
 
     def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
-        explanation = self.explain(image)
-        verdict = explanation.verdict
-        return replace(verdict, layers=[explanation.heat(label), *verdict.layers])
+        return illustrated(self.explain(image), label)
 
     def tree(self) -> dict[str, Any]:
         return self.windows.tree()
+
+    def with_density_names(self, names: DensityNames) -> Self:
+        return replace(self, windows=self.windows.with_density_names(names))
 
     def with_settings(self, settings: Settings) -> Self:
         return replace(self, settings=settings, windows=self.windows.with_settings(settings))

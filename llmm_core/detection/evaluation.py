@@ -191,11 +191,20 @@ class BoxEvaluation(Evaluation):
 
     def charts(self, unsure_below: float) -> list[Chart]:
         curves = {name: self.curve(name) for name in self.classes}
-        lines = [Line(name, own.recall, own.precision) for name, own in curves.items() if own]
-        note = "A lower threshold finds more objects, and gives more wrong boxes."
+        lines = [
+            Line(name, own.recall, own.precision, dot=self._at_threshold(name))
+            for name, own in curves.items()
+            if own
+        ]
+        note = "A dot marks the threshold. A lower one finds more objects, and more wrong boxes."
         return (
             [Chart("Precision and recall", ("Recall", "Precision"), lines, note)] if lines else []
         )
+
+    def _at_threshold(self, label: str) -> tuple[float, float] | None:
+        """Recall and precision, if any box reaches it."""
+        own = self.measures(label)
+        return None if own.recall is None or own.precision is None else (own.recall, own.precision)
 
     def mistakes(self) -> list[Mistake]:
         """The images with missed objects or wrong boxes at the threshold, the worst first."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.explanation import Explanation, Observation
+from llmm_core.classifier.explanation import Explanation
+from llmm_core.classifier.observation import Observation
 from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import is_background

@@ -7,7 +7,8 @@ from functools import cache, partial
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.explanation import Explanation, Observation
+from llmm_core.classifier.explanation import Explanation
+from llmm_core.classifier.observation import Observation
 from llmm_core.classifier.verdict import confidence, probabilities
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.annotated import A_LITTLE_UNDER
@@ -27,6 +28,7 @@ from llmm_core.detection.task import detection_of
 from llmm_core.detection.view import View
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
+from llmm_core.models.part import PatchScores
 from llmm_core.task.layers import Outline
 from llmm_core.task.prediction import Prediction
 
@@ -86,17 +88,19 @@ def explain_image(windows: Classifier, contents: Contents) -> Explanation:
     strongest = {box.label: box for box in reversed(findings.boxes)}
     boxes = [findings.explain(box) for box in strongest.values()]
     picture = findings.picture(_SHOWN_SIDE)
-    described, shares, alignment = [], [np.zeros((0, len(classes)))], []
+    described, by_feature = [], []
     for feature, blank in enumerate(crop.described):
         parts = [_placed(box, feature, picture) for box in boxes]
         values = np.concatenate([blank.values[:0], *(part.values for part in parts)])
         places = np.concatenate([blank.places[:0], *(part.places for part in parts)])
         described.append(Described(values, places, picture.width, picture.height))
+        shares, alignment = [np.zeros((0, len(classes)))], [np.zeros((0, len(classes)), np.int32)]
         for box in boxes:
             own = box.explanation.observation.features == feature
             shares.append(np.outer(box.evidence[0][own], np.equal(classes, box.detection.label)))
             alignment.append(box.explanation.alignment[own])
-    scores, patch_scores = np.array([*verdict.scores.values()]), np.concatenate(shares)
+        by_feature.append(PatchScores(np.concatenate(shares), np.concatenate(alignment)))
+    scores = np.array([*verdict.scores.values()])
     return Explanation(
         verdict,
         classes,
@@ -104,9 +108,10 @@ def explain_image(windows: Classifier, contents: Contents) -> Explanation:
         "classes" if is_background(verdict.label) else "tags",
         Observation(windows.pipeline, picture, tuple(described)),
         scores,
-        scores - patch_scores.sum(0),
-        patch_scores,
-        np.concatenate([np.zeros((0, len(classes)), np.int32), *alignment]),
+        scores - sum(own.scores.sum(0) for own in by_feature),
+        windows,
+        # A detector has one part for each feature type.
+        tuple(by_feature),
     )
 
 

@@ -54,6 +54,9 @@ def _line(line: Line, number: int, top: float) -> str:
             f'<circle cx="{x:g}" cy="{y:g}" r="{2 + 6 * weight**0.5:.1f}" fill="{colour}"/>'
             for (x, y), weight in zip(points, line.weights, strict=True)
         )
+    if line.dot:
+        x, y = _LEFT + line.dot[0] * _SIDE, _TOP + (1 - line.dot[1] / top) * _SIDE
+        discs += f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4" fill="{colour}"/>'
     # Many images give many points on the same pixel.
     moved = np.append(True, (points[1:] != points[:-1]).any(1))
     path = " ".join(f"{x:g},{y:g}" for x, y in points[moved].tolist())

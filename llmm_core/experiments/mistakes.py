@@ -14,7 +14,7 @@ from llmm_core.data.images.source import contents_of, short_name
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, collect
 from llmm_core.task.evaluation import Evaluation, Mistake
-from llmm_core.task.layers import painted
+from llmm_core.task.layers import Tint, painted
 from llmm_core.task.predictor import Predictor
 from llmm_core.threads import stream_threads
 
@@ -57,21 +57,33 @@ def _card(
         evaluation.data.samples[mistake.row].source,
         evaluation.judge(mistake.row, predictor),
     )
+    words = ""
     try:
         reading = judge.settings.image.reading if judge else reading
         image = read_image(contents_of(source), reading, at_least=lambda *_: (_SIDE, _SIDE))
         small = Image.fromarray(image.pixels)
         small.thumbnail((_SIDE, _SIDE))
         pictures = _embedded(small, "The image")
-        evidence = judge.illustrate(source, mistake.label).layers if judge else ()
-        if layers := [*evidence, *mistake.layers]:
+        why = judge.illustrate(source, mistake.label) if judge else None
+        if layers := [*(why.layers if why else ()), *mistake.layers]:
             pictures += _embedded(Image.fromarray(painted(np.asarray(small), layers)), "Evidence")
+        if why and why.regions:
+            regions = painted(np.asarray(small), [why.regions])
+            pictures += _embedded(Image.fromarray(regions), "Alignment")
+            words = f"{escape(why.reason)}.<br>{_key(why.regions)}<br>"
     except InputError:
         pictures = "The image can no longer be read."
     # A report is passed on, so it does not tell where the images lie.
     return (
-        f"<figure><div>{pictures}</div><figcaption>{escape(mistake.caption)}<br>"
+        f"<figure><div>{pictures}</div><figcaption>{escape(mistake.caption)}<br>{words}"
         f'<span class="quiet">{escape(short_name(source))}</span></figcaption></figure>'
+    )
+
+
+def _key(tint: Tint) -> str:
+    return " ".join(
+        f'<span class="key"><i style="background:rgb{ink.rgb}"></i>{escape(name)}</span>'
+        for name, ink in tint.key
     )
 
 

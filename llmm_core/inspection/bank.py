@@ -14,13 +14,15 @@ from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.bags import Bags
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
-from llmm_core.inspection.glyphs import CONTEXT, Glyph, cut
+from llmm_core.inspection.glyphs import Glyph, cut, read_photo
 from llmm_core.progress import Work, collect
 from llmm_core.threads import single_blas
 
 _MOST_IMAGES = 300
 _MOST_PATCHES = 90_000
-_EXHIBIT_SIDE = 96
+_EXHIBIT_SIDE, _PHOTO_SIDE = 128, 400
+#: An exhibit is at least this many patches wide, and this share of the photograph's shorter side.
+_LEAST_PATCHES, _LEAST_SHARE = 2, 0.42
 
 
 class Exhibit(NamedTuple):
@@ -30,7 +32,10 @@ class Exhibit(NamedTuple):
     feature: int
     #: Among the image's patches of that feature type.
     row: int
+    #: With enough of its surroundings to tell what it is a part of.
     glyph: Glyph
+    #: The share of the glyph's width that the patch takes.
+    extent: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,8 @@ class PatchBank:
     shares: np.ndarray = field(repr=False)
     #: (images,): how many patches each image has, sampled or not.
     totals: np.ndarray = field(repr=False)
+    #: (images, 2): the width and height in which `places` are measured.
+    sizes: np.ndarray = field(repr=False)
     _pictures: dict[int, Picture] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -78,9 +85,15 @@ class PatchBank:
         image = int(self.images[patch])
         sample = self.samples[image]
         if image not in self._pictures:
-            self._pictures[image] = self.pipeline.image.open(sample.source)
-        glyph = cut(self._pictures[image], self.places[patch], context=CONTEXT, side=_EXHIBIT_SIDE)
-        return Exhibit(sample, self.feature, int(self.rows[patch]), glyph)
+            pixels = read_photo(sample.source, _PHOTO_SIDE, self.pipeline.image.reading)
+            self._pictures[image] = Picture(pixels)
+        photo, (x, y, size, angle) = self._pictures[image], self.places[patch]
+        zoom = np.divide((photo.width, photo.height), self.sizes[image])
+        side = size * np.sqrt(zoom.prod())
+        context = max(_LEAST_PATCHES, _LEAST_SHARE * min(photo.width, photo.height) / side)
+        place = np.array([*((x + 0.5, y + 0.5) * zoom - 0.5), side, angle])
+        glyph = cut(photo, place, context=context, side=_EXHIBIT_SIDE)
+        return Exhibit(sample, self.feature, int(self.rows[patch]), glyph, 1 / context)
 
 
 def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[PatchBank]]:
@@ -95,7 +108,8 @@ def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[
             rows = np.sort(np.random.default_rng(len(values)).permutation(len(values))[:most])
             vectors = projection.bags(projection.apply(values[rows], places[rows], *size))[0]
             shares = (places[rows, :2] + 0.5) / size
-            columns.append((vectors, rows, places[rows], shares, np.array([len(values)])))
+            whole = np.array([len(values)]), np.array([size])
+            columns.append((vectors, rows, places[rows], shares, *whole))
         return columns
 
     stream = pipeline.extractor(cache).stream(samples, thinned)

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.legend import Legend, legend_of, mixture_of
 from llmm_core.inspection.bank import Exhibit, PatchBank
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.part import Part
-from llmm_core.models.sum_rule import SumRule
 from llmm_core.models.tied import Tied
 from llmm_core.progress import Progress, Work
 from llmm_core.threads import single_blas
 
-_EXHIBITS = 4
+_EXHIBITS = 3
 _CELLS = 12
 _MOST_PROFILES = 64
 _MAPPED_PATCHES = 2500
@@ -24,11 +24,9 @@ class Profile:
     """One density of one class."""
 
     density: int
-    #: See `density_tones`.
-    tone: float
-    #: The patches of the class's images that are nearest to the mean of those aligned to it.
+    #: The patches of the class's images that are most like the rest that speak through it.
     typical: list[Exhibit] = field(repr=False)
-    #: Those of its patches that speak most for the class.
+    #: Those of its patches that speak most for the class, from other images if there are enough.
     telling: list[Exhibit] = field(repr=False)
     #: (rows, columns), up to 1: where in the class's images it occurs.
     where: np.ndarray = field(repr=False)
@@ -41,61 +39,39 @@ class Profile:
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """The densities of one class and feature type, the weightiest first."""
+    """The densities of one class and part, the coloured and the weightiest first."""
 
     profiles: list[Profile]
-    #: How many densities the class has, used or not.
-    densities: int
-    #: (patches, 2) and (patches,): a flat map of the class's patches, and their tones.
+    legend: Legend
+    #: (patches, 2) and (patches,): a flat map of the class's patches, and their densities.
     points: np.ndarray = field(repr=False)
-    tones: np.ndarray = field(repr=False)
+    densities: np.ndarray = field(repr=False)
 
 
-def aligning_part(classifier: Classifier, feature: int) -> Part:
-    """The part whose alignment an explanation shows for a feature type."""
-    return next(part for part in classifier.model.parts if part.feature == feature)
-
-
-def mixture_of(part: Part) -> Mixture | None:
-    mixture = part.mixture if isinstance(part, SumRule) else part
-    return mixture if isinstance(mixture, Mixture) else None
-
-
-def density_tones(classifier: Classifier, feature: int, label: str) -> np.ndarray:
-    """(densities,) in [0, 1]. Training keeps a density's tone, and a split gives two near it."""
-    part = aligning_part(classifier, feature)
-    if isinstance(part, Tied):
-        return part.codebook.gaussians.lineage.mean(1)
-    mixture, row = mixture_of(part), classifier.model_classes[classifier.classes.index(label)]
-    assert mixture is not None
-    return mixture.lineage[row, : mixture.live[row]].mean(1)
-
-
-def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work[Atlas]:
-    at, part = classifier.classes.index(label), aligning_part(classifier, bank.feature)
-    with single_blas:
-        alignments = part.patch_scores(bank.bags).alignment
-    alignment = alignments[:, classifier.model_classes[at]].astype(np.intp)
-    tones = density_tones(classifier, bank.feature, label)
+def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: int) -> Work[Atlas]:
+    """The `bank` is that of the part's feature type."""
+    at, legend = classifier.classes.index(label), legend_of(classifier, part, label)
+    alignment, heard = _aligned(classifier.model.parts[part], bank, classifier.model_classes[at])
     members = {
         name: np.array([name in sample.labels for sample in bank.samples])
         for name in classifier.classes
     }
     usage = {}
     for name, images in members.items():
-        aligned = alignment[images[bank.images]]
-        usage[name] = np.bincount(aligned, minlength=len(tones)) / max(1, len(aligned))
+        inside = images[bank.images]
+        counts = np.bincount(alignment[inside & heard], minlength=legend.count)
+        usage[name] = counts / max(1, inside.sum())
     own = np.flatnonzero(members[label][bank.images])
     evidence = np.zeros(len(alignment))
-    evidence[own] = _evidence(classifier, bank, members[label])[:, at]
-    totals = np.bincount(alignment[own], evidence[own], len(tones)) / max(1, members[label].sum())
+    evidence[own] = _evidence(classifier, part, bank, members[label])[:, at]
+    own = own[heard[own]]
+    totals = np.bincount(alignment[own], evidence[own], legend.count) / max(1, members[label].sum())
     used = np.flatnonzero(usage[label])
     used = used[np.argsort(-usage[label][used], kind="stable")[:_MOST_PROFILES]]
     profiles = []
-    for density in used[np.argsort(-totals[used], kind="stable")].tolist():
+    for density in sorted(used.tolist(), key=lambda each: (each not in legend.inks, -totals[each])):
         rows = own[alignment[own] == density]
-        vectors = bank.appearance[rows]
-        ranked = rows[np.argsort(np.square(vectors - vectors.mean(0)).sum(1))]
+        typical, telling = _exhibits(bank, rows[np.argsort(-evidence[rows])])
         # Somewhere within each patch, or a lattice would beat against the cells.
         within = np.random.default_rng(0).uniform(-0.5, 0.5, (len(rows), 2))
         places = bank.places[rows]
@@ -104,9 +80,8 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work
         profiles.append(
             Profile(
                 density,
-                float(tones[density]),
-                bank.exhibits(ranked, _EXHIBITS),
-                bank.exhibits(rows[np.argsort(-evidence[rows])], _EXHIBITS),
+                typical,
+                telling,
                 where / max(1, where.max()),
                 {name: float(shares[density]) for name, shares in usage.items()},
                 float(totals[density]),
@@ -115,20 +90,46 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str) -> Work
         yield Progress("Describing densities", len(profiles), len(used))
     mapped = np.random.default_rng(0).permutation(own)[:_MAPPED_PATCHES]
     points = flat_map(bank.appearance[mapped], alignment[mapped])
-    return Atlas(profiles, len(tones), points, tones[alignment[mapped]])
+    return Atlas(profiles, legend, points, alignment[mapped])
 
 
 @single_blas
-def _evidence(classifier: Classifier, bank: PatchBank, images: np.ndarray) -> np.ndarray:
-    """(their patches, classes): calibrated, and as if each image's sample were all of it."""
+def _aligned(part: Part, bank: PatchBank, row: int) -> tuple[np.ndarray, np.ndarray]:
+    """(patches,) each: the density in the model's class `row`, and whether the patch has a say."""
+    if isinstance(part, Tied):
+        alignment = part.codebook.align(bank.bags.values)[0]
+        return alignment.astype(np.intp), np.ones(len(alignment), bool)
+    (scores, alignments), mixture = part.patch_scores(bank.bags), mixture_of(part)
+    silent = (scores[:, row] == 0) & bool(mixture and mixture.silent)
+    return alignments[:, row].astype(np.intp), ~silent
+
+
+def _exhibits(bank: PatchBank, strongest: np.ndarray) -> tuple[list[Exhibit], list[Exhibit]]:
+    """Typical and telling ones of a density's patches, which come the strongest first.
+
+    The nearest to the mean of all would be blank, so the typical ones are sought among the
+    stronger half, and by their direction.
+    """
+    stronger = strongest[: (len(strongest) + 1) // 2]
+    vectors = bank.appearance[stronger]
+    likeness = vectors @ vectors.mean(0) / (np.linalg.norm(vectors, axis=1) + 1e-9)
+    ranked = np.concatenate([stronger[np.argsort(-likeness)], strongest[len(stronger) :]])
+    typical = bank.exhibits(ranked, _EXHIBITS)
+    shown = np.isin(bank.images[strongest], [bank.samples.index(each.sample) for each in typical])
+    return typical, bank.exhibits(strongest[np.argsort(shown, kind="stable")], _EXHIBITS)
+
+
+@single_blas
+def _evidence(classifier: Classifier, at: int, bank: PatchBank, images: np.ndarray) -> np.ndarray:
+    """(their patches, classes) in one part: calibrated, and as if each sample were its image."""
     bags, model = bank.bags.subset(images), classifier.model
+    part, factor = model.parts[at], classifier.calibration.part_factors(model)[at]
     scores = np.zeros((bags.offsets[-1], len(model.bias)))
-    for part, factor in zip(model.parts, classifier.calibration.part_factors(model), strict=True):
-        if part.feature == bank.feature and len(scores):
-            summed = isinstance(part, Mixture) and part.gain is None
-            thinning = bank.totals[images] / np.maximum(bags.counts, 1) if summed else 1.0
-            weights = np.repeat(np.broadcast_to(factor * thinning, len(bags)), bags.counts)
-            scores += weights[:, None] * part.patch_scores(bags).scores
+    if len(scores):
+        summed = isinstance(part, Mixture) and part.gain is None
+        thinning = bank.totals[images] / np.maximum(bags.counts, 1) if summed else 1.0
+        weights = np.repeat(np.broadcast_to(factor * thinning, len(bags)), bags.counts)
+        scores += weights[:, None] * part.patch_scores(bags).scores
     scores = classifier.by_class(scores)
     if classifier.labelling == "tags":
         return scores

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from llmm_core.data.images.decoding import read_image
+from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.source import Source
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
-
-#: An exhibit shows this many times its patch's width, so that the patch can be recognised.
-CONTEXT = 2
 
 
 class Look(Enum):
@@ -25,6 +26,17 @@ class Look(Enum):
 class Glyph(NamedTuple):
     look: Look
     values: np.ndarray
+
+
+def read_photo(file: Source, longest: int, reading: ReadingSettings) -> np.ndarray:
+    """Contiguous pixels for the screen, at most `longest` a side."""
+
+    def fitted(width: int, height: int) -> tuple[int, int]:
+        zoom = min(1, longest / max(width, height))
+        return max(1, round(width * zoom)), max(1, round(height * zoom))
+
+    image = read_image(file, reading, at_least=fitted)
+    return np.ascontiguousarray(resized(image.pixels, *fitted(image.width, image.height)))
 
 
 def cut(

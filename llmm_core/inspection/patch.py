@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.legend import mixture_of
 from llmm_core.features.extraction import Described
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import Projection
-from llmm_core.inspection.densities import aligning_part, mixture_of
 from llmm_core.inspection.glyphs import Glyph, cut, descriptor_glyph
 
 
@@ -43,14 +43,14 @@ def dissect(
 
 
 def density_scores(
-    classifier: Classifier, feature: int, vector: np.ndarray, label: str
+    classifier: Classifier, part: int, vector: np.ndarray, label: str
 ) -> np.ndarray | None:
-    """(densities,): g of each of a class's densities, if the model is a mixture."""
-    mixture = mixture_of(aligning_part(classifier, feature))
+    """(densities,): g of each of a class's densities, if the part is a mixture."""
+    mixture = mixture_of(classifier.model.parts[part])
     if mixture is None:
         return None
     row = classifier.model_classes[classifier.classes.index(label)]
-    positions = classifier.pipeline.projections[feature].position_columns
+    positions = classifier.pipeline.projections[mixture.feature].position_columns
     return mixture.density_scores(vector[None], positions)[0, row, : mixture.live[row]]
 
 

@@ -37,6 +37,8 @@ class Line(NamedTuple):
     weights: np.ndarray | None = None
     #: For a legend that has no room for all of `name`.
     short_name: str = ""
+    #: x and y of one point that is marked, which the chart's note explains.
+    dot: tuple[float, float] | None = None
 
 
 class Chart(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 #: Orange and blue, which all kinds of colour vision tell apart.
 FOR, AGAINST = (230, 97, 1), (5, 113, 176)
 _TRUTH = (255, 255, 255)
-_STRONGEST_OPACITY = 0.75
+STRONGEST_OPACITY = 0.75
 
 
 class Heat(NamedTuple):
@@ -29,7 +29,21 @@ class Outline(NamedTuple):
     given: bool = False
 
 
-Layer: TypeAlias = Heat | Outline
+class Ink(NamedTuple):
+    name: str
+    rgb: tuple[int, int, int]
+
+
+class Tint(NamedTuple):
+    """Regions in colours that stand for something."""
+
+    #: (rows, columns, RGBA) bytes, stretched over the whole picture.
+    colours: np.ndarray
+    #: What each colour that occurs stands for.
+    key: tuple[tuple[str, Ink], ...] = ()
+
+
+Layer: TypeAlias = Heat | Outline | Tint
 
 
 def heat_colours(heat: np.ndarray, scale: float | None = None) -> np.ndarray:
@@ -37,7 +51,7 @@ def heat_colours(heat: np.ndarray, scale: float | None = None) -> np.ndarray:
     scale = scale or heat_scale(heat)
     colours = np.empty((*heat.shape, 4), np.uint8)
     colours[..., :3] = np.array([AGAINST, FOR], np.uint8)[(heat > 0).astype(np.intp)]
-    colours[..., 3] = 255 * _STRONGEST_OPACITY * np.minimum(np.abs(heat) / scale, 1)
+    colours[..., 3] = 255 * STRONGEST_OPACITY * np.minimum(np.abs(heat) / scale, 1)
     return colours
 
 
@@ -55,11 +69,14 @@ def painted(pixels: np.ndarray, layers: Sequence[Layer]) -> np.ndarray:
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     picture, size = np.dstack([grey] * 3), grey.shape[::-1]
     for layer in layers:
-        if isinstance(layer, Heat):
-            colours = heat_colours(cv2.resize(layer.values, size))
-            opacity = colours[..., 3:] / np.float32(255)
-            picture = (picture * (1 - opacity) + colours[..., :3] * opacity).round().astype("u1")
-        else:
+        if isinstance(layer, Outline):
             box = np.rint(np.multiply(layer[:4], (*size, *size))).astype(int).tolist()
             cv2.rectangle(picture, box, _TRUTH if layer.given else FOR, 1 if layer.given else 2)
+            continue
+        if isinstance(layer, Heat):
+            colours = heat_colours(cv2.resize(layer.values, size))
+        else:
+            colours = cv2.resize(layer.colours, size)
+        opacity = colours[..., 3] / np.float32(255)
+        picture = cv2.blendLinear(picture, colours[..., :3], 1 - opacity, opacity)
     return picture

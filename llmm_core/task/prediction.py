@@ -8,7 +8,7 @@ import numpy as np
 
 from llmm_core.data.images.source import Source
 from llmm_core.data.names import spreadsheet_text
-from llmm_core.task.layers import Layer
+from llmm_core.task.layers import Layer, Tint
 
 #: The cells of a table's row. The first names the file.
 Row: TypeAlias = list[str]
@@ -35,6 +35,9 @@ class Prediction:
     learned: bool = False
     layers: Sequence[Layer] = field(default=(), repr=False, compare=False)
     file: Source | None = None
+    #: From `illustrate`, for a model of patches: why, in a sentence, and the densities' regions.
+    reason: str = field(default="", repr=False, compare=False, kw_only=True)
+    regions: Tint | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     @property
     def label(self) -> str:

@@ -21,6 +21,7 @@ from llmm_core.data.images.source import (
 from llmm_core.data.images.unfiled import as_source
 from llmm_core.errors import InputError
 from llmm_core.progress import finish
+from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import UNREADABLE, Prediction, PredictionTable
 from llmm_core.task.settings import Settings
 from llmm_core.threads import single_blas, stream_threads
@@ -103,6 +104,10 @@ class Predictor(ABC):
     def with_settings(self, settings: Settings) -> Self:
         """The same model under settings that need no training, such as another threshold."""
         return replace(self, settings=settings)
+
+    def with_density_names(self, names: DensityNames) -> Self:
+        """The same model with these names in the place of its own, if it has densities."""
+        return self
 
     def with_unsure_below(self, probability: float) -> Self:
         validation = self.settings.validation.model_copy(update={"unsure_below": probability})

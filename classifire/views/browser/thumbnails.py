@@ -7,9 +7,9 @@ from PySide6.QtGui import QImage
 
 from classifire.views.kit.painting import as_image
 from classifire.workspace.session import Session
-from classifire.workspace.viewing.scene import read_photo
 from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.data.images.source import Source, UnreadableImageError
+from llmm_core.inspection.glyphs import read_photo
 
 _SIDE = 176
 _MOST_KEPT = 800

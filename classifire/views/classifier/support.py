@@ -62,8 +62,9 @@ class ClassifierSupport(TaskSupport):
             fitted.predictor.explain(few.sources[0])
 
     def first_mode(self, settings: Settings) -> Mode:
-        """The alignment of thousands of dense patches says little at first sight."""
-        return Mode.EVIDENCE if settings.features[0].points[0].kind in LATTICES else Mode.ALIGNMENT
+        """The alignment of thousands of dense patches says little, unless most are silent."""
+        crowded = settings.features[0].points[0].kind in LATTICES and not settings.model.silent
+        return Mode.EVIDENCE if crowded else Mode.ALIGNMENT
 
     def patch_model(self, predictor: Classifier) -> Classifier:
         return predictor

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from classifire.views.detection.finder import Finder
 from classifire.views.kit.controls import Elided, Slider, button, column, holding, label, row, tip
-from classifire.views.kit.painting import as_grey_image, signed
+from classifire.views.kit.painting import as_grey_image
 from classifire.views.viewer.canvas import Camera, ImageCanvas
 from classifire.views.viewer.overlays import overlays_for
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode
 from classifire.workspace.viewing.scene import ImageScene
-from llmm_core.wording import chance, counted
+from llmm_core.wording import chance, counted, signed
 
 _TICKS_A_UNIT = 20
 _WIDE = 1.8

@@ -7,17 +7,25 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from classifire.views.kit.painting import fill, smooth, write
+from classifire.views.kit.painting import fill, outline, smooth, write
 from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour
 
 
 class Key(NamedTuple):
-    ink: QColor
+    ink: QColor | None
     text: str
     #: Shown after the text, if there is room.
     detail: str = ""
     density: int | None = None
+
+
+def draw_swatch(painter: QPainter, left: float, line: QRectF, ink: QColor) -> None:
+    """With a rim, or yellow would be lost on white and purple on black."""
+    side = painter.fontMetrics().height() * 0.72
+    box = QRectF(left + 0.5, line.center().y() - side / 2, side, side)
+    fill(painter, box, ink)
+    outline(painter, box, colour("text", 0.25), 1)
 
 
 class Legend(Pointing):
@@ -40,7 +48,7 @@ class Legend(Pointing):
 
     def boxes(self) -> list[tuple[QRectF, str]]:
         """Each key's place, and its detail if there is room. The longest texts give way first."""
-        advance, pad = self.fontMetrics().horizontalAdvance, self.height() * 0.5 + 18
+        advance, pad = self.fontMetrics().horizontalAdvance, self.height() * 0.5 + 15
         room = self.width() - 6 - pad * len(self.keys)
         for details in ([f" {k.detail}".rstrip() for k in self.keys], [""] * len(self.keys)):
             texts = (key.text + detail for key, detail in zip(self.keys, details, strict=True))
@@ -63,7 +71,8 @@ class Legend(Pointing):
             for key, (box, detail) in zip(self.keys, boxes, strict=True):
                 if key.density is not None and key.density == self.pointed:
                     fill(painter, box, colour("hover"), 5)
-                fill(painter, QRectF(box.left() + 6, swatch / 2, swatch, swatch), key.ink)
+                if key.ink:
+                    draw_swatch(painter, box.left() + 5, box, key.ink)
                 words = box.adjusted(swatch + 11, 0, 0, 0)
                 write(painter, words, key.text, "text")
                 indent = self.fontMetrics().horizontalAdvance(key.text)

@@ -107,7 +107,3 @@ def _draw_bars(painter: QPainter, box: QRectF, values: np.ndarray) -> None:
     for at, value in enumerate(values.tolist()):
         bar = QRectF(inner.left() + at * pitch, base, pitch * 0.85, -value * reach)
         painter.fillRect(bar.normalized(), colour("muted"))
-
-
-def signed(number: float, digits: int = 2) -> str:
-    return f"{number:+z.{digits}f}".replace("-", "−")

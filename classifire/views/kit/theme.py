@@ -4,7 +4,6 @@ from enum import StrEnum
 from functools import lru_cache
 from string import Template
 
-import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
@@ -35,11 +34,6 @@ _COLOURS = {
     "test": ("#e66101", "#f77f2a"),
     "criterion": ("#009e73", "#2fc79a"),
 }
-#: After Okabe and Ito: neighbours are alike, and the rest differ in lightness or in blue.
-_TONES = (
-    *("#5b4be0", "#2f7bff", "#56b4e9", "#00c49a", "#a8dc5a"),
-    *("#f0e442", "#ff9f1c", "#e8501e", "#f07fc0"),
-)
 _SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b61ff", "#8a919e")
 _ROLES = {
     "Window": "window",
@@ -97,14 +91,6 @@ def colour(name: str, alpha: float = 1) -> QColor:
 
 def faded(full: QColor, alpha: float) -> QColor:
     return QColor(full.red(), full.green(), full.blue(), round(255 * alpha))
-
-
-@lru_cache(1024)
-def tone_colour(tone: float) -> QColor:
-    """The colour of a density, from its place between 0 and 1."""
-    stops = np.array([QColor(name).getRgb() for name in _TONES])
-    at = np.linspace(0, 1, len(stops))
-    return QColor(*(round(np.interp(tone, at, stops[:, channel])) for channel in range(3)))
 
 
 def series_colour(index: int) -> QColor:

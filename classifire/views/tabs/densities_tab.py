@@ -1,30 +1,64 @@
-"""A row for each density of a class, a map of its patches, and the PCA's components."""
+"""A row for each density of a class, a map of its patches, and its alignment on many images."""
+
+from dataclasses import replace
+from enum import StrEnum
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QSizePolicy, QWidget
 
 from classifire.views.kit.bars import Bar, Bars
-from classifire.views.kit.controls import Choice, button, column, heading, label, row, tip
-from classifire.views.kit.painting import signed
+from classifire.views.kit.controls import (
+    Choice,
+    Elided,
+    Segments,
+    button,
+    column,
+    heading,
+    label,
+    row,
+    tip,
+)
+from classifire.views.kit.legend import Legend
 from classifire.views.kit.panes import ScrollingTab
 from classifire.views.kit.plot import Plot
-from classifire.views.kit.theme import colour, faded, tone_colour
+from classifire.views.kit.theme import colour, faded
 from classifire.views.viewer.gallery import Gallery
-from classifire.workspace.project.form import spoken
+from classifire.views.viewer.keys import density_keys, sentence_case
+from classifire.views.viewer.sheet import Sheet
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import predictor_of
+from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.legend import Legend as Densities
+from llmm_core.classifier.legend import legend_of, part_titles
+from llmm_core.data.images.source import Source
+from llmm_core.inspection.bank import Exhibit
 from llmm_core.inspection.densities import Atlas, Profile
 from llmm_core.inspection.glyphs import Glyph, Look
-from llmm_core.wording import percent
+from llmm_core.inspection.sheet import Plate
+from llmm_core.task.names import LONGEST_NAME
+from llmm_core.wording import counted, percent, signed
 
 _SHOWN_CLASSES = 3
 _HEADINGS = {
-    "Density": "Under its number: the log odds that its patches add to an image of the class.",
+    "Density": "Type a name for it. Below are the log odds that it adds to an image of the class.",
     "Typical patches": "Real patches aligned to it, with their surroundings. Click to go there.",
     "Most telling": "Those of its patches that speak most for the class.",
     "Where": "Where in the class's images its patches lie.",
-    "Share of patches": "How many of the patches in each class's images are aligned to it.",
+    "Patches": "How many of the patches in each class's images are aligned to it.",
+}
+
+
+class Shown(StrEnum):
+    EACH = "each density"
+    MANY = "many images"
+
+
+_VIEWS = {
+    Shown.EACH: "What each density stands for.",
+    Shown.MANY: "The alignment on many images of the class. File > Export makes a figure of it.",
 }
 
 
@@ -35,30 +69,40 @@ class DensitiesTab(ScrollingTab):
         self._session = session
         self.atlas: Atlas | None = None
         self.galleries: dict[int, Gallery] = {}
+        self.names: dict[int, QLineEdit] = {}
+        self.sheet: Sheet | None = None
         self._wanted: int | None = None
-        self.classes, self.features = Choice("The class", 14), Choice("The feature type", 16)
-        self._count, self._train = label(role="muted"), train
-        tools = row(self.classes, self.features, self._count, None, margins=(14, 8, 14, 4))
+        self._shown, self.views = Shown.EACH, Segments(_VIEWS)
+        self.classes, self.parts = Choice("The class", 12), Choice("The part of the model", 17)
+        self._count, self._train = Elided(role="muted"), train
+        tools = row(self.views, self.classes, self.parts, (self._count, 1), margins=(14, 8, 14, 4))
         self._layout.insertLayout(0, tools)
+        self.views.chosen.connect(self._choose_view)
         self.classes.chosen.connect(self._choose_class)
-        self.features.chosen.connect(self.invalidate)
+        self.parts.chosen.connect(self._choose_part)
+        session.viewer.renamed.connect(self._follow_names)
         session.training.changed.connect(self.invalidate)
         session.training.model_changed.connect(self._follow_model)
         session.viewer.file_changed.connect(self.invalidate)
         session.navigation.density_opened.connect(self.reveal)
 
     def reveal(self, density: int) -> None:
-        """Scroll to a density of the class and feature type that the image shows."""
-        viewer, self._wanted = self._session.viewer, density
-        if viewer.scene and (layers := viewer.layers(viewer.scene.panels[-1])):
-            self.features.setCurrentIndex(layers[0].feature)
+        """Scroll to a density of the class and the part that the image shows."""
+        self._wanted, self._shown = density, Shown.EACH
         self.refresh()
 
-    def refresh(self) -> None:
-        training, scene = self._session.training, self._session.viewer.scene
+    def _classifier(self) -> Classifier | None:
+        training, names = self._session.training, self._session.viewer.names
         model = training.models()[0]
         classifier = training.task.patch_model(predictor_of(model)) if model else None
-        for control in (self.classes, self.features, self._count):
+        if classifier and names is not None and not training.step:
+            return classifier.with_density_names(names)
+        return classifier
+
+    def refresh(self) -> None:
+        viewer, classifier = self._session.viewer, self._classifier()
+        scene = viewer.scene
+        for control in (self.views, self.classes, self.parts, self._count):
             control.setVisible(classifier is not None)
         if classifier is None:
             self._excuse("Train, and each kind of patch that a class has learned shows here.")
@@ -66,16 +110,80 @@ class DensitiesTab(ScrollingTab):
         reading = scene and scene.panels[-1].reading
         name = self._session.viewer.label or (reading.label if reading else self.classes.value)
         self.classes.offer({each: each for each in classifier.classes}, name)
-        kinds = enumerate(feature.descriptor.kind for feature in classifier.settings.features)
-        self.features.offer({at: f"{at + 1}: {spoken(k)}" for at, k in kinds}, self.features.value)
-        self.features.setVisible(self.features.count() > 1)
+        part = reading.part if reading and viewer.part is None else viewer.part
+        self.parts.offer(dict(enumerate(map(sentence_case, part_titles(classifier)))), part)
+        self.parts.setVisible(self.parts.count() > 1)
+        self.views.show_choice(self._shown)
         self._count.setText("Gathering patches…")
         self._train.hide()
         self.empty.say("Gathering patches…")
         inspector = self._session.inspector
-        inspector.chart(
-            classifier, self.classes.value, self.features.value, self._present, self._excuse
-        )
+        wanted = classifier, self.classes.value, self.parts.value
+        if self._shown is Shown.EACH:
+            inspector.chart(*wanted, self._present, self._excuse)
+        else:
+            present = partial(self._present_sheet, legend_of(classifier, wanted[2], wanted[1]))
+            inspector.draw_sheet(*wanted, present, self._excuse)
+
+    def _choose_view(self, shown: Shown) -> None:
+        self._shown = shown
+        self.invalidate()
+
+    def _choose_part(self, part: int) -> None:
+        self._session.viewer.set_part(part)
+        self.invalidate()
+
+    def _follow_names(self) -> None:
+        """While the colours stay, so do the rows, and with them the keyboard's place."""
+        classifier = self._classifier()
+        if self.atlas and classifier and self.isVisible():
+            legend = legend_of(classifier, self.atlas.legend.part, self.classes.value)
+            if legend.inks == self.atlas.legend.inks:
+                self.atlas = replace(self.atlas, legend=legend)
+                for density, field in self.names.items():
+                    field.setText(legend.names.get(density, ""))
+                return
+        self.invalidate()
+
+    def _present_sheet(self, densities: Densities, plates: list[Plate]) -> None:
+        self.atlas, self.sheet, key = None, Sheet(plates), Legend()
+        name = self.classes.value
+        keys = [each._replace(density=None) for each in density_keys(densities)]
+        key.present(f"{name}: {densities.title}" if self.parts.count() > 1 else name, keys)
+        self._count.setText(counted(len(plates), "training image"))
+        self.sheet.opened.connect(lambda sample: self._open(sample.source, name))
+        self.hold(column(key, self.sheet, spacing=6), None)
+
+    def _open(self, file: Source, name: str) -> None:
+        self._pin_part()
+        self._session.viewer.show_alignment(file, name)
+
+    def _visit(self, exhibit: Exhibit) -> None:
+        self._pin_part()
+        self._session.viewer.visit(exhibit)
+
+    def _pin_part(self) -> None:
+        """The image that is opened must show the densities that were clicked on."""
+        if self.parts.count() > 1:
+            self._session.viewer.part = self.parts.value
+
+    def _name_field(self, densities: Densities, density: int) -> QLineEdit:
+        field = QLineEdit(densities.names.get(density, ""), maxLength=LONGEST_NAME)
+        field.setPlaceholderText(f"Density {density + 1}")
+        field.setAccessibleName(f"The name of density {density + 1}")
+        field.setFixedWidth(6 * self.fontMetrics().height())
+        # A step of the training is not kept, and neither would its names be.
+        field.setEnabled(self._session.training.step is None)
+        field.setToolTip(tip("Type a name, such as head. The model keeps it."))
+
+        def rename() -> None:
+            if field.isModified():
+                field.setModified(False)
+                self._session.viewer.name_density(densities.key(density), field.text())
+
+        field.editingFinished.connect(rename)
+        self.names[density] = field
+        return field
 
     def _choose_class(self, name: str) -> None:
         self._session.viewer.set_label(name)
@@ -95,18 +203,19 @@ class DensitiesTab(ScrollingTab):
 
     def _present(self, found: tuple[Atlas, list[Glyph]]) -> None:
         self.atlas, components = found
-        profiles, self.galleries = self.atlas.profiles, {}
-        some = f"{len(profiles)} of " * (len(profiles) < self.atlas.densities)
-        self._count.setText(f"{some}{self.atlas.densities} densities, the most telling first")
+        profiles, count = self.atlas.profiles, self.atlas.legend.count
+        self.galleries, self.names = {}, {}
+        some = f"{len(profiles)} of " * (len(profiles) < count)
+        self._count.setText(some + counted(count, "density", "densities"))
         grid = QGridLayout()
-        grid.setHorizontalSpacing(14)
+        grid.setHorizontalSpacing(12)
         grid.setVerticalSpacing(8)
         for at, (title, help) in enumerate(_HEADINGS.items()):
             grid.addWidget(made := heading(title), 0, at)
             made.setToolTip(tip(help))
         for at, profile in enumerate(profiles, 1):
             self._add_row(grid, at, profile)
-        for at, share in enumerate((0, 4, 4, 1, 4)):
+        for at, share in enumerate((0, 8, 8, 2, 5)):
             grid.setColumnStretch(at, share)
         pca = column(heading("Principal components"), Gallery(5).present(components), None)
         below = row((self._map(self.atlas), 3), *[(pca, 2)] * bool(components), spacing=24)
@@ -117,15 +226,20 @@ class DensitiesTab(ScrollingTab):
         self._wanted = None
 
     def _add_row(self, grid: QGridLayout, at: int, profile: Profile) -> None:
-        ink, swatch = tone_colour(profile.tone), QWidget()
+        assert self.atlas is not None
+        densities = self.atlas.legend
+        ink, swatch = QColor(*densities.ink(profile.density).rgb), QWidget()
         swatch.setFixedWidth(6)
         swatch.setStyleSheet(f"background: {ink.name()}; border-radius: 3px")
-        words = label(str(profile.density + 1), "title"), label(signed(profile.evidence), "caption")
-        grid.addLayout(row(swatch, column(None, *words, None, spacing=0)), at, 0)
-        self.galleries[profile.density] = gallery = Gallery(4).exhibit(profile.typical)
-        telling = Gallery(4).exhibit(profile.telling)
+        words = (
+            self._name_field(densities, profile.density),
+            label(signed(profile.evidence), "caption"),
+        )
+        grid.addLayout(row(swatch, column(None, *words, None, spacing=2)), at, 0)
+        self.galleries[profile.density] = gallery = Gallery(3).exhibit(profile.typical)
+        telling = Gallery(3).exhibit(profile.telling)
         for each in (gallery, telling):
-            each.opened.connect(self._session.viewer.visit)
+            each.opened.connect(self._visit)
         ends = np.array([colour("stage").getRgb(), ink.getRgb()])[:, :3]
         where = ends[0] + profile.where[..., None] * (ends[1] - ends[0])
         own, usage = self.classes.value, profile.usage
@@ -134,7 +248,6 @@ class DensitiesTab(ScrollingTab):
             Bar(n, usage[n], percent(usage[n], 0), ink if n == own else colour("faint"))
             for n in ranked
         ]
-        assert self.atlas is not None
         shares = Bars(bars, max(max(each.usage.values()) for each in self.atlas.profiles))
         place = Gallery(1).present([Glyph(Look.PIXELS, where.astype(np.uint8))])
         for across, part in enumerate((gallery, telling, place, shares), 1):
@@ -146,9 +259,10 @@ class DensitiesTab(ScrollingTab):
         plot = Plot()
         for side in ("left", "bottom"):
             plot.hideAxis(side)
-        for tone in np.unique(atlas.tones).tolist():
-            x, y = atlas.points[atlas.tones == tone].T
-            plot.dots(x, y, faded(tone_colour(tone), 0.75), 4)
+        used = np.unique(atlas.densities).tolist()
+        for density in sorted(used, key=lambda each: each in atlas.legend.inks):
+            x, y = atlas.points[atlas.densities == density].T
+            plot.dots(x, y, faded(QColor(*atlas.legend.ink(density).rgb), 0.8), 4)
         note = label("Each dot is a patch, in the plane that parts the densities best.", "caption")
         note.setWordWrap(True)
         return column(heading("Map of the patches"), (plot, 1), note)

@@ -8,9 +8,9 @@ from shiboken6 import isValid
 from classifire.views.kit.controls import breakable, column, label, tip
 from classifire.views.kit.painting import as_image
 from classifire.workspace.jobs import Lane
-from classifire.workspace.viewing.scene import read_photo
 from llmm_core.data.images.reading import ReadingSettings
 from llmm_core.errors import InputError
+from llmm_core.inspection.glyphs import read_photo
 from llmm_core.task.evaluation import Evaluation, Mistake
 from llmm_core.task.layers import painted
 from llmm_core.task.predictor import Predictor

@@ -36,6 +36,8 @@ def _plot(chart: Chart) -> Plot:
         plot.line(line.x, line.y, series_colour(at)).setZValue(_MOST_LINES - at)
         if line.weights is not None:
             plot.dots(line.x, line.y, series_colour(at), 5 + 12 * np.sqrt(line.weights))
+        if line.dot:
+            plot.dots(np.array(line.dot[:1]), np.array(line.dot[1:]), series_colour(at), 10)
     return plot
 
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from classifire.views.kit.keys import DELETE_KEYS, STEP_KEYS
 from classifire.views.kit.painting import outline, smooth
 from classifire.views.kit.theme import colour
-from classifire.views.viewer.overlays import Overlay, Squares
+from classifire.views.viewer.overlays import Overlay, Squares, draw_tag
 from classifire.workspace.viewing.scene import Panel
 from llmm_core.inspection.layers import patch_at, patches_within
 
@@ -60,6 +60,8 @@ class ImageCanvas(QWidget):
         self.panel: Panel | None = None
         self.overlays: list[Overlay] = []
         self.selected: int | None = None
+        #: A photograph to show for the moment, in the place of all else.
+        self.plain: QImage | None = None
         self._photo = QImage()
         #: The patches that can be picked, in the order of the arrow keys.
         self._rows = np.zeros(0, np.intp)
@@ -97,7 +99,9 @@ class ImageCanvas(QWidget):
                 return
             smooth(painter)
             frame, to_screen = self.frame(), self.to_screen()
-            painter.drawImage(frame, self._photo)
+            painter.drawImage(frame, self._photo if self.plain is None else self.plain)
+            if self.plain is not None:
+                return
             painter.setClipRect(frame)
             for overlay in self.overlays:
                 painter.save()
@@ -113,10 +117,29 @@ class ImageCanvas(QWidget):
                 painter.setPen(QPen(QColor(0, 0, 0, 160), 1.5))
                 painter.setBrush(QColor(255, 255, 255, 90))
                 painter.drawEllipse(self._pointer, _BRUSH_RADIUS, _BRUSH_RADIUS)
+            if self._pointer is not None and (name := self.pointed_name()):
+                above = self._pointer - QPointF(0, 1.3 * self.fontMetrics().height())
+                draw_tag(painter, name, above, QRectF(self.rect()), 0.8)
             if self.hasFocus() and self.window().testAttribute(
                 Qt.WidgetAttribute.WA_KeyboardFocusChange
             ):
                 outline(painter, QRectF(self.rect()).adjusted(1, 1, -1, -1), colour("accent"), 1)
+
+    def pointed_name(self) -> str:
+        """Of the density under the pointer, in an alignment."""
+        reading = self.panel.reading if self.panel else None
+        if reading is None or reading.heat is not None or self._pointer is None:
+            return ""
+        assert self.panel is not None
+        frame, regions = self.frame(), reading.regions
+        at = self._pointer - frame.topLeft()
+        density = regions.density_at(at.x() / frame.width(), at.y() / frame.height())
+        scattered = not any(
+            each.pitch for each in self.panel.layers if each.feature == reading.feature
+        )
+        if scattered and self._hovered is not None:
+            density = int(reading.densities[self._hovered])
+        return "" if density is None else regions.legend.name(density)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._dragged = event.position(), False
@@ -138,7 +161,7 @@ class ImageCanvas(QWidget):
                 shift = QPointF(move.x() / frame.width(), move.y() / frame.height())
                 self._pressed, self._dragged = at, True
                 self.camera.look(self.camera.zoom, self.camera.centre - shift)
-        elif (hovered := self._patch_under(at)) != self._hovered:
+        elif (hovered := self._patch_under(at)) != self._hovered or self.panel.reading:
             self._hovered = hovered
             self.update()
 

@@ -7,19 +7,26 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from classifire.views.kit.controls import Segments, column, label, row
+from classifire.views.kit.controls import Segments, column, label, row, tip
 from classifire.views.kit.legend import Key, Legend
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
 from classifire.views.kit.theme import colour
 from classifire.workspace.project.curve import Curve
 from classifire.workspace.session import Session
+from llmm_core.classifier.legend import FISHER
 from llmm_core.wording import percent
 
 _ERRORS = ("train", "validation", "test")
 #: The steps before the log-linear model are few, but get at least this share of the width.
 _START_SHARE = 0.14
 _MOST_MARKS = 24
+_NOTES = {
+    "one Gaussian": "GMD",
+    "LLMM": "LLMM",
+    "Fisher": "Fisher: fine detail is added",
+    "best on validation": "best on validation",
+}
 
 
 class Timeline:
@@ -134,15 +141,15 @@ class Curves(Lazy):
     def _draw_frame(self, names: tuple[str, ...], low: float, high: float) -> None:
         plot, timeline = self.plot, self.timeline
         plot.clear()
+        plot.setToolTip(tip(FISHER) * any(event == "Fisher" for _, event in self._curve.events))
         plot.axes["left"].in_percent = self._shown is _Shown.ERROR
         plot.axes["bottom"].setTicks([timeline.ticks()])
         plot.setRange(xRange=(-0.005, 1.005), yRange=(low - (high - low) * 0.03, high), padding=0)
         for number, event in self._curve.events[:_MOST_MARKS]:
             place = float(timeline.place(number))
             plot.mark(place, colour("faint" if event == "LLMM" else "line"))
-            if event in ("one Gaussian", "LLMM", "Fisher", "best on validation"):
-                text = "GMD" if event == "one Gaussian" else event
-                plot.note(text, place, high, (float(place > 0.85), 0.1))
+            if event in _NOTES:
+                plot.note(_NOTES[event], place, high, (float(place > 0.85), 0.1))
         self._lines = {
             name: plot.line(np.zeros(0), np.zeros(0), colour(name), 1.8) for name in names
         }

@@ -13,7 +13,7 @@ from classifire.views.kit.controls import tip
 from classifire.views.kit.painting import CENTRE, draw_glyph, outline, smooth, write
 from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour, scaled_font
-from llmm_core.inspection.glyphs import CONTEXT, Glyph
+from llmm_core.inspection.glyphs import Glyph
 
 if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
@@ -68,18 +68,18 @@ class Gallery(Pointing):
             for at, glyph in enumerate(self.glyphs):
                 draw_glyph(painter, box := self.box(at), glyph)
                 if self.exhibits:
-                    self._dim_context(painter, box, at == self.pointed)
+                    self._dim_context(painter, box, self.exhibits[at].extent, at == self.pointed)
             for at, caption in enumerate(self._captions):
                 under = self.box(at).translated(0, self.box(at).height())
                 under.setHeight(self.fontMetrics().height() + 2)
                 write(painter, under, caption, "muted", CENTRE)
 
-    def _dim_context(self, painter: QPainter, box: QRectF, pointed: bool) -> None:
-        rim = box.width() * (1 - 1 / CONTEXT) / 2
+    def _dim_context(self, painter: QPainter, box: QRectF, extent: float, pointed: bool) -> None:
+        rim = box.width() * (1 - extent) / 2
         patch, around = box.adjusted(rim, rim, -rim, -rim), QPainterPath()
         around.addRoundedRect(box, 4, 4)
         around.addRect(patch)
-        painter.fillPath(around, QColor(0, 0, 0, 0 if pointed else 70))
+        painter.fillPath(around, QColor(0, 0, 0, 0 if pointed else 30))
         outline(painter, patch, QColor(255, 255, 255, 190), 1, 0)
         if pointed:
             outline(painter, box.adjusted(1, 1, -1, -1), colour("accent"), 2, 4)

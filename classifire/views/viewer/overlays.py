@@ -8,18 +8,18 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
-from classifire.views.kit.painting import as_image
-from classifire.views.kit.theme import faded, tone_colour
+from classifire.views.kit.painting import CENTRE, as_image, fill, write
+from classifire.views.kit.theme import faded, scaled_font
 from classifire.workspace.tasks.request import Mode, Tool
+from classifire.workspace.viewing.reading import Reading
 from classifire.workspace.viewing.scene import Panel
 from llmm_core.inspection.layers import Layer
 
-MOST_COLOURED = 8
-OTHER = -1
-GREY = QColor(150, 155, 165)
 _FEATURES = ("#3fe0ff", "#ffd43b", "#f783ff", "#69f0ae", "#ff922b", "#ffffff", "#91a7ff", "#c0eb75")
 _CROWD = 700
 _CLEAR_SIDE = 28
+#: In lines of text: a smaller picture has no room for the names of its regions.
+_ROOM_FOR_NAMES = 12
 
 
 class Overlay(Protocol):
@@ -87,11 +87,56 @@ class Tiles:
 
 
 @dataclass(frozen=True, eq=False)
-class Heat:
+class Wash:
+    """Colours that are stretched over the whole picture."""
+
     image: QImage
+    picture: QRectF
 
     def paint(self, painter: QPainter, to_screen: QTransform) -> None:
-        painter.drawImage(to_screen.mapRect(QRectF(self.image.rect())), self.image)
+        painter.drawImage(to_screen.mapRect(self.picture), self.image)
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """The centres of scattered patches."""
+
+    places: np.ndarray
+    ink: QColor
+
+    def paint(self, painter: QPainter, to_screen: QTransform) -> None:
+        centres = to_screen.map(
+            QPolygonF([QPointF(*at) for at in (self.places[:, :2] + 0.5).tolist()])
+        )
+        for ink, width in ((QColor(0, 0, 0, self.ink.alpha() // 2), 6.5), (self.ink, 4.5)):
+            painter.setPen(QPen(ink, width, c=Qt.PenCapStyle.RoundCap))
+            painter.drawPoints(centres)
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """Words on the regions, which then need no colour to be told apart."""
+
+    spots: list[tuple[str, QPointF]]
+    picture: QRectF
+
+    def paint(self, painter: QPainter, to_screen: QTransform) -> None:
+        painter.setFont(scaled_font(painter.font(), 0.85, bold=True))
+        frame, line = to_screen.mapRect(self.picture), painter.fontMetrics().height()
+        if max(frame.width(), frame.height()) < _ROOM_FOR_NAMES * line:
+            return
+        for text, spot in self.spots:
+            draw_tag(painter, text, to_screen.map(spot), frame, 0.45)
+
+
+def draw_tag(painter: QPainter, text: str, centre: QPointF, room: QRectF, opacity: float) -> None:
+    """White words on a dark ground, moved to lie within `room`."""
+    metrics = painter.fontMetrics()
+    width, height = metrics.horizontalAdvance(text) + 9, metrics.height() + 1
+    left = max(room.left(), min(centre.x() - width / 2, room.right() - width))
+    top = max(room.top(), min(centre.y() - height / 2, room.bottom() - height))
+    fill(painter, box := QRectF(left, top, width, height), faded(QColor("black"), opacity), 5)
+    write(painter, box, text, QColor("white"), CENTRE)
 
 
 class Shade:
@@ -110,49 +155,49 @@ def class_colour(index: int) -> QColor:
     return feature_colour(index % len(_FEATURES))
 
 
-def density_groups(panel: Panel, layer: Layer) -> dict[int, tuple[QColor, np.ndarray]]:
-    """The colour and the rows of each of the commonest densities, and of the rest as `OTHER`."""
-    assert panel.reading is not None
-    tones = panel.reading.tones[layer.feature]
-    rows = layer.rows[~panel.reading.erased[layer.rows]]
-    densities = panel.reading.densities[rows]
-    counts = np.bincount(densities, minlength=len(tones))
-    top = np.sort(np.argsort(-counts, kind="stable")[:MOST_COLOURED]).tolist()
-    groups = {at: (tone_colour(float(tones[at])), rows[densities == at]) for at in top}
-    if len(rest := rows[~np.isin(densities, top)]):
-        groups[OTHER] = GREY, rest
-    return groups
-
-
 def overlays_for(
     panel: Panel, mode: Mode | Tool, layers: Sequence[Layer], lifted: int | None = None
 ) -> list[Overlay]:
     """`lifted` is the density that stands out, if any."""
     reading, drawn = panel.reading, list[Overlay]([Shade()] if layers else [])
     if reading and reading.heat is not None:
-        return [Heat(as_image(reading.heat))]
+        return [Wash(as_image(reading.heat), _whole(panel))]
+    if reading and mode is not Mode.POINTS:
+        return _alignment(panel, reading, layers, lifted)
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
     width, filling = (1, 0.03) if crowded else (1.4, 0.06)
     for layer in layers:
-        if mode is Mode.POINTS or reading is None:
-            places, ink = panel.places[layer.rows], feature_colour(layer.feature)
-            if layer.pitch and layer.size and layer.size > 1.2 * layer.pitch[0]:
-                middle = np.abs(places[:, :2] - places[:, :2].mean(0)).sum(1).argmin()
-                drawn += [Tiles(places, layer.pitch, ink, 0.22), Squares(places[[middle]], ink)]
-            else:
-                drawn.append(Squares(places, ink, filling * _smallness(panel, places), width))
-            continue
-        groups = density_groups(panel, layer)
-        for density in sorted(groups, key=lambda at: (at == lifted, at != OTHER)):
-            (ink, rows), strength = groups[density], 1 if lifted in (None, density) else 0.12
-            places = panel.places[rows]
-            if layer.pitch:
-                opacity = (0.3 if density == OTHER and lifted is None else 0.8) * strength
-                drawn.append(Tiles(places, layer.pitch, faded(ink, opacity)))
-            else:
-                shade = filling * (4 if lifted == density else strength) * _smallness(panel, places)
-                drawn.append(Squares(places, faded(ink, strength), shade, width))
+        places, ink = panel.places[layer.rows], feature_colour(layer.feature)
+        if layer.pitch and layer.size and layer.size > 1.2 * layer.pitch[0]:
+            middle = np.abs(places[:, :2] - places[:, :2].mean(0)).sum(1).argmin()
+            drawn += [Tiles(places, layer.pitch, ink, 0.22), Squares(places[[middle]], ink)]
+        else:
+            drawn.append(Squares(places, ink, filling * _smallness(panel, places), width))
     return drawn
+
+
+def _alignment(
+    panel: Panel, reading: Reading, layers: Sequence[Layer], lifted: int | None
+) -> list[Overlay]:
+    regions, picture = reading.regions, _whole(panel)
+    legend, drawn = regions.legend, list[Overlay]()
+    drawn.append(Wash(as_image(regions.tint(lifted).colours), picture))
+    for layer in (layer for layer in layers if not layer.pitch and len(layer.rows) <= _CROWD):
+        # Scattered patches leave gaps, so each also shows where it is, with or without a say.
+        rows = layer.rows[~reading.erased[layer.rows]]
+        for density in np.unique(reading.densities[rows]).tolist():
+            ink = faded(QColor(*legend.ink(density).rgb), 1 if lifted in (None, density) else 0.15)
+            drawn.append(Dots(panel.places[rows[reading.densities[rows] == density]], ink))
+    spots = [
+        (legend.short_name(density), QPointF(x * picture.width(), y * picture.height()))
+        for density, x, y in regions.spots()
+        if lifted in (None, density)
+    ]
+    return [*drawn, Names(spots, picture)]
+
+
+def _whole(panel: Panel) -> QRectF:
+    return QRectF(0, 0, panel.picture.width, panel.picture.height)
 
 
 def _smallness(panel: Panel, places: np.ndarray) -> float:

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 
 from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.controls import Elided, column, heading, label, row
-from classifire.views.kit.painting import signed
 from classifire.views.kit.panes import Lazy, Page
-from classifire.views.kit.theme import colour, tone_colour
+from classifire.views.kit.theme import colour
 from classifire.views.viewer.gallery import Gallery
+from classifire.views.viewer.keys import sentence_case
 from classifire.workspace.session import Session
 from classifire.workspace.viewing.inspector import PatchReport
-from classifire.workspace.viewing.scene import Reading
+from classifire.workspace.viewing.reading import Reading
+from llmm_core.wording import signed
 
 if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
@@ -119,15 +121,15 @@ def _class_bars(reading: Reading, row: int) -> list[Bar]:
 def _density_bars(report: PatchReport) -> list[Bar]:
     assert report.densities is not None and report.panel.reading is not None
     scores = report.densities
-    tones = report.panel.reading.tones[report.panel.address(report.row)[0]]
+    legend = report.panel.reading.legend(report.panel.address(report.row)[0])
     best = np.argsort(-scores)[:_MOST_BARS].tolist()
     floor = scores[best].min() - 0.1 * (np.ptp(scores[best]) or 1)
     return [
         Bar(
-            f"Density {at + 1}",
+            sentence_case(legend.name(at)),
             scores[at] - floor,
             signed(scores[at]),
-            tone_colour(float(tones[at])),
+            QColor(*legend.ink(at).rgb),
         )
         for at in best
     ]

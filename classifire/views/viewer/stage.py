@@ -8,37 +8,33 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout
 
+from classifire.views.kit.colour_scale import ColourScale
 from classifire.views.kit.controls import Choice, Elided, Segments, button, column, holding, row
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.held_key import HeldKey
+from classifire.views.kit.legend import Legend
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Empty, Lazy, stack
-from classifire.views.kit.theme import colour, icon
+from classifire.views.kit.theme import icon
 from classifire.views.viewer.canvas import Camera, ImageCanvas
 from classifire.views.viewer.fold_note import FoldNote
-from classifire.views.viewer.overlays import OTHER, density_groups, feature_colour, overlays_for
+from classifire.views.viewer.keys import feature_name, sentence_case, show_key
+from classifire.views.viewer.overlays import overlays_for
 from classifire.views.viewer.verdict_strip import VerdictStrip, verdict_text
 from classifire.workspace.project.form import sections, spoken
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode, Tab, Tool
 from classifire.workspace.viewing.scene import ImageScene, Panel
 from llmm_core.inspection.layers import Layer
-from llmm_core.wording import percent
 
 _MODES = {
     Mode.POINTS: "Where patches are cut. It follows the settings, with no training.",
-    Mode.ALIGNMENT: "Each patch in the colour of the density that fits it best.",
+    Mode.ALIGNMENT: "What speaks for the class, in the colours of the densities that fit it best.",
     Mode.EVIDENCE: "What speaks for the class, and what for its rival.",
 }
 _MOST_PANELS = 4
 _LOW, _VERY_LOW = 1.5, 2
 #: In lines of text: a narrower view has no room for words that an icon can stand for.
 _NARROW = 42
-
-
-def feature_name(panel: Panel, feature: int) -> str:
-    own = panel.features[feature]
-    whole = getattr(own.descriptor, "token", "") == "class"
-    return spoken(own.descriptor.kind) + (", whole image" if whole else "")
 
 
 class _Pane:
@@ -59,6 +55,7 @@ class ImageStage(Lazy):
         self.camera, self.empty, self.problem = Camera(), empty, Empty()
         self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
         self.legend, self.verdict = Legend(), VerdictStrip(session)
+        self.scale = ColourScale()
         self.fold_note = FoldNote(self._viewer)
         self._tool_views: dict[Tool, Any] = {}
         self._make_controls()
@@ -69,10 +66,11 @@ class ImageStage(Lazy):
             pane.canvas.picked.connect(partial(self._viewer.select, at))
             pane.canvas.rubbed.connect(self._viewer.erase)
             pane.detector.chosen.connect(self._choose_detectors)
-        tools = row(
-            self.modes, self.classes, self.layers, None, self.compare, margins=(10, 6, 10, 6)
+        choices = self.modes, self.classes, self.layers, self.parts
+        tools = row(*choices, None, self.photo, self.compare, margins=(10, 6, 10, 6))
+        key = row(
+            (self.legend, 1), self.scale, self.restore, self.strongest, self.eraser, spacing=4
         )
-        key = row((self.legend, 1), self.restore, self.strongest, self.eraser, spacing=4)
         key.setContentsMargins(14, 4, 10, 4)
         self.tools = holding(tools)
         self._key, self._canvases = holding(key), column((grid, 1), spacing=0)
@@ -83,6 +81,7 @@ class ImageStage(Lazy):
         self._content = holding(self._body)
         self.pages = stack(empty, self.problem, self._content)
         self.setLayout(column(self.pages))
+        HeldKey(Qt.Key.Key_P, self.picture).held.connect(self._show_plain)
         self.legend.lifted.connect(self.invalidate)
         self.legend.opened.connect(self._open_density)
         self._viewer.changed.connect(self.invalidate)
@@ -100,6 +99,13 @@ class ImageStage(Lazy):
         self.classes.chosen.connect(viewer.set_label)
         self.layers = Choice("The patches that are drawn", 13)
         self.layers.chosen.connect(viewer.set_layer)
+        self.parts = Choice("The part of the model whose densities are shown", 17)
+        self.parts.chosen.connect(viewer.set_part)
+        self.photo = button("", lambda: None, "Hold this, or the key P, for the plain photo.")
+        self.photo.setIcon(icon("image"))
+        self.photo.setAccessibleName("Plain photo")
+        self.photo.pressed.connect(partial(self._show_plain, True))
+        self.photo.released.connect(partial(self._show_plain, False))
         self.compare = button("Compare", lambda: viewer.set_comparing(not viewer.comparing))
         self.eraser = button("Erase", self.invalidate, "Rub out patches: the verdict follows.")
         for made, name in ((self.compare, "compare"), (self.eraser, "eraser")):
@@ -132,7 +138,7 @@ class ImageStage(Lazy):
             pane.frame.setVisible(at < len(scene.panels))
             if at < len(scene.panels):
                 self._fill(pane, scene, scene.panels[at])
-        self._show_key(scene, main)
+        show_key(self.legend, self.scale, main, viewer.layers(main))
         self.verdict.present(main)
         self._mark_patch()
 
@@ -172,11 +178,12 @@ class ImageStage(Lazy):
             names = {name: name for name in reading.classifier.classes}
             automatic = "Automatic" if viewer.label else f"{reading.label} (auto)"
             self.classes.offer({None: automatic} | names, viewer.label)
+        self._offer_parts(scene, main)
         options: dict[object, str] = {
             layer.key: self._layer_name(main, layer) for layer in main.layers
         }
         drawn = viewer.layers(main)
-        self.layers.setVisible(len(options) > 1 and scene.mode is not Mode.EVIDENCE)
+        self.layers.setVisible(len(options) > 1 and scene.mode is Mode.POINTS)
         if scene.mode is Mode.POINTS and not any(layer.pitch for layer in main.layers):
             options = {None: "All feature types"} | options
         self.layers.offer(options, drawn[0].key if len(drawn) == 1 else None)
@@ -189,6 +196,26 @@ class ImageStage(Lazy):
         self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
         self.restore.setVisible(bool(viewer.erased and reading))
         self.restore.setText(f"Restore {len(viewer.erased):,}")
+
+    def _offer_parts(self, scene: ImageScene, main: Panel) -> None:
+        reading, options = main.reading, dict[int | None, str]()
+        if reading and scene.mode is Mode.ALIGNMENT:
+            from llmm_core.classifier.legend import part_titles
+
+            # Side by side, only the parts that both models have.
+            first = scene.panels[0].reading or reading
+            titles = part_titles(reading.classifier)[: len(first.explanation.parts)]
+            options = {at: sentence_case(title) for at, title in enumerate(titles)}
+            chosen = self._viewer.part if self._viewer.part in options else None
+            automatic = f"{options[reading.part]}, auto" if chosen is None else "Automatic"
+            self.parts.offer({None: automatic} | options, chosen)
+        self.parts.setVisible(len(options) > 1)
+        self.photo.setVisible(isinstance(scene.mode, Mode))
+
+    def _show_plain(self, plain: bool) -> None:
+        for pane in self.panes:
+            pane.canvas.plain = self._photos[1] if plain and self._photos else None
+            pane.canvas.update()
 
     def _layer_name(self, panel: Panel, layer: Layer) -> str:
         name = feature_name(panel, layer.feature)
@@ -221,31 +248,6 @@ class ImageStage(Lazy):
             self._photos = scene.photo, as_image(scene.photo), as_grey_image(scene.photo)
         return self._photos[1] if scene.panels[-1].reading is None else self._photos[2]
 
-    def _show_key(self, scene: ImageScene, main: Panel) -> None:
-        layers, reading = self._viewer.layers(main), main.reading
-        if reading is None:
-            keys = [
-                Key(feature_colour(each.feature), feature_name(main, each.feature), _sized(each))
-                for each in layers
-            ]
-            self.legend.present("", keys)
-        elif scene.mode is Mode.EVIDENCE:
-            rival = f"for {reading.rival}" if reading.rival else "against it"
-            keys = [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
-            self.legend.present("Speaks", keys)
-        else:
-            total = max(1, int((~reading.erased[layers[0].rows]).sum()))
-            keys = [
-                Key(
-                    ink,
-                    "rest" if at == OTHER else str(at + 1),
-                    f"({percent(len(rows) / total, 0)})",
-                    at,
-                )
-                for at, (ink, rows) in density_groups(main, layers[0]).items()
-            ]
-            self.legend.present(f"Densities of {reading.label}", keys)
-
     def _mark_patch(self) -> None:
         found = self._viewer.selected()
         for pane in self.panes:
@@ -261,9 +263,3 @@ class ImageStage(Lazy):
 
     def _choose_detectors(self) -> None:
         self._viewer.set_comparing(True, (pane.detector.value for pane in self.panes))
-
-
-def _sized(layer: Layer) -> str:
-    return (
-        f"· a dot for each of {len(layer.rows):,} patches of {layer.size} px" if layer.size else ""
-    )

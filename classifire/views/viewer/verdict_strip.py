@@ -1,22 +1,32 @@
 """What the model says of the image in view, and the sum that leads there."""
 
+import re
 from heapq import nlargest
 from operator import itemgetter
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
 
 from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.controls import breakable, column, label, row, tip
-from classifire.views.kit.painting import signed
+from classifire.views.kit.ledger import Ledger
+from classifire.views.kit.legend import Key
 from classifire.views.kit.theme import colour
 from classifire.workspace.project.marks import is_right
 from classifire.workspace.session import Session
-from classifire.workspace.viewing.scene import Panel, Reading
+from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.scene import Panel
 from llmm_core.task.prediction import Prediction
 from llmm_core.wording import chance, counted
 
 _SHOWN_CLASSES = 3
+#: Lines of text that a column needs besides the shares: for the title, the truth and the sum.
+_HEAD_LINES = 7
+_ODDS = (
+    "The shares add up to the log odds: 0 is an even chance, +1 about 3 to 1, and +3 about 20 to 1."
+    " The starting odds are what the model says before it looks, and are the same for every image."
+)
 _STATUSES = {
     "unsure": "Its probability is below the threshold that is set under Results.",
     "unfamiliar": "Its patches are unlike those of the training images. Do not trust the verdict.",
@@ -43,17 +53,11 @@ def _ink(reading: Reading | None, verdict: Prediction, name: str) -> str:
     return {reading.label: "for", reading.rival: "against"}.get(name, "muted" if given else "faint")
 
 
-def _sum(reading: Reading) -> str:
-    """The log odds of the class in the title, even where the evidence is drawn for another."""
-    name, rival, sign = reading.label, reading.rival, 1
-    if rival and rival == reading.explanation.verdict.label:
-        name, rival, sign = rival, name, -1
-    # Rounded so that the figures shown add up too.
-    bias, odds = round(sign * reading.bias, 2), round(sign * reading.log_odds, 2)
-    return (
-        f"For {name}{f' against {rival}' if rival else ''}: patches\u00a0{signed(odds - bias)} "
-        f"and bias\u00a0{signed(bias)} make log\u00a0odds\u00a0{signed(odds)}"
-    )
+def _help(reading: Reading) -> str:
+    from llmm_core.classifier.calibration import is_fisher
+    from llmm_core.classifier.legend import FISHER
+
+    return _ODDS + f"\n\n{FISHER}" * any(map(is_fisher, reading.classifier.model.parts))
 
 
 class VerdictStrip(QFrame):
@@ -63,10 +67,14 @@ class VerdictStrip(QFrame):
         self.title, self.detail = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.status, self.outdated = label(role="badge"), label("Out of date", "badge")
         self.bars, self._beside = Bars(full=1), False
-        for text in (self.title, self.detail):
+        #: The sum as a sentence or, where there is room, as a ledger under its heading.
+        self.reason, self.ledger = label(wrap=True), Ledger()
+        self._reading: Reading | None = None
+        for text in (self.title, self.detail, self.reason):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._badges = row(self.status, self.outdated, None, spacing=4)
-        self._parts = row(column(self.title, self.detail, spacing=2), self._badges, self.bars, None)
+        words = column(self.title, self.detail, self.reason, self.ledger, spacing=2)
+        self._parts = row(words, self._badges, self.bars, None)
         self.setLayout(self._parts)
         self.stand(False)
 
@@ -74,16 +82,49 @@ class VerdictStrip(QFrame):
         """As a column beside the picture, or as a strip under it."""
         ways, line, self._beside = QBoxLayout.Direction, self.fontMetrics().height(), beside
         self._parts.setDirection(ways.TopToBottom if beside else ways.LeftToRight)
-        self._parts.setContentsMargins(14, 12 * beside, 12, 6)
-        for at, share in enumerate((0, 0, 0, 1) if beside else (5, 0, 3, 0)):
+        self._parts.setContentsMargins(14, 8 * beside, 12, 6)
+        for at, share in enumerate((0, 0, 0, 1) if beside else (7, 0, 3, 0)):
             self._parts.setStretch(at, share)
         self._parts.setAlignment(self._badges, Qt.AlignmentFlag.AlignVCenter)
         self.setMaximumWidth(15 * line if beside else self.window().maximumWidth())
         self.setMinimumSize(15 * line * beside, _SHOWN_CLASSES * (line + 2) + 8)
-        self.bars.present(self._ranking[: _SHOWN_CLASSES * (1 + beside)])
+        self._show_sum()
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._show_sum()
+
+    def _show_sum(self) -> None:
+        """In a low column the other classes give way first, and then the ledger."""
+        reading, shown = self._reading, _SHOWN_CLASSES * (1 + self._beside)
+        listed = False
+        if reading:
+            account = reading.account
+            spare = (
+                self.height() // self.fontMetrics().height() - len(account.entries) - _HEAD_LINES
+            )
+            listed = self._beside and spare >= 0
+            if self._beside:
+                shown = min(shown, spare) if spare >= 2 else 0
+            lines = [
+                Key(
+                    QColor(*ink.rgb) if ink and reading.heat is None else None,
+                    name,
+                    account.figure(share),
+                )
+                for name, share, ink in account.entries
+            ]
+            self.ledger.present([*lines, Key(None, "log odds", account.figure(account.log_odds))])
+            sentence = re.sub(r" (?=[+−]\d)", "\u00a0", str(account))
+            self.reason.setText(breakable(account.heading if listed else sentence))
+            for part in (self.reason, self.ledger):
+                part.setToolTip(tip(_help(reading)))
+        self.reason.setVisible(reading is not None)
+        self.ledger.setVisible(listed)
+        self.bars.present(self._ranking[:shown])
 
     def present(self, panel: Panel) -> None:
         reading, verdict = panel.reading, _verdict(panel)
+        self._reading = reading
         self.bars.setVisible(verdict is not None)
         status = verdict.status if verdict and not panel.excerpt else "ok"
         self.status.setVisible(status != "ok")
@@ -94,6 +135,7 @@ class VerdictStrip(QFrame):
         self.outdated.setToolTip(tip(f"This model was trained with {why}. Train to renew it."))
         if verdict is None:
             self._present_points(panel)
+            self._show_sum()
             return
         self._ranking = [
             Bar(name, p, chance(p), colour(_ink(reading, verdict, name)))
@@ -103,9 +145,7 @@ class VerdictStrip(QFrame):
         ]
         self.stand(self._beside)
         self.title.setText(breakable(verdict_text(panel)))
-        if reading and reading.heat is not None:
-            self.detail.setText(breakable(_sum(reading)))
-        elif panel.excerpt:
+        if panel.excerpt:
             self.detail.setText(panel.excerpt.caption)
         else:
             self.detail.setText(breakable(self._truth(reading, verdict)))

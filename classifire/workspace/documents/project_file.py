@@ -52,7 +52,7 @@ class _Writer:
 
     def tree(self, project: Project) -> dict[str, Any]:
         data = self._catalogue_number(project.catalogue)
-        runs = [self._result(result) for result in project.results]
+        runs = [self._result(result, project.named_model(result)) for result in project.results]
         arrangements = [self._catalogue(catalogue) for catalogue in self._catalogues]
         return {
             "name": project.name,
@@ -136,12 +136,12 @@ class _Writer:
             "source": self._name(data.origin),
         }
 
-    def _result(self, result: Result) -> dict[str, Any]:
+    def _result(self, result: Result, model: Predictor) -> dict[str, Any]:
         return {
             "number": result.number,
             "record": result.run.as_json(),
             "settings": result.settings.model_dump(mode="json"),
-            "model": predictor_tree(result.predictor),
+            "model": predictor_tree(model),
             "baseline": result.baseline and predictor_tree(result.baseline),
             "data": self._catalogue_number(result.catalogue),
             "evaluations": {

@@ -1,5 +1,6 @@
 """All that the user would miss: the data, the settings, and every run with its model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from classifire.workspace.project.catalogue import Catalogue
@@ -9,6 +10,7 @@ from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
 from llmm_core.registry import preset
 from llmm_core.task.evaluation import Evaluation
+from llmm_core.task.names import DensityNames
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
 
@@ -66,3 +68,10 @@ class Project:
     new_images: tuple[Source, ...] = ()
     #: Images whose verdict the user has accepted or corrected. The catalogue has their labels.
     reviewed: frozenset[Source] = frozenset()
+    #: By a run's number, the names that its densities were given since its model was made or read.
+    density_names: Mapping[int, DensityNames] = field(default_factory=dict)
+
+    def named_model(self, result: Result) -> Predictor:
+        """A run's model as it is saved."""
+        names = self.density_names.get(result.number)
+        return result.predictor if names is None else result.predictor.with_density_names(names)

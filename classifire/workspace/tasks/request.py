@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.marks import FoldVerdict
 from llmm_core.data.images.source import Source
+from llmm_core.task.names import DensityNames
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
 from llmm_core.training.step import Step
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.explanation import Observation
+    from llmm_core.classifier.observation import Observation
 
 #: A finished model, or a step that gives one when it is asked.
 Model: TypeAlias = Predictor | Step
@@ -87,6 +88,10 @@ class Request:
     detectors: tuple[str, ...] = ()
     #: The class to explain. With none, the winner.
     label: str | None = None
+    #: The part of the model whose alignment is shown. With none, the one that says most.
+    part: int | None = None
+    #: Those of the last of the `models`, if the user has changed them.
+    names: DensityNames | None = None
     erased: frozenset[int] = frozenset()
     #: Of the last of the `models`.
     excerpt: Excerpt | None = None

@@ -25,9 +25,11 @@ if TYPE_CHECKING:
     from llmm_core.inspection.densities import Atlas
     from llmm_core.inspection.glyphs import Glyph
     from llmm_core.inspection.patch import Anatomy
+    from llmm_core.inspection.sheet import Plate
 
 _NEIGHBOURS = 6
 _COMPONENTS = 20
+_NO_IMAGES = "This model was opened without its training images, whose patches show here."
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,8 @@ class Inspector:
             )
             scores = None
             if reading and anatomy.vector is not None:
-                scores = density_scores(reading.classifier, at, anatomy.vector, reading.label)
+                part = reading.legend(at).part
+                scores = density_scores(reading.classifier, part, anatomy.vector, reading.label)
             return PatchReport(panel, row, anatomy, scores, pipeline)
 
         self.near.submit("patch", compute, done)
@@ -98,22 +101,43 @@ class Inspector:
         self,
         classifier: Classifier,
         label: str,
-        feature: int,
+        part: int,
         done: Callable[[tuple[Atlas, list[Glyph]]], object],
         failed: Callable[[str], object],
     ) -> None:
         """A class's densities, and the principal components of their feature type."""
         if (seen := self._seen_by_model()) is None:
-            failed("This model was opened without its training images, whose patches show here.")
+            failed(_NO_IMAGES)
             return
+        feature = classifier.model.parts[part].feature
 
         def compute() -> Work[tuple[Atlas, list[Glyph]]]:
             from llmm_core.inspection.densities import chart_densities
             from llmm_core.inspection.patch import components
 
             bank = self._bank(classifier.pipeline, seen, feature)
-            atlas = yield from chart_densities(bank, classifier, label)
+            atlas = yield from chart_densities(bank, classifier, label, part)
             return atlas, components(classifier.pipeline.projections[feature], _COMPONENTS)
+
+        self.far.submit("atlas", compute, done, failed)
+
+    def draw_sheet(
+        self,
+        classifier: Classifier,
+        label: str,
+        part: int,
+        done: Callable[[list[Plate]], object],
+        failed: Callable[[str], object],
+    ) -> None:
+        """A class's alignment on many of its training images."""
+        if (seen := self._seen_by_model()) is None:
+            failed(_NO_IMAGES)
+            return
+
+        def compute() -> Work[list[Plate]]:
+            from llmm_core.inspection.sheet import alignment_sheet
+
+            return alignment_sheet(classifier, seen().samples, label, part, self._workspace.cache)
 
         self.far.submit("atlas", compute, done, failed)
 

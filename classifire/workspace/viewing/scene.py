@@ -12,15 +12,14 @@ import numpy as np
 from classifire.workspace.project.marks import FoldVerdict
 from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, predictor_of
 from classifire.workspace.tasks.support import TaskSupport
+from classifire.workspace.viewing.reading import Reading
 from llmm_core.classifier.overrides import changed
-from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.reading import ReadingSettings
-from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.errors import InputError
 from llmm_core.features.extraction import Described, describe
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
+from llmm_core.inspection.glyphs import read_photo
 from llmm_core.inspection.layers import Layer, split_layers
 from llmm_core.task.layers import painted
 from llmm_core.task.prediction import Prediction
@@ -28,43 +27,9 @@ from llmm_core.task.settings import Settings
 
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
-    from llmm_core.classifier.explanation import Explanation, Observation
+    from llmm_core.classifier.observation import Observation
 
 _PHOTO_SIDE, _WINDOW_SIDE = 1600, 480
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """What a model makes of the patches. Arrays have a row for each patch, erased or not."""
-
-    classifier: Classifier
-    explanation: Explanation
-    label: str
-    rival: str | None
-    #: −1 where erased.
-    densities: np.ndarray
-    #: For each feature type, the tone of each density.
-    tones: list[np.ndarray]
-    #: (patches, classes)
-    scores: np.ndarray
-    #: With the bias they sum to the log odds of `label` against `rival`.
-    evidence: np.ndarray
-    bias: float
-    #: (height, width, RGBA), in Mode.EVIDENCE.
-    heat: np.ndarray | None
-
-    @property
-    def log_odds(self) -> float:
-        return float(self.evidence.sum() + self.bias)
-
-    @property
-    def erased(self) -> np.ndarray:
-        return self.densities < 0
-
-    def shares(self, row: int) -> np.ndarray:
-        """(classes,): a patch's scores. Among classes only differences count, so the mean is 0."""
-        scores = self.scores[row]
-        return scores if self.classifier.labelling == "tags" else scores - scores.mean()
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +98,9 @@ class Studio:
     def _scene(self, request: Request, task: TaskSupport) -> ImageScene:
         below, (file, mode) = request.settings.validation.unsure_below, (request.file, request.mode)
         models = {title: predictor_of(m).with_unsure_below(below) for title, m in request.models}
+        if models and request.names is not None:
+            last = request.models[-1][0]
+            models[last] = models[last].with_density_names(request.names)
         main = next(reversed(models.values()), None)
         patches = task.patch_model(main) if main else None
         image = patches.pipeline.image if patches else (main or request).settings.image
@@ -164,7 +132,7 @@ class Studio:
     def _open(self, file: Source, image: ImageSettings) -> tuple[np.ndarray, Picture]:
         try:
             if self._photo is None or self._photo[0] != (file, image.reading):
-                self._photo = (file, image.reading), read_photo(file, _PHOTO_SIDE, image)
+                self._photo = (file, image.reading), read_photo(file, _PHOTO_SIDE, image.reading)
             if self._picture is None or self._picture[0] != (file, image):
                 self._picture = (file, image), image.open(file)
         except UnreadableImageError as error:
@@ -174,7 +142,7 @@ class Studio:
     def _read(
         self, title: str, classifier: Classifier, picture: Picture, request: Request
     ) -> Panel:
-        from llmm_core.classifier.explanation import Observation
+        from llmm_core.classifier.observation import Observation
 
         whole, pipeline = self._observation, classifier.pipeline
         if (
@@ -185,19 +153,8 @@ class Studio:
             whole = Observation.of(pipeline, picture)
         whole = self._observation = classifier.observe(whole)
         features = pipeline.features
-        reading = _reading(classifier, whole, request)
+        reading = Reading.of(classifier, whole, request)
         return Panel(title, picture, features, whole.places, whole.features, reading)
-
-
-def read_photo(file: Source, longest: int, reading: ReadingSettings) -> np.ndarray:
-    """Contiguous pixels for the screen, at most `longest` a side."""
-
-    def fitted(width: int, height: int) -> tuple[int, int]:
-        zoom = min(1, longest / max(width, height))
-        return max(1, round(width * zoom)), max(1, round(height * zoom))
-
-    image = read_image(file, reading, at_least=fitted)
-    return np.ascontiguousarray(resized(image.pixels, *fitted(image.width, image.height)))
 
 
 def _close_up(
@@ -205,7 +162,7 @@ def _close_up(
 ) -> ImageScene:
     whole, label = excerpt.observation, request.label or excerpt.label
     mode = Mode.EVIDENCE if isinstance(request.mode, Tool) else request.mode
-    reading = _reading(patches, whole, replace(request, mode=mode, label=label))
+    reading = Reading.of(patches, whole, replace(request, mode=mode, label=label))
     features = patches.pipeline.features
     panel = Panel("", whole.picture, features, whole.places, whole.features, reading, excerpt)
     cut = _cut(photo, np.multiply(excerpt.window, photo.shape[1] / picture.original_size[0]))
@@ -236,34 +193,3 @@ def _points(title: str, picture: Picture, features: tuple[FeatureType, ...]) -> 
     found = [feature.locate(picture) for feature in features]
     owners = np.repeat(np.arange(len(found)), [len(places) for places in found])
     return Panel(title, picture, features, np.concatenate(found), owners)
-
-
-def _reading(classifier: Classifier, whole: Observation, request: Request) -> Reading:
-    from llmm_core.classifier.explanation import evidence_map
-    from llmm_core.inspection.densities import density_tones
-    from llmm_core.task.layers import heat_colours, heat_scale
-
-    kept = np.ones(len(whole.places), bool)
-    kept[[row for row in request.erased if row < len(kept)]] = False
-    explanation = classifier.explain(whole if kept.all() else whole.without(~kept))
-    winner = classifier.classes[int(explanation.scores.argmax())]
-    label = request.label if request.label in classifier.classes else winner
-    assert label is not None
-    densities, evidence = np.full(len(kept), -1), np.zeros(len(kept))
-    scores = np.zeros((len(kept), len(classifier.classes)))
-    densities[kept] = explanation.alignment[:, classifier.classes.index(label)]
-    scores[kept] = explanation.patch_scores
-    evidence[kept], bias = explanation.evidence(label)
-    heat, size = None, (whole.picture.width, whole.picture.height)
-    if request.mode is Mode.EVIDENCE:
-        spread = unerased = evidence_map(whole.places, evidence, *size)
-        if not kept.all():
-            # What is left must not grow brighter as the strongest patches go.
-            shares = classifier.explain(whole).evidence(label)[0]
-            unerased = evidence_map(whole.places, shares, *size)
-        heat = heat_colours(spread, heat_scale(unerased))
-    tones = [density_tones(classifier, at, label) for at in range(len(whole.described))]
-    rival = explanation.rival(label)
-    return Reading(
-        classifier, explanation, label, rival, densities, tones, scores, evidence, bias, heat
-    )

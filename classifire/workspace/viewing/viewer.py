@@ -11,13 +11,15 @@ from PySide6.QtCore import QObject, Signal
 from classifire.workspace.jobs import Lane
 from classifire.workspace.project.marks import doubtful_fold_verdict
 from classifire.workspace.project.workspace import Workspace
-from classifire.workspace.tasks.request import Mode, Request, Tool
+from classifire.workspace.tasks.request import Mode, Request, Tool, predictor_of
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.training import Training
 from classifire.workspace.viewing.scene import ImageScene, Panel, Studio
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import Region
+from llmm_core.errors import InputError
 from llmm_core.inspection.layers import Layer, LayerKey
+from llmm_core.task.names import DensityKey, DensityNames, renamed
 
 if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
@@ -38,6 +40,8 @@ class Viewer(QObject):
     changed = Signal()
     patch_changed = Signal()
     file_changed = Signal()
+    #: A density of the run in use has another name.
+    renamed = Signal()
     #: The user asked for a labelled image, which should come to the front.
     summoned = Signal()
 
@@ -52,6 +56,7 @@ class Viewer(QObject):
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
         workspace.data_changed.connect(self._follow_data)
+        workspace.changed.connect(self._follow_names)
         # In another run, the same rows may be other patches.
         training.changed.connect(self.restore_patches)
         training.model_changed.connect(self._follow_model)
@@ -66,6 +71,9 @@ class Viewer(QObject):
         #: Whether the mouse draws labels with the tool, if the mode is one.
         self.editing = False
         self.label: str | None = None
+        #: The part of the model that the user chose for the alignment.
+        self.part: int | None = None
+        self._names = self._workspace.project.density_names
         self.comparing = False
         #: The task of the model that was last in view, and the run that was in use.
         self._followed: tuple[TaskSupport | None, object] = None, None
@@ -128,6 +136,31 @@ class Viewer(QObject):
         else:
             self.summon(source, (exhibit.feature, exhibit.row))
 
+    def show_alignment(self, file: Source, label: str) -> None:
+        """That of the final model, as under Densities."""
+        self.summon(file.whole if isinstance(file, Region) else file)
+        self.label, self.final_model = label, True
+        self.set_mode(Mode.ALIGNMENT)
+
+    @property
+    def names(self) -> DensityNames | None:
+        """Of the densities of the run in use, if the user has changed them."""
+        result = self._workspace.result
+        return self._workspace.project.density_names.get(result.number) if result else None
+
+    def name_density(self, key: DensityKey, name: str) -> None:
+        """Of the run in use. It can be undone."""
+        project, result = self._workspace.project, self._workspace.result
+        if result and (patches := self._training.task.patch_model(project.named_model(result))):
+            try:
+                names = renamed(patches.density_names, key, name)
+            except InputError as error:
+                self._workspace.complain(str(error))
+                return
+            if names != patches.density_names:
+                by_run = {**project.density_names, result.number: names}
+                self._workspace.edit("name a density", density_names=by_run)
+
     def show_answers(self) -> None:
         """Go to the mode that accounts for the answers of the model in view."""
         self.set_mode((self.task and self.task.tool) or Mode.EVIDENCE)
@@ -143,6 +176,10 @@ class Viewer(QObject):
 
     def set_label(self, label: str | None) -> None:
         self.label = label
+        self.refresh()
+
+    def set_part(self, part: int | None) -> None:
+        self.part = part
         self.refresh()
 
     def set_final_model(self, wanted: bool) -> None:
@@ -169,9 +206,11 @@ class Viewer(QObject):
         layers, mode = panel.layers, self.scene.mode if self.scene else self.mode
         if mode is Mode.EVIDENCE or not layers:
             return layers
+        if panel.reading:
+            return [layer for layer in layers if layer.feature == panel.reading.feature]
         if chosen := [each for each in layers if each.key == self.layer]:
             return chosen
-        if mode is Mode.POINTS and not any(layer.pitch for layer in layers):
+        if not any(layer.pitch for layer in layers):
             return layers
         first = [layer for layer in layers if layer.feature == 0]
         return [first[(len(first) - 1) // 2]]
@@ -227,12 +266,15 @@ class Viewer(QObject):
             label = next(iter(catalogue.by_file[plain.file].sample.labels), None)
         if not (step or self._classifying):
             fold = doubtful_fold_verdict(self._workspace, plain.file)
-        request = replace(plain, label=label, erased=self.erased, fold=fold)
+        request = replace(plain, label=label, part=self.part, erased=self.erased, fold=fold)
+        named = replace(request, names=None if step else self.names)
         if self.comparing and gmd and self.can_compare:
-            return replace(request, models=(("GMD", gmd), ("LLMM", model)))
+            # The GMD has a part for each feature type, and no Fisher part to compare.
+            part = (self.part or 0) % len(predictor_of(gmd).settings.features)
+            return replace(named, models=(("GMD", gmd), ("LLMM", model)), part=part)
         if fold and (judge := fold.predictor) and not self.final_model:
             return replace(request, models=(("", judge),))
-        return replace(request, models=(("", model),))
+        return replace(named, models=(("", model),))
 
     def refresh(self) -> None:
         request = self.request()
@@ -275,6 +317,12 @@ class Viewer(QObject):
                 self.mode = task.first_mode(self._workspace.settings)
                 self.comparing = self.editing = False
         if self.mode is not Mode.POINTS:
+            self.refresh()
+
+    def _follow_names(self) -> None:
+        if (names := self._workspace.project.density_names) is not self._names:
+            self._names = names
+            self.renamed.emit()
             self.refresh()
 
     def _forget_choices(self) -> None:

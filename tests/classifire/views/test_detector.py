@@ -236,14 +236,14 @@ def test_a_box_is_only_ever_explained_by_the_detector_that_found_it(
     user, scenes, quick_detector, monkeypatch
 ):
     """Another model would read its patches by the wrong length, past the ends of their arrays."""
-    reading, fitting = scene._reading, []
+    reading, fitting = scene.Reading.of, []
 
     def checked(classifier, whole, request):
         fitting.append(classifier.pipeline is whole.pipeline)
         assert fitting[-1]
         return reading(classifier, whole, request)
 
-    monkeypatch.setattr(scene, "_reading", checked)
+    monkeypatch.setattr(scene.Reading, "of", checked)
     user.drop(scenes / "train.csv")
     for settings in (quick_detector, changed(quick_detector, {"features.dimensions": 6})):
         user.workspace.update(settings=settings)

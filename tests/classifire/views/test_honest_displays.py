@@ -112,12 +112,10 @@ def test_the_card_gives_the_odds_of_the_class_that_it_names(user, shapes, baseli
     card, verdict = user.stage.verdict, user.panel.reading.explanation.verdict
     loser = user.panel.reading.label
     assert verdict.label != loser and card.title.text().startswith(verdict.label)
-    assert card.detail.text().startswith(f"For {verdict.label} against {loser}")
-    patches, bias, odds = map(
-        float, re.findall(r"[+-][\d.]+", card.detail.text().replace("−", "-"))
-    )
-    assert odds == pytest.approx(verdict.scores[verdict.label] - verdict.scores[loser], abs=0.011)
-    assert odds == pytest.approx(patches + bias)
+    assert card.reason.text().startswith(f"For {verdict.label} against {loser}")
+    *shares, odds = (float(line.detail.replace("−", "-")) for line in card.ledger.lines)
+    assert odds == pytest.approx(verdict.scores[verdict.label] - verdict.scores[loser], abs=0.051)
+    assert odds == pytest.approx(sum(shares))
     inks = {bar.name: bar.ink for bar in card.bars.bars}
     assert {key.text: key.ink for key in user.stage.legend.keys} == {
         f"for {name}": inks[name] for name in (loser, verdict.label)

@@ -9,14 +9,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from classifire.views.teaching.lesson_card import lessons
-from classifire.views.viewer.overlays import density_groups
 from classifire.workspace.documents.project_file import load_project
 from classifire.workspace.documents.recovery import unsaved_work
 
 
 def colours(user):
-    groups = density_groups(user.panel, user.panel.layers[0])
-    return {ink.name() for ink, rows in groups.values() if len(rows)}
+    reading = user.panel.reading
+    return {reading.regions.legend.ink(density) for density in reading.densities.tolist()}
 
 
 @pytest.fixture
@@ -112,7 +111,7 @@ def test_gmd_and_llmm_stand_side_by_side_for_any_class(trained):
 
 def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
     legend = trained.stage.legend
-    at = next(at for at, key in enumerate(legend.keys) if key.detail != "(0 %)")
+    at = trained.panel.reading.regions.spots()[0].density
     density, point = legend.keys[at].density, legend.boxes()[at][0].center()
     plain = trained.canvas.grab().toImage()
     QTest.mouseMove(legend, point.toPoint())
@@ -209,7 +208,7 @@ def test_erased_patches_count_nowhere_and_are_said_to_be_erased(trained):
         trained.viewer.erase_strongest()
         trained.wait()
     assert trained.stage.verdict.detail.text() == "With 12 patches erased"
-    assert sum(int(key.detail[1:-3]) for key in trained.stage.legend.keys) > 97
+    assert not trained.panel.reading.evidence[list(trained.viewer.erased)].any()
     assert not trained.window.patch.classes.bars
 
 

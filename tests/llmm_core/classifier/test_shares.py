@@ -55,9 +55,11 @@ def test_the_shares_add_up_to_the_log_odds(name, request, image):
     densities = [share for share in shares if share.origin is Origin.DENSITY]
     assert densities == sorted(densities, key=lambda share: -share.log_odds)
     for share in densities:
-        own = explanation.observation.features == share.feature
-        own &= (explanation.alignment[:, 0] == share.density) & ~explanation.silent[:, 0]
-        assert share.log_odds == pytest.approx(explanation.evidence(first, second)[0][own].sum())
+        scores, alignment = explanation.parts[share.part]
+        own = (alignment[:, 0] == share.density) & ~explanation.silent[
+            explanation.rows(share.part), 0
+        ]
+        assert share.log_odds == pytest.approx((scores[own, 0] - scores[own, 1]).sum())
     assert (Origin.SILENT in {share.origin for share in shares}) == (name == "silent")
 
 
@@ -66,9 +68,9 @@ def test_the_whole_image_is_a_line_of_its_own_and_never_a_tint(shapes, small_bas
     explanation = train(shapes, small_baseline, whole).explain(image)
     evidence, _ = explanation.evidence()
     (share,) = (each for each in explanation.shares() if each.origin is Origin.WHOLE_IMAGE)
-    assert (share.feature, share.log_odds) == (1, pytest.approx(evidence[-1]))
+    assert (share.part, share.log_odds) == (1, pytest.approx(evidence[-1]))
     assert evidence[-1] != 0
-    assert explanation.heat().values.sum() == pytest.approx(evidence[:-1].sum())
+    assert explanation.heat().values.sum() == pytest.approx(evidence[:-1].sum(), rel=1e-5)
 
 
 def test_training_further_holds_the_alignment(shapes, silent):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from llmm_core import InputError, detect, find, load, train
-from llmm_core.classifier.explanation import Observation
+from llmm_core.classifier.observation import Observation
 from llmm_core.classifier.overrides import changed
 from llmm_core.detection.boxes import as_array, overlaps
 from llmm_core.detection.kernels import add_window_scores, suppress

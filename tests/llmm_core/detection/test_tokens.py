@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from llmm_core import Cache, InputError, changed, evaluate_boxes, find, load, preset, train
-from llmm_core.classifier.explanation import Observation
+from llmm_core.classifier.observation import Observation
 from llmm_core.detection.lattice import Lattice, Windows
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Search

@@ -23,22 +23,24 @@ def learned(request, shapes, quick):
     return fitted, finish(gather_banks(fitted.predictor.pipeline, fitted.data.train, Cache()))[0]
 
 
-def test_profiles_agree_with_the_explanations_of_the_class(learned):
+@pytest.mark.parametrize("which", [0, -1])
+def test_profiles_agree_with_the_explanations_of_the_class(learned, which):
     fitted, bank = learned
+    part = [at for at, own in enumerate(fitted.predictor.model.parts) if own.feature == 0][which]
     classifier, aligned, evidence = fitted.predictor, [], []
     rings = [sample for sample in bank.samples if sample.label == "rings"]
     for sample in rings:
-        explanation = classifier.explain(sample.source)
-        own = explanation.observation.features == 0
-        aligned.append(explanation.alignment[own, 1])
-        evidence.append(explanation.patch_scores[own] @ [-0.5, 1, -0.5])
-    atlas = finish(chart_densities(bank, classifier, "rings"))
+        scores, alignment = classifier.explain(sample.source).parts[part]
+        aligned.append(alignment[:, 1])
+        evidence.append(scores @ [-0.5, 1, -0.5])
+    atlas = finish(chart_densities(bank, classifier, "rings", part))
     assert sum(profile.usage["rings"] for profile in atlas.profiles) == pytest.approx(1)
     for profile in atlas.profiles:
         inside = np.concatenate(aligned) == profile.density
         assert profile.usage["rings"] == pytest.approx(inside.mean())
         expected = np.concatenate(evidence)[inside].sum() / len(rings)
         assert profile.evidence == pytest.approx(expected, abs=1e-3)
+        assert len({each.sample for each in profile.typical}) == len(profile.typical)
         for exhibit in profile.typical + profile.telling:
             assert aligned[rings.index(exhibit.sample)][exhibit.row] == profile.density
 

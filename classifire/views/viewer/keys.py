@@ -1,0 +1,90 @@
+"""The key to the colours over a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QColor
+
+from classifire.views.kit.colour_scale import ColourScale
+from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.theme import colour, faded
+from classifire.views.viewer.overlays import feature_colour
+from classifire.workspace.project.form import spoken
+from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.scene import Panel
+from llmm_core.inspection.layers import Layer
+from llmm_core.task.layers import AGAINST, FOR, STRONGEST_OPACITY
+from llmm_core.wording import signed
+
+if TYPE_CHECKING:
+    from llmm_core.classifier.legend import Legend as Densities
+
+
+def feature_name(panel: Panel, feature: int) -> str:
+    own = panel.features[feature]
+    whole = getattr(own.descriptor, "token", "") == "class"
+    return spoken(own.descriptor.kind) + (", whole image" if whole else "")
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def density_keys(densities: Densities) -> list[Key]:
+    from llmm_core.classifier.regions import OTHERS
+
+    keys = [
+        Key(QColor(*ink.rgb), densities.short_name(at), density=at)
+        for at, ink in densities.inks.items()
+    ]
+    if others := densities.count - len(keys):
+        keys.append(Key(QColor(*densities.ink(OTHERS).rgb), f"{others} more", density=OTHERS))
+    return keys
+
+
+def show_key(legend: Legend, scale: ColourScale, panel: Panel, layers: Sequence[Layer]) -> None:
+    reading = panel.reading
+    scale.setVisible(reading is not None)
+    if reading is None:
+        keys = [
+            Key(feature_colour(each.feature), feature_name(panel, each.feature), _sized(each))
+            for each in layers
+        ]
+        legend.present("", keys)
+    elif reading.heat is not None:
+        _show_evidence(legend, scale, reading)
+    else:
+        _show_alignment(legend, scale, reading)
+
+
+def _show_evidence(legend: Legend, scale: ColourScale, reading: Reading) -> None:
+    rival = f"for {reading.rival}" if reading.rival else "against it"
+    legend.present(
+        "Speaks", [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
+    )
+    low, high = (faded(QColor(*rgb), STRONGEST_OPACITY) for rgb in (AGAINST, FOR))
+    digits = 2 if reading.fullest >= 0.05 else 3
+    scale.present(
+        signed(-reading.fullest, digits),
+        [low, faded(low, 0), high],
+        signed(reading.fullest, digits),
+        "The log odds that a hundredth of the picture adds, at each strength of colour.",
+    )
+
+
+def _show_alignment(legend: Legend, scale: ColourScale, reading: Reading) -> None:
+    from llmm_core.classifier.regions import OPACITY
+
+    keys = density_keys(densities := reading.regions.legend)
+    legend.present(f"Densities of {reading.label}" if densities.owner else "Densities", keys)
+    ink = QColor(*next(iter(densities.inks.values())).rgb)
+    help = f"The more a place speaks for {reading.label}, the stronger its colour."
+    scale.present("no say", [faded(ink, 0), faded(ink, OPACITY)], "much", help)
+
+
+def _sized(layer: Layer) -> str:
+    return (
+        f"· a dot for each of {len(layer.rows):,} patches of {layer.size} px" if layer.size else ""
+    )

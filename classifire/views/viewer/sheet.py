@@ -1,0 +1,63 @@
+"""Many pictures at their own shapes, in rows that fill the width."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+
+from classifire.views.kit.controls import tip
+from classifire.views.kit.painting import as_image, draw_rounded, outline, smooth
+from classifire.views.kit.pointing import Pointing
+from classifire.views.kit.theme import colour
+from llmm_core.inspection.sheet import Plate
+
+_GAP = 4
+#: A row is closed once it is no higher than this many lines of text.
+_ROW_LINES = 8
+
+
+class Sheet(Pointing):
+    opened = Signal(object)
+
+    def __init__(self, plates: Sequence[Plate]) -> None:
+        super().__init__()
+        self.setAccessibleName("The alignment on many images")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.plates, self.boxes = plates, list[QRectF]()
+        self._images = [as_image(plate.pixels) for plate in plates]
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self.boxes, top, shapes = [], 0.0, []
+        highest = _ROW_LINES * self.fontMetrics().height()
+        for count, image in enumerate(self._images, 1):
+            shapes.append(image.width() / image.height())
+            height = (self.width() - _GAP * (len(shapes) - 1)) / sum(shapes)
+            if height > highest and count < len(self._images):
+                continue
+            left, height = 0.0, min(height, highest)
+            for shape in shapes:
+                self.boxes.append(QRectF(left, top, shape * height, height))
+                left += shape * height + _GAP
+            top, shapes = top + height + _GAP, []
+        self.setFixedHeight(round(top))
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            smooth(painter)
+            for at, box in enumerate(self.boxes):
+                draw_rounded(painter, box, self._images[at], 3)
+                if at == self.pointed:
+                    outline(painter, box.adjusted(1, 1, -1, -1), colour("accent"), 2)
+
+    def item_at(self, point: QPointF) -> int | None:
+        return next((at for at, box in enumerate(self.boxes) if box.contains(point)), None)
+
+    def items(self) -> list[int]:
+        return list(range(len(self.plates)))
+
+    def follow(self) -> None:
+        pointed = self.pointed
+        self.setToolTip("" if pointed is None else tip(self.plates[pointed].sample.source.name))
+
+    def open(self) -> None:
+        self.opened.emit(self.plates[self.pointed].sample)
