@@ -98,6 +98,8 @@ def main() -> None:
     shoot("alignment")
     do(partial(session.navigation.show, Tab.DENSITIES))
     shoot("densities")
+    do(window.view(Tab.DENSITIES).views.buttons["many images"].click)
+    shoot("many")
     do(partial(session.navigation.show, Tab.RESULTS))
     shoot("results")
     with tempfile.TemporaryDirectory() as folder:

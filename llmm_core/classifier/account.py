@@ -35,7 +35,7 @@ class Account:
 
     @property
     def heading(self) -> str:
-        return f"For {self.label}" + (f" against {self.rival}" if self.rival else "")
+        return f"For {self.label} against {self.rival or 'its absence'}"
 
     def figure(self, log_odds: float) -> str:
         return signed(log_odds, self.decimals)

@@ -58,6 +58,8 @@ def learn(
     )
     evaluations: dict[str, Evaluation] = {}
     validation = _validation(prepared, examples, classifier, step)
+    if isinstance(start, Classifier):
+        classifier = classifier.with_density_names(start.density_names)
     if isinstance(start, Classifier) and beginning and beginning.other_images:
         classifier = _with_knowledge_of(start, classifier, prepared, beginning.other_images)
     baseline, baseline_test = gmd.predictor() if gmd else None, None

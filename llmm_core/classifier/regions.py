@@ -1,7 +1,7 @@
 """An alignment as smooth regions: each place goes to the density that says most there."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -149,6 +149,6 @@ def _fields(
     return fields
 
 
-def _at(stretched: np.ndarray, x: float, y: float) -> int:
+def _at(stretched: np.ndarray, x: float, y: float) -> Any:
     height, width = stretched.shape
-    return stretched[int(y * height), int(x * width)]  # type: ignore[no-any-return]
+    return stretched[int(y * height), int(x * width)]

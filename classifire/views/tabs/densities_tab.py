@@ -42,6 +42,8 @@ from llmm_core.task.names import LONGEST_NAME
 from llmm_core.wording import counted, percent, signed
 
 _SHOWN_CLASSES = 3
+#: Dark in both themes, or yellow would not show on it.
+_NOWHERE = QColor(24, 26, 32)
 _HEADINGS = {
     "Density": "Type a name for it. Below are the log odds that it adds to an image of the class.",
     "Typical patches": "Real patches aligned to it, with their surroundings. Click to go there.",
@@ -215,8 +217,10 @@ class DensitiesTab(ScrollingTab):
             made.setToolTip(tip(help))
         for at, profile in enumerate(profiles, 1):
             self._add_row(grid, at, profile)
-        for at, share in enumerate((0, 8, 8, 2, 5)):
+        for at, share in enumerate((0, 8, 8, 2, 6)):
             grid.setColumnStretch(at, share)
+        # As rows of bars, components show nothing.
+        components = [glyph for glyph in components if glyph.look is not Look.BARS]
         pca = column(heading("Principal components"), Gallery(5).present(components), None)
         below = row((self._map(self.atlas), 3), *[(pca, 2)] * bool(components), spacing=24)
         self.hold(grid, below, None)
@@ -240,7 +244,7 @@ class DensitiesTab(ScrollingTab):
         telling = Gallery(3).exhibit(profile.telling)
         for each in (gallery, telling):
             each.opened.connect(self._visit)
-        ends = np.array([colour("stage").getRgb(), ink.getRgb()])[:, :3]
+        ends = np.array([_NOWHERE.getRgb(), ink.getRgb()])[:, :3]
         where = ends[0] + profile.where[..., None] * (ends[1] - ends[0])
         own, usage = self.classes.value, profile.usage
         ranked = sorted(usage, key=lambda name: (name != own, -usage[name]))[:_SHOWN_CLASSES]

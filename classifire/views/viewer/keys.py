@@ -78,7 +78,10 @@ def _show_alignment(legend: Legend, scale: ColourScale, reading: Reading) -> Non
     from llmm_core.classifier.regions import OPACITY
 
     keys = density_keys(densities := reading.regions.legend)
-    legend.present(f"Densities of {reading.label}" if densities.owner else "Densities", keys)
+    several = len(reading.explanation.parts) > 1
+    legend.present(
+        sentence_case(densities.title) if several else f"Densities of {reading.label}", keys
+    )
     ink = QColor(*next(iter(densities.inks.values())).rgb)
     help = f"The more a place speaks for {reading.label}, the stronger its colour."
     scale.present("no say", [faded(ink, 0), faded(ink, OPACITY)], "much", help)

@@ -34,7 +34,9 @@ class Sheet(Pointing):
             height = (self.width() - _GAP * (len(shapes) - 1)) / sum(shapes)
             if height > highest and count < len(self._images):
                 continue
-            left, height = 0.0, min(height, highest)
+            if height > highest:
+                height = self.boxes[-1].height() if self.boxes else highest
+            left = 0.0
             for shape in shapes:
                 self.boxes.append(QRectF(left, top, shape * height, height))
                 left += shape * height + _GAP

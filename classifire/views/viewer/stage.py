@@ -99,7 +99,7 @@ class ImageStage(Lazy):
         self.classes.chosen.connect(viewer.set_label)
         self.layers = Choice("The patches that are drawn", 13)
         self.layers.chosen.connect(viewer.set_layer)
-        self.parts = Choice("The part of the model whose densities are shown", 17)
+        self.parts = Choice("The part of the model whose densities are shown", 11)
         self.parts.chosen.connect(viewer.set_part)
         self.photo = button("", lambda: None, "Hold this, or the key P, for the plain photo.")
         self.photo.setIcon(icon("image"))
@@ -206,9 +206,7 @@ class ImageStage(Lazy):
             first = scene.panels[0].reading or reading
             titles = part_titles(reading.classifier)[: len(first.explanation.parts)]
             options = {at: sentence_case(title) for at, title in enumerate(titles)}
-            chosen = self._viewer.part if self._viewer.part in options else None
-            automatic = f"{options[reading.part]}, auto" if chosen is None else "Automatic"
-            self.parts.offer({None: automatic} | options, chosen)
+            self.parts.offer({None: "Deciding part"} | options, self._viewer.part)
         self.parts.setVisible(len(options) > 1)
         self.photo.setVisible(isinstance(scene.mode, Mode))
 

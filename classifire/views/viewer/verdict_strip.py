@@ -88,6 +88,7 @@ class VerdictStrip(QFrame):
         self._parts.setAlignment(self._badges, Qt.AlignmentFlag.AlignVCenter)
         self.setMaximumWidth(15 * line if beside else self.window().maximumWidth())
         self.setMinimumSize(15 * line * beside, _SHOWN_CLASSES * (line + 2) + 8)
+        self.reason.setContentsMargins(0, 6 * beside, 0, 0)
         self._show_sum()
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
@@ -114,7 +115,7 @@ class VerdictStrip(QFrame):
                 for name, share, ink in account.entries
             ]
             self.ledger.present([*lines, Key(None, "log odds", account.figure(account.log_odds))])
-            sentence = re.sub(r" (?=[+−]\d)", "\u00a0", str(account))
+            sentence = re.sub(r" (?=[+−]?\d)", "\u00a0", str(account))
             self.reason.setText(breakable(account.heading if listed else sentence))
             for part in (self.reason, self.ledger):
                 part.setToolTip(tip(_help(reading)))

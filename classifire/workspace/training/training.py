@@ -120,7 +120,7 @@ class Training(QObject):
             self._jobs.start(
                 "Training",
                 attempt.training(self._workspace.last_number + 1, earlier),
-                partial(self._keep_run, attempt),
+                partial(self._keep_run, attempt, self._workspace.result if earlier else None),
                 is_step=lambda progress: isinstance(progress, Step),
                 stepping=stepping,
             )
@@ -196,13 +196,17 @@ class Training(QObject):
         self._workspace.report_left_out(left_out)
         self.changed.emit()
 
-    def _keep_run(self, attempt: Attempt, result: Result) -> None:
+    def _keep_run(self, attempt: Attempt, start: Result | None, result: Result) -> None:
         """Results lists all of a run's warnings, and one that is new is also said at once."""
         assert attempt.fit is not None
         known = {text for earlier in self._workspace.project.results for text in earlier.warnings}
         if fresh := [text for text in result.warnings if text not in known]:
             self._workspace.warn(fresh[0])
         self._running, self._finished = None, attempt
+        names = self._workspace.project.density_names
+        if start and start.number in names:
+            # Training further keeps the densities, and so their names.
+            self._workspace.update(density_names={**names, result.number: names[start.number]})
         self._workspace.add_result(result)
         self._note_use(attempt, attempt.fit.data)
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from classifire.workspace.jobs import Lane
 from classifire.workspace.project.marks import doubtful_fold_verdict
 from classifire.workspace.project.workspace import Workspace
-from classifire.workspace.tasks.request import Mode, Request, Tool, predictor_of
+from classifire.workspace.tasks.request import Mode, Request, Tool
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.training import Training
 from classifire.workspace.viewing.scene import ImageScene, Panel, Studio
@@ -268,9 +268,9 @@ class Viewer(QObject):
             fold = doubtful_fold_verdict(self._workspace, plain.file)
         request = replace(plain, label=label, part=self.part, erased=self.erased, fold=fold)
         named = replace(request, names=None if step else self.names)
-        if self.comparing and gmd and self.can_compare:
+        if self.comparing and gmd and self.can_compare and (run := self._training.in_view):
             # The GMD has a part for each feature type, and no Fisher part to compare.
-            part = (self.part or 0) % len(predictor_of(gmd).settings.features)
+            part = (self.part or 0) % len(run.settings.features)
             return replace(named, models=(("GMD", gmd), ("LLMM", model)), part=part)
         if fold and (judge := fold.predictor) and not self.final_model:
             return replace(request, models=(("", judge),))

@@ -11,6 +11,7 @@ import types
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -178,6 +179,15 @@ def test_predict_names_unreadable_files_and_goes_on(cli):
     assert result.err.count("\n") == 1 and "bad.jpg: unreadable" in result.err
     alone = cli("predict model.llmm shapes/test/bad.jpg", 1)
     assert alone.out.count("\n") == 2 and alone.err.count("\n") == 1
+
+
+def test_explain_says_and_draws_what_the_report_does(cli):
+    image = "shapes/test/rings/0.png"
+    why = load("model.llmm").illustrate(image)
+    said = cli(f"explain model.llmm {image} --alignment parts.png").out
+    assert why.reason.replace("−", "-") in " ".join(said.split())
+    with Image.open("parts.png") as picture:
+        assert np.ptp(np.asarray(picture), axis=2).max() > 60
 
 
 def test_explain_adds_up(cli):

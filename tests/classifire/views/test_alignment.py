@@ -39,6 +39,10 @@ def test_a_name_shows_everywhere_is_kept_and_can_be_undone(user, shapes, baselin
         assert legend_of(kept, 0, reading.label).name(spot.density) == "rim"
     user.do("Undo")
     assert "rim" not in [key.text for key in user.stage.legend.keys]
+    user.do("Redo")
+    for training, kept in (("Train further", True), ("Train", False)):
+        user.do(training)
+        assert ("rim" in [key.text for key in user.stage.legend.keys]) == kept
 
 
 def test_a_held_key_shows_the_plain_photo(user, shapes, baseline):

@@ -88,7 +88,10 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     user.do("Report as HTML", report := tmp_path / "report.html")
     assert "Mean average precision" in report.read_text("utf-8")
     user.do("Densities")
-    assert user.window.view("Densities").atlas.profiles
+    densities = user.window.view("Densities")
+    assert densities.atlas.profiles
+    user.click(densities.views.buttons["many images"])
+    assert densities.sheet.plates
     user.do("Runs")
     assert "mean AP" in user.window.view("Runs").table.model().index(0, 3).data()
 

@@ -132,6 +132,11 @@ def test_the_weightiest_and_the_named_densities_get_colours(crowded):
         assert plain in legend_of(named, part, "rings").inks
 
 
+def test_training_further_keeps_the_names(classifier, shapes):
+    named = classifier.with_density_names({DensityKey(0, "rings", 1): "rim"})
+    assert legend_of(train(shapes, start=named), 0, "rings").name(1) == "rim"
+
+
 def test_names_are_saved_for_their_class_or_for_all_that_share_them(classifier, image, tmp_path):
     last = len(classifier.model.parts) - 1
     names = renamed({}, legend_of(classifier, 0, "rings").key(1), "  Öse\n<b> ")

@@ -51,7 +51,7 @@ def test_a_report_is_whole_and_keeps_names_as_text(shapes, quick, tmp_path, labe
     expected += ["Confusion matrix" if labelling == "classes" else "Mean average precision"]
     assert [text for text in expected if text not in page.text] == []
     assert str(shapes.parent) not in page.text
-    assert len(page.links) == 2 * evaluation.wrong.sum() > 0
+    assert len(page.links) == 3 * evaluation.wrong.sum() > 0
     for link in page.links:
         data = base64.b64decode(link.removeprefix("data:image/jpeg;base64,"), validate=True)
         Image.open(io.BytesIO(data)).load()
