@@ -1,5 +1,6 @@
 """Making a box's score the log odds that it is right, and choosing a threshold that counts."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ from llmm_core.models.model import Model
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-#: Held-out images are searched until this many windows have been seen.
+#: Held-out images with about this many windows in all are searched.
 _MOST_SEARCHED = 3_000_000
 #: The share of the right boxes below a threshold that is chosen from them alone.
 _GIVEN_UP = 0.1
@@ -32,14 +33,13 @@ def calibrate(
     classifier: Classifier, fold_models: Sequence[tuple[Model, Sequence[AnnotatedImage]]]
 ) -> Work[tuple[ObjectDetector, BoxEvaluation | None]]:
     """Search the images that each fold model has not seen. Returns their boxes too."""
-    jobs, nodes = [], 0
+    jobs = []
     exhaustive = any(image.exhaustive for _, images in fold_models for image in images)
     for model, images in fold_models:
         search = Search(replace(classifier, model=model))
-        for image in images:
-            if image.exhaustive == exhaustive and nodes < _MOST_SEARCHED:
-                jobs.append((search, image))
-                nodes += nodes_in(search.lattice.tiles(image.size))
+        jobs += [(search, image) for image in images if image.exhaustive == exhaustive]
+    nodes = sum(nodes_in(search.lattice.tiles(image.size)) for search, image in jobs)
+    jobs = [jobs[at] for at in _spread(len(jobs), _MOST_SEARCHED / max(1, nodes))]
 
     def look(job: tuple[Search, AnnotatedImage]) -> tuple[Detection, ...]:
         return search_pyramid(job[0], job[1].open(job[0].lattice.finest_view)).boxes
@@ -71,6 +71,12 @@ def calibrate(
     return detector, replace(
         held_out, threshold=detector.threshold, judges=[judges[m] for m in models]
     )
+
+
+def _spread(count: int, share: float) -> list[int]:
+    """A share of the indices, from all over: a set's first images are often unlike the rest."""
+    taken = min(count, math.ceil(share * count))
+    return [int((rank + 0.5) * count / taken) for rank in range(taken)]
 
 
 def counting_scale(boxes: BoxEvaluation) -> tuple[float, np.ndarray, float]:

@@ -51,6 +51,15 @@ def test_scores_stay_log_odds():
     assert (factor, shift) == pytest.approx((2, -2), abs=0.35)
 
 
+def test_a_few_images_that_stand_for_many_come_from_all_over(scenes, quick_detector, monkeypatch):
+    monkeypatch.setattr("llmm_core.detection.calibration.nodes_in", lambda tiles: 1)
+    monkeypatch.setattr("llmm_core.detection.calibration._MOST_SEARCHED", 3)
+    data = Splits(*(open_data(scenes / name).train for name in ("test.csv", "train.csv")))
+    fitted = finish(fit(data, changed(quick_detector, {"rounds": 0})))
+    searched = fitted.evaluations["validation"].data.files
+    assert [data.validation.files.index(file) // 4 for file in searched] == [0, 1, 2]
+
+
 def test_a_weak_detector_counts_its_validation_images_rightly(scenes, quick_detector):
     data = Splits(*(open_data(scenes / name).train for name in ("test.csv", "train.csv")))
     detector = finish(fit(data, changed(quick_detector, {"steps": 1, "rounds": 0}))).predictor
