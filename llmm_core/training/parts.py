@@ -81,7 +81,7 @@ class FindParts(Stage):
                 weights, alphas = _start(directions[at], clusters, patches, parts, mean_square)
                 mixture.weights[c] = scale * weights
                 mixture.alphas[c] = scale * (alphas - weights @ centre)
-            for image in np.flatnonzero(own[:, at]):
+            for image in np.flatnonzero(own[:, at]).tolist():
                 rows = slice(*targets.spans[image])
                 wanted = finder.targets(bags[image] - centre, clusters)
                 targets.values[rows, c // corpus.choices] = wanted

@@ -40,6 +40,7 @@ DINOV2_BASE = Backbone(
     stride=14,
     width=768,
     heads=12,
+    outlier_tiles=True,
 )
 
 BACKBONES = {each.name: each for each in (DINOV2_SMALL, DINOV2_REGISTERS, DINOV2_BASE)}

@@ -39,6 +39,8 @@ class Backbone:
     heads: int
     #: Whether its positions are smoothed when they are resampled, as in DINOv2 with registers.
     antialias: bool = False
+    #: Whether a few of its tiles reach huge activations, so that each token needs its own scale.
+    outlier_tiles: bool = False
 
     def tokens(self, colour: np.ndarray, sha256: str = "") -> Tokens:
         """Of RGB bytes, by the weights on this computer, which must have `sha256` if given."""

@@ -17,6 +17,8 @@ from llmm_core.cache import Arrays
 from llmm_core.features.backbones.backbone import TOKEN_UNIT, Backbone
 
 _FUSED = "com.microsoft"
+#: A GELU gives no less than −0.17, which must stay small beside a peak.
+_LEAST_PEAK = 0.5
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
@@ -117,7 +119,18 @@ class _Graph:
 
     def perceptron(self, x: str, name: str, gain: np.ndarray) -> str:
         hidden = self.add("Gelu", self.linear(x, f"{name}.fc1"), domain=_FUSED)
+        if self._backbone.outlier_tiles:
+            return self.linear_by_token(hidden, f"{name}.fc2", gain)
         return self.linear(hidden, f"{name}.fc2", gain)
+
+    def linear_by_token(self, x: str, name: str, gain: np.ndarray) -> str:
+        """`linear` for the output of a GELU, with each token rounded at its own scale."""
+        weight, bias = self._parameters(name)
+        weight, scale = quantised(weight)
+        peaks = self.add("Max", self.add("ReduceMax", x, axes=[2]), np.float32(_LEAST_PEAK))
+        inputs = self.add("Div", x, peaks), weight, scale * gain
+        product = self.add("DynamicQuantizeMatMul", *inputs, domain=_FUSED)
+        return self.add("Add", self.add("Mul", product, peaks), bias * gain)
 
     def alike_tokens(self, x: str) -> list[str]:
         """The groups of tokens that can share one scale.

@@ -114,18 +114,26 @@ def test_another_backbone_is_one_record(
     np.testing.assert_allclose(found, by_numpy(given, picture.pixels, stride, heads), atol=0.3)
 
 
-def test_a_huge_register_does_not_round_the_tiles_away(monkeypatch, tmp_path, random_weights):
+@pytest.mark.parametrize("outlier", ["register", "tile"])
+def test_one_huge_token_does_not_round_the_others_away(
+    monkeypatch, tmp_path, random_weights, outlier
+):
     toy = replace(DINOV2_SMALL, name="toy", width=96, stride=8, heads=3)
+    toy = replace(toy, outlier_tiles=outlier == "tile")
     monkeypatch.setenv("CLASSIFIRE_WEIGHTS", str(tmp_path))
-    given, layer = random_weights(tmp_path, 96, 8, 1), "encoder.layer.0.mlp"
-    # One hidden unit answers to the register alone, with hundreds of times the usual strength.
-    given["embeddings.register_tokens"][:] = 100 * np.eye(96)[0]
+    given, layer = (
+        random_weights(tmp_path, 96, 8, int(outlier == "register")),
+        "encoder.layer.0.mlp",
+    )
+    # One hidden unit answers to that token alone, with hundreds of times the usual strength.
+    name = {"register": "register_tokens", "tile": "position_embeddings"}[outlier]
+    given[f"embeddings.{name}"][0, -1] = 100 * np.eye(96)[0]
     given[f"{layer}.fc1.weight"][0], given[f"{layer}.fc1.bias"][0] = 200 * np.eye(96)[0], -2000
     given[f"{layer}.fc2.weight"][:, 0] = 0
     pytest.importorskip("safetensors.numpy").save_file(given, tmp_path / "model.safetensors")
     pixels = photos((32, 32))[0]
     found = toy.tokens(pixels).tiles.reshape(16, -1) * Dinov2.unit
-    np.testing.assert_allclose(found, by_numpy(given, pixels, 8, 3)[1:], atol=0.5)
+    np.testing.assert_allclose(found[:-1], by_numpy(given, pixels, 8, 3)[1:-1], atol=0.5)
 
 
 def test_the_weights_of_another_known_network_are_refused(monkeypatch, tmp_path, random_weights):
