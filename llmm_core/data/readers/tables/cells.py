@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from llmm_core.data.names import cell_text, typed_name
 
@@ -47,6 +48,7 @@ def spellings(cells: Iterable[str], cased: int = 2) -> dict[str, str]:
     return names
 
 
+@lru_cache(256)
 def answer(cell: str) -> str | None:
     """1, 0 or ?, however it is spelt, or None."""
     if known := _ANSWERS.get(cell.lower()):

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import replace
+from pathlib import Path
 
 from llmm_core.data.choices import Answer
 from llmm_core.data.dataset import Sample
-from llmm_core.data.names import says_unlabelled, typed_name
+from llmm_core.data.names import Role, says_unlabelled, typed_name
 from llmm_core.data.readers.gathering import Gathering
 from llmm_core.data.readers.tables.cells import UNDECIDED, answer, is_missing, spellings
 from llmm_core.data.readers.tables.columns import ROW_NUMBERS
@@ -34,26 +34,21 @@ def read_label_column(sheet: Sheet, records: list[Record], gathering: Gathering)
     names = spellings(part for cell in cells.elements() for part in parts[cell])
     labels = {cell: tuple(sorted({names[part] for part in parts[cell]} - {""})) for cell in cells}
     gathering.labelling = "classes" if tags_by == "none" else "tags"
-    samples: dict[object, tuple[Sample, Record]] = {}
-    for number, record in enumerate(records):
+    tagged: dict[tuple[Path, Role], tuple[str | None, set[str], set[str]]] = {}
+    for record in records:
         cell = record.cells[at]
         # Among tags, an empty cell says that there are none, but `NA` says that nobody knows.
         if not labels[cell] and (tags_by == "none" or (cell and is_missing(cell))):
             gathering.reject_unlabelled(record.file, f"has no label ({record.where})", record.role)
-            continue
-        key = number if tags_by == "none" else (record.file, record.role)
-        sample, _ = samples.get(key) or (Sample(record.file, (), group=record.group), record)
-        if tags_by != "none" and difficult is not None and answer(record.cells[difficult]) == "1":
-            sample = replace(sample, undecided=_union(sample.undecided, labels[cell]))
+        elif tags_by == "none":
+            gathering.add(Sample(record.file, labels[cell], group=record.group), record.role)
         else:
-            sample = replace(sample, labels=_union(sample.labels, labels[cell]))
-        samples[key] = sample, record
-    for sample, record in samples.values():
-        gathering.add(sample, record.role)
-
-
-def _union(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted({*one, *other})) if one else other
+            key = record.file, record.role
+            _, present, undecided = tagged.setdefault(key, (record.group, set(), set()))
+            is_undecided = difficult is not None and answer(record.cells[difficult]) == "1"
+            (undecided if is_undecided else present).update(labels[cell])
+    for (file, role), (group, present, undecided) in tagged.items():
+        gathering.add(Sample(file, tuple(sorted(present)), tuple(sorted(undecided)), group), role)
 
 
 def _split(cell: str, tags_by: str) -> list[str]:
