@@ -3,8 +3,7 @@
     python scripts/model_fixtures.py [NAME ...]
 
 It makes tests/fixtures/model-FORMAT from drawn images. Run it when the model format gets a new
-number, and leave the files of formats that have been released as they are. The model `deep` needs
-the extra of that name.
+number, and leave the files of formats that have been released as they are.
 """
 
 import json

@@ -42,22 +42,12 @@ class Facts:
     width: int
     height: int
     grey: bool
-    #: Always empty: the one that an older project holds is of no use to the search.
-    fingerprint: bytes = field(default=b"", repr=False)
     #: For finding copies and bursts. Projects do not save them, and scan again when opened.
     thumbnail: bytes = field(default=b"", repr=False)
     shot: Shot | None = None
     #: Of each channel, in an image of more than 8 bits.
     ranges: tuple[Range, ...] = ()
     layout: Layout = Layout.PLAIN
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "fingerprint", b"")
-
-    @property
-    def peak(self) -> float | None:
-        """The brightest value of an image of more than 8 bits."""
-        return max((each.high for each in self.ranges), default=None)
 
 
 @dataclass(frozen=True, slots=True)

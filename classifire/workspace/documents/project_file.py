@@ -69,8 +69,7 @@ class _Writer:
             "reviewed": [self._name(file) for file in sorted(project.reviewed, key=str)],
             "arrangements": arrangements,
             "images": [
-                [self._name(file), f.digest, f.width, f.height, f.grey, f.peak]
-                for file, f in self._images
+                [self._name(file), f.digest, f.width, f.height, f.grey] for file, f in self._images
             ],
             # Last, when all that names a picture has been written.
             "pasted": [np.frombuffer(picture.image, np.uint8) for picture in self._pasted],
@@ -196,7 +195,7 @@ class _Reader:
         self._labelled = {image[0] for image in images}
         self._folder_of_new = _base(tree["new_images"], folders)
         self._pasted = [Pasted.of(png.tobytes()) for png in tree["pasted"]]
-        self._images = [(self.file(name), Facts(*facts)) for name, *facts in images]
+        self._images = [(self.file(name), Facts(*facts[:4])) for name, *facts in images]
         self._catalogues = [
             Catalogue(
                 self._splits(stored),
