@@ -55,6 +55,8 @@ def main() -> None:
     application = QApplication([])
     window = launch(None)
     window.resize(*SIZE)
+    # Without a screen, the columns would be those of a small one.
+    window.centralWidget().setSizes([240, SIZE[0] - 530, 290])
     session, viewer = window.session, window.session.viewer
 
     def settle() -> None:
@@ -72,6 +74,7 @@ def main() -> None:
         settle()
 
     def shoot(name: str) -> None:
+        window.notices.dismiss()
         window.setFocus()
         settle()
         window.grab().save(str(path := FOLDER / f"{name}.png"))

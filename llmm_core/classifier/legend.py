@@ -137,19 +137,23 @@ def _weights(classifier: Classifier, part: Part, row: int) -> np.ndarray:
         return np.linalg.norm(leads.reshape(count, -1), axis=1) if is_fisher(part) else leads
     scores, alignment = part.patch_scores(_probes(classifier, part.feature))
     leads = scores[:, row] - scores[:, rivals].mean(1)
-    return np.bincount(alignment[:, row], leads.clip(0), count)
+    return np.bincount(alignment[:, row], (leads - np.median(leads)).clip(0), count)
 
 
 def _probes(classifier: Classifier, feature: int) -> Bags:
-    """Vectors with the means and spreads of the training images, which every model keeps."""
+    """Vectors at any place, with the training images' means and spreads, which a model keeps."""
     projections, known = classifier.pipeline.projections, classifier.familiarity
     widths = [each.dimensions - each.position_columns for each in projections]
     start, random = 2 * sum(widths[:feature]), np.random.default_rng(0)
     signatures = known.exemplars[np.arange(_PROBES) % len(known.exemplars)] / known.scales
     means, spreads = np.hsplit(signatures[:, start : start + 2 * widths[feature]], 2)
     vectors = means + spreads * random.standard_normal(means.shape, np.float32)
-    positions = projections[feature].position_columns
-    return Bags(np.pad(vectors, ((0, 0), (0, positions))), np.array([[0, _PROBES]]), positions)
+    own = projections[feature]
+    places = np.zeros((_PROBES, 4), np.float32)
+    places[:, :2], places[:, 2] = random.uniform(0, _PROBES, (_PROBES, 2)), own.feature.side
+    blank = np.zeros((_PROBES, own.feature.length), np.float32)
+    positions = own.bags(own.apply(blank, places, _PROBES, _PROBES))[0][:, widths[feature] :]
+    return Bags(np.hstack([vectors, positions]), np.array([[0, _PROBES]]), own.position_columns)
 
 
 def _steady(chosen: list[int]) -> dict[int, Ink]:

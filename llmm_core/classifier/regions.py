@@ -17,6 +17,8 @@ _DRAWN_SIDE = 560
 _OF_PATCH, _OF_PICTURE, _IN_CELLS = 0.45, 0.02, 1.5
 #: Many densities take turns from patch to patch, and need this much more blur to form regions.
 _CROWD_BLUR = 1.6
+#: As a share of the picture. The large patches of a small window would be blurred into one.
+_WIDEST_BLUR = 0.06
 #: As shares of the strongest evidence: where a tint begins, and where it is full.
 _FAINTEST, _FULLEST = 0.06, 0.55
 _OTHERS_OPACITY, _SUNK_OPACITY, _RIM_OPACITY = 0.85, 0.12, 1.5
@@ -140,6 +142,7 @@ def _fields(
 ) -> np.ndarray:
     """(densities, rows, columns): the evidence of each density's patches, as Gaussian bells."""
     blur = blur_of(places, size) * (_CROWD_BLUR if legend.count > len(legend.inks) else 1)
+    blur = min(blur, _WIDEST_BLUR * max(size))
     across = _bells(places[:, 0], size[0], blur)
     down = _bells(places[:, 1], size[1], blur) * evidence[:, None].astype(np.float32)
     fields = np.zeros((legend.count, down.shape[1], across.shape[1]), np.float32)

@@ -22,7 +22,7 @@ _MOST_IMAGES = 300
 _MOST_PATCHES = 90_000
 _EXHIBIT_SIDE, _PHOTO_SIDE = 128, 400
 #: An exhibit is at least this many patches wide, and this share of the photograph's shorter side.
-_LEAST_PATCHES, _LEAST_SHARE = 2, 0.42
+_LEAST_PATCHES, _LEAST_SHARE = 2.5, 0.42
 
 
 class Exhibit(NamedTuple):
@@ -70,18 +70,20 @@ class PatchBank:
         distances = self._squares - 2 * (self.appearance @ wanted)
         others = np.array([sample.source != but for sample in self.samples])
         order = np.argsort(distances)
-        return self.exhibits(order[others[self.images[order]]], count)
+        return self.exhibits(order[others[self.images[order]]], count, least_share=0)
 
-    def exhibits(self, ranked: np.ndarray, count: int) -> list[Exhibit]:
+    def exhibits(
+        self, ranked: np.ndarray, count: int, least_share: float = _LEAST_SHARE
+    ) -> list[Exhibit]:
         """The first `count` of the `ranked` patches that lie in different images."""
         firsts = np.sort(np.unique(self.images[ranked], return_index=True)[1])[:count]
-        return [self._exhibit(patch) for patch in ranked[firsts].tolist()]
+        return [self._exhibit(patch, least_share) for patch in ranked[firsts].tolist()]
 
     @cached_property
     def _squares(self) -> np.ndarray:
         return np.square(self.appearance).sum(1)
 
-    def _exhibit(self, patch: int) -> Exhibit:
+    def _exhibit(self, patch: int, least_share: float) -> Exhibit:
         image = int(self.images[patch])
         sample = self.samples[image]
         if image not in self._pictures:
@@ -90,7 +92,7 @@ class PatchBank:
         photo, (x, y, size, angle) = self._pictures[image], self.places[patch]
         zoom = np.divide((photo.width, photo.height), self.sizes[image])
         side = size * np.sqrt(zoom.prod())
-        context = max(_LEAST_PATCHES, _LEAST_SHARE * min(photo.width, photo.height) / side)
+        context = max(_LEAST_PATCHES, least_share * min(photo.width, photo.height) / side)
         place = np.array([*((x + 0.5, y + 0.5) * zoom - 0.5), side, angle])
         glyph = cut(photo, place, context=context, side=_EXHIBIT_SIDE)
         return Exhibit(sample, self.feature, int(self.rows[patch]), glyph, 1 / context)

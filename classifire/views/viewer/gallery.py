@@ -80,7 +80,8 @@ class Gallery(Pointing):
         around.addRoundedRect(box, 4, 4)
         around.addRect(patch)
         painter.fillPath(around, QColor(0, 0, 0, 0 if pointed else 30))
-        outline(painter, patch, QColor(255, 255, 255, 190), 1, 0)
+        outline(painter, patch.adjusted(-1, -1, 1, 1), QColor(0, 0, 0, 130), 1, 0)
+        outline(painter, patch, QColor(255, 255, 255, 220), 1, 0)
         if pointed:
             outline(painter, box.adjusted(1, 1, -1, -1), colour("accent"), 2, 4)
 

@@ -18,6 +18,8 @@ from llmm_core.inspection.layers import Layer
 _FEATURES = ("#3fe0ff", "#ffd43b", "#f783ff", "#69f0ae", "#ff922b", "#ffffff", "#91a7ff", "#c0eb75")
 _CROWD = 700
 _CLEAR_SIDE = 28
+#: A patch gets the large dot if it says more for the class than patches do on average.
+_SMALL_DOT, _LARGE_DOT = 3, 5.5
 #: In lines of text: a smaller picture has no room for the names of its regions.
 _ROOM_FOR_NAMES = 12
 
@@ -103,12 +105,14 @@ class Dots:
 
     places: np.ndarray
     ink: QColor
+    width: float
 
     def paint(self, painter: QPainter, to_screen: QTransform) -> None:
         centres = to_screen.map(
             QPolygonF([QPointF(*at) for at in (self.places[:, :2] + 0.5).tolist()])
         )
-        for ink, width in ((QColor(0, 0, 0, self.ink.alpha() // 2), 6.5), (self.ink, 4.5)):
+        rim = QColor(0, 0, 0, self.ink.alpha() // 3)
+        for ink, width in ((rim, self.width + 1.5), (self.ink, self.width)):
             painter.setPen(QPen(ink, width, c=Qt.PenCapStyle.RoundCap))
             painter.drawPoints(centres)
 
@@ -185,9 +189,12 @@ def _alignment(
     for layer in (layer for layer in layers if not layer.pitch and len(layer.rows) <= _CROWD):
         # Scattered patches leave gaps, so each also shows where it is, with or without a say.
         rows = layer.rows[~reading.erased[layer.rows]]
+        loud = reading.evidence[rows] > np.abs(reading.evidence[rows]).sum() / max(1, len(rows))
         for density in np.unique(reading.densities[rows]).tolist():
             ink = faded(QColor(*legend.ink(density).rgb), 1 if lifted in (None, density) else 0.15)
-            drawn.append(Dots(panel.places[rows[reading.densities[rows] == density]], ink))
+            own = reading.densities[rows] == density
+            drawn.append(Dots(panel.places[rows[own & ~loud]], ink, _SMALL_DOT))
+            drawn.append(Dots(panel.places[rows[own & loud]], ink, _LARGE_DOT))
     spots = [
         (legend.short_name(density), QPointF(x * picture.width(), y * picture.height()))
         for density, x, y in regions.spots()

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from llmm_core import Cache, open_data, preset
 from llmm_core.classifier.overrides import changed
+from llmm_core.experiments.charts import as_svg
 from llmm_core.experiments.fitting import fit
 from llmm_core.features.descriptors import Patches
 from llmm_core.features.feature_type import FeatureType
@@ -112,3 +115,18 @@ def test_a_long_run_is_watched_now_and_then_and_ends_the_same(shapes):
     assert some.keys() == every.keys() and 165 < len(looks) < 200 and looks[-1] == max(every)
     assert all(some[number] == every[number] for number in looks)
     assert np.array_equal(watched.evaluations["test"].scores, plain.evaluations["test"].scores)
+
+
+def test_the_dot_on_a_roc_lies_where_both_errors_are_equal(learned):
+    test = learned[0].evaluations["test"]
+    blurred = test.scores + np.random.default_rng(0).normal(
+        0, 3 * test.scores.std(), test.scores.shape
+    )
+    roc = next(chart for chart in replace(test, scores=blurred).charts(0) if chart.title == "ROC")
+    for line in roc.lines:
+        false_alarms, hits = line.dot
+        assert false_alarms == pytest.approx(1 - hits)
+        assert line.y[line.x < false_alarms].max(initial=0) <= hits + 1e-9
+        assert hits <= line.y[line.x >= false_alarms].max()
+    assert any(line.dot[0] > 0 for line in roc.lines)
+    assert as_svg(roc).count("<circle") == len(roc.lines)
