@@ -76,9 +76,12 @@ def _draw(explanation: "Explanation", layer: "Layer", path: Path) -> None:
 def _print_account(explanation: "Explanation", label: str) -> None:
     """The window's words, and the key to the colours of the alignment."""
     from llmm_core.classifier.account import account_of, density_account
+    from llmm_core.classifier.legend import fisher_note
 
     # Not every console has the true minus sign.
     say(f"{account_of(explanation, label)}.".replace("−", "-"))
+    if note := fisher_note(explanation.classifier):
+        say(note)
     part = explanation.leading_part(label)
     account = density_account(explanation, label, part)
     rows = [

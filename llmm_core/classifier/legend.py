@@ -113,6 +113,11 @@ def part_titles(classifier: Classifier) -> list[str]:
     return titles
 
 
+def fisher_note(classifier: Classifier) -> str:
+    """What the titles of its parts mean, if they need explaining."""
+    return FISHER if any(map(is_fisher, classifier.model.parts)) else ""
+
+
 def mixture_of(part: Part) -> Mixture | None:
     mixture = part.mixture if isinstance(part, SumRule) else part
     return mixture if isinstance(mixture, Mixture) else None

@@ -82,7 +82,7 @@ class DensitiesTab(ScrollingTab):
         self.views.chosen.connect(self._choose_view)
         self.classes.chosen.connect(self._choose_class)
         self.parts.chosen.connect(self._choose_part)
-        session.viewer.renamed.connect(self._follow_names)
+        session.viewer.naming.changed.connect(self._follow_names)
         session.training.changed.connect(self.invalidate)
         session.training.model_changed.connect(self._follow_model)
         session.viewer.file_changed.connect(self.invalidate)
@@ -94,7 +94,7 @@ class DensitiesTab(ScrollingTab):
         self.refresh()
 
     def _classifier(self) -> Classifier | None:
-        training, names = self._session.training, self._session.viewer.names
+        training, names = self._session.training, self._session.viewer.naming.names
         model = training.models()[0]
         classifier = training.task.patch_model(predictor_of(model)) if model else None
         if classifier and names is not None and not training.step:
@@ -181,7 +181,7 @@ class DensitiesTab(ScrollingTab):
         def rename() -> None:
             if field.isModified():
                 field.setModified(False)
-                self._session.viewer.name_density(densities.key(density), field.text())
+                self._session.viewer.naming.rename(densities.key(density), field.text())
 
         field.editingFinished.connect(rename)
         self.names[density] = field

@@ -54,10 +54,9 @@ def _ink(reading: Reading | None, verdict: Prediction, name: str) -> str:
 
 
 def _help(reading: Reading) -> str:
-    from llmm_core.classifier.calibration import is_fisher
-    from llmm_core.classifier.legend import FISHER
+    from llmm_core.classifier.legend import fisher_note
 
-    return _ODDS + f"\n\n{FISHER}" * any(map(is_fisher, reading.classifier.model.parts))
+    return f"{_ODDS}\n\n{fisher_note(reading.classifier)}".strip()
 
 
 class VerdictStrip(QFrame):

@@ -14,12 +14,11 @@ from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Mode, Request, Tool
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.training import Training
+from classifire.workspace.viewing.naming import Naming
 from classifire.workspace.viewing.scene import ImageScene, Panel, Studio
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import Region
-from llmm_core.errors import InputError
 from llmm_core.inspection.layers import Layer, LayerKey
-from llmm_core.task.names import DensityKey, DensityNames, renamed
 
 if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
@@ -40,8 +39,6 @@ class Viewer(QObject):
     changed = Signal()
     patch_changed = Signal()
     file_changed = Signal()
-    #: A density of the run in use has another name.
-    renamed = Signal()
     #: The user asked for a labelled image, which should come to the front.
     summoned = Signal()
 
@@ -56,7 +53,8 @@ class Viewer(QObject):
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
         workspace.data_changed.connect(self._follow_data)
-        workspace.changed.connect(self._follow_names)
+        self.naming = Naming(workspace, tasks)
+        self.naming.changed.connect(self.refresh)
         # In another run, the same rows may be other patches.
         training.changed.connect(self.restore_patches)
         training.model_changed.connect(self._follow_model)
@@ -73,7 +71,6 @@ class Viewer(QObject):
         self.label: str | None = None
         #: The part of the model that the user chose for the alignment.
         self.part: int | None = None
-        self._names = self._workspace.project.density_names
         self.comparing = False
         #: The task of the model that was last in view, and the run that was in use.
         self._followed: tuple[TaskSupport | None, object] = None, None
@@ -141,25 +138,6 @@ class Viewer(QObject):
         self.summon(file.whole if isinstance(file, Region) else file)
         self.label, self.final_model = label, True
         self.set_mode(Mode.ALIGNMENT)
-
-    @property
-    def names(self) -> DensityNames | None:
-        """Of the densities of the run in use, if the user has changed them."""
-        result = self._workspace.result
-        return self._workspace.project.density_names.get(result.number) if result else None
-
-    def name_density(self, key: DensityKey, name: str) -> None:
-        """Of the run in use. It can be undone."""
-        project, result = self._workspace.project, self._workspace.result
-        if result and (patches := self._training.task.patch_model(project.named_model(result))):
-            try:
-                names = renamed(patches.density_names, key, name)
-            except InputError as error:
-                self._workspace.complain(str(error))
-                return
-            if names != patches.density_names:
-                by_run = {**project.density_names, result.number: names}
-                self._workspace.edit("name a density", density_names=by_run)
 
     def show_answers(self) -> None:
         """Go to the mode that accounts for the answers of the model in view."""
@@ -267,7 +245,7 @@ class Viewer(QObject):
         if not (step or self._classifying):
             fold = doubtful_fold_verdict(self._workspace, plain.file)
         request = replace(plain, label=label, part=self.part, erased=self.erased, fold=fold)
-        named = replace(request, names=None if step else self.names)
+        named = replace(request, names=None if step else self.naming.names)
         if self.comparing and gmd and self.can_compare and (run := self._training.in_view):
             # The GMD has a part for each feature type, and no Fisher part to compare.
             part = (self.part or 0) % len(run.settings.features)
@@ -317,12 +295,6 @@ class Viewer(QObject):
                 self.mode = task.first_mode(self._workspace.settings)
                 self.comparing = self.editing = False
         if self.mode is not Mode.POINTS:
-            self.refresh()
-
-    def _follow_names(self) -> None:
-        if (names := self._workspace.project.density_names) is not self._names:
-            self._names = names
-            self.renamed.emit()
             self.refresh()
 
     def _forget_choices(self) -> None:
