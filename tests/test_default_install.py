@@ -53,7 +53,7 @@ for package in (classifire, llmm_core):
             pass
 llmm_core.train(sys.argv[1], changes={"steps": 2, "folds": 1}).evaluate(sys.argv[1]).measures
 """
-    assert python(script, shapes, *others).split() == ["llmm_core.features.backbones.graph"]
+    assert python(script, shapes, *others).split() == []
 
 
 @pytest.mark.parametrize(

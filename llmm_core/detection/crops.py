@@ -12,6 +12,7 @@ from llmm_core.detection.annotated import is_exhaustive
 from llmm_core.detection.boxes import as_array, is_background, overlaps
 from llmm_core.detection.detector import ObjectDetector
 from llmm_core.detection.lattice import Lattice
+from llmm_core.errors import InputError
 from llmm_core.progress import Work
 
 _MOST_A_CLASS = 60
@@ -21,9 +22,14 @@ _APART = 0.1
 
 def window_crops(detector: ObjectDetector, data: Dataset, cache: Cache) -> Work[Dataset]:
     """A seeded sample of the objects and the background in scanned `data`, one class each."""
+    lattice, random = Lattice(detector.settings), np.random.default_rng(0)
+    if lattice.backbones:
+        raise InputError(
+            "A network sees each window within its whole photo, so cut-out windows would show "
+            "other densities. Choose a box under Boxes to see its alignment."
+        )
     if not data.has_boxes:
         return data
-    lattice, random = Lattice(detector.settings), np.random.default_rng(0)
     by_class: dict[str, list[Sample]] = {name: [] for name in detector.classes}
     for sample in data.subset(random.permutation(len(data))).samples:
         objects = [box for box in sample.boxes if not is_background(box.label)]

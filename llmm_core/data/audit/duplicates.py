@@ -77,7 +77,9 @@ def copies_in(*datasets: Dataset, cache: Cache | None = None) -> Copies:
     facts = [each for dataset in datasets for each in dataset.facts]
     if cache is None:
         return find_copies(facts)
-    key = stage_key("copies", _VERSION, [(each.digest, len(each.thumbnail)) for each in facts])
+    key = stage_key(
+        "copies", _VERSION, [(each.digest, each.shot, len(each.thumbnail)) for each in facts]
+    )
     return Copies(**cache.remember(key, lambda: vars(find_copies(facts))))
 
 

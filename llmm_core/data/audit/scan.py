@@ -34,7 +34,7 @@ from llmm_core.data.readers.boxes import BoxFitter
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-_VERSION = 6
+_VERSION = 7
 
 
 def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:

@@ -20,13 +20,13 @@ def shot_of(image: Image.Image) -> Shot | None:
     """From the EXIF data, if that has a valid time of capture.
 
     `DateTime` is when the file was last changed, which a batch export makes alike for all. It
-    counts only where a camera is named and no program is.
+    counts only where no program is named.
     """
     try:
         # PNG's own method would decode the pixels to look behind them.
         exif = Image.Image.getexif(image)
         tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-        unedited = _Tag.Model in tags and _Tag.Software not in tags
+        unedited = _Tag.Software not in tags
         text = tags.get(_Tag.DateTimeOriginal) or tags.get(_Tag.DateTimeDigitized)
         text = text or (unedited and tags.get(_Tag.DateTime))
         if not text:

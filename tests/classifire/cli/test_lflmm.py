@@ -10,6 +10,7 @@ from classifire.__main__ import main as classifire
 from classifire.cli.lflmm import main
 from classifire.cli.lflmm.commands import parse_commands
 from classifire.cli.lflmm.options import parse_options, settings_for
+from llmm_core import train
 from llmm_core.data.readers.fire_list import FireEntry, FireList, write_fire_list
 from llmm_core.fire.gmd import read_gmd
 from llmm_core.fire.local_features import LocalFeatures, read_local_features, write_local_features
@@ -298,6 +299,12 @@ def test_files_that_do_not_fit_are_named(lflmm, capsys):
     assert "g: not a ClassiFIRE" in lflmm(f"{START} load=g", code=1)
     assert classifire(["evaluate", "m", f"{AIRPLANES}-test"]) == 1
     assert "m: this is a parameter file of lflmm" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("changes", [{"silent": True}, {"silent": True, "power": 2}])
+def test_a_model_that_lflmm_would_score_otherwise_is_refused(lflmm, shapes, quick, changes):
+    train(shapes, quick, changes | {"fisher_densities": 0, "steps": 1}).save("silent.llmm")
+    assert "has a silent density" in lflmm(f"{START} load=silent.llmm", code=1)
 
 
 def test_help_lists_options_and_commands(lflmm):

@@ -3,8 +3,20 @@
 import numpy as np
 import pytest
 
-from llmm_core import Cache, InputError, changed, evaluate_boxes, find, load, preset, train
+from llmm_core import (
+    Cache,
+    InputError,
+    changed,
+    evaluate_boxes,
+    find,
+    finish,
+    load,
+    open_data,
+    preset,
+    train,
+)
 from llmm_core.classifier.observation import Observation
+from llmm_core.detection.crops import window_crops
 from llmm_core.detection.lattice import Lattice, Windows
 from llmm_core.detection.pyramid import Pyramid
 from llmm_core.detection.search import Search
@@ -120,3 +132,8 @@ def test_training_cuts_the_windows_that_the_search_scores(deep, draw_scene):
 @pytest.mark.parametrize("shape", [(8, 8), (8, 300), (60, 60, 3)])
 def test_blank_and_odd_images_hold_nothing(deep, shape):
     assert find(deep, np.full(shape, 100, "u1")).above() == []
+
+
+def test_cut_out_windows_are_not_passed_off_as_what_the_network_sees(deep, scenes):
+    with pytest.raises(InputError, match="within its whole photo"):
+        finish(window_crops(deep, open_data(scenes / "test.csv").train, Cache()))

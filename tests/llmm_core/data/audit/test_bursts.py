@@ -5,7 +5,7 @@ from PIL import ExifTags, Image
 from llmm_core.data.audit.duplicates import find_copies
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Facts
-from llmm_core.data.images.exif import Shot
+from llmm_core.data.images.exif import Shot, shot_of
 from llmm_core.data.opening import open_data
 from llmm_core.progress import finish
 
@@ -66,3 +66,10 @@ def test_the_time_and_camera_come_from_the_file_and_the_cache(tmp_path, photo, c
         first, second, other, *undated = (sample.facts.shot for sample in data.samples)
         assert second.second - first.second == 2 and first.camera == second.camera != other.camera
         assert undated == [None] * 4
+
+
+def test_a_time_counts_without_a_camera_unless_a_program_wrote_it(photo):
+    for program, counts in (({}, True), ({Tag.Software: "an editor"}, False)):
+        image = photo()
+        image.getexif().update({Tag.DateTime: "2021:05:06 07:08:09"} | program)
+        assert bool(shot_of(image)) == counts

@@ -17,7 +17,9 @@ def test_facts_rejections_and_white_levels(tmp_path, photo, cache):
     Image.fromarray(np.full((9, 10), 7, np.float32)).save(tmp_path / "e.tif")
     (tmp_path / "f.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:900])
     data = finish(scan(open_data(tmp_path).train, cache))
-    assert [(s.facts.width, s.facts.height, s.facts.grey, s.facts.peak) for s in data.samples] == [
+    assert [
+        (f.width, f.height, f.grey, f.ranges[0].high if f.ranges else None) for f in data.facts
+    ] == [
         *[(96, 64, False, None), (96, 64, True, None)],
         *[(10, 9, True, 300), (10, 9, True, 3000), (10, 9, True, 7)],
     ]
