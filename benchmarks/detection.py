@@ -19,8 +19,8 @@ from timing import best_seconds, data_folder, print_table
 from llmm_core import Cache, evaluate_boxes, find, finish, open_data, preset
 from llmm_core.data.dataset import Splits
 from llmm_core.detection.boxes import centres
-from llmm_core.detection.lattice import Lattice, Windows
-from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.sliding.lattice import Lattice, Windows
+from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.training import fit
 from llmm_core.models.corpus import Corpus
 from llmm_core.threads import map_threads

@@ -12,7 +12,7 @@ from llmm_core.cache import stage_key
 from llmm_core.classifier.examples import held_out_folds
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.scaling import resized
-from llmm_core.detection.lattice import Lattice, nodes_in
+from llmm_core.detection.sliding.lattice import Lattice, nodes_in
 from llmm_core.features.extraction import describe
 from llmm_core.features.picture import Picture
 from llmm_core.models.tied import Tied

@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from timing import data_folder, print_table
 
 from llmm_core import open_data, train
-from llmm_core.classifier.explanation import evidence_map
+from llmm_core.classifier.explaining.explanation import evidence_map
 
 THINGS = (
     "cow", "sheep", "aeroplane", "face", "car", "bicycle", "flower",

@@ -9,7 +9,7 @@ import numpy as np
 from timing import data_folder, print_table
 
 from llmm_core import open_data, train
-from llmm_core.classifier.explanation import evidence_map
+from llmm_core.classifier.explaining.explanation import evidence_map
 
 IMAGES = 100
 

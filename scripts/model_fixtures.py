@@ -32,7 +32,7 @@ MODELS = {
         None,
     ),
     "sum-rule": ("thesis-baseline", {"model.kind": "sum-rule", "points": "grid"}, None),
-    "deep": ("deep", {"image.size": 84, "fisher_densities": 2, "steps": 30}, "tags.csv"),
+    "deep": ("deep", {"image.size": 84, "steps": 30}, "tags.csv"),
     "tags": ("accurate", {"image.size": 80, "fisher_densities": 2, "steps": 10}, "tags.csv"),
     "detector": ("detector", {"image.size": 30, "densities": 4, "rounds": 1}, "boxes.csv"),
 }

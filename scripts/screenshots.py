@@ -93,7 +93,7 @@ def main() -> None:
     do(dark, session.training.train, partial(viewer.set_mode, Mode.EVIDENCE))
     viewer.show(most_evident("face"))
     settle()
-    viewer.select(0, int(viewer.scene.panels[0].reading.evidence.argmax()))
+    viewer.select(0, int(viewer.scene.panels[0].judgement.evidence.argmax()))
     window.images.grid.scroll_to_current()
     shoot("window")
     viewer.show(most_evident("aeroplane"))

@@ -12,7 +12,7 @@ from llmm_core.errors import InputError
 from llmm_core.wording import decimal
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.explanation import Explanation
+    from llmm_core.classifier.explaining.explanation import Explanation
     from llmm_core.task.layers import Layer
 
 _FORMATS = {
@@ -75,8 +75,8 @@ def _draw(explanation: "Explanation", layer: "Layer", path: Path) -> None:
 
 def _print_account(explanation: "Explanation", label: str) -> None:
     """The window's words, and the key to the colours of the alignment."""
-    from llmm_core.classifier.account import account_of, density_account
-    from llmm_core.classifier.legend import fisher_note
+    from llmm_core.classifier.explaining.account import account_of, density_account
+    from llmm_core.classifier.explaining.legend import fisher_note
 
     # Not every console has the true minus sign.
     say(f"{account_of(explanation, label)}.".replace("−", "-"))

@@ -28,7 +28,7 @@ _IMAGES_CHECKED = 8
 _USUAL_DRIFT, _MOST_DRIFT = 0.015, 0.06
 
 
-class Entry(NamedTuple):
+class FileRows(NamedTuple):
     """Consecutive rows of a table that name one file."""
 
     file: Path
@@ -64,8 +64,8 @@ def file_key(file: Path) -> int:
 def read_earlier(path: Path, predictor: Predictor) -> Earlier:
     """Raises `InputError` unless the model of `predictor` wrote the table."""
     keys, unfinished = array("Q"), set()
-    first: list[Entry] = []
-    last: deque[Entry] = deque(maxlen=_IMAGES_CHECKED)
+    first: list[FileRows] = []
+    last: deque[FileRows] = deque(maxlen=_IMAGES_CHECKED)
     try:
         with path.open("rb") as file:
             if _is_torn_header(file, predictor.table.header):
@@ -90,14 +90,14 @@ def read_earlier(path: Path, predictor: Predictor) -> Earlier:
     return Earlier(length, np.sort(np.frombuffer(keys, np.uint64)), frozenset(unfinished))
 
 
-def entries(file: BinaryIO) -> Iterator[Entry]:
+def entries(file: BinaryIO) -> Iterator[FileRows]:
     """The header as an entry of its own, and then each file's whole rows."""
     rows = (row for row in _whole_rows(file) if "".join(row[0]).strip())
     if header := next(rows, None):
-        yield Entry(Path(), [header[0]], *header[1:])
+        yield FileRows(Path(), [header[0]], *header[1:])
     for name, run in groupby(rows, lambda row: row[0][0]):
         cells, lines, ends = zip(*run, strict=True)
-        yield Entry(Path(cell_text(name)), list(cells), lines[-1], ends[-1])
+        yield FileRows(Path(cell_text(name)), list(cells), lines[-1], ends[-1])
 
 
 def _whole_rows(file: BinaryIO) -> Iterator[tuple[Row, int, int]]:
@@ -128,7 +128,7 @@ def _is_torn_header(file: BinaryIO, header: Row) -> bool:
     )
 
 
-def _header_length(path: Path, first: Entry | None, header: Row) -> int:
+def _header_length(path: Path, first: FileRows | None, header: Row) -> int:
     if first is None or first.rows != [header]:
         raise InputError(
             f"{path}: cannot be resumed: another model wrote it, or it was saved in another form; "
@@ -137,14 +137,14 @@ def _header_length(path: Path, first: Entry | None, header: Row) -> int:
     return first.end
 
 
-def _scores(path: Path, entry: Entry, predictor: Predictor) -> np.ndarray | None:
+def _scores(path: Path, entry: FileRows, predictor: Predictor) -> np.ndarray | None:
     with suppress(ValueError):
         if {len(row) for row in entry.rows} == {len(predictor.table.header)}:
             return predictor.table.scores(entry.rows)
     raise InputError(f"{path}, line {entry.line}: is not a row that this command wrote")
 
 
-def _check_author(path: Path, checked: list[Entry], predictor: Predictor) -> None:
+def _check_author(path: Path, checked: list[FileRows], predictor: Predictor) -> None:
     """Two models of the same classes have the same columns, but not the same scores."""
     drifts = {}
     predictions = predictor.predict_files(entry.file for entry in checked)

@@ -12,7 +12,7 @@ from typing import IO, TextIO
 
 from llmm_core.atomic import replacing
 from llmm_core.batches.piles import Piles
-from llmm_core.batches.resuming import Earlier, Entry, entries, file_key, read_earlier
+from llmm_core.batches.resuming import Earlier, FileRows, entries, file_key, read_earlier
 from llmm_core.batches.writing import as_bytes, as_csv, open_table
 from llmm_core.data.images.finding import batch_images
 from llmm_core.errors import InputError
@@ -142,7 +142,7 @@ class _Batch:
                     write(progress.rows)
                 yield progress
 
-    def _is_retried(self, entry: Entry) -> bool:
+    def _is_retried(self, entry: FileRows) -> bool:
         return file_key(entry.file) in self._retried
 
     def _noted(self, prediction: Prediction) -> Predicted:

@@ -1,1 +1,1 @@
-"""The whole way from files to verdicts: settings, fitting, scoring, explaining, saving."""
+"""The task of labelling whole images: preparing, learning, scoring, explaining and saving."""

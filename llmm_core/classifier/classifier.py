@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from llmm_core.classifier.account import illustrated
 from llmm_core.classifier.calibration import Calibration, group_scores
-from llmm_core.classifier.explanation import Explanation
-from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.explaining.account import illustrated
+from llmm_core.classifier.explaining.explanation import Explanation
+from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.dataset import Labelling
 from llmm_core.data.images.decoding import ImageLike

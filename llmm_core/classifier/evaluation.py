@@ -17,11 +17,11 @@ from llmm_core.measures.summary import Measures, measure, odds_against_rest
 from llmm_core.models.storage import checked
 from llmm_core.progress import Progress, Work
 from llmm_core.task.evaluation import (
-    Answer,
     Chart,
     Confusion,
     Evaluation,
     Highlight,
+    ImageAnswer,
     Line,
     Mistake,
     Table,
@@ -134,13 +134,13 @@ class LabelEvaluation(Evaluation):
         return found
 
     @cached_property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[ImageAnswer]:
         if self._tags:
             given = [np.flatnonzero(row).tolist() for row in self.scores > 0]
         else:
             given = self.scores.argmax(1)[:, None].tolist()
         said = (tuple(self.classes[at] for at in own) for own in given)
-        return list(map(Answer, said, self.sureness()[0].tolist()))
+        return list(map(ImageAnswer, said, self.sureness()[0].tolist()))
 
     def tree(self) -> dict[str, Any]:
         return {"scores": self.scores}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llmm_core.classifier.explanation import Explanation
+from llmm_core.classifier.explaining.explanation import Explanation
 from llmm_core.data.images.scaling import resized
 from llmm_core.task.layers import Layer, painted
 

@@ -14,7 +14,7 @@ from llmm_core.data.names import Role
 from llmm_core.data.readers.accounting import account_for_the_rest
 from llmm_core.data.readers.archives import unpacked
 from llmm_core.data.readers.formats import format_of_file, heeded_in, read_folder
-from llmm_core.data.readers.gathering import Request
+from llmm_core.data.readers.gathering import ReadRequest
 from llmm_core.data.readers.inventory import Inventory
 from llmm_core.data.reading import PassedOver
 from llmm_core.errors import InputError
@@ -106,12 +106,12 @@ def _read(
     if os.path.isdir(path):  # noqa: PTH112
         inventory = Inventory(path)
         options = heeded_in(inventory, options) if lenient else options
-        format, gathering = read_folder(Request(path, inventory, options, known=known))
+        format, gathering = read_folder(ReadRequest(path, inventory, options, known=known))
         account_for_the_rest(gathering)
         return gathering.datasets(format)
     _refuse_other_files(path)
     format, root = format_of_file(path, _NO_OPTIONS if lenient else options)
-    return format.read(Request(path, Inventory(root), options, [path], known)).datasets(format)
+    return format.read(ReadRequest(path, Inventory(root), options, [path], known)).datasets(format)
 
 
 def _refuse_other_files(path: Path) -> None:

@@ -16,11 +16,11 @@ import numpy as np
 from llmm_core.cache import Cache
 from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.detection.boxes import as_array, is_background, sizes
-from llmm_core.detection.pyramid import Finest, Pyramid
+from llmm_core.detection.sliding.pyramid import Finest, Pyramid
 from llmm_core.detection.task import detection_of
 from llmm_core.errors import InputError
 from llmm_core.task.settings import Settings
@@ -135,7 +135,12 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
 
 
 def _sheet(
-    page: _Page, fold: int, reading: ReadingSettings, cache: Cache | None, drawn: float, size: float
+    page: _Page,
+    fold: int,
+    reading: DecodingSettings,
+    cache: Cache | None,
+    drawn: float,
+    size: float,
 ) -> AnnotatedImage:
     """An image in whose measure `drawn` pixels of the `page` are `size` long."""
     border, zoom = round(_BORDER * drawn), size / drawn
@@ -161,7 +166,7 @@ def _scaled(box: Box, zoom: float) -> Box:
     return replace(box, width=box.width * zoom, height=box.height * zoom)
 
 
-def _read(file: Source, reading: ReadingSettings, width: int, height: int) -> np.ndarray:
+def _read(file: Source, reading: DecodingSettings, width: int, height: int) -> np.ndarray:
     try:
         image = read_image(file, reading, at_least=lambda *_: (width, height))
     except UnreadableImageError as error:
@@ -169,7 +174,7 @@ def _read(file: Source, reading: ReadingSettings, width: int, height: int) -> np
     return resized(image.pixels, width, height)
 
 
-def _open(file: Source, reading: ReadingSettings, cache: Cache | None, finest: Finest) -> Pyramid:
+def _open(file: Source, reading: DecodingSettings, cache: Cache | None, finest: Finest) -> Pyramid:
     try:
         return Pyramid.open(file, reading, finest, cache)
     except UnreadableImageError as error:

@@ -11,7 +11,7 @@ from llmm_core.data.names import spreadsheet_text
 from llmm_core.detection.detector import ObjectDetector
 from llmm_core.detection.findings import WEAKEST, search_image
 from llmm_core.detection.photos import Found, found_in
-from llmm_core.detection.search import Search
+from llmm_core.detection.sliding.search import Search
 from llmm_core.task.prediction import Prediction, PredictionTable, Row
 
 

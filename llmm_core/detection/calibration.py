@@ -14,8 +14,8 @@ from llmm_core.detection.boxes import object_classes
 from llmm_core.detection.detector import ObjectDetector
 from llmm_core.detection.evaluation import IGNORED, BoxEvaluation
 from llmm_core.detection.findings import Detection, search_pyramid
-from llmm_core.detection.lattice import nodes_in
-from llmm_core.detection.search import Search
+from llmm_core.detection.sliding.lattice import nodes_in
+from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of, with_detection
 from llmm_core.models.model import Model
 from llmm_core.progress import Work, collect

@@ -8,9 +8,9 @@ import numpy as np
 from llmm_core.classifier.examples import Examples
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.examples import Labelled
-from llmm_core.detection.lattice import Lattice
-from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.view import Alteration
+from llmm_core.detection.sliding.lattice import Lattice
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.view import Alteration
 from llmm_core.encoding.familiarity import Familiarity, signature
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.features.projection import Projection

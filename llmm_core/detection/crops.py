@@ -11,7 +11,7 @@ from llmm_core.data.images.unfiled import Region
 from llmm_core.detection.annotated import is_exhaustive
 from llmm_core.detection.boxes import as_array, is_background, overlaps
 from llmm_core.detection.detector import ObjectDetector
-from llmm_core.detection.lattice import Lattice
+from llmm_core.detection.sliding.lattice import Lattice
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
 

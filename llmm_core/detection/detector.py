@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from llmm_core.classifier.account import illustrated
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.explanation import Explanation
+from llmm_core.classifier.explaining.account import illustrated
+from llmm_core.classifier.explaining.explanation import Explanation
 from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import object_classes

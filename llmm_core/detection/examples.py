@@ -10,10 +10,10 @@ import numpy as np
 
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.boxes import around, as_array, centres, is_background, overlaps, sizes
-from llmm_core.detection.kernels import suppress
-from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
-from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.search import Candidates, Search
+from llmm_core.detection.sliding.kernels import suppress
+from llmm_core.detection.sliding.lattice import Lattice, Tile, Windows, nodes_in
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
 from llmm_core.threads import map_threads
 

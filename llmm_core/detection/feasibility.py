@@ -7,7 +7,7 @@ from llmm_core.classifier.feasibility import (
     most_densities,
     stored_bytes,
 )
-from llmm_core.detection.lattice import NODES_A_TILE, WINDOWS_A_SHEET, Lattice
+from llmm_core.detection.sliding.lattice import NODES_A_TILE, WINDOWS_A_SHEET, Lattice
 from llmm_core.threads import thread_count
 
 #: Windows are held as they were cut, as the corpus of one round, and as that of the next.

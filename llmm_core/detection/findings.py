@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.explanation import Explanation
-from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.explaining.explanation import Explanation
+from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import is_background
-from llmm_core.detection.lattice import Tile
-from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.search import Candidates, Search
+from llmm_core.detection.sliding.lattice import Tile
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
 from llmm_core.features.picture import Picture
 from llmm_core.progress import Work, collect, finish

@@ -7,8 +7,8 @@ from functools import cache, partial
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.explanation import Explanation
-from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.explaining.explanation import Explanation
+from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.classifier.verdict import confidence, probabilities
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.annotated import A_LITTLE_UNDER
@@ -22,10 +22,10 @@ from llmm_core.detection.findings import (
     search_pyramid,
     threshold_of,
 )
-from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.search import Search
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.search import Search
+from llmm_core.detection.sliding.view import View
 from llmm_core.detection.task import detection_of
-from llmm_core.detection.view import View
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
 from llmm_core.models.part import PatchScores

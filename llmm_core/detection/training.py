@@ -32,10 +32,10 @@ from llmm_core.detection.examples import (
     tiles_to_search,
 )
 from llmm_core.detection.feasibility import check_feasible
-from llmm_core.detection.lattice import Lattice, Tile
 from llmm_core.detection.planning import check_slides, planned, window_classes
 from llmm_core.detection.regions import start_by_regions
-from llmm_core.detection.search import Search
+from llmm_core.detection.sliding.lattice import Lattice, Tile
+from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError

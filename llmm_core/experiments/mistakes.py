@@ -9,7 +9,7 @@ from PIL import Image
 
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.levels import with_shared_levels
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import contents_of, short_name
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, collect
@@ -23,7 +23,7 @@ _SIDE = 240
 
 
 def mistake_cards(
-    evaluation: Evaluation, predictor: Predictor | None, reading: ReadingSettings
+    evaluation: Evaluation, predictor: Predictor | None, reading: DecodingSettings
 ) -> Work[str]:
     """HTML. Each has the evidence of the model that made it: its judge, or else `predictor`.
 
@@ -51,7 +51,7 @@ def mistake_cards(
 
 
 def _card(
-    evaluation: Evaluation, predictor: Predictor | None, reading: ReadingSettings, mistake: Mistake
+    evaluation: Evaluation, predictor: Predictor | None, reading: DecodingSettings, mistake: Mistake
 ) -> str:
     source, judge = (
         evaluation.data.samples[mistake.row].source,

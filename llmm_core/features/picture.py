@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from llmm_core.data.images.decoding import ImageLike, read_image
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized, size_of_area
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.options import Options, option
@@ -55,14 +55,14 @@ class _Scaling(Options):
         return scaled
 
 
-class ImageSettings(ReadingSettings, _Scaling):
+class ImageSettings(DecodingSettings, _Scaling):
     """How images are read, and brought to a common size."""
 
     @property
-    def reading(self) -> ReadingSettings:
+    def reading(self) -> DecodingSettings:
         """Without the scaling: equal for all settings that read a file alike."""
-        values = {name: getattr(self, name) for name in ReadingSettings.model_fields}
-        return ReadingSettings.model_construct(**values)
+        values = {name: getattr(self, name) for name in DecodingSettings.model_fields}
+        return DecodingSettings.model_construct(**values)
 
     def open(self, source: ImageLike) -> "Picture":
         """Read `source` at the common size. Raises `UnreadableImageError`."""

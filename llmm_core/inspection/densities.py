@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.legend import Legend, legend_of, mixture_of
+from llmm_core.classifier.explaining.legend import Legend, legend_of, mixture_of
 from llmm_core.inspection.bank import Exhibit, PatchBank
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.part import Part

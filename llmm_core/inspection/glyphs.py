@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized
 from llmm_core.data.images.source import Source
 from llmm_core.features.feature_type import FeatureType
@@ -28,7 +28,7 @@ class Glyph(NamedTuple):
     values: np.ndarray
 
 
-def read_photo(file: Source, longest: int, reading: ReadingSettings) -> np.ndarray:
+def read_photo(file: Source, longest: int, reading: DecodingSettings) -> np.ndarray:
     """Contiguous pixels for the screen, at most `longest` a side."""
 
     def fitted(width: int, height: int) -> tuple[int, int]:

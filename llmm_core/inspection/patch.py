@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.legend import mixture_of
+from llmm_core.classifier.explaining.legend import mixture_of
 from llmm_core.features.extraction import Described
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture

@@ -7,7 +7,7 @@ import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.data.dataset import Sample
 from llmm_core.features.extraction import Described
 from llmm_core.inspection.glyphs import read_photo

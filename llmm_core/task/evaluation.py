@@ -60,7 +60,7 @@ class Highlight(NamedTuple):
     note: str = ""
 
 
-class Answer(NamedTuple):
+class ImageAnswer(NamedTuple):
     """What was said of a whole image."""
 
     labels: tuple[str, ...]
@@ -133,7 +133,7 @@ class Evaluation(ABC):
         return [Highlight(*tile) for tile in self.tiles.items()][:4]
 
     @property
-    def answers(self) -> Sequence[Answer]:
+    def answers(self) -> Sequence[ImageAnswer]:
         """For each image, if the task's answers are labels that are either right or wrong."""
         return ()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from classifire.cli.errors import UsageError
-from classifire.cli.extraction.layout import CLASSES_FILE, Layout, SplitFiles, suffixes_for
+from classifire.cli.extraction.layout import CLASSES_FILE, ExportLayout, SplitFiles, suffixes_for
 from classifire.cli.outputs import check_outputs
 from llmm_core.atomic import replacing
 from llmm_core.cache import Cache
@@ -44,7 +44,7 @@ def export(
     *,
     beside: bool,
     force: bool,
-) -> Work[Layout]:
+) -> Work[ExportLayout]:
     """With `pca_files`, data that has no splits is test data."""
     suffixes = _checked(suffixes, settings) or suffixes_for(settings)
     pcas = _loaded(pca_files, settings) if pca_files else {}
@@ -56,7 +56,7 @@ def export(
         parts[role] = SplitFiles.in_place(data) if beside else SplitFiles.copied(data, out / role)
     first = next(iter(parts.values())).data
     numbers = _numbers([part.data for part in parts.values()], pca_files)
-    layout = Layout(out, parts, suffixes, numbers)
+    layout = ExportLayout(out, parts, suffixes, numbers)
     _check(layout, settings, fitting=not pcas, beside=beside, force=force)
     try:
         plan = yield from settings.encoding.filled_in(first.facts)
@@ -151,7 +151,9 @@ def _numbers(sets: Sequence[Dataset], pca_files: Sequence[Path]) -> dict[str, in
     return numbers
 
 
-def _check(layout: Layout, settings: Settings, *, fitting: bool, beside: bool, force: bool) -> None:
+def _check(
+    layout: ExportLayout, settings: Settings, *, fitting: bool, beside: bool, force: bool
+) -> None:
     few = list(layout.lists())
     if fitting:
         few += [layout.out / _SETTINGS_FILE, *map(layout.pca_file, _reduced(settings))]
@@ -173,7 +175,7 @@ def _check(layout: Layout, settings: Settings, *, fitting: bool, beside: bool, f
     check_outputs(*few, *taken[:1], force=force, inputs=sources)
 
 
-def _write_recipe(layout: Layout, settings: Settings, pcas: dict[int, Pca]) -> None:
+def _write_recipe(layout: ExportLayout, settings: Settings, pcas: dict[int, Pca]) -> None:
     """All that it takes to extract further images in the same way."""
     for index, pca in pcas.items():
         write_pca(layout.pca_file(index), pca)

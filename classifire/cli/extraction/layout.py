@@ -52,7 +52,7 @@ class SplitFiles:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ExportLayout:
     out: Path
     #: By role.
     parts: dict[str, SplitFiles]

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage
 
 from classifire.views.kit.painting import as_image
 from classifire.workspace.session import Session
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.inspection.glyphs import read_photo
 
@@ -70,7 +70,7 @@ class Thumbnails(QObject):
         self.arrived.emit()
 
 
-def _read(file: Source, reading: ReadingSettings) -> QImage:
+def _read(file: Source, reading: DecodingSettings) -> QImage:
     try:
         return as_image(read_photo(file, _SIDE, reading))
     except UnreadableImageError:

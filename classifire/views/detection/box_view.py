@@ -13,7 +13,7 @@ from classifire.views.detection.box_editor import BoxEditor
 from classifire.views.detection.finder import Finder
 from classifire.views.detection.findings_panel import FindingsPanel
 from classifire.views.kit.controls import button, column, row
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.painting import as_image
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.theme import colour
@@ -38,7 +38,7 @@ class BoxView(Lazy):
         self._workspace, self._viewer = session.workspace, session.viewer
         self._finder, self._tool = finder, tool
         self._scene: ImageScene | None = None
-        self.canvas, self.legend = BoxCanvas(camera), Legend()
+        self.canvas, self.legend = BoxCanvas(camera), LegendBar()
         self.findings, self.editor = FindingsPanel(session, finder), BoxEditor(session, self.canvas)
         self.draw = button("Draw", self._toggle, "Draw, move, relabel and delete true boxes.")
         self.draw.setCheckable(True)

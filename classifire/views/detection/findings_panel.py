@@ -81,10 +81,10 @@ class FindingsPanel(QFrame):
     def _show(self, close_up: ImageScene) -> None:
         panel = close_up.panels[0]
         self._arrange(panel.picture.width / panel.picture.height)
-        if close_up is self._close_up or panel.reading is None:
+        if close_up is self._close_up or panel.judgement is None:
             return
         self._close_up, photo = close_up, as_grey_image(close_up.photo)
-        cool = replace(panel, reading=replace(panel.reading, heat=None))
+        cool = replace(panel, judgement=replace(panel.judgement, heat=None))
         for (mode, canvas), own in zip(self.canvases.items(), (cool, panel), strict=True):
             overlays = overlays_for(own, mode, own.layers[:1])
             canvas.present(photo, own, overlays, np.zeros(0, np.intp))

@@ -18,7 +18,7 @@ _LARGEST_CELL = 3.2
 _LEAST_NAMED = 11
 
 
-class Confusion(Pointing):
+class ConfusionMatrix(Pointing):
     #: The true class and the answer.
     opened = Signal(int, int)
 

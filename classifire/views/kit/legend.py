@@ -28,7 +28,7 @@ def draw_swatch(painter: QPainter, left: float, line: QRectF, ink: QColor) -> No
     outline(painter, box, colour("text", 0.25), 1)
 
 
-class Legend(Pointing):
+class LegendBar(Pointing):
     lifted = Signal(object)
     opened = Signal(int)
 

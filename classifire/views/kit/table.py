@@ -43,7 +43,7 @@ class _Model(QAbstractTableModel):
         return None
 
 
-class Table(QTableView):
+class TableView(QTableView):
     #: The user went to this row.
     visited = Signal(int)
 

@@ -16,7 +16,7 @@ from classifire.views.kit.controls import (
     label,
     row,
 )
-from classifire.views.reading.examples import Examples
+from classifire.views.reading.examples import SamplePictures
 from classifire.workspace.asking import Pending
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.session import Session
@@ -60,7 +60,7 @@ class ReadingCard(QFrame):
         self.pending: Pending | None = None
         #: By the option that each one sets.
         self.choices: dict[str, Choice] = {}
-        self.examples: Examples | None = None
+        self.examples: SamplePictures | None = None
         self._body: QFrame | None = None
         self._workspace.opened.connect(self.dismiss)
         self._workspace.data_changed.connect(self._follow)
@@ -108,7 +108,7 @@ class ReadingCard(QFrame):
         if briefly:
             self._show(row((title, 1), button("Details", self.tell, role="link"), close), margin=0)
             return
-        self.examples = Examples(catalogue, self._thumbnails)
+        self.examples = SamplePictures(catalogue, self._thumbnails)
         parts = self._notes(catalogue), self._choices(catalogue, reading)
         self._show(row((title, 1), close), self.examples, *(part for part in parts if part.count()))
 

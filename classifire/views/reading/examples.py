@@ -16,7 +16,7 @@ _WIDTH, _HEIGHT, _GAP = 112, 80, 8
 _MOST = 10
 
 
-class Examples(QWidget):
+class SamplePictures(QWidget):
     def __init__(self, catalogue: Catalogue, thumbnails: Thumbnails) -> None:
         super().__init__()
         self._thumbnails, self._classes = thumbnails, catalogue.classes

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLayout
 
 from classifire.views.kit.controls import Item, column, heading, label
 from classifire.views.kit.panes import ScrollingTab
-from classifire.views.kit.table import Table
+from classifire.views.kit.table import TableView
 from classifire.workspace.session import Session
 from llmm_core.data.audit.check import Duplicates, Report
 from llmm_core.wording import counted
@@ -19,7 +19,7 @@ class CheckTab(ScrollingTab):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._documents = session, session.documents
-        self.tables: dict[str, Table] = {}
+        self.tables: dict[str, TableView] = {}
         self._documents.checked.connect(self.invalidate)
 
     def refresh(self) -> None:
@@ -69,7 +69,7 @@ class CheckTab(ScrollingTab):
         words: tuple[int, ...] = (0,),
         stretched: int = 0,
     ) -> QLayout:
-        self.tables[title] = table = Table(title, words, stretched)
+        self.tables[title] = table = TableView(title, words, stretched)
         table.list_rows(headings, rows, _MOST_ROWS)
         return column(heading(title), table, spacing=2)
 

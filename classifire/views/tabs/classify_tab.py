@@ -20,7 +20,7 @@ from classifire.views.kit.controls import (
     row,
 )
 from classifire.views.kit.panes import Empty, Lazy, stack
-from classifire.views.kit.table import Table
+from classifire.views.kit.table import TableView
 from classifire.views.viewer.stage import ImageStage
 from classifire.workspace.predicting.export import Decider
 from classifire.workspace.predicting.review import Pile
@@ -64,7 +64,7 @@ class ClassifyTab(Lazy):
         )
         self.empty = Empty("", "", *self._choose)
         self.stage = ImageStage(self._session, Empty("No image is listed"))
-        self.table, self.summary = Table("New images"), Elided(role="muted")
+        self.table, self.summary = TableView("New images"), Elided(role="muted")
         self.pile = Choice("Which pile is listed", 8)
         self.pile.offer(_PILES)
         self.accept = button("Accept", self._accept, "Add the chosen images to the labelled ones.")

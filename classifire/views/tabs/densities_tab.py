@@ -21,18 +21,18 @@ from classifire.views.kit.controls import (
     row,
     tip,
 )
-from classifire.views.kit.legend import Legend
+from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.panes import ScrollingTab
 from classifire.views.kit.plot import Plot
 from classifire.views.kit.theme import colour, faded
 from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import density_keys, sentence_case
-from classifire.views.viewer.sheet import Sheet
+from classifire.views.viewer.sheet import ContactSheet
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import predictor_of
 from llmm_core.classifier.classifier import Classifier
-from llmm_core.classifier.legend import Legend as Densities
-from llmm_core.classifier.legend import legend_of, part_titles
+from llmm_core.classifier.explaining.legend import Legend as Densities
+from llmm_core.classifier.explaining.legend import legend_of, part_titles
 from llmm_core.data.images.source import Source
 from llmm_core.inspection.bank import Exhibit
 from llmm_core.inspection.densities import Atlas, Profile
@@ -72,7 +72,7 @@ class DensitiesTab(ScrollingTab):
         self.atlas: Atlas | None = None
         self.galleries: dict[int, Gallery] = {}
         self.names: dict[int, QLineEdit] = {}
-        self.sheet: Sheet | None = None
+        self.sheet: ContactSheet | None = None
         self._wanted: int | None = None
         self._shown, self.views = Shown.EACH, Segments(_VIEWS)
         self.classes, self.parts = Choice("The class", 12), Choice("The part of the model", 17)
@@ -109,10 +109,10 @@ class DensitiesTab(ScrollingTab):
         if classifier is None:
             self._excuse("Train, and each kind of patch that a class has learned shows here.")
             return
-        reading = scene and scene.panels[-1].reading
-        name = self._session.viewer.label or (reading.label if reading else self.classes.value)
+        judgement = scene and scene.panels[-1].judgement
+        name = self._session.viewer.label or (judgement.label if judgement else self.classes.value)
         self.classes.offer({each: each for each in classifier.classes}, name)
-        part = reading.part if reading and viewer.part is None else viewer.part
+        part = judgement.part if judgement and viewer.part is None else viewer.part
         self.parts.offer(dict(enumerate(map(sentence_case, part_titles(classifier)))), part)
         self.parts.setVisible(self.parts.count() > 1)
         self.views.show_choice(self._shown)
@@ -148,7 +148,7 @@ class DensitiesTab(ScrollingTab):
         self.invalidate()
 
     def _present_sheet(self, densities: Densities, plates: list[Plate]) -> None:
-        self.atlas, self.sheet, key = None, Sheet(plates), Legend()
+        self.atlas, self.sheet, key = None, ContactSheet(plates), LegendBar()
         name = self.classes.value
         keys = [each._replace(density=None) for each in density_keys(densities)]
         key.present(f"{name}: {densities.title}" if self.parts.count() > 1 else name, keys)

@@ -8,7 +8,7 @@ from shiboken6 import isValid
 from classifire.views.kit.controls import breakable, column, label, tip
 from classifire.views.kit.painting import as_image
 from classifire.workspace.jobs import Lane
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.errors import InputError
 from llmm_core.inspection.glyphs import read_photo
 from llmm_core.task.evaluation import Evaluation, Mistake
@@ -28,7 +28,7 @@ class Mistakes(QFrame):
         evaluation: Evaluation,
         mistakes: list[Mistake],
         explainer: Predictor | None,
-        reading: ReadingSettings,
+        reading: DecodingSettings,
         lane: Lane,
     ) -> None:
         """An image with neither a judge of its own nor an `explainer` is shown plain."""
@@ -70,7 +70,7 @@ class Mistakes(QFrame):
 
 
 def _picture(
-    evaluation: Evaluation, mistake: Mistake, explainer: Predictor | None, reading: ReadingSettings
+    evaluation: Evaluation, mistake: Mistake, explainer: Predictor | None, reading: DecodingSettings
 ) -> QImage:
     source = evaluation.data.samples[mistake.row].source
     judge = evaluation.judge(mistake.row, explainer)

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QFrame, QLayout
 
 from classifire.views.kit.controls import Slider, button, column, heading, label, row
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.plot import Percent, Plot
 from classifire.views.kit.theme import colour, series_colour
 from classifire.workspace.project.marks import mistaken_rows
@@ -18,7 +18,7 @@ _MOST_LINES = 4
 
 
 def chart_view(chart: Chart) -> QLayout:
-    legend, count = Legend(), len(chart.lines)
+    legend, count = LegendBar(), len(chart.lines)
     names = [line.short_name or line.name for line in chart.lines[:_MOST_LINES]]
     keys = [Key(series_colour(at), name) for at, name in enumerate(names) if name != chart.title]
     legend.present("", keys)

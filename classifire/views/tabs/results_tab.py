@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QLayout
 
 from classifire.views.commands import Commands
-from classifire.views.kit.confusion import Confusion
+from classifire.views.kit.confusion import ConfusionMatrix
 from classifire.views.kit.controls import Item, Segments, button, column, heading, label, row, tile
 from classifire.views.kit.panes import ScrollingTab
-from classifire.views.kit.table import Table
+from classifire.views.kit.table import TableView
 from classifire.views.tabs.mistakes import Mistakes
 from classifire.views.tabs.result_plots import Threshold, chart_view
 from classifire.workspace.project.project import Result
@@ -84,15 +84,15 @@ class ResultsTab(ScrollingTab):
         return column(tools, tiles, self.meaning, *self.warnings)
 
     def _tables(self, evaluation: Evaluation) -> QLayout:
-        self.tables, listed = list[Table](), column()
+        self.tables, listed = list[TableView](), column()
         for title, (headings, *rows) in evaluation.tables():
-            self.tables.append(table := Table(title))
+            self.tables.append(table := TableView(title))
             table.list_rows(headings, rows, most=24)
             listed.addLayout(column(heading(title), table, None))
         if evaluation.confusion is None:
             return listed
         names, counts = evaluation.confusion
-        self.confusion = Confusion(counts, names)
+        self.confusion = ConfusionMatrix(counts, names)
         self.confusion.opened.connect(lambda a, b: self._show_cell(evaluation, names[a], names[b]))
         hint = label(
             "Rows are the truth and columns the answers. Click a cell.", "caption", wrap=True

@@ -2,10 +2,10 @@
 
 from classifire.views.commands import Commands
 from classifire.views.kit.controls import Elided, Segments, button, column, holding, row
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.plot import Percent, Plot
-from classifire.views.kit.table import Table
+from classifire.views.kit.table import TableView
 from classifire.views.kit.theme import series_colour
 from classifire.views.tabs.sweep_view import SweepView
 from classifire.workspace.project.project import MEASURED, Result
@@ -25,8 +25,8 @@ class RunsTab(Lazy):
         self.kinds = Segments(
             {"runs": "Every training so far.", "sweep": "Try several values of some settings."}
         )
-        self.table = Table("Runs", words=(0, 1), stretched=1)
-        self.plot, self.legend = Plot("Step", "Error", Percent.Y), Legend()
+        self.table = TableView("Runs", words=(0, 1), stretched=1)
+        self.plot, self.legend = Plot("Step", "Error", Percent.Y), LegendBar()
         self.details = Elided(role="caption")
         self.restore = button(
             "Restore", self._restore, "Go back to its model, settings and labels."

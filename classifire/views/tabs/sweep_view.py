@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
 from classifire.views.kit.controls import Choice, button, column, label, row, tip
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
-from classifire.views.kit.table import Table
+from classifire.views.kit.table import TableView
 from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
 from llmm_core.experiments.rows import SPLITS, Row, ranked
@@ -39,7 +39,11 @@ class SweepView(Lazy):
             lambda: sweeps.tune(self.budget.value),
             "Search the few settings that matter, judged on validation images, and then train.",
         )
-        self.table, self.plot, self.legend = Table("Sweep"), Plot("", "Error", Percent.Y), Legend()
+        self.table, self.plot, self.legend = (
+            TableView("Sweep"),
+            Plot("", "Error", Percent.Y),
+            LegendBar(),
+        )
         self.use = button("Use these settings", self._use, "Of the chosen row, or else the best.")
         self._export = button("Export CSV…", export)
         self._note = label(role="caption", wrap=True)

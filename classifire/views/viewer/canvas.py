@@ -127,18 +127,18 @@ class ImageCanvas(QWidget):
 
     def pointed_name(self) -> str:
         """Of the density under the pointer, in an alignment."""
-        reading = self.panel.reading if self.panel else None
-        if reading is None or reading.heat is not None or self._pointer is None:
+        judgement = self.panel.judgement if self.panel else None
+        if judgement is None or judgement.heat is not None or self._pointer is None:
             return ""
         assert self.panel is not None
-        frame, regions = self.frame(), reading.regions
+        frame, regions = self.frame(), judgement.regions
         at = self._pointer - frame.topLeft()
         density = regions.density_at(at.x() / frame.width(), at.y() / frame.height())
         scattered = not any(
-            each.pitch for each in self.panel.layers if each.feature == reading.feature
+            each.pitch for each in self.panel.layers if each.feature == judgement.feature
         )
         if scattered and self._hovered is not None:
-            density = int(reading.densities[self._hovered])
+            density = int(judgement.densities[self._hovered])
         return "" if density is None else regions.legend.name(density)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -161,7 +161,7 @@ class ImageCanvas(QWidget):
                 shift = QPointF(move.x() / frame.width(), move.y() / frame.height())
                 self._pressed, self._dragged = at, True
                 self.camera.look(self.camera.zoom, self.camera.centre - shift)
-        elif (hovered := self._patch_under(at)) != self._hovered or self.panel.reading:
+        elif (hovered := self._patch_under(at)) != self._hovered or self.panel.judgement:
             self._hovered = hovered
             self.update()
 

@@ -8,13 +8,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from classifire.views.kit.controls import Segments, column, label, row, tip
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
 from classifire.views.kit.theme import colour
 from classifire.workspace.project.curve import Curve
 from classifire.workspace.session import Session
-from llmm_core.classifier.legend import FISHER
+from llmm_core.classifier.explaining.legend import FISHER
 from llmm_core.wording import percent
 
 _ERRORS = ("train", "validation", "test")
@@ -88,7 +88,7 @@ class Curves(Lazy):
         self.timeline = Timeline(self._curve, 1)
         self.plot, self.legend, self.position = (
             _Scrubber(percent=Percent.Y),
-            Legend(),
+            LegendBar(),
             label(role="muted"),
         )
         self.plot.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QColor
 
 from classifire.views.kit.colour_scale import ColourScale
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.theme import colour, faded
 from classifire.views.viewer.overlays import feature_colour
 from classifire.workspace.project.form import spoken
-from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.scene import Panel
 from llmm_core.inspection.layers import Layer
 from llmm_core.task.layers import AGAINST, FOR, STRONGEST_OPACITY
 from llmm_core.wording import signed
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.legend import Legend as Densities
+    from llmm_core.classifier.explaining.legend import Legend as Densities
 
 
 def feature_name(panel: Panel, feature: int) -> str:
@@ -33,7 +33,7 @@ def sentence_case(text: str) -> str:
 
 
 def density_keys(densities: Densities) -> list[Key]:
-    from llmm_core.classifier.regions import OTHERS
+    from llmm_core.classifier.explaining.regions import OTHERS
 
     keys = [
         Key(QColor(*ink.rgb), densities.short_name(at), density=at)
@@ -44,46 +44,46 @@ def density_keys(densities: Densities) -> list[Key]:
     return keys
 
 
-def show_key(legend: Legend, scale: ColourScale, panel: Panel, layers: Sequence[Layer]) -> None:
-    reading = panel.reading
-    scale.setVisible(reading is not None)
-    if reading is None:
+def show_key(legend: LegendBar, scale: ColourScale, panel: Panel, layers: Sequence[Layer]) -> None:
+    judgement = panel.judgement
+    scale.setVisible(judgement is not None)
+    if judgement is None:
         keys = [
             Key(feature_colour(each.feature), feature_name(panel, each.feature), _sized(each))
             for each in layers
         ]
         legend.present("", keys)
-    elif reading.heat is not None:
-        _show_evidence(legend, scale, reading)
+    elif judgement.heat is not None:
+        _show_evidence(legend, scale, judgement)
     else:
-        _show_alignment(legend, scale, reading)
+        _show_alignment(legend, scale, judgement)
 
 
-def _show_evidence(legend: Legend, scale: ColourScale, reading: Reading) -> None:
-    rival = f"for {reading.rival}" if reading.rival else "against it"
+def _show_evidence(legend: LegendBar, scale: ColourScale, judgement: Judgement) -> None:
+    rival = f"for {judgement.rival}" if judgement.rival else "against it"
     legend.present(
-        "Speaks", [Key(colour("for"), f"for {reading.label}"), Key(colour("against"), rival)]
+        "Speaks", [Key(colour("for"), f"for {judgement.label}"), Key(colour("against"), rival)]
     )
     low, high = (faded(QColor(*rgb), STRONGEST_OPACITY) for rgb in (AGAINST, FOR))
-    digits = 2 if reading.fullest >= 0.05 else 3
+    digits = 2 if judgement.fullest >= 0.05 else 3
     scale.present(
-        signed(-reading.fullest, digits),
+        signed(-judgement.fullest, digits),
         [low, faded(low, 0), high],
-        signed(reading.fullest, digits),
+        signed(judgement.fullest, digits),
         "The log odds that a hundredth of the picture adds, at each strength of colour.",
     )
 
 
-def _show_alignment(legend: Legend, scale: ColourScale, reading: Reading) -> None:
-    from llmm_core.classifier.regions import OPACITY
+def _show_alignment(legend: LegendBar, scale: ColourScale, judgement: Judgement) -> None:
+    from llmm_core.classifier.explaining.regions import OPACITY
 
-    keys = density_keys(densities := reading.regions.legend)
-    several = len(reading.explanation.parts) > 1
+    keys = density_keys(densities := judgement.regions.legend)
+    several = len(judgement.explanation.parts) > 1
     legend.present(
-        sentence_case(densities.title) if several else f"Densities of {reading.label}", keys
+        sentence_case(densities.title) if several else f"Densities of {judgement.label}", keys
     )
     ink = QColor(*next(iter(densities.inks.values())).rgb)
-    help = f"The more a place speaks for {reading.label}, the stronger its colour."
+    help = f"The more a place speaks for {judgement.label}, the stronger its colour."
     scale.present("no say", [faded(ink, 0), faded(ink, OPACITY)], "much", help)
 
 

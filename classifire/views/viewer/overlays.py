@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from classifire.views.kit.painting import CENTRE, as_image, fill, write
 from classifire.views.kit.theme import faded, scaled_font
 from classifire.workspace.tasks.request import Mode, Tool
-from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.scene import Panel
 from llmm_core.inspection.layers import Layer
 
@@ -163,11 +163,11 @@ def overlays_for(
     panel: Panel, mode: Mode | Tool, layers: Sequence[Layer], lifted: int | None = None
 ) -> list[Overlay]:
     """`lifted` is the density that stands out, if any."""
-    reading, drawn = panel.reading, list[Overlay]([Shade()] if layers else [])
-    if reading and reading.heat is not None:
-        return [Wash(as_image(reading.heat), _whole(panel))]
-    if reading and mode is not Mode.POINTS:
-        return _alignment(panel, reading, layers, lifted)
+    judgement, drawn = panel.judgement, list[Overlay]([Shade()] if layers else [])
+    if judgement and judgement.heat is not None:
+        return [Wash(as_image(judgement.heat), _whole(panel))]
+    if judgement and mode is not Mode.POINTS:
+        return _alignment(panel, judgement, layers, lifted)
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
     width, filling = (1, 0.03) if crowded else (1.4, 0.06)
     for layer in layers:
@@ -181,18 +181,18 @@ def overlays_for(
 
 
 def _alignment(
-    panel: Panel, reading: Reading, layers: Sequence[Layer], lifted: int | None
+    panel: Panel, judgement: Judgement, layers: Sequence[Layer], lifted: int | None
 ) -> list[Overlay]:
-    regions, picture = reading.regions, _whole(panel)
+    regions, picture = judgement.regions, _whole(panel)
     legend, drawn = regions.legend, list[Overlay]()
     drawn.append(Wash(as_image(regions.tint(lifted).colours), picture))
     for layer in (layer for layer in layers if not layer.pitch and len(layer.rows) <= _CROWD):
         # Scattered patches leave gaps, so each also shows where it is, with or without a say.
-        rows = layer.rows[~reading.erased[layer.rows]]
-        loud = reading.evidence[rows] > np.abs(reading.evidence[rows]).sum() / max(1, len(rows))
-        for density in np.unique(reading.densities[rows]).tolist():
+        rows = layer.rows[~judgement.erased[layer.rows]]
+        loud = judgement.evidence[rows] > np.abs(judgement.evidence[rows]).sum() / max(1, len(rows))
+        for density in np.unique(judgement.densities[rows]).tolist():
             ink = faded(QColor(*legend.ink(density).rgb), 1 if lifted in (None, density) else 0.15)
-            own = reading.densities[rows] == density
+            own = judgement.densities[rows] == density
             drawn.append(Dots(panel.places[rows[own & ~loud]], ink, _SMALL_DOT))
             drawn.append(Dots(panel.places[rows[own & loud]], ink, _LARGE_DOT))
     spots = [

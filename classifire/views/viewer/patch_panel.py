@@ -16,7 +16,7 @@ from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import sentence_case
 from classifire.workspace.session import Session
 from classifire.workspace.viewing.inspector import PatchReport
-from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.judgement import Judgement
 from llmm_core.wording import signed
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class PatchPanel(Lazy):
     def _present(self, report: PatchReport) -> None:
         if self._viewer.selected() is None:
             return
-        self.report, anatomy, reading = report, report.anatomy, report.panel.reading
+        self.report, anatomy, judgement = report, report.anatomy, report.panel.judgement
         if self._page.isHidden():
             self._hint.hide()
             self._page.show()
@@ -77,16 +77,16 @@ class PatchPanel(Lazy):
         glyphs = [anatomy.close_up, anatomy.descriptor, anatomy.reconstruction]
         shown = [glyph for glyph in glyphs if glyph]
         self.stages.present(shown, ["Close up", "Descriptor", "After PCA"][: len(shown)])
-        erased = reading is not None and reading.erased[report.row]
+        erased = judgement is not None and judgement.erased[report.row]
         self._class_title.setText(
             "Erased: it has no share in any score" if erased else "Its share of each class's score"
         )
-        self.classes.present(_class_bars(reading, report.row) if reading and not erased else [])
+        self.classes.present(_class_bars(judgement, report.row) if judgement and not erased else [])
         self.densities.present(_density_bars(report) if report.densities is not None else [])
-        self._class_title.setVisible(reading is not None)
+        self._class_title.setVisible(judgement is not None)
         self._density_title.setVisible(bool(self.densities.bars))
         self._density_title.setText(
-            f"How the densities of {reading.label} fit it" if reading else ""
+            f"How the densities of {judgement.label} fit it" if judgement else ""
         )
         wanted = report.panel.picture, report.row, report.pipeline
         if wanted != self._searched:
@@ -103,10 +103,10 @@ class PatchPanel(Lazy):
         self.alike.exhibit([])
 
 
-def _class_bars(reading: Reading, row: int) -> list[Bar]:
-    scores, names = reading.shares(row), reading.classifier.classes
-    others = (at for at in np.argsort(-scores).tolist() if names[at] != reading.label)
-    shown = sorted([names.index(reading.label), *others][:_MOST_BARS], key=lambda at: -scores[at])
+def _class_bars(judgement: Judgement, row: int) -> list[Bar]:
+    scores, names = judgement.shares(row), judgement.classifier.classes
+    others = (at for at in np.argsort(-scores).tolist() if names[at] != judgement.label)
+    shown = sorted([names.index(judgement.label), *others][:_MOST_BARS], key=lambda at: -scores[at])
     return [
         Bar(
             names[at],
@@ -119,9 +119,9 @@ def _class_bars(reading: Reading, row: int) -> list[Bar]:
 
 
 def _density_bars(report: PatchReport) -> list[Bar]:
-    assert report.densities is not None and report.panel.reading is not None
+    assert report.densities is not None and report.panel.judgement is not None
     scores = report.densities
-    legend = report.panel.reading.legend(report.panel.address(report.row)[0])
+    legend = report.panel.judgement.legend(report.panel.address(report.row)[0])
     best = np.argsort(-scores)[:_MOST_BARS].tolist()
     floor = scores[best].min() - 0.1 * (np.ptp(scores[best]) or 1)
     return [

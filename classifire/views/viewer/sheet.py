@@ -16,7 +16,7 @@ _GAP = 4
 _ROW_LINES = 8
 
 
-class Sheet(Pointing):
+class ContactSheet(Pointing):
     opened = Signal(object)
 
     def __init__(self, plates: Sequence[Plate]) -> None:

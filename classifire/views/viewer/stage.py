@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout
 from classifire.views.kit.colour_scale import ColourScale
 from classifire.views.kit.controls import Choice, Elided, Segments, button, column, holding, row
 from classifire.views.kit.held_key import HeldKey
-from classifire.views.kit.legend import Legend
+from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.theme import icon
@@ -54,7 +54,7 @@ class ImageStage(Lazy):
         self._photos: tuple[np.ndarray, QImage, QImage] | None = None
         self.camera, self.empty, self.problem = Camera(), empty, Empty()
         self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
-        self.legend, self.verdict = Legend(), VerdictStrip(session)
+        self.legend, self.verdict = LegendBar(), VerdictStrip(session)
         self.scale = ColourScale()
         self.fold_note = FoldNote(self._viewer)
         self._tool_views: dict[Tool, Any] = {}
@@ -168,15 +168,15 @@ class ImageStage(Lazy):
         self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
 
     def _show_controls(self, scene: ImageScene, main: Panel) -> None:
-        viewer, reading = self._viewer, main.reading
+        viewer, judgement = self._viewer, main.judgement
         for mode, made in self.modes.buttons.items():
             made.setEnabled(viewer.can_show(mode))
         as_asked = viewer.can_show(viewer.mode) and isinstance(scene.mode, Mode)
         self.modes.show_choice(viewer.mode if as_asked else scene.mode)
-        self.classes.setVisible(reading is not None)
-        if reading:
-            names = {name: name for name in reading.classifier.classes}
-            automatic = "Automatic" if viewer.label else f"{reading.label} (auto)"
+        self.classes.setVisible(judgement is not None)
+        if judgement:
+            names = {name: name for name in judgement.classifier.classes}
+            automatic = "Automatic" if viewer.label else f"{judgement.label} (auto)"
             self.classes.offer({None: automatic} | names, viewer.label)
         self._offer_parts(scene, main)
         options: dict[object, str] = {
@@ -192,19 +192,19 @@ class ImageStage(Lazy):
         self.compare.setEnabled(viewer.can_compare)
         what = "Four detectors" if scene.mode is Mode.POINTS else "The GMD and the LLMM"
         self.compare.setToolTip(f"{what} side by side")
-        self.eraser.setVisible(scene.mode is Mode.EVIDENCE and reading is not None)
+        self.eraser.setVisible(scene.mode is Mode.EVIDENCE and judgement is not None)
         self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
-        self.restore.setVisible(bool(viewer.erased and reading))
+        self.restore.setVisible(bool(viewer.erased and judgement))
         self.restore.setText(f"Restore {len(viewer.erased):,}")
 
     def _offer_parts(self, scene: ImageScene, main: Panel) -> None:
-        reading, options = main.reading, dict[int | None, str]()
-        if reading and scene.mode is Mode.ALIGNMENT:
-            from llmm_core.classifier.legend import part_titles
+        judgement, options = main.judgement, dict[int | None, str]()
+        if judgement and scene.mode is Mode.ALIGNMENT:
+            from llmm_core.classifier.explaining.legend import part_titles
 
             # Side by side, only the parts that both models have.
-            first = scene.panels[0].reading or reading
-            titles = part_titles(reading.classifier)[: len(first.explanation.parts)]
+            first = scene.panels[0].judgement or judgement
+            titles = part_titles(judgement.classifier)[: len(first.explanation.parts)]
             options = {at: sentence_case(title) for at, title in enumerate(titles)}
             self.parts.offer({None: "Deciding part"} | options, self._viewer.part)
         self.parts.setVisible(len(options) > 1)
@@ -220,11 +220,11 @@ class ImageStage(Lazy):
         return f"{name}, {layer.size} px" if layer.size else f"{layer.feature + 1}: {name}"
 
     def _fill(self, pane: _Pane, scene: ImageScene, panel: Panel) -> None:
-        layers, reading = self._viewer.layers(panel), panel.reading
+        layers, judgement = self._viewer.layers(panel), panel.judgement
         rows = np.concatenate([np.zeros(0, np.intp), *(layer.rows for layer in layers)])
-        if reading:
-            rows = rows[~reading.erased[rows]]
-            rows = rows[np.argsort(-reading.evidence[rows], kind="stable")]
+        if judgement:
+            rows = rows[~judgement.erased[rows]]
+            rows = rows[np.argsort(-judgement.evidence[rows], kind="stable")]
         overlays = overlays_for(panel, scene.mode, layers, self.legend.pointed)
         pane.canvas.erasing = scene.mode is Mode.EVIDENCE and self.eraser.isChecked()
         pane.canvas.setCursor(
@@ -232,8 +232,8 @@ class ImageStage(Lazy):
         )
         pane.canvas.present(self._photo(scene), panel, overlays, rows)
         pane.head.setVisible(len(scene.panels) > 1)
-        pane.detector.setVisible(reading is None)
-        if reading:
+        pane.detector.setVisible(judgement is None)
+        if judgement:
             pane.caption.setText(f"{panel.title}:  {verdict_text(panel)}")
         elif len(scene.panels) > 1:
             kinds = sections(self._session.workspace.settings)[0].settings[0].choices
@@ -244,7 +244,7 @@ class ImageStage(Lazy):
         """Under a model's colours the image is grey."""
         if self._photos is None or self._photos[0] is not scene.photo:
             self._photos = scene.photo, as_image(scene.photo), as_grey_image(scene.photo)
-        return self._photos[1] if scene.panels[-1].reading is None else self._photos[2]
+        return self._photos[1] if scene.panels[-1].judgement is None else self._photos[2]
 
     def _mark_patch(self) -> None:
         found = self._viewer.selected()

@@ -15,7 +15,7 @@ from classifire.views.kit.legend import Key
 from classifire.views.kit.theme import colour
 from classifire.workspace.project.marks import is_right
 from classifire.workspace.session import Session
-from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.scene import Panel
 from llmm_core.task.prediction import Prediction
 from llmm_core.wording import chance, counted
@@ -34,29 +34,33 @@ _STATUSES = {
 
 
 def _verdict(panel: Panel) -> Prediction | None:
-    return panel.reading.explanation.verdict if panel.reading else panel.prediction
+    return panel.judgement.explanation.verdict if panel.judgement else panel.prediction
 
 
 def verdict_text(panel: Panel) -> str:
     verdict = _verdict(panel)
     assert verdict is not None
-    if not verdict.confidence or (panel.reading and panel.reading.classifier.labelling == "tags"):
+    if not verdict.confidence or (
+        panel.judgement and panel.judgement.classifier.labelling == "tags"
+    ):
         return ", ".join(verdict.labels) or "No tag"
     return f"{verdict.label}  {chance(verdict.confidence)}"
 
 
-def _ink(reading: Reading | None, verdict: Prediction, name: str) -> str:
+def _ink(judgement: Judgement | None, verdict: Prediction, name: str) -> str:
     """Beside evidence, a class has the colour of the patches that speak for it."""
     given = name in verdict.labels
-    if reading is None or reading.heat is None:
+    if judgement is None or judgement.heat is None:
         return "accent" if given else "faint"
-    return {reading.label: "for", reading.rival: "against"}.get(name, "muted" if given else "faint")
+    return {judgement.label: "for", judgement.rival: "against"}.get(
+        name, "muted" if given else "faint"
+    )
 
 
-def _help(reading: Reading) -> str:
-    from llmm_core.classifier.legend import fisher_note
+def _help(judgement: Judgement) -> str:
+    from llmm_core.classifier.explaining.legend import fisher_note
 
-    return f"{_ODDS}\n\n{fisher_note(reading.classifier)}".strip()
+    return f"{_ODDS}\n\n{fisher_note(judgement.classifier)}".strip()
 
 
 class VerdictStrip(QFrame):
@@ -68,7 +72,7 @@ class VerdictStrip(QFrame):
         self.bars, self._beside = Bars(full=1), False
         #: The sum as a sentence or, where there is room, as a ledger under its heading.
         self.reason, self.ledger = label(wrap=True), Ledger()
-        self._reading: Reading | None = None
+        self._judgement: Judgement | None = None
         for text in (self.title, self.detail, self.reason):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._badges = row(self.status, self.outdated, None, spacing=4)
@@ -95,10 +99,10 @@ class VerdictStrip(QFrame):
 
     def _show_sum(self) -> None:
         """In a low column the other classes give way first, and then the ledger."""
-        reading, shown = self._reading, _SHOWN_CLASSES * (1 + self._beside)
+        judgement, shown = self._judgement, _SHOWN_CLASSES * (1 + self._beside)
         listed = False
-        if reading:
-            account = reading.account
+        if judgement:
+            account = judgement.account
             spare = (
                 self.height() // self.fontMetrics().height() - len(account.entries) - _HEAD_LINES
             )
@@ -107,7 +111,7 @@ class VerdictStrip(QFrame):
                 shown = min(shown, spare) if spare >= 2 else 0
             lines = [
                 Key(
-                    QColor(*ink.rgb) if ink and reading.heat is None else None,
+                    QColor(*ink.rgb) if ink and judgement.heat is None else None,
                     name,
                     account.figure(share),
                 )
@@ -117,14 +121,14 @@ class VerdictStrip(QFrame):
             sentence = re.sub(r" (?=[+−]?\d)", "\u00a0", str(account))
             self.reason.setText(breakable(account.heading if listed else sentence))
             for part in (self.reason, self.ledger):
-                part.setToolTip(tip(_help(reading)))
-        self.reason.setVisible(reading is not None)
+                part.setToolTip(tip(_help(judgement)))
+        self.reason.setVisible(judgement is not None)
         self.ledger.setVisible(listed)
         self.bars.present(self._ranking[:shown])
 
     def present(self, panel: Panel) -> None:
-        reading, verdict = panel.reading, _verdict(panel)
-        self._reading = reading
+        judgement, verdict = panel.judgement, _verdict(panel)
+        self._judgement = judgement
         self.bars.setVisible(verdict is not None)
         status = verdict.status if verdict and not panel.excerpt else "ok"
         self.status.setVisible(status != "ok")
@@ -138,7 +142,7 @@ class VerdictStrip(QFrame):
             self._show_sum()
             return
         self._ranking = [
-            Bar(name, p, chance(p), colour(_ink(reading, verdict, name)))
+            Bar(name, p, chance(p), colour(_ink(judgement, verdict, name)))
             for name, p in nlargest(
                 2 * _SHOWN_CLASSES, verdict.probabilities.items(), itemgetter(1)
             )
@@ -148,7 +152,7 @@ class VerdictStrip(QFrame):
         if panel.excerpt:
             self.detail.setText(panel.excerpt.caption)
         else:
-            self.detail.setText(breakable(self._truth(reading, verdict)))
+            self.detail.setText(breakable(self._truth(judgement, verdict)))
 
     def _present_points(self, panel: Panel) -> None:
         self.title.setText(
@@ -163,10 +167,10 @@ class VerdictStrip(QFrame):
                 "They follow the settings as you drag. Press Train to learn from them."
             )
 
-    def _truth(self, reading: Reading | None, verdict: Prediction) -> str:
+    def _truth(self, judgement: Judgement | None, verdict: Prediction) -> str:
         catalogue, file = self._session.workspace.catalogue, self._session.viewer.file
         entry = catalogue.by_file.get(file) if catalogue and file else None
-        if reading and (erased := int(reading.erased.sum())):
+        if judgement and (erased := int(judgement.erased.sum())):
             return f"With {counted(erased, 'patch', 'patches')} erased"
         if entry is None:
             return file.name if file else ""

@@ -16,7 +16,7 @@ from llmm_core.task.settings import Settings
 from llmm_core.training.step import Step
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.observation import Observation
+    from llmm_core.classifier.explaining.observation import Observation
 
 #: A finished model, or a step that gives one when it is asked.
 Model: TypeAlias = Predictor | Step

@@ -54,8 +54,8 @@ class Inspector:
         training.changed.connect(lambda: setattr(self, "_banks", None))
 
     def examine(self, panel: Panel, row: int, done: Callable[[PatchReport], object]) -> None:
-        reading = panel.reading
-        pipeline = reading.classifier.pipeline if reading else None
+        judgement = panel.judgement
+        pipeline = judgement.classifier.pipeline if judgement else None
         if pipeline is None and self._workspace.settings.features == panel.features:
             pipeline = self._training.extracted
 
@@ -68,9 +68,9 @@ class Inspector:
                 panel.picture, panel.features[at], panel.described(at), within, projection
             )
             scores = None
-            if reading and anatomy.vector is not None:
-                part = reading.legend(at).part
-                scores = density_scores(reading.classifier, part, anatomy.vector, reading.label)
+            if judgement and anatomy.vector is not None:
+                part = judgement.legend(at).part
+                scores = density_scores(judgement.classifier, part, anatomy.vector, judgement.label)
             return PatchReport(panel, row, anatomy, scores, pipeline)
 
         self.near.submit("patch", compute, done)
@@ -83,7 +83,7 @@ class Inspector:
         failed: Callable[[str], object],
     ) -> None:
         pipeline, vector = report.pipeline, report.anatomy.vector
-        seen = self._seen_by_model() if report.panel.reading else self._extracted_images()
+        seen = self._seen_by_model() if report.panel.judgement else self._extracted_images()
         if pipeline is None or vector is None:
             failed("Press Extract to see it after the PCA, and patches like it.")
         elif seen is None:

@@ -12,7 +12,7 @@ import numpy as np
 from classifire.workspace.project.marks import FoldVerdict
 from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, predictor_of
 from classifire.workspace.tasks.support import TaskSupport
-from classifire.workspace.viewing.reading import Reading
+from classifire.workspace.viewing.judgement import Judgement
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.errors import InputError
@@ -27,7 +27,7 @@ from llmm_core.task.settings import Settings
 
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
-    from llmm_core.classifier.observation import Observation
+    from llmm_core.classifier.explaining.observation import Observation
 
 _PHOTO_SIDE, _WINDOW_SIDE = 1600, 480
 
@@ -40,10 +40,10 @@ class Panel:
     places: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), np.float32))
     #: The index of each patch's feature type.
     owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
-    reading: Reading | None = None
+    judgement: Judgement | None = None
     #: What the picture shows, if that is not the whole image.
     excerpt: Excerpt | None = None
-    #: In the place of a `reading`, from a model that has no patches to show.
+    #: In the place of a `judgement`, from a model that has no patches to show.
     prediction: Prediction | None = None
 
     @cached_property
@@ -120,7 +120,7 @@ class Studio:
         for title, model in reversed(models.items()):
             if classifier := task.patch_model(model):
                 panel = self._read(title, classifier, picture, replace(request, label=label))
-                panels, label = [panel, *panels], panel.reading.label if panel.reading else None
+                panels, label = [panel, *panels], panel.judgement.label if panel.judgement else None
         if panels:
             return ImageScene(file, mode, photo, tuple(panels))
         panels = [
@@ -142,7 +142,7 @@ class Studio:
     def _read(
         self, title: str, classifier: Classifier, picture: Picture, request: Request
     ) -> Panel:
-        from llmm_core.classifier.observation import Observation
+        from llmm_core.classifier.explaining.observation import Observation
 
         whole, pipeline = self._observation, classifier.pipeline
         if (
@@ -153,8 +153,8 @@ class Studio:
             whole = Observation.of(pipeline, picture)
         whole = self._observation = classifier.observe(whole)
         features = pipeline.features
-        reading = Reading.of(classifier, whole, request)
-        return Panel(title, picture, features, whole.places, whole.features, reading)
+        judgement = Judgement.of(classifier, whole, request)
+        return Panel(title, picture, features, whole.places, whole.features, judgement)
 
 
 def _close_up(
@@ -162,9 +162,9 @@ def _close_up(
 ) -> ImageScene:
     whole, label = excerpt.observation, request.label or excerpt.label
     mode = Mode.EVIDENCE if isinstance(request.mode, Tool) else request.mode
-    reading = Reading.of(patches, whole, replace(request, mode=mode, label=label))
+    judgement = Judgement.of(patches, whole, replace(request, mode=mode, label=label))
     features = patches.pipeline.features
-    panel = Panel("", whole.picture, features, whole.places, whole.features, reading, excerpt)
+    panel = Panel("", whole.picture, features, whole.places, whole.features, judgement, excerpt)
     cut = _cut(photo, np.multiply(excerpt.window, photo.shape[1] / picture.original_size[0]))
     return ImageScene(request.file, mode, cut, (panel,))
 

@@ -184,8 +184,8 @@ class Viewer(QObject):
         layers, mode = panel.layers, self.scene.mode if self.scene else self.mode
         if mode is Mode.EVIDENCE or not layers:
             return layers
-        if panel.reading:
-            return [layer for layer in layers if layer.feature == panel.reading.feature]
+        if panel.judgement:
+            return [layer for layer in layers if layer.feature == panel.judgement.feature]
         if chosen := [each for each in layers if each.key == self.layer]:
             return chosen
         if not any(layer.pitch for layer in layers):
@@ -208,17 +208,17 @@ class Viewer(QObject):
 
     def erase(self, rows: Iterable[int]) -> None:
         """The class stays, so that the colours keep their meaning when the verdict flips."""
-        reading = self.scene and self.scene.panels[-1].reading
-        if reading and (erased := self.erased.union(rows)) != self.erased:
-            self.erased, self.label = erased, reading.label
+        judgement = self.scene and self.scene.panels[-1].judgement
+        if judgement and (erased := self.erased.union(rows)) != self.erased:
+            self.erased, self.label = erased, judgement.label
             self.refresh()
 
     def erase_strongest(self) -> None:
-        if reading := self.scene and self.scene.panels[-1].reading:
+        if judgement := self.scene and self.scene.panels[-1].judgement:
             ranked = [
-                row for row in np.argsort(-reading.evidence).tolist() if row not in self.erased
+                row for row in np.argsort(-judgement.evidence).tolist() if row not in self.erased
             ]
-            self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(reading.evidence)))])
+            self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(judgement.evidence)))])
 
     def restore_patches(self) -> None:
         if self.erased:

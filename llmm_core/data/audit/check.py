@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.data.audit.duplicates import Copies, Mark, copies_in
+from llmm_core.data.audit.duplicates import Copies, Likeness, copies_in
 from llmm_core.data.audit.layouts import layout_notes
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.audit.shortcuts import shortcut_warnings
@@ -19,7 +19,11 @@ from llmm_core.wording import listed
 
 _FEW = 5
 _PICTURES = "Pictures with duplicates"
-_KINDS = {Mark.COPY: "copies", Mark.FRAME: "overlapping views", Mark.BURST: "shots of a burst"}
+_KINDS = {
+    Likeness.COPY: "copies",
+    Likeness.FRAME: "overlapping views",
+    Likeness.BURST: "shots of a burst",
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Duplicates:
     labels: tuple[str, ...]
     #: Whether all are the same byte for byte.
     exact: bool
-    marks: Mark = Mark.COPY
+    marks: Likeness = Likeness.COPY
 
     @property
     def kind(self) -> str:
@@ -131,7 +135,7 @@ def _duplicates(splits: Splits, copies: Copies) -> list[Duplicates]:
             tuple(roles[at] for at in group),
             tuple(samples[at].label for at in group),
             exact=len({samples[at].key for at in group}) == 1,
-            marks=Mark(int(np.bitwise_or.reduce(copies.marks[group]))),
+            marks=Likeness(int(np.bitwise_or.reduce(copies.marks[group]))),
         )
         for group in copies.groups
     ]
@@ -168,12 +172,12 @@ def _leak_warnings(
     groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
     if shared := sorted(group for group, count in groups.items() if count > 1):
         yield f"Groups in more than one split make the results optimistic: {listed(shared)}."
-    if look_alikes := copies.count(Mark.LOOK_ALIKE):
+    if look_alikes := copies.count(Likeness.LOOK_ALIKE):
         yield (
             f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
             "as duplicates. If several show the same object, put them in one group."
         )
-    if cut := copies.count(Mark.CUT):
+    if cut := copies.count(Likeness.CUT):
         yield (
             f"{cut} images overlap in one chain, as the frames of one video do. Only short "
             "stretches of it are kept together, so results will be too good. Test on another video."
@@ -181,6 +185,6 @@ def _leak_warnings(
 
 
 def _what(group: Duplicates) -> str:
-    if group.exact or not group.marks & (Mark.BURST | Mark.FRAME):
+    if group.exact or not group.marks & (Likeness.BURST | Likeness.FRAME):
         return _PICTURES
-    return "Bursts with shots" if Mark.BURST in group.marks else "Scenes with overlapping views"
+    return "Bursts with shots" if Likeness.BURST in group.marks else "Scenes with overlapping views"

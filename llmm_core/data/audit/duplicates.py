@@ -21,7 +21,7 @@ _VERSION = 1
 _LONG, _SWALLOWING, _STRETCH = 20, 2 / 3, 0.15
 
 
-class Mark(IntFlag):
+class Likeness(IntFlag):
     """What the search found out about an image."""
 
     #: It is another's picture, changed: resized, mirrored, turned, cropped and so on.
@@ -41,7 +41,7 @@ class Copies:
 
     #: For each image, the position of the first that shows the same picture or is of its burst.
     first: np.ndarray
-    #: For each image, its `Mark`s.
+    #: For each image, its `Likeness`s.
     marks: np.ndarray
 
     @property
@@ -51,7 +51,7 @@ class Copies:
             groups[self.first[position]].append(position)
         return list(groups.values())
 
-    def count(self, mark: Mark) -> int:
+    def count(self, mark: Likeness) -> int:
         return int(np.count_nonzero(self.marks & mark))
 
     def subset(self, rows: Iterable[int]) -> "Copies":
@@ -68,7 +68,7 @@ def find_copies(facts: Sequence[Facts]) -> Copies:
     _, distinct, picture = np.unique(digests, return_index=True, return_inverse=True)
     pairs, marks = _links([facts[at] for at in distinct])
     pairs, cut = _without_swallowing_chain(len(distinct), pairs)
-    marks[cut] |= Mark.CUT
+    marks[cut] |= Likeness.CUT
     return Copies(joined(distinct[picture], distinct[pairs]), marks[picture])
 
 
@@ -87,15 +87,15 @@ def _links(facts: Sequence[Facts]) -> tuple[np.ndarray, np.ndarray]:
     """(links, 2) positions of different files, the firmest link first, and each file's marks."""
     marks = np.zeros(len(facts), np.int64)
     bursts = burst_links([f.shot for f in facts])
-    marks[bursts] |= Mark.BURST
+    marks[bursts] |= Likeness.BURST
     # A project's missing images have no thumbnail.
     seen = np.flatnonzero([bool(f.thumbnail) for f in facts])
     if len(seen) < 2:
         return bursts, marks
     links = find_links(*unpack([facts[at].thumbnail for at in seen.tolist()]))
-    marks[seen[links.pairs[~links.frames]]] |= Mark.COPY
-    marks[seen[links.pairs[links.frames]]] |= Mark.FRAME
-    marks[seen[links.look_alike]] |= Mark.LOOK_ALIKE
+    marks[seen[links.pairs[~links.frames]]] |= Likeness.COPY
+    marks[seen[links.pairs[links.frames]]] |= Likeness.FRAME
+    marks[seen[links.look_alike]] |= Likeness.LOOK_ALIKE
     return np.vstack([bursts, seen[links.pairs]]), marks
 
 

@@ -16,7 +16,7 @@ from llmm_core.data.images import formats, profiles, wide_pixels
 from llmm_core.data.images.exif import Shot, shot_of
 from llmm_core.data.images.pillow_settings import our_pixel_limit, without_warnings
 from llmm_core.data.images.ranges import Range
-from llmm_core.data.images.reading import DEFAULT_READING, ReadingSettings
+from llmm_core.data.images.reading import DEFAULT_READING, DecodingSettings
 from llmm_core.data.images.rendering import rendered
 from llmm_core.data.images.source import (
     Contents,
@@ -60,7 +60,7 @@ class DecodedImage:
 
 def read_image(
     source: ImageLike,
-    reading: ReadingSettings = DEFAULT_READING,
+    reading: DecodingSettings = DEFAULT_READING,
     *,
     at_least: SizeRule | None = None,
 ) -> DecodedImage:
@@ -91,7 +91,7 @@ def read_image(
 
 
 def _read(
-    source: bytes | np.ndarray | Image.Image, reading: ReadingSettings, at_least: SizeRule | None
+    source: bytes | np.ndarray | Image.Image, reading: DecodingSettings, at_least: SizeRule | None
 ) -> DecodedImage:
     if isinstance(source, bytes):
         return _decode(source, reading, at_least)
@@ -134,7 +134,7 @@ def _orientation(image: Image.Image) -> int:
     return orientation if orientation in _TURNS else 1
 
 
-def _decode(contents: bytes, reading: ReadingSettings, at_least: SizeRule | None) -> DecodedImage:
+def _decode(contents: bytes, reading: DecodingSettings, at_least: SizeRule | None) -> DecodedImage:
     if not contents:
         raise UnreadableImageError("the file is empty")
     if raster := _scientific(contents, reading, at_least):
@@ -167,7 +167,7 @@ def _decode(contents: bytes, reading: ReadingSettings, at_least: SizeRule | None
 
 
 def _scientific(
-    contents: bytes, reading: ReadingSettings, at_least: SizeRule | None
+    contents: bytes, reading: DecodingSettings, at_least: SizeRule | None
 ) -> Raster | None:
     """What is not Pillow's to read. The libraries for it are loaded only now."""
     check = partial(_plan, at_least=at_least)
@@ -203,7 +203,7 @@ def _open_other(contents: bytes) -> ImageFile.ImageFile:
 
 
 def _from_array(
-    array: np.ndarray, reading: ReadingSettings, at_least: SizeRule | None
+    array: np.ndarray, reading: DecodingSettings, at_least: SizeRule | None
 ) -> DecodedImage:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or not 1 <= channels <= 4 or array.dtype.kind not in "buif":
@@ -220,13 +220,13 @@ def _from_array(
 
 
 def _from_raster(
-    raster: Raster, reading: ReadingSettings, at_least: SizeRule | None
+    raster: Raster, reading: DecodingSettings, at_least: SizeRule | None
 ) -> DecodedImage:
     rows, columns, _ = raster.values.shape
     return _finish(raster, _plan((columns, rows), raster.orientation, at_least), reading)
 
 
-def _finish(stored: Image.Image | Raster, plan: _Plan, reading: ReadingSettings) -> DecodedImage:
+def _finish(stored: Image.Image | Raster, plan: _Plan, reading: DecodingSettings) -> DecodedImage:
     if isinstance(stored, Image.Image) and stored.mode[0] in "IF":
         stored = Raster(np.atleast_3d(np.asarray(stored)), profile=stored.info.get("icc_profile"))
     if isinstance(stored, Image.Image):
@@ -238,7 +238,7 @@ def _finish(stored: Image.Image | Raster, plan: _Plan, reading: ReadingSettings)
 
 
 def _upright_pixels(
-    image: Image.Image, profile: object, plan: _Plan, reading: ReadingSettings
+    image: Image.Image, profile: object, plan: _Plan, reading: DecodingSettings
 ) -> np.ndarray:
     """Reduced, in sRGB and on white."""
     # Chosen channels are measurements, which a conversion would mix.
@@ -257,7 +257,7 @@ def _upright_pixels(
     return np.asarray(image)
 
 
-def _chosen(pixels: np.ndarray, reading: ReadingSettings) -> np.ndarray:
+def _chosen(pixels: np.ndarray, reading: DecodingSettings) -> np.ndarray:
     """The chosen channels of an ordinary picture. In a grey one, red, green and blue are alike."""
     if not reading.channels or (pixels.ndim == 2 and max(reading.channels) <= 3):
         return pixels

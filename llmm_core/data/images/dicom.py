@@ -11,14 +11,14 @@ from pydicom.pixels import apply_color_lut, apply_modality_lut, as_pixel_options
 from pydicom.pixels.decoders.base import Decoder
 
 from llmm_core.data.images import dicom_codecs
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.stacks import Raster, SizeCheck, projected, refuse_large_stack
 
 _PIXEL_ELEMENTS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 
 
-def read(contents: bytes, reading: ReadingSettings, check: SizeCheck) -> Raster:
+def read(contents: bytes, reading: DecodingSettings, check: SizeCheck) -> Raster:
     data = pydicom.dcmread(io.BytesIO(contents), force=True)
     if not any(name in data for name in _PIXEL_ELEMENTS):
         if "BitsAllocated" in data:

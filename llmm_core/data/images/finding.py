@@ -48,7 +48,7 @@ def batch_images(
         raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found")
 
 
-class Listing(NamedTuple):
+class FolderListing(NamedTuple):
     """The names of the files in one folder, in order."""
 
     folder: Path
@@ -65,7 +65,7 @@ def _below(root: Path) -> Iterator[Path]:
         yield from (listing.folder / name for name in listing.images)
 
 
-def walk(root: Path) -> Iterator[Listing]:
+def walk(root: Path) -> Iterator[FolderListing]:
     """`root` and each folder below it, by name, without hidden files and systems' clutter."""
     top = root.resolve()
     followed: set[Path] = set()
@@ -88,7 +88,7 @@ def walk(root: Path) -> Iterator[Listing]:
             waiting.append((subfolder, above | {place}))
 
 
-def list_folder(folder: Path) -> tuple[Listing, list[Path]]:
+def list_folder(folder: Path) -> tuple[FolderListing, list[Path]]:
     """The files of one folder, and its subfolders."""
     files: list[str] = []
     inner: list[str] = []
@@ -97,9 +97,9 @@ def list_folder(folder: Path) -> tuple[Listing, list[Path]]:
             for entry in entries:
                 (inner if _is_folder(entry) else files).append(entry.name)
     except (OSError, ValueError):
-        return Listing(folder, [], [], is_closed=True), []
+        return FolderListing(folder, [], [], is_closed=True), []
     subfolders = [folder / name for name in sorted(inner) if not _is_clutter(name)]
-    listing = Listing(folder, [], [], bool(subfolders))
+    listing = FolderListing(folder, [], [], bool(subfolders))
     for name in sorted(files):
         if name[0] != ".":
             # Most names settle it, and making a path of each takes longer than the listing.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Format(NamedTuple):
+class ImageFormat(NamedTuple):
     name: str
     suffixes: str
     signatures: tuple[bytes, ...] = ()
@@ -17,14 +17,14 @@ TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 #: How many bytes tell a format.
 START_BYTES = 132
 
-CAMERA_RAW = Format(
+CAMERA_RAW = ImageFormat(
     "camera raw",
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef "
     ".raf .raw .rw2 .rwl .sr2 .srf .srw .x3f",
     (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILMCCD-RAW", b"\0\0\0\x18ftypcrx ", b"FOVb"),
     "export it as JPEG or TIFF",
 )
-WHOLE_SLIDE = Format(
+WHOLE_SLIDE = ImageFormat(
     "whole-slide",
     ".svs .ndpi .scn .bif .mrxs .vms .vmu .svslide .isyntax",
     advice="export regions of it as TIFF",
@@ -32,19 +32,19 @@ WHOLE_SLIDE = Format(
 _UNSUPPORTED = (
     CAMERA_RAW,
     WHOLE_SLIDE,
-    Format("Zeiss microscope", ".czi .zvi", (b"ZISRAWFILE",)),
-    Format("Nikon ND2", ".nd2", (b"\xda\xce\xbe\x0a",)),
-    Format("Leica microscope", ".lif .lof .xlef"),
-    Format("Olympus microscope", ".oib .oif .oir .vsi .ets"),
-    Format("Imaris", ".ims"),
-    Format("DeltaVision", ".dv .r3d"),
-    Format("electron microscope", ".dm3 .dm4 .mrc .mrcs .emd .ser"),
-    Format("medical volume", ".nii .nrrd .mha .mhd .mgz", (b"NRRD000",)),
-    Format("FITS", ".fits .fit .fts", (b"SIMPLE  =",)),
-    Format("JPEG XL", ".jxl", (b"\xff\x0a", b"\0\0\0\x0cJXL "), "export it as JPEG or PNG"),
-    Format("JPEG XR", ".jxr .wdp", (b"II\xbc\x01",)),
-    Format("high dynamic range", ".exr .hdr", (b"v/1\x01", b"#?RADIANCE")),
-    Format("layered image", ".psd .psb .xcf", (b"8BPS", b"gimp xcf"), "export it as PNG"),
+    ImageFormat("Zeiss microscope", ".czi .zvi", (b"ZISRAWFILE",)),
+    ImageFormat("Nikon ND2", ".nd2", (b"\xda\xce\xbe\x0a",)),
+    ImageFormat("Leica microscope", ".lif .lof .xlef"),
+    ImageFormat("Olympus microscope", ".oib .oif .oir .vsi .ets"),
+    ImageFormat("Imaris", ".ims"),
+    ImageFormat("DeltaVision", ".dv .r3d"),
+    ImageFormat("electron microscope", ".dm3 .dm4 .mrc .mrcs .emd .ser"),
+    ImageFormat("medical volume", ".nii .nrrd .mha .mhd .mgz", (b"NRRD000",)),
+    ImageFormat("FITS", ".fits .fit .fts", (b"SIMPLE  =",)),
+    ImageFormat("JPEG XL", ".jxl", (b"\xff\x0a", b"\0\0\0\x0cJXL "), "export it as JPEG or PNG"),
+    ImageFormat("JPEG XR", ".jxr .wdp", (b"II\xbc\x01",)),
+    ImageFormat("high dynamic range", ".exr .hdr", (b"v/1\x01", b"#?RADIANCE")),
+    ImageFormat("layered image", ".psd .psb .xcf", (b"8BPS", b"gimp xcf"), "export it as PNG"),
 )
 _BY_SUFFIX = {suffix: each for each in _UNSUPPORTED for suffix in each.suffixes.split()}
 _SIGNATURES = (
@@ -53,19 +53,19 @@ _SIGNATURES = (
 )
 
 
-def unsupported(kind: Format) -> str:
+def unsupported(kind: ImageFormat) -> str:
     """The reason that users are given."""
     return f"{kind.name} files cannot be read: {kind.advice}"
 
 
-def unsupported_by_name(name: str) -> Format | None:
+def unsupported_by_name(name: str) -> ImageFormat | None:
     stem, _, suffix = name.lower().rpartition(".")
     if suffix == "gz" and stem.endswith(".nii"):
         suffix = "nii"
     return _BY_SUFFIX.get(f".{suffix}") if stem else None
 
 
-def unsupported_by_start(contents: bytes) -> Format | None:
+def unsupported_by_start(contents: bytes) -> ImageFormat | None:
     return next((each for each in _UNSUPPORTED if contents.startswith(each.signatures)), None)
 
 

@@ -9,11 +9,11 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from llmm_core.data.images.ranges import Range, row_bands, union
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.stacks import Layout, chosen_channels
 
-Reading = TypeVar("Reading", bound=ReadingSettings)
+Decoding = TypeVar("Decoding", bound=DecodingSettings)
 
 #: Values that fill less of their usual range are stretched: those of a data set would keep under
 #: 32 grey levels. One image alone may well be faint, and is stretched only if it would be blank.
@@ -74,7 +74,7 @@ def _usual_levels(values: Range, stack: bool) -> Range:
     return Range(zero, values.high if stack and values.high else full_scale(values.high))
 
 
-def with_shared_levels(reading: Reading, images: Sequence[Measured]) -> Reading:
+def with_shared_levels(reading: Decoding, images: Sequence[Measured]) -> Decoding:
     """Where no level is set, the one that `images` call for together."""
     black: dict[str, Any] = {}
     white: dict[str, Any] = {}
@@ -98,7 +98,7 @@ def with_shared_levels(reading: Reading, images: Sequence[Measured]) -> Reading:
     )
 
 
-def _chosen_ranges(image: Measured, reading: ReadingSettings) -> Sequence[Range]:
+def _chosen_ranges(image: Measured, reading: DecodingSettings) -> Sequence[Range]:
     count = len(image.ranges)
     if max(reading.channels, default=0) > count:
         return image.ranges
@@ -106,7 +106,7 @@ def _chosen_ranges(image: Measured, reading: ReadingSettings) -> Sequence[Range]
 
 
 def _channel_levels(
-    reading: ReadingSettings, stacks: list[tuple[Range, ...]]
+    reading: DecodingSettings, stacks: list[tuple[Range, ...]]
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Blacks and whites, for the commonest number of channels."""
     count = Counter(map(len, stacks)).most_common(1)[0][0]

@@ -32,7 +32,7 @@ class BlackLevels(Options):
     )
 
 
-class ReadingSettings(Options):
+class DecodingSettings(Options):
     """How a file's values become a grey or colour picture of 8 bits."""
 
     channels: tuple[Annotated[int, Field(ge=1, le=MAX_CHANNELS)], ...] = option(
@@ -61,7 +61,7 @@ class ReadingSettings(Options):
     def key(self, *, wide: bool) -> str:
         """All that an image's pixels depend on. Levels apply only to one of more than 8 bits."""
         levels = set() if wide or self.legacy else {"white", "black"}
-        return self.model_dump_json(include=set(ReadingSettings.model_fields) - levels)
+        return self.model_dump_json(include=set(DecodingSettings.model_fields) - levels)
 
     @field_validator("channels")
     @classmethod
@@ -81,4 +81,4 @@ class ReadingSettings(Options):
         return self
 
 
-DEFAULT_READING = ReadingSettings()
+DEFAULT_READING = DecodingSettings()

@@ -5,14 +5,14 @@ from PIL import Image
 
 from llmm_core.data.images.levels import full_scale, levels_for, to_8_bits
 from llmm_core.data.images.ranges import Range, content_range, union, whole_range
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.stacks import Layout, Raster, blended, chosen_channels
 
 _PREMULTIPLIED = {"L": "La", "RGB": "RGBa"}
 
 
-def rendered(raster: Raster, reading: ReadingSettings) -> tuple[Image.Image, tuple[Range, ...]]:
+def rendered(raster: Raster, reading: DecodingSettings) -> tuple[Image.Image, tuple[Range, ...]]:
     """The picture, and the range of each channel if the levels had to be found from those."""
     values = raster.values
     ranges: tuple[Range, ...] = ()
@@ -36,7 +36,7 @@ def rendered(raster: Raster, reading: ReadingSettings) -> tuple[Image.Image, tup
 
 
 def _levels(
-    raster: Raster, chosen: list[int], reading: ReadingSettings
+    raster: Raster, chosen: list[int], reading: DecodingSettings
 ) -> tuple[list[Range], tuple[Range, ...]]:
     """For each chosen channel those that are set, or else its own. Then what was measured."""
     kind = "real" if raster.values.dtype.kind == "f" else "integer"
@@ -51,7 +51,7 @@ def _levels(
     return [levels_for(spans[at], blacks[at], whites[at], stack=stack) for at in chosen], ranges
 
 
-def _ranges(raster: Raster, reading: ReadingSettings) -> tuple[Range, ...]:
+def _ranges(raster: Raster, reading: DecodingSettings) -> tuple[Range, ...]:
     """One for each channel. Red, green and blue share theirs, which keeps the hues."""
     values, measure = raster.values, _up_to_peak if reading.legacy else content_range
     count = values.shape[2]

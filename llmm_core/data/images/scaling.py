@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from llmm_core.cache import Cache, stage_key
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 
 #: The default preset scales images to the area of a square with this side.
 USUAL_SIDE = 240
@@ -40,7 +40,7 @@ def worth_keeping(original: tuple[int, int], scaled: tuple[int, int]) -> bool:
 def kept_pixels(
     cache: Cache,
     digest: str,
-    reading: ReadingSettings,
+    reading: DecodingSettings,
     size: tuple[int, int],
     scale: Callable[[], np.ndarray],
 ) -> np.ndarray:

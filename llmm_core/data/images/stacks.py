@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from llmm_core.data.images.ranges import row_bands
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.limits import MAX_CHANNELS, MAX_PLANE_VALUES, MAX_PLANES, MAX_STACK_VALUES
 
@@ -73,7 +73,7 @@ def refuse_large_stack(pixels: int, channels: int, planes: int) -> None:
 def projected(
     plane: Callable[[int], np.ndarray],
     count: int,
-    reading: ReadingSettings,
+    reading: DecodingSettings,
     *,
     colour: bool,
     inverted: bool,
@@ -101,7 +101,7 @@ def projected(
     return extreme, Layout.PROJECTED
 
 
-def chosen_channels(reading: ReadingSettings, count: int, layout: Layout) -> Sequence[int]:
+def chosen_channels(reading: DecodingSettings, count: int, layout: Layout) -> Sequence[int]:
     """Positions among an image's `count` channels."""
     if not reading.channels:
         return range(3 if Layout.EXTRA_BANDS in layout else count)

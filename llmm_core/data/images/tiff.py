@@ -16,7 +16,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 from llmm_core.data.images.formats import CAMERA_RAW, WHOLE_SLIDE, unsupported
 from llmm_core.data.images.levels import full_scale
 from llmm_core.data.images.ranges import whole_range
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.stacks import Layout, Raster, SizeCheck, projected, refuse_large_stack
 from llmm_core.data.limits import MAX_PLANES
@@ -37,7 +37,7 @@ _LOST_PAGES = re.compile(r"invalid (page )?offset|corrupted (file|tag list)|fail
 _FILTERS_LOCK = threading.Lock()
 
 
-def read(contents: bytes, reading: ReadingSettings, check: SizeCheck) -> Raster | None:
+def read(contents: bytes, reading: DecodingSettings, check: SizeCheck) -> Raster | None:
     """None for an ordinary picture, which Pillow reads in all of its colour models."""
     with _complaints() as complaints:
         series, alone = _first_series(contents)
@@ -115,7 +115,7 @@ def _is_ordinary(series: Any) -> bool:
     return page.bitspersample != 8 or (single and plain and page.compression in _USUAL_METHODS)
 
 
-def _raster(contents: bytes, series: Any, reading: ReadingSettings, check: SizeCheck) -> Raster:
+def _raster(contents: bytes, series: Any, reading: DecodingSettings, check: SizeCheck) -> Raster:
     page = series.keyframe
     colour = page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
     axes, layout = _axes(series, reading, colour)
@@ -142,7 +142,7 @@ def _raster(contents: bytes, series: Any, reading: ReadingSettings, check: SizeC
     return raster
 
 
-def _axes(series: Any, reading: ReadingSettings, colour: bool) -> tuple[str, Layout]:
+def _axes(series: Any, reading: DecodingSettings, colour: bool) -> tuple[str, Layout]:
     """For each axis Y, X, C for channels, or Z for all that is projected."""
     named, shape = series.axes, series.shape
     if named == "QYX" and 2 * shape[2] <= min(shape[:2]):

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.profiles import conversion
-from llmm_core.data.images.reading import DEFAULT_READING, ReadingSettings
+from llmm_core.data.images.reading import DEFAULT_READING, DecodingSettings
 from llmm_core.data.images.source import Contents, Rendered, Source, Unfiled
 
 
@@ -22,7 +22,7 @@ class InMemory(Unfiled):
     def contents(self) -> Contents:
         if isinstance(self.image, bytes | np.ndarray):
             return self.image
-        decoded = read_image(self.image, ReadingSettings(profiles=False))
+        decoded = read_image(self.image, DecodingSettings(profiles=False))
         # More than 8 bits and a profile stay, as the model's settings decide what becomes of them.
         if decoded.ranges:
             return np.asarray(self.image)
@@ -45,7 +45,7 @@ class Region(Unfiled):
     place: tuple[float, float, float, float]
     #: The width and the height that it is scaled to.
     size: tuple[int, int]
-    reading: ReadingSettings = DEFAULT_READING
+    reading: DecodingSettings = DEFAULT_READING
 
     def contents(self) -> Contents:
         import cv2

@@ -6,7 +6,7 @@ from collections import Counter
 from llmm_core.data.dataset import Sample
 from llmm_core.data.names import is_container, role_of, typed_name, words_of
 from llmm_core.data.readers.folder_layout import folder_layout
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.inventory import stem
 from llmm_core.wording import listed
 
@@ -32,7 +32,7 @@ def _may_be_class(label: str) -> bool:
     return not (_DEVICE.fullmatch(first) or is_container(first) or role_of(label) == "test")
 
 
-def read_file_names(request: Request) -> Gathering:
+def read_file_names(request: ReadRequest) -> Gathering:
     """Unless this format was asked for, names that do not look like labels give nothing."""
     gathering = Gathering(request)
     places = folder_layout(gathering)

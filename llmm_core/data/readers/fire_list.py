@@ -8,7 +8,7 @@ from llmm_core.data.dataset import Sample
 from llmm_core.data.images.finding import listed_file
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import class_name
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.text import read_bytes, read_text
 from llmm_core.errors import InputError
 
@@ -120,7 +120,7 @@ def write_fire_list(listing: FireList, path: Path) -> None:
         file.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
 
 
-def read_fire_data(request: Request) -> Gathering:
+def read_fire_data(request: ReadRequest) -> Gathering:
     """The images of a list. Classes are named by their numbers; without any, tags are used."""
     path = request.source
     listing = read_fire_list(path)

@@ -4,14 +4,14 @@ from llmm_core.data.dataset import Sample
 from llmm_core.data.names import class_name, is_container, says_unlabelled
 from llmm_core.data.readers.accounting import name_unread_files
 from llmm_core.data.readers.folder_layout import Place, folder_layout
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.errors import InputError
 
 #: More images than this, in one folder without a class, are told of as a whole.
 _LOOSE = 10
 
 
-def read_folders(request: Request) -> Gathering:
+def read_folders(request: ReadRequest) -> Gathering:
     """Class folders, with or without folders for the splits above or below them."""
     gathering = Gathering(request)
     places = folder_layout(gathering)

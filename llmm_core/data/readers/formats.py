@@ -7,18 +7,18 @@ from typing import NamedTuple
 from llmm_core.data.choices import AmbiguousDataError, Answer, ReadingOptions, flag
 from llmm_core.data.images.finding import IMAGE_SUFFIXES
 from llmm_core.data.names import class_name, is_container
-from llmm_core.data.readers.coco import COCO
+from llmm_core.data.readers.annotations.coco import COCO
+from llmm_core.data.readers.annotations.labelme import LABELME
+from llmm_core.data.readers.annotations.voc import VOC
+from llmm_core.data.readers.annotations.yolo import YOLO
 from llmm_core.data.readers.file_names import FILE_NAMES
 from llmm_core.data.readers.fire_list import FIRE
 from llmm_core.data.readers.folder_layout import folder_layout
 from llmm_core.data.readers.folders import FOLDERS
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.inventory import Inventory
-from llmm_core.data.readers.labelme import LABELME
 from llmm_core.data.readers.rivals import is_named
 from llmm_core.data.readers.tables.reader import TABLE
-from llmm_core.data.readers.voc import VOC
-from llmm_core.data.readers.yolo import YOLO
 from llmm_core.errors import InputError
 
 #: Of several that give the same labels, the first is read. A table may be any file, so it is last.
@@ -76,7 +76,7 @@ def format_of_file(file: Path, options: ReadingOptions) -> tuple[Format, Path]:
     raise InputError(f"{file}: cannot be opened by itself; give the folder that holds the data")
 
 
-def read_folder(request: Request) -> Read:
+def read_folder(request: ReadRequest) -> Read:
     """Try each format that has files in the folder, and weigh it against the folders' names."""
     allowed = allowed_formats(request.options)
     found, failed = _attempts(request, allowed)
@@ -110,7 +110,7 @@ def read_folder(request: Request) -> Read:
 Failure = tuple[Format, list[Path], InputError]
 
 
-def _attempts(request: Request, allowed: list[Format]) -> tuple[list[Read], list[Failure]]:
+def _attempts(request: ReadRequest, allowed: list[Format]) -> tuple[list[Read], list[Failure]]:
     found, failed, given = [], [], request.options.annotations
     for format in (each for each in ANNOTATED if each in allowed):
         files = list(format.find(request.inventory))
@@ -126,7 +126,7 @@ def _attempts(request: Request, allowed: list[Format]) -> tuple[list[Read], list
     return found, failed
 
 
-def _folder_classes(request: Request) -> dict[Path, str]:
+def _folder_classes(request: ReadRequest) -> dict[Path, str]:
     """The class of each image by its folder, if there are folders that look like classes."""
     inventory = request.inventory
     try:
@@ -144,7 +144,7 @@ def _folder_classes(request: Request) -> dict[Path, str]:
     return {file: names[folder.trail] for folder in folders for file in folder.images.values()}
 
 
-def _by_names(request: Request, allowed: list[Format], classes: dict[Path, str]) -> Read:
+def _by_names(request: ReadRequest, allowed: list[Format], classes: dict[Path, str]) -> Read:
     """By the names of the folders or, where these give no classes, of the files."""
     if not classes and FILE_NAMES in allowed:
         places = folder_layout(Gathering(request)).values()

@@ -19,7 +19,7 @@ from llmm_core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     #: What the user named: a folder, or one annotation file.
     source: Path
     inventory: Inventory
@@ -41,7 +41,7 @@ class Format:
     #: As `ReadingOptions.format` calls it, and as users do.
     name: str
     title: str
-    read: Callable[[Request], "Gathering"]
+    read: Callable[[ReadRequest], "Gathering"]
     #: Its annotation files in a folder.
     find: Callable[[Inventory], Sequence[Path]] = lambda _: ()
     #: For a file that it can open, the folder that holds the data.
@@ -53,7 +53,7 @@ class Format:
 class Gathering:
     """The samples that a reader has found, and its account of everything else."""
 
-    def __init__(self, request: Request, labelling: Labelling = "classes") -> None:
+    def __init__(self, request: ReadRequest, labelling: Labelling = "classes") -> None:
         self.source, self.options = request.source, request.options
         self.inventory = request.inventory
         self.labelling = labelling

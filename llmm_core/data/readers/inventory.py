@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from llmm_core.data.images.finding import Listing, is_file, walk
+from llmm_core.data.images.finding import FolderListing, is_file, walk
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role, role_in
-from llmm_core.data.readers.collector import without_collector
+from llmm_core.data.readers.annotations.collector import without_collector
 from llmm_core.data.readers.masks import find_masks
 
 #: The folders on the way from the top to a file.
@@ -43,7 +43,7 @@ class Inventory:
     @cached_property
     @without_collector
     def folders(self) -> dict[Path, Folder]:
-        listings: list[Listing] = []
+        listings: list[FolderListing] = []
         count = 0
         for listing in walk(self.root):
             listings.append(listing)
@@ -52,7 +52,7 @@ class Inventory:
         masks = find_masks(listings)
         return {each.folder: self._folder(each, masks.get(each.folder, [])) for each in listings}
 
-    def _folder(self, listing: Listing, mask_names: list[str]) -> Folder:
+    def _folder(self, listing: FolderListing, mask_names: list[str]) -> Folder:
         path = listing.folder
         images = paths_in(path, listing.images)
         masks = {name: images.pop(name) for name in mask_names}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.finding import Listing
+from llmm_core.data.images.finding import FolderListing
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.names import role_of, words_of
 
@@ -17,7 +17,7 @@ _ONLY_FOR_MASKS = ("masks", "ground_truth", "groundtruth", "segmentationclass")
 _LOOKED_AT = 3
 
 
-def find_masks(listings: Sequence[Listing]) -> dict[Path, list[str]]:
+def find_masks(listings: Sequence[FolderListing]) -> dict[Path, list[str]]:
     """The names of the masks in each folder. The first listing is that of the top folder."""
     masks, depth = {}, len(listings[0].folder.parts)
     stems: set[str] | None = None

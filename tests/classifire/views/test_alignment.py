@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 
 from classifire.workspace.documents.project_file import load_project
 from llmm_core import load
-from llmm_core.classifier.legend import legend_of
+from llmm_core.classifier.explaining.legend import legend_of
 
 
 def aligned(user, shapes, settings):
@@ -19,8 +19,8 @@ def aligned(user, shapes, settings):
 
 
 def test_a_name_shows_everywhere_is_kept_and_can_be_undone(user, shapes, baseline, tmp_path):
-    reading = aligned(user, shapes, baseline).panel.reading
-    spot = reading.regions.spots()[0]
+    judgement = aligned(user, shapes, baseline).panel.judgement
+    spot = judgement.regions.spots()[0]
     user.do("Densities")
     field = user.window.view("Densities").names[spot.density]
     QTest.keyClicks(field, "rim")
@@ -29,14 +29,14 @@ def test_a_name_shows_everywhere_is_kept_and_can_be_undone(user, shapes, baselin
     assert "rim" in [key.text for key in user.stage.legend.keys]
     assert "rim" in [line.text for line in user.stage.verdict.ledger.lines]
     QTest.mouseMove(
-        user.canvas, user.patch_point(np.argmax(reading.densities == spot.density)).toPoint()
+        user.canvas, user.patch_point(np.argmax(judgement.densities == spot.density)).toPoint()
     )
     assert user.canvas.pointed_name() == "rim"
     assert user.training.history and not user.workspace.outdated()
     user.do("Save model", model := tmp_path / "m.llmm")
     user.do("Save project", project := tmp_path / "p.classifire")
     for kept in (load(model), load_project(project).current.predictor):
-        assert legend_of(kept, 0, reading.label).name(spot.density) == "rim"
+        assert legend_of(kept, 0, judgement.label).name(spot.density) == "rim"
     user.do("Undo")
     assert "rim" not in [key.text for key in user.stage.legend.keys]
     user.do("Redo")
@@ -57,17 +57,19 @@ def test_a_held_key_shows_the_plain_photo(user, shapes, baseline):
 
 
 def test_any_part_can_be_drawn_and_the_card_names_them_all(user, shapes, quick):
-    reading = aligned(user, shapes, quick).panel.reading
+    judgement = aligned(user, shapes, quick).panel.judgement
     *shares, _bias, total = user.stage.verdict.ledger.lines
-    assert shares[0].text == reading.regions.legend.title and len(shares) == 4
-    assert float(total.detail) == pytest.approx(reading.evidence.sum() + reading.bias, abs=0.051)
+    assert shares[0].text == judgement.regions.legend.title and len(shares) == 4
+    assert float(total.detail) == pytest.approx(
+        judgement.evidence.sum() + judgement.bias, abs=0.051
+    )
     user.choose(user.stage.parts, 3)
-    reading = user.panel.reading
-    vectors = reading.explanation.observation.encoded.bags[1][0]
-    expected = reading.classifier.model.parts[3].codebook.align(vectors)[0]
-    assert np.array_equal(reading.densities[user.panel.owners == 1], expected)
+    judgement = user.panel.judgement
+    vectors = judgement.explanation.observation.encoded.bags[1][0]
+    expected = judgement.classifier.model.parts[3].codebook.align(vectors)[0]
+    assert np.array_equal(judgement.densities[user.panel.owners == 1], expected)
     user.do("Side by side")
-    assert [panel.reading.part for panel in user.viewer.scene.panels] == [1, 1]
+    assert [panel.judgement.part for panel in user.viewer.scene.panels] == [1, 1]
 
 
 def test_many_images_export_as_a_figure_and_lead_to_each(user, shapes, quick, tmp_path):
@@ -81,4 +83,4 @@ def test_many_images_export_as_a_figure_and_lead_to_each(user, shapes, quick, tm
     assert Image.open(figure).height > 2 * tab.sheet.boxes[-1].bottom()
     user.click(tab.sheet, tab.sheet.boxes[2].center() + QPointF(1, 1))
     assert (user.window.tab, user.viewer.file) == ("Image", samples[2].source)
-    assert (user.panel.reading.label, user.panel.reading.part) == ("stripes", tab.parts.value)
+    assert (user.panel.judgement.label, user.panel.judgement.part) == ("stripes", tab.parts.value)

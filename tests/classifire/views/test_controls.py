@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from classifire.views.export import rendered, save_svg
 from classifire.views.kit.bars import Bar, Bars
-from classifire.views.kit.confusion import Confusion
+from classifire.views.kit.confusion import ConfusionMatrix
 from classifire.views.kit.controls import column, holding
-from classifire.views.kit.legend import Key, Legend
+from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Page
 from classifire.views.kit.plot import Plot
 from classifire.views.shell.notice_bar import NoticeBar
@@ -33,7 +33,7 @@ def test_a_page_is_as_wide_whether_it_scrolls_or_not(qtbot, height):
 @pytest.mark.parametrize("title", ["", "Speaks", "Densities of " + "a long name " * 9])
 @pytest.mark.parametrize("name", ["cat", "a long name " * 9])
 def test_every_key_of_a_legend_is_in_view(qtbot, title, name):
-    qtbot.addWidget(legend := Legend())
+    qtbot.addWidget(legend := LegendBar())
     legend.resize(420, 24)
     legend.present(title, [Key(QColor(), text, "(9 %)") for text in (name, name, "1", "2")])
     boxes = [box for box, _ in legend.boxes()]
@@ -70,6 +70,6 @@ def test_names_that_differ_at_their_ends_are_told_apart(qtbot):
 
 
 def test_a_matrix_too_fine_for_names_keeps_no_room_for_them(qtbot):
-    qtbot.addWidget(matrix := Confusion(np.eye(90, dtype=int), ["a long name"] * 90))
+    qtbot.addWidget(matrix := ConfusionMatrix(np.eye(90, dtype=int), ["a long name"] * 90))
     matrix.resize(450, 450)
     assert matrix.cell(0, 0).getRect() == (0, 0, 5, 5)

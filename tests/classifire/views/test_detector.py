@@ -60,9 +60,9 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     assert finder.boxes == expected.above() and len(view.canvas.frames) == len(finder.boxes) >= 2
     second = finder.boxes[1]
     user.click(view.canvas, *on_screen(view, (second.x + second.width / 2, second.y + 9)))
-    reading = user.viewer.scene.close_up.panels[0].reading
+    judgement = user.viewer.scene.close_up.panels[0].judgement
     assert finder.why.detection == second
-    assert reading.evidence.sum() + reading.bias == pytest.approx(second.score, abs=0.01)
+    assert judgement.evidence.sum() + judgement.bias == pytest.approx(second.score, abs=0.01)
     user.click(view.findings.canvases["evidence"])
     assert (
         user.panel.excerpt.window == finder.why.window
@@ -110,7 +110,7 @@ def test_a_classifier_takes_the_detectors_place_and_back(user, scenes, quick_det
     user.wait()
     assert user.window.toolbar.offer.isVisible()
     user.do("Train")
-    assert user.panel.reading.classifier.labelling == "tags"
+    assert user.panel.judgement.classifier.labelling == "tags"
     user.do("Results")
     assert user.window.view("Results").tables[0].isVisible()
     user.workspace.restore(first)
@@ -239,14 +239,14 @@ def test_a_box_is_only_ever_explained_by_the_detector_that_found_it(
     user, scenes, quick_detector, monkeypatch
 ):
     """Another model would read its patches by the wrong length, past the ends of their arrays."""
-    reading, fitting = scene.Reading.of, []
+    judgement, fitting = scene.Judgement.of, []
 
     def checked(classifier, whole, request):
         fitting.append(classifier.pipeline is whole.pipeline)
         assert fitting[-1]
-        return reading(classifier, whole, request)
+        return judgement(classifier, whole, request)
 
-    monkeypatch.setattr(scene.Reading, "of", checked)
+    monkeypatch.setattr(scene.Judgement, "of", checked)
     user.drop(scenes / "train.csv")
     for settings in (quick_detector, changed(quick_detector, {"features.dimensions": 6})):
         user.workspace.update(settings=settings)

@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QLabel
 
 from classifire.views.kit import dialogs
-from classifire.views.kit.legend import Legend
+from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.theme import colour
 from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.overrides import changed
@@ -52,11 +52,11 @@ def test_a_mistake_shows_the_model_that_made_it(user, photos, quick, labelling):
     final = user.workspace.result.predictor.explain(stray).scores
     assert final != pytest.approx(measured, abs=0.05)
     click_mistake(user, stray)
-    assert user.panel.reading.explanation.scores == pytest.approx(measured, abs=0.01)
+    assert user.panel.judgement.explanation.scores == pytest.approx(measured, abs=0.01)
     assert note.isVisible() and re.match(r"Fold model \d of 5 is shown", note.text.text())
 
     user.click(note.final)
-    assert user.panel.reading.explanation.scores == pytest.approx(final)
+    assert user.panel.judgement.explanation.scores == pytest.approx(final)
     assert note.text.text().startswith("The final model is shown")
 
     # Whatever else was in view, the click leads back to the mistake.
@@ -65,7 +65,7 @@ def test_a_mistake_shows_the_model_that_made_it(user, photos, quick, labelling):
     user.wait()
     user.viewer.erase(range(50))
     click_mistake(user, stray)
-    assert user.panel.reading.explanation.scores == pytest.approx(measured, abs=0.01)
+    assert user.panel.judgement.explanation.scores == pytest.approx(measured, abs=0.01)
 
 
 def test_every_image_that_the_list_marks_shows_the_marked_verdict(user, photos, quick):
@@ -84,7 +84,7 @@ def test_classify_shows_the_final_model_also_for_a_training_image(user, photos, 
     click_mistake(user, stray)
     user.do("Classify images", [stray])
     assert user.viewer.file == stray
-    assert user.panel.reading.classifier.model is user.workspace.result.predictor.model
+    assert user.panel.judgement.classifier.model is user.workspace.result.predictor.model
 
 
 def test_a_reopened_project_says_whose_picture_it_shows(user, photos, quick, tmp_path):
@@ -94,7 +94,7 @@ def test_a_reopened_project_says_whose_picture_it_shows(user, photos, quick, tmp
     user.drop(tmp_path / "p.classifire")
     click_mistake(user, stray)
     note, final = user.stage.fold_note, user.workspace.result.predictor
-    assert user.panel.reading.classifier.model is final.model
+    assert user.panel.judgement.classifier.model is final.model
     assert note.isVisible() and not note.fold.isVisible()
     assert re.match(r"The final model is shown.* and said rings \(", note.text.text())
 
@@ -105,12 +105,12 @@ def test_the_card_gives_the_odds_of_the_class_that_it_names(user, shapes, baseli
     user.do("Train")
     user.do("Evidence")
     if how == "choose":
-        user.choose(user.stage.classes, user.panel.reading.rival)
+        user.choose(user.stage.classes, user.panel.judgement.rival)
     else:
-        user.viewer.erase(np.flatnonzero(user.panel.reading.evidence > 0).tolist())
+        user.viewer.erase(np.flatnonzero(user.panel.judgement.evidence > 0).tolist())
         user.wait()
-    card, verdict = user.stage.verdict, user.panel.reading.explanation.verdict
-    loser = user.panel.reading.label
+    card, verdict = user.stage.verdict, user.panel.judgement.explanation.verdict
+    loser = user.panel.judgement.label
     assert verdict.label != loser and card.title.text().startswith(verdict.label)
     assert card.reason.text().startswith(f"For {verdict.label} against {loser}")
     *shares, odds = (float(line.detail.replace("−", "-")) for line in card.ledger.lines)
@@ -139,7 +139,7 @@ def test_results_name_the_positive_class_and_show_one_error_in_3000(user, photos
     results = user.window.view("Results")
     texts = [each.text() for each in results.findChildren(QLabel)]
     assert {"0.03 %", "95 % interval 0.01 % to 0.2 %"} <= set(texts) and "0.0 %" not in texts
-    assert [key.text for each in results.findChildren(Legend) for key in each.keys] == ["bad"]
+    assert [key.text for each in results.findChildren(LegendBar) for key in each.keys] == ["bad"]
 
 
 def test_file_dialogs_list_either_case_and_offer_all_files(user, monkeypatch):

@@ -89,7 +89,7 @@ def test_a_mistake_leads_to_the_evidence_that_its_card_shows(trained, photos):
     cards = trained.window.view("Results").mistakes.cards
     next(card for card in cards if card.accessibleName() == file.name).click()
     trained.wait()
-    assert trained.viewer.label == trained.panel.reading.label == "rings"
+    assert trained.viewer.label == trained.panel.judgement.label == "rings"
 
 
 @pytest.mark.parametrize("command", ["Extract", "Train"])

@@ -14,8 +14,8 @@ from classifire.workspace.documents.recovery import unsaved_work
 
 
 def colours(user):
-    reading = user.panel.reading
-    return {reading.regions.legend.ink(density) for density in reading.densities.tolist()}
+    judgement = user.panel.judgement
+    return {judgement.regions.legend.ink(density) for density in judgement.densities.tolist()}
 
 
 @pytest.fixture
@@ -88,30 +88,30 @@ def test_cancelling_keeps_the_features_and_no_model(user):
 
 
 def test_dragging_along_the_curve_replays_the_alignment(trained):
-    plot, final = trained.window.image_tab.curves.plot, trained.panel.reading.densities
+    plot, final = trained.window.image_tab.curves.plot, trained.panel.judgement.densities
     trained.drag(plot.viewport(), QPointF(400, 40), QPointF(5, 40))
     assert trained.training.replayed.event == "one Gaussian"
-    assert not trained.panel.reading.densities.any()
+    assert not trained.panel.judgement.densities.any()
     QTest.keyClick(plot, Qt.Key.Key_Right)
     trained.wait()
     assert len(colours(trained)) == 2
     QTest.keyClick(plot, Qt.Key.Key_End)
     trained.wait()
-    assert np.array_equal(trained.panel.reading.densities, final)
+    assert np.array_equal(trained.panel.judgement.densities, final)
 
 
 def test_gmd_and_llmm_stand_side_by_side_for_any_class(trained):
     trained.do("Side by side")
     trained.choose(trained.stage.classes, "stripes")
     trained.wait()
-    gmd, llmm = (panel.reading for panel in trained.viewer.scene.panels)
+    gmd, llmm = (panel.judgement for panel in trained.viewer.scene.panels)
     assert gmd.label == llmm.label == "stripes" != llmm.explanation.verdict.label
     assert not np.allclose(gmd.evidence, llmm.evidence)
 
 
 def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
     legend = trained.stage.legend
-    at = trained.panel.reading.regions.spots()[0].density
+    at = trained.panel.judgement.regions.spots()[0].density
     density, point = legend.keys[at].density, legend.boxes()[at][0].center()
     plain = trained.canvas.grab().toImage()
     QTest.mouseMove(legend, point.toPoint())
@@ -123,24 +123,24 @@ def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
     trained.click(gallery, gallery.box(1).center())
     panel, row = trained.viewer.selected()
     assert (trained.window.tab, trained.viewer.file) == ("Image", exhibit.sample.source)
-    assert panel.reading.densities[row] == density
+    assert panel.judgement.densities[row] == density
 
 
 def test_erasing_the_decisive_patches_flips_the_verdict(trained):
     trained.click(trained.stage.modes.buttons["evidence"])
     trained.click(trained.stage.eraser)
-    first = trained.panel.reading
+    first = trained.panel.judgement
     for _ in range(60):
-        reading = trained.panel.reading
-        scores = reading.explanation.verdict.scores
-        odds = scores[reading.label] - scores[reading.rival]
-        assert reading.evidence.sum() + reading.bias == pytest.approx(odds, abs=1e-3)
+        judgement = trained.panel.judgement
+        scores = judgement.explanation.verdict.scores
+        odds = scores[judgement.label] - scores[judgement.rival]
+        assert judgement.evidence.sum() + judgement.bias == pytest.approx(odds, abs=1e-3)
         if odds < 0:
             break
-        trained.drag(trained.canvas, trained.patch_point(reading.evidence.argmax()))
-    assert reading.explanation.verdict.label != first.label == reading.label
+        trained.drag(trained.canvas, trained.patch_point(judgement.evidence.argmax()))
+    assert judgement.explanation.verdict.label != first.label == judgement.label
     trained.click(trained.stage.restore)
-    assert trained.panel.reading.explanation.verdict == first.explanation.verdict
+    assert trained.panel.judgement.explanation.verdict == first.explanation.verdict
 
 
 def test_slides_and_the_replay_are_exported(trained, tmp_path):
@@ -203,12 +203,12 @@ def test_a_presentation_enlarges_the_picture_on_the_same_screen(trained, monkeyp
 
 
 def test_erased_patches_count_nowhere_and_are_said_to_be_erased(trained):
-    trained.viewer.select(0, int(trained.panel.reading.evidence.argmax()))
+    trained.viewer.select(0, int(trained.panel.judgement.evidence.argmax()))
     for _ in range(4):
         trained.viewer.erase_strongest()
         trained.wait()
     assert trained.stage.verdict.detail.text() == "With 12 patches erased"
-    assert not trained.panel.reading.evidence[list(trained.viewer.erased)].any()
+    assert not trained.panel.judgement.evidence[list(trained.viewer.erased)].any()
     assert not trained.window.patch.classes.bars
 
 

@@ -81,7 +81,7 @@ def test_a_patch_shows_its_pixels_its_reconstruction_and_its_like(student):
     student.do("Train")
     QTest.keyClick(student.canvas, Qt.Key.Key_Right)
     student.wait()
-    aligned = student.panel.reading.densities[patch.report.row]
+    aligned = student.panel.judgement.densities[patch.report.row]
     assert patch.densities.bars[0].name == f"Density {aligned + 1}"
 
 
@@ -90,7 +90,7 @@ def test_only_what_changed_is_computed_again(student, monkeypatch):
     first, prepared = student.workspace.result, student.training.extracted
     student.type("model.densities", "2")
     assert student.stage.verdict.outdated.isVisible()
-    assert student.panel.reading.classifier.model is first.predictor.model
+    assert student.panel.judgement.classifier.model is first.predictor.model
     student.do("Train")
     assert student.training.extracted is prepared and not student.stage.verdict.outdated.isVisible()
     student.pick(student.window.form.new_feature, "SIFT at SIFT points")

@@ -99,7 +99,7 @@ def test_a_pasted_image_gets_a_reason_and_a_label_only_when_accepted(trained, sh
     trained.do("Paste image")
     expected = trained.workspace.result.predictor.predict(file)
     assert trained.window.tab == "Classify" and trained.viewer.scene.mode == "evidence"
-    assert trained.panel.reading.explanation.verdict.scores == expected.scores
+    assert trained.panel.judgement.explanation.verdict.scores == expected.scores
     assert len(trained.workspace.catalogue.entries) == images
     trained.click(trained.window.view("Classify").accept)
     assert trained.workspace.catalogue.by_file[trained.viewer.file].sample.label == expected.label
@@ -144,7 +144,7 @@ def test_a_saved_model_opens_on_its_own(trained, photos, shapes, tmp_path):
     assert trained.window.tab == "Classify" and trained.workspace.catalogue is None
     assert trained.viewer.scene is None and not trained.listed
     trained.drop(file)
-    assert trained.panel.reading.explanation.verdict.scores == expected
+    assert trained.panel.judgement.explanation.verdict.scores == expected
     assert load(tmp_path / "shapes.llmm").predict(file).scores == expected
     trained.viewer.select(0, 0)
     for tab in trained.window.TABS:
@@ -189,9 +189,9 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
     }
     user.do("Train")
     user.do("Evidence")
-    reading = user.panel.reading
-    odds = reading.explanation.verdict.scores[reading.label]
-    assert reading.evidence.sum() + reading.bias == pytest.approx(odds, abs=1e-3)
+    judgement = user.panel.judgement
+    odds = judgement.explanation.verdict.scores[judgement.label]
+    assert judgement.evidence.sum() + judgement.bias == pytest.approx(odds, abs=1e-3)
     user.do("Densities")
     assert user.window.view("Densities").atlas.profiles
     user.do("Results")
@@ -215,7 +215,7 @@ def test_a_project_moves_with_its_images_and_finds_them_when_they_move_alone(tra
     assert not trained.window.isWindowModified() and not unsaved_work()
     moved = (tmp_path / "work").rename(tmp_path / "moved")
     trained.drop(moved / "shapes.classifire")
-    assert trained.viewer.file.is_relative_to(moved) and trained.panel.reading
+    assert trained.viewer.file.is_relative_to(moved) and trained.panel.judgement
     assert np.array_equal(trained.workspace.result.evaluations["validation"].scores, scores)
     assert not trained.workspace.outdated() and not trained.window.isWindowModified()
     (tmp_path / "heap").mkdir()
@@ -237,7 +237,7 @@ def test_opening_another_project_leaves_nothing_but_loses_nothing(trained, shape
         trained.workspace.project.results or session.predictions.rows or trained.training.history
     )
     assert trained.training.extracted is None and not trained.workspace.undo.canUndo()
-    assert not trained.window.image_tab.curves.isVisible() and trained.panel.reading is None
+    assert not trained.window.image_tab.curves.isVisible() and trained.panel.judgement is None
     trained.window.advice.offer_recovery()
     dict(trained.window.notices.notice.actions)["Restore"]()
     trained.wait()

@@ -93,10 +93,7 @@ def test_there_is_a_fixture_of_this_format():
 
 names = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=6)
 boxes = st.builds(Box, names, *[st.floats(0, 99)] * 4, st.booleans())
-facts = st.builds(
-    Facts, names, st.integers(8, 99), st.integers(8, 99), st.booleans(),
-    st.none() | st.integers(0, 9) | st.floats(0, 1),
-)  # fmt: skip
+facts = st.builds(Facts, names, st.integers(8, 99), st.integers(8, 99), st.booleans())
 labels = st.lists(names, max_size=2).map(tuple)
 files = st.lists(st.text("aä 犬&", min_size=1, max_size=3), min_size=1, max_size=3)
 

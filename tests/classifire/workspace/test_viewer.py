@@ -70,12 +70,12 @@ def test_comparing_shows_detectors_or_models_by_mode(trained):
 
 def test_choices_belong_to_one_image(trained, settle_session):
     viewer = trained.viewer
-    winner = viewer.scene.panels[0].reading.label
+    winner = viewer.scene.panels[0].judgement.label
     viewer.select(0, 3)
     viewer.erase([1, 2])
     settle_session(trained)
     assert (viewer.label, viewer.patch) == (winner, PatchAddress(0, 0, 3))
-    assert viewer.scene.panels[0].reading.erased.nonzero()[0].tolist() == [1, 2]
+    assert viewer.scene.panels[0].judgement.erased.nonzero()[0].tolist() == [1, 2]
     viewer.show(trained.workspace.catalogue.splits.train.files[-1])
     assert (viewer.label, viewer.patch, viewer.erased) == (None, None, frozenset())
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from llmm_core import InputError, open_data, train
 from llmm_core.classifier.calibration import Calibration
-from llmm_core.classifier.explanation import evidence_map
+from llmm_core.classifier.explaining.explanation import evidence_map
 from llmm_core.classifier.overlay import overlay
 from llmm_core.classifier.verdict import confidence
 from llmm_core.measures.calibration import expected_calibration_error

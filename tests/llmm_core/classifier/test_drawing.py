@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from llmm_core import load, train
-from llmm_core.classifier.account import BIAS, account_of, density_account
-from llmm_core.classifier.legend import PALETTE, Legend, legend_of, part_titles
-from llmm_core.classifier.regions import OPACITY, Regions
+from llmm_core.classifier.explaining.account import BIAS, account_of, density_account
+from llmm_core.classifier.explaining.legend import PALETTE, Legend, legend_of, part_titles
+from llmm_core.classifier.explaining.regions import OPACITY, Regions
 from llmm_core.errors import InputError
 from llmm_core.task.names import DensityKey, renamed
 

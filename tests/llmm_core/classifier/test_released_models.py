@@ -10,7 +10,7 @@ from llmm_core.task.storage import FORMAT
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
-@pytest.fixture(params=range(1, FORMAT))
+@pytest.fixture(params=range(1, FORMAT + 1))
 def folder(request):
     return FIXTURES / f"model-{request.param}"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from llmm_core import load, open_data, train
-from llmm_core.classifier.explanation import Origin
+from llmm_core.classifier.explaining.explanation import Origin
 from llmm_core.classifier.optimising import Optimisation
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.preparation import prepare

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from llmm_core import InputError, detect, find, load, train
-from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.classifier.overrides import changed
 from llmm_core.detection.boxes import as_array, overlaps
-from llmm_core.detection.kernels import add_window_scores, suppress
-from llmm_core.detection.lattice import Lattice, Windows
 from llmm_core.detection.planning import with_sizes
-from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.search import Search
+from llmm_core.detection.sliding.kernels import add_window_scores, suppress
+from llmm_core.detection.sliding.lattice import Lattice, Windows
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.search import Search
 from llmm_core.features.picture import Picture
 
 
@@ -174,6 +174,6 @@ def test_no_threshold_lets_the_weak_boxes_swamp_suppression(detector, monkeypatc
         sizes.append(len(boxes))
         return suppress(boxes, *rest)
 
-    monkeypatch.setattr("llmm_core.detection.search.suppress", counting)
+    monkeypatch.setattr("llmm_core.detection.sliding.search.suppress", counting)
     detect(detector, np.random.default_rng(0).integers(256, size=(400, 400), dtype="u1"), -1000)
     assert sizes == [1500]

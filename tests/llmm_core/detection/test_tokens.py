@@ -15,12 +15,12 @@ from llmm_core import (
     preset,
     train,
 )
-from llmm_core.classifier.observation import Observation
+from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.detection.crops import window_crops
-from llmm_core.detection.lattice import Lattice, Windows
-from llmm_core.detection.pyramid import Pyramid
-from llmm_core.detection.search import Search
-from llmm_core.detection.tokens import sample_tokens
+from llmm_core.detection.sliding.lattice import Lattice, Windows
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.search import Search
+from llmm_core.detection.sliding.tokens import sample_tokens
 from llmm_core.features.backbones import DINOV2_SMALL, Backbone
 from llmm_core.features.backbones.backbone import Tokens
 from llmm_core.features.descriptors import Dinov2

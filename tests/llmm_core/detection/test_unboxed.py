@@ -10,7 +10,7 @@ from llmm_core.data.audit.scan import scan
 from llmm_core.data.writers.table import write_table
 from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.examples import first_windows, tiles_to_search
-from llmm_core.detection.lattice import Lattice
+from llmm_core.detection.sliding.lattice import Lattice
 from llmm_core.progress import finish
 
 FAULTS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 from llmm_core.data.choices import AmbiguousDataError, Answer
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role, role_in
-from llmm_core.data.readers.gathering import Gathering, Request
+from llmm_core.data.readers.gathering import Gathering, ReadRequest
 from llmm_core.data.readers.inventory import Inventory
 from llmm_core.data.readers.locating import Locator
 from llmm_core.data.readers.rivals import chosen_files, without_rivals
@@ -31,7 +31,7 @@ _MOST_TABLES = 20
 
 
 @dataclass(frozen=True)
-class Table:
+class LabelTable:
     sheet: Sheet
     spots: list[Spot]
     #: That of a workbook's sheet.
@@ -66,8 +66,8 @@ def _is_telling(path: Path) -> bool:
     return bool(role_in(path.stem) or _TELLING.search(path.stem))
 
 
-def tables_of_folder(request: Request, gathering: Gathering) -> list[Table]:
-    found: dict[Path, list[Table]] = {}
+def tables_of_folder(request: ReadRequest, gathering: Gathering) -> list[LabelTable]:
+    found: dict[Path, list[LabelTable]] = {}
     assumed: dict[Path, list[str]] = {}
     for path in chosen_files(gathering, list(request.files)):
         meant = gathering.options.annotations or (_is_telling(path) and path.suffix != ".txt")
@@ -106,7 +106,7 @@ def _is_broken(error: InputError, path: Path) -> bool:
     return isinstance(error, AmbiguousDataError) or str(error).startswith(f"{path}, line")
 
 
-def _images(tables: list[Table]) -> set[Path]:
+def _images(tables: list[LabelTable]) -> set[Path]:
     return set().union(*(table.images for table in tables))
 
 
@@ -115,7 +115,7 @@ def _holds_results(sheet: Sheet) -> bool:
     return bool(_OF_RESULTS.search(sheet.path.stem)) or any(own <= {*sheet.plain} for own in ours)
 
 
-def _folder_roles(table: Table, gathering: Gathering) -> list[Role | None]:
+def _folder_roles(table: LabelTable, gathering: Gathering) -> list[Role | None]:
     """For each row, the split of its image's folder, if the images lie in several splits."""
     role = cache(lambda folder: gathering.inventory.role(folder / "_"))
     roles = [role(spot.file.parent) if spot.file else None for spot in table.spots]
@@ -128,14 +128,14 @@ def _folder_roles(table: Table, gathering: Gathering) -> list[Role | None]:
     return roles if divided and "split" not in table.sheet.columns and "train" not in labels else []
 
 
-def _split_by_folders(table: Table, gathering: Gathering) -> Table:
+def _split_by_folders(table: LabelTable, gathering: Gathering) -> LabelTable:
     if not (roles := _folder_roles(table, gathering)):
         return table
     spots = [s._replace(role=role or "train") for s, role in zip(table.spots, roles, strict=True)]
     return replace(table, spots=spots)
 
 
-def warn_of_test_folder(tables: list[Table], gathering: Gathering) -> None:
+def warn_of_test_folder(tables: list[LabelTable], gathering: Gathering) -> None:
     if (
         len(tables) == 1
         and not role_in(gathering.source.stem)
@@ -147,7 +147,7 @@ def warn_of_test_folder(tables: list[Table], gathering: Gathering) -> None:
         )
 
 
-def tables_of_file(path: Path, gathering: Gathering) -> Iterator[Table]:
+def tables_of_file(path: Path, gathering: Gathering) -> Iterator[LabelTable]:
     """A CSV's one table, or a workbook's sheet of labels, or its sheet for each split."""
     sheets, name = cuts_by_sheet(path, gathering), gathering.inventory.name(path)
     if (given := gathering.options.sheet) and "" not in sheets and given not in sheets:
@@ -174,7 +174,7 @@ def tables_of_file(path: Path, gathering: Gathering) -> Iterator[Table]:
             gathering.pass_over(f"the sheet {title!r} of {name}", "not part of this reading")
 
 
-def _located(sheet: Sheet, title: str, gathering: Gathering) -> Table:
+def _located(sheet: Sheet, title: str, gathering: Gathering) -> LabelTable:
     own = sheet.path.parent
     # The same place as the inventory's, if it is among its folders.
     above = own.parent if gathering.inventory.root in own.parents else own.resolve().parent
@@ -183,4 +183,4 @@ def _located(sheet: Sheet, title: str, gathering: Gathering) -> Table:
     locator = Locator(gathering, sheet.path, folders)
     sheet = with_groups_and_splits(with_file_column(sheet, gathering, locator), gathering)
     refuse_too_many(sheet.path, images=len(set(sheet.column("file"))))
-    return Table(sheet, spots_of(sheet, locator))
+    return LabelTable(sheet, spots_of(sheet, locator))

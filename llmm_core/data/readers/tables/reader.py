@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from llmm_core.data.choices import NO_COLUMN, Answer
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.locating import data_root
 from llmm_core.data.readers.tables.boxes import box_columns, read_boxes
 from llmm_core.data.readers.tables.cells import answer
 from llmm_core.data.readers.tables.choosing import (
-    Table,
+    LabelTable,
     find_tables,
     tables_of_file,
     tables_of_folder,
@@ -24,7 +24,7 @@ from llmm_core.data.readers.tables.sheet import Sheet
 from llmm_core.wording import listed
 
 
-def read_tables(request: Request) -> Gathering:
+def read_tables(request: ReadRequest) -> Gathering:
     gathering = Gathering(request)
     if request.is_folder:
         tables = tables_of_folder(request, gathering)
@@ -36,7 +36,7 @@ def read_tables(request: Request) -> Gathering:
     return gathering
 
 
-def _merged(tables: list[Table], gathering: Gathering) -> tuple[Sheet, list[Spot]]:
+def _merged(tables: list[LabelTable], gathering: Gathering) -> tuple[Sheet, list[Spot]]:
     """One sheet with the columns of all, so that every split is understood in the same way."""
     first = tables[0].sheet
     if len(tables) == 1:

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from llmm_core.cache import Cache
 from llmm_core.data.audit.copies import links
 from llmm_core.data.audit.copies.components import joined
-from llmm_core.data.audit.duplicates import Copies, Mark, copies_in, find_copies
+from llmm_core.data.audit.duplicates import Copies, Likeness, copies_in, find_copies
 from llmm_core.data.audit.fingerprint import take_thumbnail
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Facts, Sample
@@ -137,7 +137,7 @@ def test_the_frames_of_each_pan_are_one_group(picture, frames, step):
 
 def test_one_long_pan_is_cut_into_stretches(picture):
     copies = find_copies(facts(panned(picture(0, (1328, 96)), 150, 8)))
-    assert copies.count(Mark.CUT) == 150
+    assert copies.count(Likeness.CUT) == 150
     assert 7 <= len(set(copies.first)) <= 20 and max(map(len, copies.groups)) <= 30
 
 
@@ -153,7 +153,7 @@ def test_a_background_joins_a_few_pictures_but_not_all_of_a_fixed_camera(picture
     found, expected = groups_and_families(sites)
     assert found == expected
     copies = find_copies(facts(visited(picture(0), picture(n), random) for n in range(1, 41)))
-    assert not copies.groups and copies.count(Mark.LOOK_ALIKE) == 40
+    assert not copies.groups and copies.count(Likeness.LOOK_ALIKE) == 40
 
 
 def test_the_video_of_a_standing_camera_stays_together_where_something_moves(picture):
@@ -218,7 +218,7 @@ def test_parts_under_a_fixed_camera_are_not_one_picture(photo):
     random = np.random.default_rng(0)
     images = [noisy(photo(), 6, random) for _ in range(30)]
     copies = find_copies(facts([*images, images[-1]]))
-    assert (copies.groups, copies.count(Mark.LOOK_ALIKE)) == ([[29, 30]], 31)
+    assert (copies.groups, copies.count(Likeness.LOOK_ALIKE)) == ([[29, 30]], 31)
 
 
 def test_large_sets_are_searched_with_a_few_comparisons_an_image(picture, monkeypatch):

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.levels import full_scale
-from llmm_core.data.images.reading import ReadingSettings, WhiteLevels
+from llmm_core.data.images.reading import DecodingSettings, WhiteLevels
 from llmm_core.data.images.source import UnreadableImageError
 
 UNDO = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
@@ -119,7 +119,7 @@ def test_one_picture_at_any_depth(photo, mode, suffix, top, dtype):
 
 
 def test_a_shared_white_keeps_a_dark_image_dark():
-    white = ReadingSettings(white=WhiteLevels(integer=65535, real=10.0))
+    white = DecodingSettings(white=WhiteLevels(integer=65535, real=10.0))
     assert read_image(np.full((8, 8), 2570, np.uint16), white).pixels.max() == 10
     assert read_image(np.full((8, 8), 2.0), white).pixels.max() == 51
     assert read_image(np.full((8, 8), 99.0), white).pixels.max() == 255
@@ -242,7 +242,7 @@ def test_every_kind_of_png_agrees_with_opencv(public_data):
 @pytest.mark.parametrize("dtype", ["i2", "i4", "f4"])
 def test_a_wholly_negative_image_is_refused_where_black_is_0(dtype):
     values = np.arange(100, dtype=dtype).reshape(10, 10)
-    from_0 = ReadingSettings(black={"integer": 0, "real": 0})
+    from_0 = DecodingSettings(black={"integer": 0, "real": 0})
     with pytest.raises(UnreadableImageError, match=r"no value above|must be above"):
         read_image(values - 99, from_0)
     assert read_image(values - 50, from_0).pixels.any()

@@ -8,7 +8,7 @@ from pydicom.encaps import encapsulate
 
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.finding import find_images
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -36,7 +36,7 @@ def compressed(data, syntax, frame):
 
 def read(data, **settings):
     contents = data if isinstance(data, bytes) else encoded(data)
-    return read_image(contents, ReadingSettings(**settings)).pixels
+    return read_image(contents, DecodingSettings(**settings)).pixels
 
 
 @pytest.mark.parametrize("bits", [8, 12, 16])

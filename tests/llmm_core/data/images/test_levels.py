@@ -5,11 +5,11 @@ from pydantic import ValidationError
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.levels import to_8_bits, with_shared_levels
 from llmm_core.data.images.ranges import Range, content_range
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 
 
 def shared(sources, **settings):
-    return with_shared_levels(ReadingSettings(**settings), [read_image(s) for s in sources])
+    return with_shared_levels(DecodingSettings(**settings), [read_image(s) for s in sources])
 
 
 def likeness(source, reading, expected):
@@ -58,7 +58,7 @@ def test_stuck_pixels_and_fill_values_set_no_level(planes, dtype, fault, place):
 
 def test_one_image_is_stretched_only_if_it_would_be_blank(planes):
     grey = planes(1)[0].astype("u2")
-    assert likeness(30_000 + grey, ReadingSettings(), grey)[0] > 0.999
+    assert likeness(30_000 + grey, DecodingSettings(), grey)[0] > 0.999
     assert np.array_equal(read_image((100 + grey // 16) * 257).pixels, 100 + grey // 16)
 
 
@@ -95,4 +95,4 @@ def test_levels_that_were_set_stay(planes):
     assert (reading.black.integer, reading.white.integer) == (-100, 0)
     assert with_shared_levels(reading, [read_image(values[0] * 9)]) == reading
     with pytest.raises(ValidationError, match="must be above"):
-        ReadingSettings(black={"real": 2}, white={"real": 1})
+        DecodingSettings(black={"real": 2}, white={"real": 1})

@@ -6,13 +6,13 @@ from PIL import Image, ImageCms
 
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.profiles import conversion
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.unfiled import InMemory
 
 # XYZ under D50 of red, green and blue.
 SRGB = np.array([[0.4361, 0.3851, 0.1431], [0.2225, 0.7169, 0.0606], [0.0139, 0.0971, 0.7141]])
 WIDE = np.array([[0.6097, 0.2053, 0.1492], [0.3111, 0.6257, 0.0632], [0.0195, 0.0609, 0.7446]])
-IGNORING = ReadingSettings(profiles=False)
+IGNORING = DecodingSettings(profiles=False)
 
 
 def in_srgb(pixels, gamma, primaries=None):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.images.stacks import Layout
 
@@ -32,7 +32,7 @@ def stored(pixels, dtype, top):
 
 
 def read(contents, **settings):
-    return read_image(contents, ReadingSettings(**settings)).pixels
+    return read_image(contents, DecodingSettings(**settings)).pixels
 
 
 @pytest.mark.parametrize("options", STORAGE)

@@ -10,10 +10,10 @@ from xml.parsers import expat
 
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.data.names import Role, role_of, typed_name
+from llmm_core.data.readers.annotations.sidecars import all_with_roles, gather_sidecars, paired
 from llmm_core.data.readers.boxes import NOWHERE, Place, around, centred, rotated, size_or_none
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.inventory import Inventory
-from llmm_core.data.readers.sidecars import all_with_roles, gather_sidecars, paired
 from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 from llmm_core.wording import counted
@@ -40,7 +40,7 @@ def _root_of(file: Path) -> Path | None:
     )
 
 
-def read_voc(request: Request) -> Gathering:
+def read_voc(request: ReadRequest) -> Gathering:
     """The images of one image set, or of the folder's usual sets, or else all annotated ones."""
     gathering, inventory = Gathering(request, "tags"), request.inventory
     pairs = paired(gathering, request.files if request.is_folder else find_voc(inventory))

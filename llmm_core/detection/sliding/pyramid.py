@@ -9,7 +9,7 @@ import numpy as np
 
 from llmm_core.cache import Cache
 from llmm_core.data.images.decoding import ImageLike, read_image
-from llmm_core.data.images.reading import ReadingSettings
+from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized
 from llmm_core.features.picture import Deriving
 
@@ -41,7 +41,11 @@ class Pyramid(Deriving):
 
     @classmethod
     def open(
-        cls, source: ImageLike, reading: ReadingSettings, finest: Finest, cache: Cache | None = None
+        cls,
+        source: ImageLike,
+        reading: DecodingSettings,
+        finest: Finest,
+        cache: Cache | None = None,
     ) -> "Pyramid":
         """Raises `UnreadableImageError`."""
 

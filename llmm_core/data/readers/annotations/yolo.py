@@ -9,14 +9,8 @@ from pathlib import Path
 from llmm_core.data.choices import Answer
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.data.names import Role, is_container, role_in
-from llmm_core.data.readers.boxes import Place, around, centred
-from llmm_core.data.readers.gathering import Format, Gathering, Request
-from llmm_core.data.readers.inventory import Inventory, opening, spread
-from llmm_core.data.readers.locating import Locator
-from llmm_core.data.readers.rivals import is_named
-from llmm_core.data.readers.sidecars import paired, roles_by_folder, without_annotation
-from llmm_core.data.readers.text import read_text
-from llmm_core.data.readers.yolo_config import (
+from llmm_core.data.readers.annotations.sidecars import paired, roles_by_folder, without_annotation
+from llmm_core.data.readers.annotations.yolo_config import (
     CONFIG_SUFFIXES,
     YoloConfig,
     is_config,
@@ -24,6 +18,12 @@ from llmm_core.data.readers.yolo_config import (
     read_config,
     read_names,
 )
+from llmm_core.data.readers.boxes import Place, around, centred
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
+from llmm_core.data.readers.inventory import Inventory, opening, spread
+from llmm_core.data.readers.locating import Locator
+from llmm_core.data.readers.rivals import is_named
+from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 from llmm_core.wording import counted
 
@@ -52,7 +52,7 @@ def find_yolo(inventory: Inventory) -> Sequence[Path]:
     )
 
 
-def read_yolo(request: Request) -> Gathering:
+def read_yolo(request: ReadRequest) -> Gathering:
     gathering = Gathering(request, "tags")
     files = request.files if request.is_folder else find_yolo(request.inventory)
     if not files:

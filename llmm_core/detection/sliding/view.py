@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.tokens import sample_tokens
 from llmm_core.detection.task import box_size_of, detection_of
-from llmm_core.detection.tokens import sample_tokens
 from llmm_core.features.descriptors import Dinov2
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import cv2
 import numpy as np
 
-from llmm_core.classifier.legend import Legend, legend_of, mixture_of, part_titles
-from llmm_core.classifier.observation import Observation
-from llmm_core.classifier.regions import Regions, blur_of
+from llmm_core.classifier.explaining.legend import Legend, legend_of, mixture_of, part_titles
+from llmm_core.classifier.explaining.observation import Observation
+from llmm_core.classifier.explaining.regions import Regions, blur_of
 from llmm_core.data.dataset import Labelling
 from llmm_core.errors import InputError
 from llmm_core.models.part import PatchScores

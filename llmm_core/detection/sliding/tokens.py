@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from llmm_core.cache import Arrays, content_digest, stage_key
-from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.features.descriptors import Dinov2
 from llmm_core.features.detectors import TilePoints
 from llmm_core.features.picture import Deriving, Picture

@@ -8,11 +8,11 @@ import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.detection.boxes import is_background, overlaps
-from llmm_core.detection.kernels import add_window_scores, suppress
-from llmm_core.detection.lattice import Lattice, Tile, Windows, nodes_in
-from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.sliding.kernels import add_window_scores, suppress
+from llmm_core.detection.sliding.lattice import Lattice, Tile, Windows, nodes_in
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.view import View
 from llmm_core.detection.task import detection_of
-from llmm_core.detection.view import View
 from llmm_core.features.projection import Projection
 from llmm_core.models.kernels import expand
 from llmm_core.models.mixture import Mixture

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from llmm_core.classifier.legend import Legend
+from llmm_core.classifier.explaining.legend import Legend
 from llmm_core.task.layers import Tint, heat_scale
 
 #: Stands for all densities that have no colour of their own.
@@ -26,7 +26,7 @@ _OTHERS_OPACITY, _SUNK_OPACITY, _RIM_OPACITY = 0.85, 0.12, 1.5
 _ROOM_FOR_A_NAME = 0.022
 
 
-class Spot(NamedTuple):
+class LabelSpot(NamedTuple):
     """The middle of a density's largest region, in shares of the picture's width and height."""
 
     density: int
@@ -105,7 +105,7 @@ class Regions:
         ]
         return Tint(cv2.GaussianBlur(colours, (3, 3), 0), tuple(key))
 
-    def spots(self) -> list[Spot]:
+    def spots(self) -> list[LabelSpot]:
         """Where the names of the coloured densities can stand."""
         slots, clear = self.slots[::4, ::4], self.strength[::4, ::4] > 0.5
         spots, (height, width) = [], slots.shape
@@ -113,7 +113,7 @@ class Regions:
             inside = np.pad((slots == slot) & clear, 1).astype(np.uint8)
             _, depth, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(inside, cv2.DIST_L2, 3))
             if depth >= _ROOM_FOR_A_NAME * max(height, width):
-                spots.append(Spot(density, (x - 1) / width, (y - 1) / height))
+                spots.append(LabelSpot(density, (x - 1) / width, (y - 1) / height))
         return spots
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmm_core.classifier.explanation import Explanation, Origin, Share
-from llmm_core.classifier.legend import part_titles
+from llmm_core.classifier.explaining.explanation import Explanation, Origin, Share
+from llmm_core.classifier.explaining.legend import part_titles
 from llmm_core.task.layers import Ink
 from llmm_core.task.prediction import Prediction
 from llmm_core.wording import signed
@@ -16,7 +16,7 @@ BIAS = "starting odds (bias)"
 _MOST_DENSITIES = 5
 
 
-class Entry(NamedTuple):
+class Term(NamedTuple):
     name: str
     log_odds: float
     #: Of a density.
@@ -29,7 +29,7 @@ class Account:
 
     label: str
     rival: str | None
-    entries: tuple[Entry, ...]
+    entries: tuple[Term, ...]
     log_odds: float
     decimals: int
 
@@ -58,12 +58,12 @@ def account_of(
     if len({share.part for share in local}) > 1:
         for share in local:
             sums[titles[share.part]] += share.log_odds
-        entries = [Entry(*item) for item in sorted(sums.items(), key=lambda item: -item[1])]
+        entries = [Term(*item) for item in sorted(sums.items(), key=lambda item: -item[1])]
     else:
         entries = _by_density(explanation, local, label, rival)
     if whole := [share.log_odds for share in shares if share.origin is Origin.WHOLE_IMAGE]:
-        entries.append(Entry("the image as a whole", sum(whole)))
-    return _rounded(label, rival, [*entries, Entry(BIAS, bias.log_odds)])
+        entries.append(Term("the image as a whole", sum(whole)))
+    return _rounded(label, rival, [*entries, Term(BIAS, bias.log_odds)])
 
 
 def density_account(explanation: Explanation, label: str, part: int) -> Account:
@@ -86,7 +86,7 @@ def illustrated(explanation: Explanation, label: str | None = None) -> Predictio
 
 def _by_density(
     explanation: Explanation, shares: list[Share], label: str, rival: str | None
-) -> list[Entry]:
+) -> list[Term]:
     """The `shares` are all of one part."""
     if not shares:
         return []
@@ -95,18 +95,18 @@ def _by_density(
     coloured = sorted(densities.keys() & legend.inks, key=lambda at: -abs(densities[at]))
     named = coloured if len(densities) <= _MOST_DENSITIES + 1 else coloured[:_MOST_DENSITIES]
     entries = [
-        Entry(legend.name(at), share, legend.ink(at))
+        Term(legend.name(at), share, legend.ink(at))
         for at, share in densities.items()
         if at in named
     ]
     if others := [share for at, share in densities.items() if at not in named]:
-        entries.append(Entry("other densities", sum(others)))
+        entries.append(Term("other densities", sum(others)))
     if silent := sum(each.log_odds for each in shares if each.origin is Origin.SILENT):
-        entries.append(Entry(f"signs of {rival}" if rival else "other patches", silent))
+        entries.append(Term(f"signs of {rival}" if rival else "other patches", silent))
     return entries
 
 
-def _rounded(label: str, rival: str | None, entries: list[Entry]) -> Account:
+def _rounded(label: str, rival: str | None, entries: list[Term]) -> Account:
     """By largest remainders, so that no figure is off by as much as its last digit."""
     exact = np.array([entry.log_odds for entry in entries])
     decimals = 1 if np.abs(exact).max(initial=0) >= 2 else 2

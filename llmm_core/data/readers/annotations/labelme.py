@@ -10,10 +10,10 @@ from typing import Any
 
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.data.names import typed_name
+from llmm_core.data.readers.annotations.sidecars import all_with_roles, gather_sidecars, paired
 from llmm_core.data.readers.boxes import NOWHERE, Place, around, centred, size_or_none
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.inventory import Inventory, opening
-from llmm_core.data.readers.sidecars import all_with_roles, gather_sidecars, paired
 from llmm_core.data.readers.text import read_json
 from llmm_core.errors import InputError
 from llmm_core.wording import counted
@@ -29,7 +29,7 @@ def find_labelme(inventory: Inventory) -> Sequence[Path]:
     return [f for f in files if f.stem in inventory.by_stem or LABELME_KEY.search(opening(f))]
 
 
-def read_labelme(request: Request) -> Gathering:
+def read_labelme(request: ReadRequest) -> Gathering:
     gathering = Gathering(request, "tags")
     pairs = paired(gathering, request.files)
     skipped: Counter[str] = Counter()

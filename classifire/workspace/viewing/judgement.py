@@ -12,16 +12,16 @@ from classifire.workspace.tasks.request import Mode, Request
 from llmm_core.task.layers import heat_colours, heat_scale
 
 if TYPE_CHECKING:
-    from llmm_core.classifier.account import Account
     from llmm_core.classifier.classifier import Classifier
-    from llmm_core.classifier.explanation import Explanation
-    from llmm_core.classifier.legend import Legend
-    from llmm_core.classifier.observation import Observation
-    from llmm_core.classifier.regions import Regions
+    from llmm_core.classifier.explaining.account import Account
+    from llmm_core.classifier.explaining.explanation import Explanation
+    from llmm_core.classifier.explaining.legend import Legend
+    from llmm_core.classifier.explaining.observation import Observation
+    from llmm_core.classifier.explaining.regions import Regions
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Judgement:
     """Arrays have a row for each patch, erased or not."""
 
     classifier: Classifier
@@ -43,7 +43,7 @@ class Reading:
     fullest: float
 
     @classmethod
-    def of(cls, classifier: Classifier, whole: Observation, request: Request) -> Reading:
+    def of(cls, classifier: Classifier, whole: Observation, request: Request) -> Judgement:
         kept = np.ones(len(whole.places), bool)
         kept[[row for row in request.erased if row < len(kept)]] = False
         explanation = classifier.explain(whole if kept.all() else whole.without(~kept))
@@ -68,11 +68,11 @@ class Reading:
             heat, fullest = heat_colours(spread, scale), scale * spread.size / 100
         rival = explanation.rival(label)
         figures = densities, scores, evidence, bias, heat, fullest
-        reading = cls(classifier, explanation, label, rival, part, *figures)
+        judgement = cls(classifier, explanation, label, rival, part, *figures)
         if request.mode is Mode.ALIGNMENT:
             # Here, and not on the window's thread.
-            _ = reading.regions
-        return reading
+            _ = judgement.regions
+        return judgement
 
     @cached_property
     def regions(self) -> Regions:
@@ -81,7 +81,7 @@ class Reading:
     @cached_property
     def account(self) -> Account:
         """Beside evidence it is the verdict's, even where that is drawn for the rival."""
-        from llmm_core.classifier.account import account_of
+        from llmm_core.classifier.explaining.account import account_of
 
         if self.heat is not None and self.rival == self.explanation.verdict.label:
             return account_of(self.explanation, self.rival, self.label)

@@ -12,11 +12,11 @@ from typing import Any
 from llmm_core.data.dataset import Box, Sample
 from llmm_core.data.limits import refuse_too_many
 from llmm_core.data.names import Role, typed_name
+from llmm_core.data.readers.annotations.collector import without_collector
+from llmm_core.data.readers.annotations.labelme import LABELME_KEY
 from llmm_core.data.readers.boxes import NOWHERE, Place, around, rotated, size_or_none
-from llmm_core.data.readers.collector import without_collector
-from llmm_core.data.readers.gathering import Format, Gathering, Request
+from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
 from llmm_core.data.readers.inventory import Inventory, opening
-from llmm_core.data.readers.labelme import LABELME_KEY
 from llmm_core.data.readers.locating import Locator, data_root
 from llmm_core.data.readers.rivals import chosen_files, without_rivals
 from llmm_core.data.readers.text import read_json
@@ -53,7 +53,7 @@ class _Listed:
 
 
 @without_collector
-def read_coco(request: Request) -> Gathering:
+def read_coco(request: ReadRequest) -> Gathering:
     gathering = Gathering(request, "tags")
     files = chosen_files(gathering, list(request.files))
     if any(file.name.startswith("instances") for file in files):

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from llmm_core.detection.boxes import around
-from llmm_core.detection.pyramid import Pyramid
+from llmm_core.detection.sliding.pyramid import Pyramid
+from llmm_core.detection.sliding.tokens import finest_token
+from llmm_core.detection.sliding.view import Alteration, View
 from llmm_core.detection.task import box_size_of, detection_of
-from llmm_core.detection.tokens import finest_token
-from llmm_core.detection.view import Alteration, View
 from llmm_core.features.detectors.base import places
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture

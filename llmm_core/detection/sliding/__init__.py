@@ -1,0 +1,1 @@
+"""Where windows lie, what their patches see, and the search that scores them all."""
