@@ -33,6 +33,9 @@ class ReadingOptions:
         box_format: A table's four numbers: corner and size, two corners, or centre and size.
         stated_size: What to do with boxes whose annotation states another size than the image has.
         missing_labels: What an image without a YOLO label file is.
+
+    >>> open_data("photos", ReadingOptions(format="folders")).train.classes
+    ('crosses', 'rings', 'stripes')
     """
 
     format: str | None = None
@@ -113,7 +116,18 @@ class Question:
 
 
 class AmbiguousDataError(InputError):
-    """The data has several plausible readings. Its `question` has the option and its values."""
+    """The data has several plausible readings. Its `question` has the option and its values.
+
+    >>> with open("photos.csv", "w") as table:
+    ...     print("file,class,category", file=table)
+    ...     print("photos/train/rings/0.png,ring,red", file=table)
+    ...     print("photos/train/crosses/0.png,cross,blue", file=table)
+    >>> try:
+    ...     open_data("photos.csv")
+    ... except AmbiguousDataError as error:
+    ...     print(error.question.option, [answer.value for answer in error.question.answers])
+    label_column ['class', 'category']
+    """
 
     def __init__(self, source: Path, question: Question) -> None:
         super().__init__(source, question)

@@ -1,9 +1,12 @@
+import errno
+
 import cv2
 import numpy as np
 import platformdirs
 import pytest
 
 from classifire.examples import synthetic
+from classifire.examples.home import made_once
 from classifire.examples.synthetic import example_folder, example_settings
 from llmm_core.cache import Cache
 from llmm_core.data.audit.check import check
@@ -86,7 +89,14 @@ def test_a_folder_that_a_cleaner_emptied_is_drawn_again(tiny):
     assert len(open_data(finish(example_folder())).train) == 6
 
 
-def test_a_cache_that_cannot_be_written_is_named(tiny, tmp_path):
+def test_the_example_opens_where_the_cache_cannot_be_written(tiny, tmp_path):
     (tmp_path / "examples").touch()
-    with pytest.raises(InputError, match="synthetic-example: cannot be written"):
-        finish(example_folder())
+    assert len(open_data(finish(example_folder())).train) == 6
+
+
+def test_a_full_disk_is_named(tiny):
+    def fill(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(InputError, match="large: cannot be written: No space left"):
+        finish(made_once("large", "", fill))

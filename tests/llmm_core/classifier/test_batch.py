@@ -180,15 +180,17 @@ def test_memory_does_not_grow_with_the_files(tmp_path):
             return (Verdict(("a",), "ok", {"a": 1, "b": 0}, {"a": 0}, file=f) for f in files)
 
     (tmp_path / "in").mkdir()
-    for number in range(50):
-        (tmp_path / "in" / f"{number}.png").touch()
+    # These keep the names interned. Python would else rebuild its table of them now and then.
+    files = [tmp_path / "in" / f"{number}.png" for number in range(50)]
+    for file in files:
+        file.touch()
     peaks = []
-    for repeats in (2, 2, 60):
+    for repeats in (2, 40, 120):
         tracemalloc.start()
         finish(run_batch(Instant(), [tmp_path / "in"] * repeats, tmp_path / "t.csv"))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert len(rows_of(tmp_path / "t.csv")) == 3000 and peaks[2] < peaks[1] + 100_000
+    assert len(rows_of(tmp_path / "t.csv")) == 6000 and peaks[2] < peaks[1] + 100_000
 
 
 def without(folder, model, photos, table, **options):

@@ -49,7 +49,7 @@ def test_a_report_shows_the_missed_objects(data, detector, tmp_path):
     finish(write_report(tmp_path / "r.html", {"test": evaluation}, strict))
     page = (tmp_path / "r.html").read_text("utf-8")
     assert evaluation.headline in page and "Precision and recall" in page
-    assert page.count("2 objects missed, 0 wrong boxes") == 5 and page.count("<img") == 10
+    assert page.count("2 objects missed, 0 wrong boxes") == 5 and page.count("<img") == 15
 
 
 def test_any_step_can_be_replayed_or_kept(data, quick_detector, scenes):
@@ -78,4 +78,4 @@ def test_densities_are_described_by_crops_of_the_objects(data, detector, brief):
     )
     assert set(said) == set(detector.classes)
     bank = finish(gather_banks(detector.windows.pipeline, crops, Cache()))[0]
-    assert finish(chart_densities(bank, detector.windows, "ring")).profiles
+    assert finish(chart_densities(bank, detector.windows, "ring", 0)).profiles

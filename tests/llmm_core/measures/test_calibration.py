@@ -10,7 +10,9 @@ CORRECT = np.array([True, False, True, True])
 
 def test_reliability_agrees_with_scikit_learn():
     confidence, luck = np.random.default_rng(0).random((2, 500))
-    accuracy, stated = calibration_curve(luck < confidence, confidence, n_bins=10)
+    accuracy, stated = calibration_curve(
+        luck < confidence, confidence, n_bins=10, strategy="uniform"
+    )
     np.testing.assert_allclose(reliability(confidence, luck < confidence)[:2], (stated, accuracy))
 
 

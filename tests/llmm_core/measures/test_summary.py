@@ -24,7 +24,9 @@ def test_classes_against_scikit_learn(classes):
     assert result.error_rate == approx(1 - metrics.accuracy_score(truth, answers))
     assert result.balanced_error == approx(1 - metrics.balanced_accuracy_score(truth, answers))
     assert (result.confusion == metrics.confusion_matrix(truth, answers)).all()
-    precision, recall, _, images = metrics.precision_recall_fscore_support(truth, answers)
+    precision, recall, _, images = metrics.precision_recall_fscore_support(
+        truth, answers, average=None
+    )
     for at, entry in enumerate(result.per_class):
         area = metrics.roc_auc_score(truth == at, probabilities[:, at])
         assert (entry.precision, entry.recall, entry.images, entry.auc) == approx(

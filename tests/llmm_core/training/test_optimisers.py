@@ -67,7 +67,7 @@ def test_one_density_is_logistic_regression_on_the_summed_patches(reference, opt
     bags = corpus.bags[0]
     sums = np.array([[*bags[n].sum(0), len(bags[n])] for n in range(len(bags))])
     # ½ Σ log p − ½ (‖θ₀‖² + ‖θ₁‖²) with θ₁ = −θ₀ = w/2 is scikit-learn's problem at C = 1.
-    peer = LogisticRegression(C=1, tol=1e-8).fit(sums, corpus.truth[:, 0])
+    peer = LogisticRegression(tol=1e-8).fit(sums, corpus.truth[:, 0])
     odds = np.diff(learner.model.scores(corpus))[:, 0]
     np.testing.assert_allclose(odds, peer.decision_function(sums), atol=0.05)
     assert optimiser.kind != "lbfgs" or len(moves) < 200, "it ends where nothing improves"
