@@ -90,10 +90,12 @@ def with_label_column(sheet: Sheet, gathering: Gathering, free: list[int], boxed
     likely: str | None
     if given:
         likely = given
-    elif "label" in sheet.columns:
-        likely = sheet.header[sheet.columns["label"]]
     else:
-        likely, rivals = _likely(sheet, {at: values[at] for at in free}, flags, boxed)
+        likely, rivals = (
+            _headed(sheet, [at for at in free if at not in flags])
+            if "label" in sheet.columns
+            else _likely(sheet, {at: values[at] for at in free}, flags, boxed)
+        )
         if not likely:
             answers = [each for each in answers if each.value in (*rivals, NO_COLUMN)]
     taken = gathering.choose("label_column", "Which column has the labels?", answers, likely)
@@ -102,6 +104,16 @@ def with_label_column(sheet: Sheet, gathering: Gathering, free: list[int], boxed
     if at is not None and not given and "label" not in sheet.columns and not plain_pair:
         gathering.assume(f"The labels were taken from the column {taken!r} of {sheet.name}.")
     return _with(sheet, "label", at)
+
+
+def _headed(sheet: Sheet, texts: list[int]) -> tuple[str | None, list[str]]:
+    """As `_likely`. Our own heading is sure, but of "class" and "category" either may be meant."""
+    own = sheet.columns["label"]
+    others = [at for at in texts if sheet.plain[at] in HEADINGS["label"]]
+    rivals = [sheet.header[at] for at in others if sheet.column(at) != sheet.column(own)]
+    if rivals and sheet.plain[own] != "label":
+        return None, [sheet.header[own], *rivals]
+    return sheet.header[own], []
 
 
 def _likely(

@@ -77,6 +77,7 @@ def test_the_column_of_labels(files, header, row, passed_over):
     ("header", "row", "values"),
     [
         ("file,insect,site", "p{n}.jpg,{label},s{half}", {"insect", "site"}),
+        ("file,category,class", "p{n}.jpg,{label},s{half}", {"category", "class"}),
         ("file,insect,flash", "p{n}.jpg,{label},{half}", {"insect", "flash", "none"}),
     ],
 )
