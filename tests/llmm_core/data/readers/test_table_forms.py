@@ -77,7 +77,6 @@ def test_the_column_of_labels(files, header, row, passed_over):
     ("header", "row", "values"),
     [
         ("file,insect,site", "p{n}.jpg,{label},s{half}", {"insect", "site"}),
-        ("file,category,class", "p{n}.jpg,{label},s{half}", {"category", "class"}),
         ("file,insect,flash", "p{n}.jpg,{label},{half}", {"insect", "flash", "none"}),
     ],
 )
@@ -85,6 +84,13 @@ def test_two_plausible_columns_are_asked_about(files, header, row, values):
     table(files, header, row)
     assert files.asked("t.csv") == ("label_column", values)
     assert files.counts("t.csv", label_column="Insect") == BOTH
+
+
+def test_of_two_headings_for_labels_only_our_own_is_sure(files):
+    table(files, "file,category,class", "p{n}.jpg,{label},s{half}")
+    assert files.asked("t.csv") == ("label_column", {"category", "class"})
+    table(files, "file,label,class", "p{n}.jpg,{label},s{half}")
+    assert "'class'" in files.told("t.csv") and files.open("t.csv").train.classes == ("ant", "bee")
 
 
 def test_chosen_columns(files):
