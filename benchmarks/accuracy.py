@@ -34,7 +34,9 @@ def ours(preset, train, test):
     seconds, output = run_timed(
         [*command, "--out", Path(folder, "m.llmm")], {"CLASSIFIRE_CACHE": folder}
     )
-    return seconds, json.loads(output)
+    figures = json.loads(output)
+    # The peer counts the test images that are copies of training images, so we must too.
+    return seconds, figures.get("as_given", figures)
 
 
 def theirs(preset, train, test):

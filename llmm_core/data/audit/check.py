@@ -90,14 +90,14 @@ class Report:
 
 
 def check(
-    splits: Splits, cache: Cache, search: Callable[[Dataset], Copies] = copies_in
+    splits: Splits, cache: Cache, search: Callable[[Dataset], Copies] | None = None
 ) -> Work[Report]:
     """Scan every split, and look for what would make a result wrong or too good."""
     splits = yield from scan_splits(splits, cache)
     yield Progress("Looking for duplicates", 0, 0)
     parts = splits.parts
     everything = _everything(splits)
-    copies = search(everything)
+    copies = search(everything) if search else copies_in(everything, cache=cache)
     return Report(
         splits,
         len(everything),
