@@ -22,7 +22,7 @@ class RProp(BaseOptimiser):
         0.001, "How far every parameter moves at first.", ge=LEAST_STEP, le=50
     )
     largest_step: float = option(
-        0.05, "The furthest that a parameter moves at once.", ge=LEAST_STEP, le=50
+        50, "The furthest that a parameter moves at once.", ge=LEAST_STEP, le=50
     )
 
     def climb(
