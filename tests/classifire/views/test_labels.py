@@ -5,7 +5,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from classifire.workspace.project.marks import marks_of
+from classifire.workspace.project.flags import flags_of
 from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.verdict import probabilities
 
@@ -24,7 +24,7 @@ def trained(request, user, photos, quick):
 
 
 def mistakes(user):
-    return {file for file, mark in marks_of(user.workspace).items() if mark.wrong}
+    return {file for file, flag in flags_of(user.workspace).items() if flag.wrong}
 
 
 @pytest.mark.parametrize("merge", [False, True])
