@@ -9,7 +9,7 @@ from classifire.views.kit.controls import Slider, button, column, heading, label
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.plot import Percent, Plot
 from classifire.views.kit.theme import colour, series_colour
-from classifire.workspace.project.marks import mistaken_rows
+from classifire.workspace.project.flags import mistaken_rows
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.task.evaluation import Chart, Evaluation
 from llmm_core.wording import percent
