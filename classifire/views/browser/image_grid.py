@@ -12,7 +12,7 @@ from classifire.views.browser.thumbnails import Thumbnails
 from classifire.views.kit.keys import ENTER_KEYS
 from classifire.views.kit.table import Index
 from classifire.views.kit.theme import colour
-from classifire.workspace.project.marks import Mark
+from classifire.workspace.project.flags import Flag
 from llmm_core.data.images.source import Source
 
 _TILE = 70
@@ -42,8 +42,8 @@ class ImageGrid(QTableView):
     def groups(self) -> dict[str, Sequence[Tile]]:
         return dict(self._model.groups)
 
-    def present(self, groups: Mapping[str, Sequence[Tile]], marks: Mapping[Source, Mark]) -> None:
-        self._model.groups, self._model.marks = list(groups.items()), marks
+    def present(self, groups: Mapping[str, Sequence[Tile]], flags: Mapping[Source, Flag]) -> None:
+        self._model.groups, self._model.flags = list(groups.items()), flags
         self._lay_out()
 
     def index_of(self, file: Source | None) -> QModelIndex:

@@ -23,7 +23,7 @@ from classifire.views.kit.controls import (
 )
 from classifire.views.kit.keys import DELETE_KEYS
 from classifire.workspace.project.catalogue import ROLES, Catalogue, typed_name
-from classifire.workspace.project.marks import Mark, marks_of
+from classifire.workspace.project.flags import Flag, flags_of
 from classifire.workspace.session import Session
 from llmm_core.data.images.source import Source
 from llmm_core.data.names import class_name
@@ -106,9 +106,9 @@ class ImageList(QFrame):
         catalogue = self._workspace.catalogue
         self._threshold = self._workspace.unsure_below
         self._offer_filters(self.filter.value)
-        marks = marks_of(self._workspace)
-        groups = self._groups(catalogue, marks) if catalogue else {}
-        self.grid.present(groups, marks)
+        flags = flags_of(self._workspace)
+        groups = self._groups(catalogue, flags) if catalogue else {}
+        self.grid.present(groups, flags)
         self.count.setText(f"{len(catalogue.entries):,}" if catalogue else "")
         if catalogue and self._fresh:
             self._fresh = False
@@ -129,7 +129,7 @@ class ImageList(QFrame):
         picked = {Filter.PICKED: self._picked[0]} if self._picked else {}
         self.filter.offer({each: each.text for each in offered} | picked, value)
 
-    def _groups(self, catalogue: Catalogue, marks: dict[Source, Mark]) -> dict[str, Sequence[Tile]]:
+    def _groups(self, catalogue: Catalogue, flags: dict[Source, Flag]) -> dict[str, Sequence[Tile]]:
         chosen, words = self.filter.value, _searchable(self.search.text())
         bare = _NO_OBJECTS if catalogue.has_boxes else _UNTAGGED
         groups: dict[str, Sequence[Tile]] = {
@@ -138,7 +138,7 @@ class ImageList(QFrame):
         if chosen is Filter.LEFT_OUT:
             groups = {_LEFT_OUT: catalogue.rejected}
         elif chosen is not Filter.ALL:
-            files = self._files_of(chosen, catalogue, marks)
+            files = self._files_of(chosen, catalogue, flags)
             groups = {
                 name: [t for t in tiles if t.source in files] for name, tiles in groups.items()
             }
@@ -149,14 +149,14 @@ class ImageList(QFrame):
         return {name: tiles for name, tiles in groups.items() if tiles or everything}
 
     def _files_of(
-        self, chosen: Filter, catalogue: Catalogue, marks: dict[Source, Mark]
+        self, chosen: Filter, catalogue: Catalogue, flags: dict[Source, Flag]
     ) -> Collection[Source]:
         if chosen in ROLES:
             return set(catalogue.parts[chosen].sources)
         if chosen is Filter.PICKED and self._picked:
             return self._picked[1]
         wrong = chosen is Filter.MISTAKES
-        return {file for file, mark in marks.items() if (mark.wrong if wrong else mark.unsure)}
+        return {file for file, flag in flags.items() if (flag.wrong if wrong else flag.unsure)}
 
     def _refilter(self) -> None:
         """Go to the first image that is left, unless the one in view is among them."""

@@ -14,7 +14,7 @@ from classifire.views.kit.painting import CENTRE, RIGHT, draw_rounded, fill, out
 from classifire.views.kit.table import Index
 from classifire.views.kit.theme import colour, icon, scaled_font
 from classifire.workspace.project.catalogue import Entry
-from classifire.workspace.project.marks import Mark
+from classifire.workspace.project.flags import Flag
 from llmm_core.data.dataset import Rejected
 from llmm_core.data.images.source import Source
 
@@ -28,7 +28,7 @@ class TileModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.groups: list[tuple[str, Sequence[Tile]]] = []
-        self.marks: Mapping[Source, Mark] = {}
+        self.flags: Mapping[Source, Flag] = {}
         self.folded: set[str] = set()
         self.columns = 3
         #: The row of each group's heading, and then the number of rows.
@@ -61,11 +61,11 @@ class TileModel(QAbstractTableModel):
         group, tile, is_heading = self.at(index)
         text = self.groups[group][0] if is_heading else ""
         if tile:
-            note, mark = (
+            note, flag = (
                 tile.role if isinstance(tile, Entry) else tile.reason,
-                self.marks.get(tile.source),
+                self.flags.get(tile.source),
             )
-            text = "\n".join(filter(None, [tile.source.name, note, mark and mark.text]))
+            text = "\n".join(filter(None, [tile.source.name, note, flag and flag.text]))
         return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
 
@@ -113,8 +113,8 @@ class TilePainter(QStyledItemDelegate):
             tag = QRectF(box.left() + 3, box.bottom() - height - 3, width, height)
             fill(painter, tag, QColor(0, 0, 0, 150))
             write(painter, tag, text, QColor("white"), CENTRE)
-        if mark := self._model.marks.get(tile.source):
-            sign, ink = _WRONG if mark.wrong else _UNSURE
+        if flag := self._model.flags.get(tile.source):
+            sign, ink = _WRONG if flag.wrong else _UNSURE
             dot = QRectF(box.right() - height - 4, box.top() + 3, height + 1, height + 1)
             fill(painter, dot, QColor(ink), height)
             write(painter, dot, sign, QColor("white"), CENTRE)

@@ -8,7 +8,7 @@ from pathlib import Path
 from classifire.workspace.predicting.export import Decider, Decision, sorting_copies, writing_table
 from classifire.workspace.predicting.predictions import Predictions
 from classifire.workspace.project.catalogue import Catalogue
-from classifire.workspace.project.marks import as_named_now, is_right
+from classifire.workspace.project.flags import as_named_now, is_right
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.listing import Listed, Listing
 from llmm_core.data.audit.scan import scan
