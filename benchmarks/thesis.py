@@ -27,6 +27,7 @@ WAVELET, GRID, RANDOM, DOG = (
 )
 SIFT = {"points": [{"kind": "sift"}], "descriptor": {"kind": "sift"}}
 HISTOGRAM = RANDOM | {"sizes": [23], "descriptor": {"kind": "histogram"}, "dimensions": None}
+ROOTS = {"kind": "histogram", "root": True}
 THREE_SIZES = [
     {
         "points": [{"kind": "wavelet", "count": 67}],
@@ -52,7 +53,7 @@ EXPERIMENTS = {
             {"densities": densities, "regularisation": weight},
             None,
         )
-        for densities in (8, 128)
+        for densities in (8, 256)
         for weight in (0, 1e-7, 1e-4, 1e-2, 0.5)
     },
     "patch-size": {
@@ -79,6 +80,7 @@ EXPERIMENTS = {
             ("grid", [GRID], (2.75, 3.23, 3.5)),
             ("SIFT", [SIFT], (6.25, 18.89, 7.25)),
             ("histograms", [HISTOGRAM], (10.0, 23.5, 9.75)),
+            ("their square roots", [HISTOGRAM | {"descriptor": ROOTS}], None),
             ("wavelet + grid", [WAVELET, GRID], (1.25, 1.84, 2.75)),
             ("wavelet + grid + random", [WAVELET, GRID, RANDOM], (1.75, 5.53, 2.5)),
             ("wavelet + SIFT", [WAVELET, SIFT], (2.25, 5.99, 1.0)),

@@ -8,16 +8,19 @@ import numpy as np
 
 from llmm_core.errors import InputError
 from llmm_core.models.codebook import Codebook
+from llmm_core.models.corpus import Corpus
 from llmm_core.models.em import GrowingMixtures
 from llmm_core.models.gaussians import shares_variances, to_mixture
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import Model
 from llmm_core.models.settings import GmdSettings, Order
 from llmm_core.models.sum_rule import SumRule
+from llmm_core.training.criterion import image_weights, mmi
 from llmm_core.training.stage import Learner, Move, Stage
 
 #: By stage and learner: the Gaussians, and the state in which they left the random numbers.
 Fitted: TypeAlias = dict[object, tuple[Any, Any]]
+_SCALES = [0.5**halvings for halvings in range(13)]
 
 
 def gaussian_model(learner: Learner, gain: float | None = None) -> Model:
@@ -29,6 +32,16 @@ def gaussian_model(learner: Learner, gain: float | None = None) -> Model:
         for feature, classes in sorted(learner.gmds.items())
     )
     return Model(learner.log_priors(), tuple(parts))
+
+
+def best_scale(scores: np.ndarray, corpus: Corpus) -> float:
+    """The t among 1, ½, ¼, … that maximises F(t · scores), for (images, classes) `scores`.
+
+    Gaussians take an image's patches to be independent, and so are far too sure. From there, the
+    criterion is all corners, and RProp's steps shrink to nothing before the images are learned.
+    """
+    weights = image_weights(corpus.truth, corpus.choices, False)
+    return max(_SCALES, key=lambda scale: mmi(scale * scores, corpus.truth, weights)[0])
 
 
 @dataclass(frozen=True)
@@ -120,7 +133,10 @@ class UseSumRule(Stage):
 
 @dataclass(frozen=True)
 class Convert(Stage):
-    """The GMDs become an LLMM (3.19), whose parameters are multiplied by `scale`."""
+    """The GMDs become an LLMM (3.19), whose parameters are multiplied by `scale`.
+
+    With no `scale`, it is the `best_scale`. Under the maximum, a scale changes no decision.
+    """
 
     name: ClassVar[str] = "Converting to log-linear form"
     starts: ClassVar[bool] = True
@@ -128,7 +144,7 @@ class Convert(Stage):
     order: Order = "first"
     soft: bool = False
     gain: float | None = None
-    scale: float = 1
+    scale: float | None = 1
 
     def run(self, learner: Learner) -> Iterator[Move | None]:
         parts = []
@@ -144,5 +160,9 @@ class Convert(Stage):
             mixture = to_mixture(classes, feature, bags.position_columns, first_order=first)
             parts.append(replace(mixture.raised(self.order, bags), soft=self.soft, gain=self.gain))
         model = Model(learner.log_priors(), tuple(parts))
-        learner.model = model.with_parameters(model.parameters() * self.scale)
+        scale = self.scale
+        if scale is None:
+            corpus = learner.corpus
+            scale = 1 if self.soft else best_scale(model.scores(corpus), corpus)
+        learner.model = model.with_parameters(model.parameters() * scale)
         yield Move("LLMM")

@@ -24,9 +24,10 @@ class TrainingSettings(ObjectiveSettings):
         "the regions of a whole scene or texture, or the kinds of image in a mixed class.",
         when={"start": ("parts",)},
     )
-    start_scale: float = option(
-        1,
-        "Multiply the converted Gaussians' parameters by this. Less makes a less confident start.",
+    start_scale: float | None = option(
+        None,
+        "Multiply the converted Gaussians' parameters by this. Less makes a less confident start. "
+        "With none, a start that is too sure of its mistakes is scaled down as far as that helps.",
         gt=0,
         le=100,
         when={"start": ("gmd",)},

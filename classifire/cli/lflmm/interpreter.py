@@ -89,7 +89,7 @@ class Interpreter:
                 features = tuple(command.features(len(self.suffixes)))
                 return FitGmd(settings.gmd, model.densities, features)
             case "makeLLMM":
-                return Convert(model.order, scale=training.start_scale)
+                return Convert(model.order, scale=training.start_scale or 1)
             case "zeroinit" | "randominit":
                 return Initialise(value, command.name == "randominit", model.order)
             case "split":

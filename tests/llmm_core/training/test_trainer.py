@@ -45,6 +45,20 @@ def test_steps_are_numbered_marked_and_improve_on_the_gaussians(reference):
         }
 
 
+@pytest.mark.parametrize("patches", [4, 40, 400])
+def test_a_start_is_never_too_sure_and_keeps_its_decisions(reference, patches):
+    corpus = reference.clusters(60, patches)
+    # Some labels that the Gaussians cannot explain, so that they make mistakes.
+    corpus = replace(corpus, truth=np.concatenate([corpus.truth[:50], 1 - corpus.truth[50:]]))
+    exact, tempered = (
+        finish(Trainer(learner_of(corpus)).run([START[0], Convert(scale=scale)]))
+        for scale in (1, None)
+    )
+    assert tempered.criterion >= exact.criterion
+    assert tempered.criterion > -len(corpus) * np.log(corpus.choices)
+    assert (tempered.model.scores(corpus).argmax(1) == exact.model.scores(corpus).argmax(1)).all()
+
+
 def test_fold_models_and_test_images_do_not_change_the_model(reference):
     corpus, schedule = reference.clusters(), [*START, Optimise(TrainingSettings(steps=10))]
     fold = Fold(learner_of(corpus.subset(slice(20))), corpus.subset(slice(20, None)))
