@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from classifire.workspace.project.catalogue import Catalogue
-from classifire.workspace.project.marks import FoldVerdict
+from classifire.workspace.project.flags import FoldVerdict
 from llmm_core.data.images.source import Source
 from llmm_core.task.names import DensityNames
 from llmm_core.task.predictor import Predictor
