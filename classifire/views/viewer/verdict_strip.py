@@ -13,7 +13,7 @@ from classifire.views.kit.controls import breakable, column, label, row, tip
 from classifire.views.kit.ledger import Ledger
 from classifire.views.kit.legend import Key
 from classifire.views.kit.theme import colour
-from classifire.workspace.project.marks import is_right
+from classifire.workspace.project.flags import is_right
 from classifire.workspace.session import Session
 from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.scene import Panel

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from classifire.workspace.project.marks import FoldVerdict
+from classifire.workspace.project.flags import FoldVerdict
 from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, predictor_of
 from classifire.workspace.tasks.support import TaskSupport
 from classifire.workspace.viewing.judgement import Judgement

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.jobs import Lane
-from classifire.workspace.project.marks import doubtful_fold_verdict
+from classifire.workspace.project.flags import doubtful_fold_verdict
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Mode, Request, Tool
 from classifire.workspace.tasks.support import Tasks, TaskSupport
