@@ -44,10 +44,11 @@ class Extractor:
 
     def __init__(self, image: ImageSettings, features: Sequence[FeatureType], cache: Cache) -> None:
         self._image, self._features, self._cache = image, features, cache
+        scaling = {"scaling", "size", *(("detail", "region") if image.tiled else ())}
         self._keys = [
             stage_key(
                 PIXELS_VERSION,
-                image.model_dump_json(include={"scaling", "size"}),
+                image.model_dump_json(include=scaling),
                 feature.model_dump_json(exclude={"dimensions", "whiten"}),
                 [each.version for each in (*feature.points, feature.descriptor)],
             )
@@ -82,11 +83,11 @@ class Extractor:
         original = facts.width, facts.height
         try:
             size = self._image.scaled_size(*original)
-            if not facts.ranges and worth_keeping(original, size):
+            if not (facts.ranges or self._image.tiled) and worth_keeping(original, size):
                 read = partial(self._read, sample)
                 pixels = kept_pixels(self._cache, facts.digest, self._image, size, read)
-                return Picture(pixels, original)
-            return Picture(self._read(sample), original)
+                return self._image.picture(pixels, original)
+            return self._image.picture(self._read(sample), original)
         except UnreadableImageError as error:
             raise InputError(f"{sample.source}: {error}") from error
 

@@ -3,21 +3,33 @@
 import math
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import cv2
 import numpy as np
+from pydantic import Field, field_validator
 
 from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized, size_of_area
 from llmm_core.data.images.source import UnreadableImageError
+from llmm_core.features.tiling import CELL, Rectangle, Tile, tiles_over
 from llmm_core.options import Options, option
+from llmm_core.progress import Progress, Work
+from llmm_core.threads import map_threads, thread_count
 
 T = TypeVar("T")
 
 MAX_SCALED_PIXELS = 16_000_000
 MAX_SCALED_SIDE = 16_000
+#: The smallest detail keeps this many pixels, which is about the smallest patch of any preset.
+DETAIL_PIXELS = 12
+#: The least share of the width and of the height that a region can have.
+LEAST_REGION = 0.01
+_WHOLE = (0.0, 0.0, 1.0, 1.0)
+#: A region of up to this many times the common area stays in one piece, like an ordinary picture.
+_LARGEST_UNCUT = 2
+_TILES_A_THREAD = 4
 
 
 class _Scaling(Options):
@@ -34,9 +46,58 @@ class _Scaling(Options):
         le=4000,
         when={"scaling": ("area", "height", "square")},
     )
+    detail: float | None = option(
+        None,
+        "The size of the smallest thing that matters, in the original. Large pictures then keep "
+        "their shape and enough pixels to show it, and are cut into tiles.",
+        title="Smallest detail",
+        unit="px",
+        common=True,
+        ge=1,
+        le=100_000,
+    )
+    region: tuple[Annotated[float, Field(ge=0, le=1)], ...] = option(
+        (),
+        "Look only between these left, top, right and bottom edges, which are shares of the "
+        "picture's width and height.",
+        max_length=4,
+    )
+
+    @field_validator("region")
+    @classmethod
+    def _check_region(cls, edges: tuple[float, ...]) -> tuple[float, ...]:
+        if not edges or edges == _WHOLE:
+            return ()
+        if len(edges) < 4 or min(edges[2] - edges[0], edges[3] - edges[1]) < LEAST_REGION - 1e-9:
+            raise ValueError(
+                f"needs left, top, right and bottom, at least {LEAST_REGION} apart, "
+                "such as [0.25, 0, 0.75, 1]"
+            )
+        return edges
+
+    @property
+    def tiled(self) -> bool:
+        """Whether pictures are looked at through tiles, even if one is enough."""
+        return self.detail is not None or bool(self.region)
+
+    def tiles(self, width: int, height: int) -> tuple[Tile, ...]:
+        """Of a picture that has been scaled to this size."""
+        if not self.tiled:
+            whole = Rectangle(0, 0, width, height)
+            return (Tile(whole, whole),)
+        left, top, right, bottom = self.region or _WHOLE
+        (left, right), (top, bottom) = _cells(left, right, width), _cells(top, bottom, height)
+        area = Rectangle(left, top, right, bottom)
+        if self.detail is None and area.area <= _LARGEST_UNCUT * self.size**2:
+            return (Tile(area, area),)
+        return tiles_over(area, self.size)
 
     def scaled_size(self, width: int, height: int) -> tuple[int, int]:
-        """(width, height) after scaling."""
+        """(width, height) of the whole picture after scaling."""
+        if self.tiled:
+            zoom = self._zoom(width, height)
+            across, down = (CELL * max(1, round(side * zoom / CELL)) for side in (width, height))
+            return across, down
         match self.scaling:
             case "square":
                 scaled = self.size, self.size
@@ -54,6 +115,23 @@ class _Scaling(Options):
             )
         return scaled
 
+    def _zoom(self, width: int, height: int) -> float:
+        """Brings the region to the common size, or nearer if the detail needs that."""
+        left, top, right, bottom = self.region or _WHOLE
+        wide, high = (right - left) * width, (bottom - top) * height
+        side = high if self.scaling == "height" else math.sqrt(wide * high)
+        zoom = 1 if self.scaling == "none" else self.size / side
+        if self.detail is not None:
+            zoom = max(zoom, min(1, DETAIL_PIXELS / self.detail))
+        return min(zoom, max(1, math.sqrt(MAX_SCALED_PIXELS / (width * height))))
+
+
+def _cells(start: float, stop: float, pixels: int) -> tuple[int, int]:
+    """The edges of cells that are nearest to two shares of an axis, with a cell between them."""
+    count = pixels // CELL
+    first = min(round(start * count), count - 1)
+    return CELL * first, CELL * max(first + 1, round(stop * count))
+
 
 class ImageSettings(DecodingSettings, _Scaling):
     """How images are read, and brought to a common size."""
@@ -68,7 +146,11 @@ class ImageSettings(DecodingSettings, _Scaling):
         """Read `source` at the common size. Raises `UnreadableImageError`."""
         image = read_image(source, self, at_least=self.scaled_size)
         size = self.scaled_size(image.width, image.height)
-        return Picture(resized(image.pixels, *size), (image.width, image.height))
+        return self.picture(resized(image.pixels, *size), (image.width, image.height))
+
+    def picture(self, scaled: np.ndarray, original_size: tuple[int, int]) -> "Picture":
+        """Of pixels that already have the `scaled_size`."""
+        return Picture(scaled, original_size, self.tiles(scaled.shape[1], scaled.shape[0]))
 
 
 class Deriving:
@@ -90,15 +172,43 @@ class Deriving:
 class Picture(Deriving):
     """uint8 pixels, (height, width) or (height, width, RGB), and what was derived from them."""
 
-    def __init__(self, pixels: np.ndarray, original_size: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self,
+        pixels: np.ndarray,
+        original_size: tuple[int, int] | None = None,
+        tiles: tuple[Tile, ...] = (),
+    ) -> None:
         super().__init__()
         self.pixels = np.require(pixels, requirements=["C", "W"])
         self.height, self.width = pixels.shape[:2]
         self.original_size = original_size or (self.width, self.height)
+        whole = Rectangle(0, 0, self.width, self.height)
+        #: What is looked at. An ordinary picture is its own only tile.
+        self.tiles = tiles or (Tile(whole, whole),)
+        self.is_whole = self.tiles[0].own == whole
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy derives its own results."""
-        return Picture, (self.pixels, self.original_size)
+        return Picture, (self.pixels, self.original_size, self.tiles)
+
+    def cut(self, tile: Tile) -> "Picture":
+        """What a tile sees. All that is derived from it goes when it does."""
+        return self if self.is_whole else Picture(self.pixels[tile.seen.slices()])
+
+    def through_tiles(self, look: Callable[["Picture", Tile], T]) -> Work[list[T]]:
+        """`look(cut, tile)` for each tile in order, on all cores, a few tiles at a time."""
+
+        def look_at(tile: Tile) -> T:
+            return look(self.cut(tile), tile)
+
+        if len(self.tiles) == 1:
+            return [look_at(self.tiles[0])]
+        results: list[T] = []
+        at_once = _TILES_A_THREAD * thread_count()
+        for start in range(0, len(self.tiles), at_once):
+            yield Progress("Looking at tiles", start, len(self.tiles))
+            results += map_threads(look_at, self.tiles[start : start + at_once])
+        return results
 
     @property
     def grey(self) -> np.ndarray:

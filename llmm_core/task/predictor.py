@@ -20,7 +20,7 @@ from llmm_core.data.images.source import (
 )
 from llmm_core.data.images.unfiled import as_source
 from llmm_core.errors import InputError
-from llmm_core.progress import finish
+from llmm_core.progress import Work, finish
 from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import UNREADABLE, Prediction, PredictionTable
 from llmm_core.task.settings import Settings
@@ -48,6 +48,11 @@ class Predictor(ABC):
     @abstractmethod
     def judge(self, contents: Contents) -> Prediction:
         """Raises `UnreadableImageError`."""
+
+    def judging(self, contents: Contents) -> Work[Prediction]:
+        """`judge` as long work. A task that looks at tiles reports them here."""
+        yield from ()
+        return self.judge(contents)
 
     @abstractmethod
     def tree(self) -> dict[str, Any]:
@@ -80,6 +85,11 @@ class Predictor(ABC):
     def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
         """`predict`, with all the layers that show why, for `label` or for its own answer."""
         return self.predict(image)
+
+    def illustrating(self, image: ImageLike, label: str | None = None) -> Work[Prediction]:
+        """`illustrate` as long work."""
+        yield from ()
+        return self.illustrate(image, label)
 
     def predict_files(self, files: Iterable[ImageLike] | Path | str) -> Iterator[Prediction]:
         """A prediction for each image, readable or not, in order, on all cores, in constant memory.
