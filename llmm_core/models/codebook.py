@@ -60,6 +60,18 @@ class Codebook:
             shares[near] += posteriors[near, view, k, None] * scores
         return shares
 
+    def terms(self, vectors: np.ndarray, patch: int, weights: np.ndarray) -> np.ndarray:
+        """(C, densities): one patch's `shares`, divided among the densities."""
+        if self.statistic == "words":
+            words = self.align(vectors[patch, None]).ravel()
+            return weights * np.bincount(words, minlength=self.length) / len(words) / len(vectors)
+        (means, sharpness, _), (_, factors) = self._standards, self._fisher(vectors)
+        posteriors = np.exp(log_softmax(self._views.density_scores(vectors[patch, None])[0]))
+        z = ((vectors[patch] * self._signs)[:, None] - means) * sharpness
+        details = np.concatenate([z, z * z - 1], -1) * factors.reshape(*posteriors.shape, -1)
+        weights = weights.reshape(len(weights), len(means), -1)
+        return np.einsum("vk,vkd,ckd->ck", posteriors, details, weights)
+
     def align(self, vectors: np.ndarray) -> np.ndarray:
         """(views, patches): the best density of each patch, and then of its mirror image."""
         return self._views.totals(Bags.single(vectors), align=True).alignment
