@@ -12,6 +12,7 @@ from llmm_core.data.images.exif import Shot
 from llmm_core.data.images.ranges import Range
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.stacks import Layout
+from llmm_core.data.marks.marks import Marks
 from llmm_core.data.reading import Reading
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
@@ -65,6 +66,8 @@ class Sample:
     facts: Facts | None = None
     #: The (width, height) that its annotation states, until `scan` has fitted the boxes to it.
     stated_size: tuple[float, float] | None = field(default=None, compare=False, repr=False)
+    #: What the user has painted on this image.
+    marks: Marks | None = None
 
     @property
     def file(self) -> Path:
@@ -135,6 +138,8 @@ class Dataset:
     origin: Path | None = None
     #: How the files at `origin` were understood.
     reading: Reading | None = field(default=None, compare=False, repr=False)
+    #: Painted at the same place in all images. Those of the training images hold for new ones too.
+    shared_marks: Marks | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -164,6 +169,10 @@ class Dataset:
     @property
     def has_boxes(self) -> bool:
         return any(sample.boxes for sample in self.samples)
+
+    @property
+    def has_marks(self) -> bool:
+        return bool(self.shared_marks) or any(sample.marks for sample in self.samples)
 
     @property
     def kind(self) -> str:
