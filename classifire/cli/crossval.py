@@ -14,6 +14,7 @@ from classifire.cli.options import (
     DataOptions,
     Force,
     Json,
+    MarksFolder,
     Report,
     SettingsOptions,
     WorkerOptions,
@@ -36,6 +37,7 @@ def crossval(
         ),
     ] = 5,
     report: Report = None,
+    marks: MarksFolder = None,
     json: Json = False,
     force: Force = False,
     reading: DataOptions = DEFAULT_READING,
@@ -46,7 +48,7 @@ def crossval(
     check_outputs(report, force=force, inputs=(data, options.settings))
     from llmm_core.experiments.crossval import cross_validate
 
-    settings, splits = options.resolve(), open_splits(data, None, reading)
+    settings, splits = options.resolve(), open_splits(data, None, reading, marks)
     result = run(cross_validate(splits, settings, folds, workers=workers.resolve()))
     if report:
         from llmm_core.experiments.report import write_report

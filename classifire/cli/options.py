@@ -27,6 +27,13 @@ Paths = Annotated[Path, Parameter(help="Image files, or folders to search with t
 TestData = Annotated[
     Path | None, Parameter(help="Images to measure on. By default, the test split of DATA.")
 ]
+MarksFolder = Annotated[
+    Path | None,
+    Parameter(
+        help="A folder of PNG files. NAME.png is white where the reason lies in the image NAME, "
+        "and NAME.ignore.png on what to ignore. The NAME all-images stands for every image."
+    ),
+]
 Json = Annotated[bool, Parameter(help="Print one JSON object.")]
 Force = Annotated[bool, Parameter(help="Replace existing output files.")]
 Table = Annotated[Path | None, Parameter(help="The CSV file. By default, standard output.")]
@@ -101,8 +108,11 @@ def expanded(paths: Iterable[Path]) -> list[Path]:
     return found
 
 
-def open_splits(data: Path, test: Path | None, reading: ReadingOptions) -> "Splits":
-    """DATA, with `--test` in the place of its own test split."""
+def open_splits(
+    data: Path, test: Path | None, reading: ReadingOptions, marks: Path | None = None
+) -> "Splits":
+    """DATA, with `--test` in the place of its own test split, and with its `--marks`."""
+    from llmm_core.data.marks.files import with_marks
     from llmm_core.data.opening import open_data, open_test_data
 
     splits = open_data(data, reading)
@@ -110,6 +120,6 @@ def open_splits(data: Path, test: Path | None, reading: ReadingOptions) -> "Spli
         raise InputError(
             f"{data}: has no folders below class folders to group by; a CSV takes a column 'group'"
         )
-    if test is None:
-        return splits
-    return replace(splits, test=open_test_data(test, like=splits.train))
+    if test:
+        splits = replace(splits, test=open_test_data(test, like=splits.train))
+    return with_marks(splits, marks) if marks else splits

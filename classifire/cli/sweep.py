@@ -15,6 +15,7 @@ from classifire.cli.options import (
     DataOptions,
     Force,
     Json,
+    MarksFolder,
     Resume,
     SettingsOptions,
     Table,
@@ -40,6 +41,7 @@ def sweep(
     out: Table = None,
     resume: Resume = False,
     test: TestData = None,
+    marks: MarksFolder = None,
     json: Json = False,
     force: Force = False,
     reading: DataOptions = DEFAULT_READING,
@@ -58,7 +60,7 @@ def sweep(
     from llmm_core.experiments.sweep_table import as_csv
 
     base, variations = options.resolve(final=False), parse_variations(vary)
-    splits = open_splits(data, test, reading)
+    splits = open_splits(data, test, reading, marks)
     result = run(
         sweep_settings(
             splits, base, variations, table=out, resume=resume, workers=workers.resolve()

@@ -14,6 +14,7 @@ from classifire.cli.options import (
     DataOptions,
     Force,
     Json,
+    MarksFolder,
     Report,
     SettingsOptions,
     TestData,
@@ -39,6 +40,7 @@ def train(
         Path | None, Parameter(help="Go on from this model, by default with its settings.")
     ] = None,
     report: Report = None,
+    marks: MarksFolder = None,
     json: Json = False,
     force: Force = False,
     reading: DataOptions = DEFAULT_READING,
@@ -53,7 +55,7 @@ def train(
 
     earlier = load(start) if start else None
     settings = options.resolve(earlier.settings if earlier else None)
-    splits = open_splits(data, test, reading)
+    splits = open_splits(data, test, reading, marks)
     fitted = run(fit(splits, settings, start=earlier, hold_out=hold_out, compare=True))
     fitted.predictor.save(out)
     if report:

@@ -14,6 +14,7 @@ from classifire.cli.options import (
     DataOptions,
     Force,
     Json,
+    MarksFolder,
     SettingsOptions,
     open_splits,
 )
@@ -34,6 +35,7 @@ def tune(
         Path | None, Parameter(help="The best settings, as TOML. By default, standard output.")
     ] = None,
     model: Annotated[Path | None, Parameter(help="Also save the best model here.")] = None,
+    marks: MarksFolder = None,
     json: Json = False,
     force: Force = False,
     reading: DataOptions = DEFAULT_READING,
@@ -50,7 +52,7 @@ def tune(
         if isinstance(progress, Tried):
             warn(row_text(progress.row))
 
-    base, splits = options.resolve(), open_splits(data, None, reading)
+    base, splits = options.resolve(), open_splits(data, None, reading, marks)
     result = run(tune_settings(splits, base, seconds), tell)
     if out or not json:
         write_settings(result.best.settings, out)
