@@ -18,7 +18,7 @@ from llmm_core.data.images.finding import batch_images
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
 from llmm_core.task.prediction import Prediction, Row
-from llmm_core.task.predictor import Predictor
+from llmm_core.task.predictor import Predictor, next_prediction
 from llmm_core.wording import counted
 
 _LISTING_IN_MEMORY = 1 << 15
@@ -104,11 +104,12 @@ class _Batch:
         """Mend the rows of unfinished files in a copy, which then takes the table's place."""
         with replacing(table) as draft, table.open("rb") as old, table.open("rb") as ahead:
             files = (entry.file for entry in entries(ahead) if self._is_retried(entry))
-            predictions = self._predictor.predict_files(files)
+            predictions = self._predictor.predicting_files(files)
             for entry in entries(old):
                 rows = entry.rows
                 if self._is_retried(entry):
-                    yield (new := self._noted(next(predictions)))
+                    prediction = yield from next_prediction(predictions)
+                    yield (new := self._noted(prediction))
                     if new.prediction.readable:
                         rows = [*new.rows] * (1 if self._table.several_rows else len(rows))
                 elif file_key(entry.file) in self._earlier.unfinished and _has_files(entry.file):
@@ -135,7 +136,10 @@ class _Batch:
 
             if self._earlier.length:
                 write([])
-            for prediction in self._predictor.predict_files(files):
+            for prediction in self._predictor.predicting_files(files):
+                if isinstance(prediction, Progress):
+                    yield prediction
+                    continue
                 progress = self._noted(prediction)
                 # An old table stays until there is something to put in its place.
                 if progress.rows or prediction.readable:

@@ -16,9 +16,12 @@ from llmm_core.data.images.source import Contents
 from llmm_core.encoding.familiarity import Familiarity
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.errors import InputError
+from llmm_core.features.describing import describing
+from llmm_core.features.picture import Picture
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
 from llmm_core.models.part import PatchScores
+from llmm_core.progress import Work, finish
 from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
@@ -64,7 +67,10 @@ class Classifier(Predictor):
         return max(len(self.learned), len(self.familiarity.exemplars))
 
     def judge(self, contents: Contents) -> Verdict:
-        return self._verdict(Observation.of(self.pipeline, self.pipeline.image.open(contents)))
+        return self._verdict(finish(self.observing(self.pipeline.image.open(contents))))
+
+    def judging(self, contents: Contents) -> Work[Prediction]:
+        return self.predict((yield from self.observing(self.pipeline.image.open(contents))))
 
     @single_blas
     def predict(self, image: ImageLike | Observation) -> Verdict:
@@ -73,6 +79,12 @@ class Classifier(Predictor):
 
     def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
         return illustrated(self.explain(image), label)
+
+    def illustrating(self, image: ImageLike, label: str | None = None) -> Work[Prediction]:
+        return illustrated((yield from self.explaining(image)), label)
+
+    def explaining(self, image: ImageLike) -> Work[Explanation]:
+        return self.explain((yield from self.observing(self._opened(image))))
 
     @single_blas
     def explain(self, image: ImageLike | Observation) -> Explanation:
@@ -106,13 +118,18 @@ class Classifier(Predictor):
     def observe(self, image: ImageLike | Observation) -> Observation:
         """The image's patches, which `predict` and `explain` can then share."""
         if not isinstance(image, Observation):
-            with reading(image) as contents:
-                return Observation.of(self.pipeline, self.pipeline.image.open(contents))
+            return finish(self.observing(self._opened(image)))
         if image.pipeline is self.pipeline:
             return image
         if not image.pipeline.describes_like(self.pipeline):
             raise InputError("the image was observed with other features than this model's")
         return replace(image, pipeline=self.pipeline)
+
+    def observing(self, picture: Picture) -> Work[Observation]:
+        """Of a picture that was opened with this model's settings."""
+        pipeline = self.pipeline
+        described = yield from describing(picture, pipeline.features)
+        return Observation(pipeline, picture, described)
 
     def scores(self, corpus: Corpus) -> np.ndarray:
         """(images, classes), calibrated. An image's scores do not depend on the other images."""
@@ -127,6 +144,10 @@ class Classifier(Predictor):
     def by_class(self, scores: np.ndarray) -> np.ndarray:
         """The model's (…, classes) scores, with a tag's pair reduced to its log odds."""
         return scores[..., 1::2] - scores[..., ::2] if self.labelling == "tags" else scores
+
+    def _opened(self, image: ImageLike) -> Picture:
+        with reading(image) as contents:
+            return self.pipeline.image.open(contents)
 
     def _verdict(self, observation: Observation) -> Verdict:
         signature, scores = observation.encoded.signature, self.scores(observation.encoded.corpus())

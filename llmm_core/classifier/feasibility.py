@@ -10,6 +10,7 @@ import psutil
 
 from llmm_core.data.dataset import Dataset
 from llmm_core.errors import InputError
+from llmm_core.features.describing import MOST_PATCHES
 from llmm_core.features.picture import Picture
 from llmm_core.features.projection import POSITION_COLUMNS
 from llmm_core.features.spool import scratch_folder
@@ -51,7 +52,8 @@ def check_feasible(settings: Settings, train: Dataset, images: int, learners: in
             "patches that there are to learn them from"
         )
     check_memory(learning_needs(settings, patches, len(train), questions, choices, learners))
-    extracting = thread_count() * describing_bytes(settings, patches, width * height)
+    tile = settings.image.tiles(width, height)[0].seen
+    extracting = thread_count() * describing_bytes(settings, patches, tile.area)
     check_memory({"lower image.size, or use fewer points": extracting})
     stored = images * stored_bytes(settings, patches)
     if stored > (free := shutil.disk_usage(scratch_folder()).free) and stored > 2**28:
@@ -129,14 +131,20 @@ def most_densities(settings: Settings) -> int:
 
 def _most_patches(settings: Settings, width: int, height: int) -> list[int]:
     """For each feature type, about the most patches that a picture of this size gives."""
-    blank = Picture(np.zeros((height, width), np.uint8))
-    return [
+    tiles = settings.image.tiles(width, height)
+    left, top, right, bottom = tiles[0].seen
+    blank = Picture(np.zeros((bottom - top, right - left), np.uint8))
+    counts = [
         sum(
             getattr(detector, "count", None) or len(detector.find(blank, side))
             for detector, side in feature.searches()
         )
         for feature in settings.features
     ]
+    if not settings.image.tiled:
+        return counts
+    looked_at = sum(tile.own.area for tile in tiles) / tiles[0].seen.area
+    return [min(math.ceil(count * looked_at), MOST_PATCHES) for count in counts]
 
 
 def _gb(size: float) -> str:

@@ -117,7 +117,7 @@ def fit_pipeline(samples: Sequence[Sample], plan: EncodingPlan, cache: Cache) ->
     def thinned(described: Described) -> Described:
         count = len(described.values)
         rows = np.sort(random.choice(count, min(count, most), replace=False, shuffle=False))
-        return described._replace(values=described.values[rows], places=described.places[rows])
+        return described.subset(rows)
 
     stream = Extractor(plan.image, plan.features, cache).stream(chosen, list)
     images = yield from collect(

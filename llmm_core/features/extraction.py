@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache as once
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,27 +16,12 @@ from llmm_core.data.images.source import (
     contents_of,
 )
 from llmm_core.errors import InputError
+from llmm_core.features.describing import Described, describe
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.threads import stream_threads
 
 T = TypeVar("T")
-
-
-class Described(NamedTuple):
-    """The patches of one feature type in one picture of `width` by `height`."""
-
-    #: (patches, length): see `FeatureType.describe`.
-    values: np.ndarray
-    #: (patches, 4): x, y, size and angle.
-    places: np.ndarray
-    width: int
-    height: int
-
-
-def describe(picture: Picture, feature: FeatureType) -> Described:
-    places = feature.locate(picture)
-    return Described(feature.describe(picture, places), places, picture.width, picture.height)
 
 
 class Extractor:
@@ -76,7 +61,10 @@ class Extractor:
         self, samples: Sequence[Sample], then: Callable[[list[Described]], T]
     ) -> Iterator[T]:
         """Describe images on all cores, and apply `then` while each is fresh in the processor."""
-        return stream_threads(lambda sample: then(self(sample)), samples)
+        sizes = ((sample.scanned.width, sample.scanned.height) for sample in samples)
+        # The tiles of a large picture keep all cores busy, and memory holds only one picture.
+        in_turn = self._image.tiled and any(self._image.is_large(*size) for size in sizes)
+        return (map if in_turn else stream_threads)(lambda sample: then(self(sample)), samples)
 
     def _open(self, sample: Sample) -> Picture:
         facts = sample.scanned

@@ -26,6 +26,7 @@ MAX_SCALED_SIDE = 16_000
 DETAIL_PIXELS = 12
 #: The least share of the width and of the height that a region can have.
 LEAST_REGION = 0.01
+LARGE_PIXELS, _LARGE_SCALED_PIXELS = 25_000_000, 2_000_000
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
 #: A region of up to this many times the common area stays in one piece, like an ordinary picture.
 _LARGEST_UNCUT = 2
@@ -91,6 +92,11 @@ class _Scaling(Options):
         if self.detail is None and area.area <= _LARGEST_UNCUT * self.size**2:
             return (Tile(area, area),)
         return tiles_over(area, self.size)
+
+    def is_large(self, width: int, height: int) -> bool:
+        """Whether such an original takes long, or too much memory for one on each core."""
+        scaled = math.prod(self.scaled_size(width, height))
+        return width * height > LARGE_PIXELS or scaled > _LARGE_SCALED_PIXELS
 
     def scaled_size(self, width: int, height: int) -> tuple[int, int]:
         """(width, height) of the whole picture after scaling."""
@@ -185,6 +191,7 @@ class Picture(Deriving):
         whole = Rectangle(0, 0, self.width, self.height)
         #: What is looked at. An ordinary picture is its own only tile.
         self.tiles = tiles or (Tile(whole, whole),)
+        self.region = Rectangle(*self.tiles[0].own[:2], *self.tiles[-1].own[2:])
         self.is_whole = self.tiles[0].own == whole
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from llmm_core.data.images.decoding import ImageLike
+from llmm_core.data.images.decoding import ImageLike, size_of
 from llmm_core.data.images.finding import find_images
 from llmm_core.data.images.source import (
     Contents,
@@ -20,7 +20,7 @@ from llmm_core.data.images.source import (
 )
 from llmm_core.data.images.unfiled import as_source
 from llmm_core.errors import InputError
-from llmm_core.progress import Work, finish
+from llmm_core.progress import Progress, Work, finish
 from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import UNREADABLE, Prediction, PredictionTable
 from llmm_core.task.settings import Settings
@@ -82,6 +82,11 @@ class Predictor(ABC):
         """The `Explanation` of one image, for a task whose scores are sums over patches."""
         raise InputError(f"a {self.task} model cannot divide its answer among patches")
 
+    def explaining(self, image: ImageLike) -> Work[Any]:
+        """`explain` as long work."""
+        yield from ()
+        return self.explain(image)
+
     def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
         """`predict`, with all the layers that show why, for `label` or for its own answer."""
         return self.predict(image)
@@ -97,7 +102,20 @@ class Predictor(ABC):
         A single path is searched with its subfolders.
         """
         images = find_images([files]) if isinstance(files, Path | str) else files
-        return stream_threads(self._predict_source, map(as_source, images))
+        return (each for each in self.predicting_files(images) if isinstance(each, Prediction))
+
+    def predicting_files(self, images: Iterable[ImageLike]) -> Iterator[Prediction | Progress]:
+        """`predict_files`, with the progress within large pictures, which take their turns."""
+        for result in stream_threads(self._predict_unless_large, map(as_source, images)):
+            if isinstance(result, Prediction):
+                yield result
+            else:
+                yield (yield from self._predicting_large(result))
+
+    def finds_large(self, contents: Contents) -> bool:
+        """Whether to judge this picture alone, with progress. Raises `UnreadableImageError`."""
+        image = self.settings.image
+        return image.tiled and image.is_large(*size_of(contents, image))
 
     def evaluate(self, data: Dataset | Splits | Path | str) -> Evaluation:
         """Measure it on labelled images: on the test images if there are any."""
@@ -123,14 +141,36 @@ class Predictor(ABC):
         validation = self.settings.validation.model_copy(update={"unsure_below": probability})
         return self.with_settings(self.settings.model_copy(update={"validation": validation}))
 
-    def _predict_source(self, source: Source) -> Prediction:
+    def _predict_unless_large(self, source: Source) -> Prediction | Source:
         try:
             contents = contents_of(source)
-            prediction = self.judge(contents)
+            if self.finds_large(contents):
+                return source
+            return self._filed(self.judge(contents), source, contents)
         except UnreadableImageError as error:
-            return Prediction((), f"{UNREADABLE}{error}", file=source)
+            return _unreadable(source, error)
+
+    def _predicting_large(self, source: Source) -> Work[Prediction]:
+        try:
+            contents = contents_of(source)
+            return self._filed((yield from self.judging(contents)), source, contents)
+        except UnreadableImageError as error:
+            return _unreadable(source, error)
+
+    def _filed(self, prediction: Prediction, source: Source, contents: Contents) -> Prediction:
         learned = prediction.learned or content_key(contents) in self.learned
         return replace(prediction, file=source, learned=learned)
+
+
+def _unreadable(source: Source, error: UnreadableImageError) -> Prediction:
+    return Prediction((), f"{UNREADABLE}{error}", file=source)
+
+
+def next_prediction(results: Iterator[Prediction | Progress]) -> Work[Prediction]:
+    """The next answer of `Predictor.predicting_files`, with the progress on the way to it."""
+    while isinstance(result := next(results), Progress):
+        yield result
+    return result
 
 
 @contextmanager

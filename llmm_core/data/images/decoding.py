@@ -90,6 +90,23 @@ def read_image(
         raise UnreadableImageError(f"damaged or cut short ({detail})") from error
 
 
+class _Measured(InputError):
+    """Ends a reading as soon as the size is known."""
+
+
+def size_of(contents: Contents, reading: DecodingSettings) -> tuple[int, int]:
+    """The upright width and height, from the header alone. Raises `UnreadableImageError`."""
+
+    def stop(width: int, height: int) -> tuple[int, int]:
+        raise _Measured(width, height)
+
+    try:
+        image = read_image(contents, reading, at_least=stop)
+    except _Measured as measured:
+        return measured.args[0], measured.args[1]
+    return image.width, image.height
+
+
 def _read(
     source: bytes | np.ndarray | Image.Image, reading: DecodingSettings, at_least: SizeRule | None
 ) -> DecodedImage:
