@@ -3,12 +3,15 @@
 A view needs none of this: its figure is then all of it, without buttons, lists and fields.
 """
 
+from collections.abc import Collection
 from typing import Protocol, TypeVar, runtime_checkable
 
 from PySide6.QtWidgets import QWidget
 
 W = TypeVar("W", bound=QWidget)
 
+#: The name of the training curves, which a replay keeps in view.
+CURVES = "curves"
 _BACKSTAGE, _CUE = "backstage", "cue"
 
 
@@ -41,3 +44,16 @@ def cue(widget: W, name: str) -> W:
 def cued(root: QWidget) -> list[tuple[str, QWidget]]:
     named = ((widget.property(_CUE), widget) for widget in root.findChildren(QWidget))
     return [(name, widget) for name, widget in named if name]
+
+
+def unwanted(root: QWidget, kept: Collection[str]) -> list[QWidget]:
+    """What is backstage, and neither has one of the `kept` names nor holds anything that has."""
+    wanted = [widget for name, widget in cued(root) if name in kept]
+    marked = filter(is_backstage, root.findChildren(QWidget))
+    return [each for each in marked if not any(map(each.isAncestorOf, wanted))]
+
+
+def figure_of(view: QWidget) -> QWidget:
+    while isinstance(view, HasFigure) and (part := view.figure()) is not view:
+        view = part
+    return view

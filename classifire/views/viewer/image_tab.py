@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSplitter
 
 from classifire.views.kit.controls import button
 from classifire.views.kit.panes import Empty
+from classifire.views.kit.staging import CURVES, backstage, cue
 from classifire.views.viewer.stage import ImageStage
 from classifire.workspace.session import Session
 
@@ -51,7 +52,7 @@ class ImageTab(QSplitter):
         if wanted and self.curves is None:
             from classifire.views.viewer.curves import Curves
 
-            self.curves = Curves(self._session)
+            self.curves = backstage(cue(Curves(self._session), CURVES))
             self.addWidget(self.curves)
             share = round(_CURVES_SHARE * self.height())
             self.setSizes([self.height() - share, share])

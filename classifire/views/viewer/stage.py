@@ -14,6 +14,7 @@ from classifire.views.kit.held_key import HeldKey
 from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Empty, Lazy, stack
+from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import icon
 from classifire.views.viewer.canvas import Camera, ImageCanvas
 from classifire.views.viewer.fold_note import FoldNote
@@ -72,7 +73,7 @@ class ImageStage(Lazy):
             (self.legend, 1), self.scale, self.restore, self.strongest, self.eraser, spacing=4
         )
         key.setContentsMargins(14, 4, 10, 4)
-        self.tools = holding(tools)
+        self.tools = backstage(cue(holding(tools), "overlays"))
         self._key, self._canvases = holding(key), column((grid, 1), spacing=0)
         self._arrangement = column((self._canvases, 1), self.verdict, spacing=0)
         self._whole = column((self._arrangement, 1), spacing=0)
@@ -112,6 +113,7 @@ class ImageStage(Lazy):
             made.setCheckable(True)
             made.setIcon(icon(name))
             made.setAccessibleName(made.text())
+        cue(self.eraser, "eraser")
         self.strongest = button(
             "Top 5 %", viewer.erase_strongest, "Erase the patches that speak most for the class."
         )
