@@ -90,7 +90,7 @@ def read_image(
         raise UnreadableImageError(f"damaged or cut short ({detail})") from error
 
 
-class _Measured(InputError):
+class _SizeKnownError(InputError):
     """Ends a reading as soon as the size is known."""
 
 
@@ -98,11 +98,11 @@ def size_of(contents: Contents, reading: DecodingSettings) -> tuple[int, int]:
     """The upright width and height, from the header alone. Raises `UnreadableImageError`."""
 
     def stop(width: int, height: int) -> tuple[int, int]:
-        raise _Measured(width, height)
+        raise _SizeKnownError(width, height)
 
     try:
         image = read_image(contents, reading, at_least=stop)
-    except _Measured as measured:
+    except _SizeKnownError as measured:
         return measured.args[0], measured.args[1]
     return image.width, image.height
 
