@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from llmm_core.classifier.preparation import prepare as prepare
     from llmm_core.data.choices import AmbiguousDataError as AmbiguousDataError
     from llmm_core.data.choices import ReadingOptions as ReadingOptions
+    from llmm_core.data.marks.files import with_marks as with_marks
     from llmm_core.data.opening import open_data as open_data
     from llmm_core.data.readers.arrays import labelled_images as labelled_images
     from llmm_core.detection.detector import ObjectDetector as ObjectDetector
@@ -65,6 +66,7 @@ _HOMES = {
     "sweep": "experiments.sweep",
     "train": "api",
     "tune": "experiments.tune",
+    "with_marks": "data.marks.files",
 }
 # The estimators need scikit-learn, which takes a second to import.
 __all__ = [name for name, home in _HOMES.items() if home != "experiments.estimators"]
