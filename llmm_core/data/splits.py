@@ -1,5 +1,6 @@
 """Seeded, stratified splits that keep duplicates and the images of a group on one side."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from llmm_core.data.audit.copies.components import joined
 from llmm_core.data.audit.duplicates import Copies, copies_in
-from llmm_core.data.dataset import Dataset
+from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.errors import InputError
+from llmm_core.wording import listed
 
 NEVER_HELD_OUT = -1
 TEST_SHARE = 0.2
@@ -67,6 +69,25 @@ def hold_out(dataset: Dataset, seed: int, copies: Copies | None = None) -> tuple
     tested = held[strata.unit]
     test = replace(dataset.subset(np.flatnonzero(tested)), rejected=())
     return dataset.subset(np.flatnonzero(~tested)), test
+
+
+def classes_of_one_group(data: Splits) -> list[str]:
+    """Those whose images, in all splits, are one group, such as a single recording."""
+    groups = defaultdict(set)
+    for part in data.parts.values():
+        for sample in part.samples:
+            for name in sample.labels:
+                groups[name].add(sample.group)
+    return [name for name in data.train.classes if len(groups[name]) == 1 and any(groups[name])]
+
+
+def one_group_warnings(data: Splits) -> list[str]:
+    if not (names := classes_of_one_group(data)):
+        return []
+    return [
+        f"Only one recording or group shows {listed(names)}. It cannot be both learned from and "
+        "held out, so no figure tells how well such a class is recognised. Add a second one."
+    ]
 
 
 class _Strata:

@@ -49,6 +49,7 @@ def fit(
     fitted = yield from settings.task.fit(
         replace(job, data=data if test else replace(data, test=None))
     )
+    warnings += splits.one_group_warnings(data)
     warnings += data_warnings(data, store.copies(*data.parts.values()))
     learned = fitted.data.train.keys | (start.learned if start else frozenset())
     fitted = _without_seen(fitted, learned | with_copies(data, learned, store))

@@ -9,6 +9,8 @@ from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import InMemory
 from llmm_core.user_folders import data_folder
 
+_JPEG_START = b"\xff\xd8"
+
 
 def keep(contents: bytes, kind: str, suffix: str) -> Path:
     """Named by its content, so that whatever points at it stays true."""
@@ -23,13 +25,13 @@ def keep(contents: bytes, kind: str, suffix: str) -> Path:
 
 @dataclass(frozen=True, eq=False)
 class Pasted(InMemory):
-    """A PNG that has no file. The project holds its bytes, and its name follows from them."""
+    """A pasted PNG or a camera's JPEG. The project holds its bytes, which also give its name."""
 
     image: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, png: bytes) -> "Pasted":
-        return cls(_name(png, "pasted", ".png"), png)
+    def of(cls, image: bytes) -> "Pasted":
+        return cls(_name(image, *_kind_and_suffix(image)), image)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pasted) and other.name == self.name
@@ -39,8 +41,14 @@ class Pasted(InMemory):
 
 
 def as_file(source: Source) -> Source:
-    """For a table or a copy, which needs a file: a pasted picture gets one now."""
-    return keep(source.image, "pasted", ".png") if isinstance(source, Pasted) else source
+    """For a table or a copy, which needs a file: a pasted picture or a frame gets one now."""
+    if isinstance(source, Pasted):
+        return keep(source.image, *_kind_and_suffix(source.image))
+    return source
+
+
+def _kind_and_suffix(image: bytes) -> tuple[str, str]:
+    return ("frame", ".jpg") if image.startswith(_JPEG_START) else ("pasted", ".png")
 
 
 def _name(contents: bytes, kind: str, suffix: str) -> str:

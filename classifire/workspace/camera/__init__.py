@@ -1,0 +1,1 @@
+"""The live camera: its frames, the verdicts on them, and recordings."""

@@ -1,0 +1,32 @@
+"""One model's verdict on a whole image with its reasons, for a view that has no task's tool."""
+
+from dataclasses import replace
+
+from classifire.workspace.tasks.request import Mode, Request, predictor_of
+from classifire.workspace.tasks.support import TaskSupport
+from classifire.workspace.viewing.scene import ImageScene, Studio
+from llmm_core.task.layers import Heat, painted
+from llmm_core.threads import single_blas
+
+
+@single_blas
+def whole_scene(studio: Studio, request: Request, task: TaskSupport) -> ImageScene:
+    """Of a request with one model. `Mode.POINTS` asks for the verdict with the plain photo."""
+    title, model = request.models[-1]
+    predictor = predictor_of(model)
+    if task.patch_model(predictor) is predictor:
+        return studio.scene(replace(request, models=((title, predictor),)), task)
+    # A detector's model of patches judges windows, and other tasks may have none.
+    predictor = predictor.with_unsure_below(request.settings.validation.unsure_below)
+    if request.mode is Mode.POINTS:
+        prediction, mode = predictor.predict(request.file), Mode.POINTS
+    else:
+        prediction, mode = predictor.illustrate(request.file, request.label), Mode.EVIDENCE
+    layers = prediction.layers
+    if request.mode is Mode.ALIGNMENT and prediction.regions:
+        marks = (layer for layer in layers if not isinstance(layer, Heat))
+        layers, mode = [prediction.regions, *marks], Mode.ALIGNMENT
+    bare = studio.bare(replace(request, settings=predictor.settings))
+    photo = bare.photo if mode is Mode.POINTS else painted(bare.photo, layers)
+    panel = replace(bare.panels[0], title=title, prediction=prediction)
+    return ImageScene(request.file, mode, photo, (panel,))
