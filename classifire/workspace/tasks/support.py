@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.pile import PileOffer
 from classifire.workspace.tasks.listing import Listing
 from classifire.workspace.tasks.request import Mode, Request, Tab, Tool
 from llmm_core.data.dataset import Dataset, Splits
@@ -41,6 +42,8 @@ class TaskSupport(QObject):
     modes: ClassVar[tuple[Mode, ...]] = Mode.POINTS, Mode.EVIDENCE
     #: Its overlays and its editing tool.
     tool: Tool | None = None
+    #: How a pile of unlabelled images can go to it as it is.
+    pile_offer: ClassVar[PileOffer | None] = None
 
     def tabs(self) -> Mapping[Tab, Callable[[], Any]]:
         """How to make the widgets that take the place of the common ones."""
