@@ -4,8 +4,8 @@ from heapq import nlargest
 from operator import itemgetter
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHideEvent, QPainter, QShowEvent, QTransform
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QTransform
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from classifire.views.camera.recorder import Recorder
@@ -23,13 +23,14 @@ from classifire.views.kit.controls import (
 )
 from classifire.views.kit.painting import CENTRE, fill, outline, write
 from classifire.views.kit.panes import Empty, stack
+from classifire.views.kit.staging import backstage
 from classifire.views.kit.theme import colour
 from classifire.views.viewer.canvas import Camera
 from classifire.views.viewer.scene_pane import ScenePane, verdict_in
 from classifire.views.viewer.verdict_strip import verdict_text
 from classifire.workspace.camera.live_camera import LiveCamera
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import Mode, Tab
+from classifire.workspace.tasks.request import Mode
 from classifire.workspace.viewing.scene import ImageScene
 from llmm_core.data.video import VIDEO_SUFFIXES, Device, device_name
 from llmm_core.wording import chance, counted
@@ -64,13 +65,11 @@ class _Lamp:
 
 
 class CameraView(QFrame):
-    #: The user has finished with it.
-    closed = Signal()
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("panel")
-        self._session, self.camera = session, LiveCamera(session.workspace, session.tasks)
+        self._session = session
+        self.camera = LiveCamera(session.workspace, session.tasks, session.documents)
         self.device: Device = _CAMERAS[0]
         self.pane, self.recorder = ScenePane(Camera()), Recorder(session, self.camera)
         self.title, self.detail = Elided(role="title"), Elided(role="muted")
@@ -101,9 +100,9 @@ class CameraView(QFrame):
         self.new_project = button(
             "New project", self._begin_anew, "Begin with no images and no model.", "link"
         )
-        close = icon_button("close", self.closed.emit, "Close the camera")
+        close = icon_button("close", self._session.navigation.leave_camera, "Back to the files")
         parts = self.switch, self.devices, self.modes, None, self.new_project, close
-        return holding(row(*parts, margins=(10, 6, 6, 4), spacing=6))
+        return backstage(holding(row(*parts, margins=(10, 6, 6, 4), spacing=6)))
 
     def figure(self) -> QWidget:
         return self._picture
@@ -115,17 +114,8 @@ class CameraView(QFrame):
             self.camera.turn_on(self.device)
             self.pane.canvas.setFocus(Qt.FocusReason.OtherFocusReason)
 
-    def showEvent(self, _event: QShowEvent) -> None:
-        self.window().installEventFilter(self)
-
     def hideEvent(self, _event: QHideEvent) -> None:
         self.camera.turn_off()
-
-    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
-        """A recording that runs joins the project before the closing window puts that away."""
-        if event.type() == QEvent.Type.Close:
-            self.camera.turn_off()
-        return False
 
     def _toggle(self) -> None:
         if self.camera.on:
@@ -149,7 +139,7 @@ class CameraView(QFrame):
         was_on = self.camera.on
 
         def come_back() -> None:
-            self._session.navigation.show(Tab.CLASSIFY)
+            self._session.navigation.show_camera()
             if was_on:
                 self.turn_on()
 

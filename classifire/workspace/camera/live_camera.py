@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.camera.feed import Feed, Frame
 from classifire.workspace.camera.recording import MOST_FRAMES, Recording, with_samples
+from classifire.workspace.documents.documents import Documents
 from classifire.workspace.jobs import Lane
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Mode, Request
@@ -35,7 +36,7 @@ class LiveCamera(QObject):
     #: `sight` is newer.
     saw = Signal()
 
-    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
+    def __init__(self, workspace: Workspace, tasks: Tasks, documents: Documents) -> None:
         super().__init__()
         self._workspace, self._tasks = workspace, tasks
         # Not one of the session's lanes, which would then never be idle.
@@ -52,7 +53,7 @@ class LiveCamera(QObject):
         self._judging = False
         self._shown: deque[float] = deque(maxlen=_TIMED_FRAMES)
         workspace.results_changed.connect(self._judge_anew)
-        workspace.opened.connect(self._drop_recording)
+        documents.leaving.connect(self.turn_off)
 
     @property
     def rate(self) -> float:
@@ -88,14 +89,11 @@ class LiveCamera(QObject):
         recording, workspace = self.recording, self._workspace
         if recording is None:
             return
-        self._drop_recording()
+        self.recording = None
+        self.changed.emit()
         if samples := recording.new_samples(workspace.catalogue):
             title = f"record {recording.label}"
             workspace.edit(title, catalogue=with_samples(workspace.catalogue, samples))
-
-    def _drop_recording(self) -> None:
-        self.recording = None
-        self.changed.emit()
 
     def _judge_anew(self) -> None:
         self.lane.clear()

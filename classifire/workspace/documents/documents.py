@@ -39,6 +39,8 @@ class Documents(QObject):
     #: Labelled images were opened, and not a project or a model.
     data_opened = Signal()
     reading_wanted = Signal()
+    #: The project is about to be put away, so work that is under way must join it now.
+    leaving = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -102,6 +104,10 @@ class Documents(QObject):
 
     def open_example(self, then: Callable[[], object] = lambda: None) -> None:
         self._open(opening.open_example(self._workspace.cache), then)
+
+    def open_empty(self, then: Callable[[], object] = lambda: None) -> None:
+        self.jobs.cancel()
+        self._take(Opened(Project("untitled")), then)
 
     def open_caltech(self) -> None:
         self._open(opening.open_caltech(self._workspace.cache))
@@ -188,6 +194,7 @@ class Documents(QObject):
 
     def put_away(self) -> None:
         """Leave the open project. Raises `InputError` if its unsaved work cannot be kept."""
+        self.leaving.emit()
         self._timer.stop()
         self.saves.finish()
         try:

@@ -1,11 +1,19 @@
 """Which tab is in front, and which image goes with it."""
 
+from enum import StrEnum
+
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Tab, Tool
 from classifire.workspace.viewing.viewer import Viewer
 from llmm_core.data.images.source import Source
+
+
+class RunsPage(StrEnum):
+    RUNS = "runs"
+    COMPARE = "compare"
+    SWEEP = "sweep"
 
 
 class Navigation(QObject):
@@ -19,6 +27,9 @@ class Navigation(QObject):
         super().__init__()
         self._workspace, self._viewer = workspace, viewer
         self.tab = Tab.IMAGE
+        self.runs_page = RunsPage.RUNS
+        #: Whether Classify shows the camera in the place of its files.
+        self.at_camera = False
         self._labelled: Source | None = None
         workspace.opened.connect(self._show_first)
         viewer.summoned.connect(lambda: self.show(Tab.IMAGE))
@@ -36,11 +47,28 @@ class Navigation(QObject):
         viewer.set_classifying(tab is Tab.CLASSIFY)
         self.changed.emit()
 
+    def show_runs(self, page: RunsPage) -> None:
+        self.runs_page = page
+        self.show(Tab.RUNS)
+        self.changed.emit()
+
+    def show_camera(self) -> None:
+        """Its page. The camera itself stays off."""
+        self.show(Tab.CLASSIFY)
+        self.at_camera = True
+        self.changed.emit()
+
+    def leave_camera(self) -> None:
+        if self.at_camera:
+            self.at_camera = False
+            self.changed.emit()
+
     def edit_with(self, tool: Tool) -> None:
         self.show(Tab.IMAGE)
         self._viewer.set_mode(tool, editing=True)
 
     def _show_first(self) -> None:
         self._labelled = None
+        self.leave_camera()
         only_a_model = self._workspace.result and not self._workspace.catalogue
         self.show(Tab.CLASSIFY if only_a_model else Tab.IMAGE)

@@ -1,0 +1,1 @@
+"""Holding two runs, or two moments of one, against each other."""
