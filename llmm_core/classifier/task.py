@@ -13,6 +13,7 @@ from llmm_core.wording import decimal, percent
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
     from llmm_core.data.dataset import Dataset
+    from llmm_core.encoding.store import FeatureStore
     from llmm_core.task.evaluation import Evaluation
     from llmm_core.task.settings import Settings
 
@@ -48,6 +49,13 @@ class Classification(Task):
         from llmm_core.classifier.evaluation import evaluate_labels
 
         return evaluate_labels(predictor, data.labelled_as(predictor.labelling))
+
+    def evaluate_again(
+        self, predictor: Classifier, data: Dataset, store: FeatureStore
+    ) -> Work[Evaluation]:
+        from llmm_core.classifier.training import evaluate_stored
+
+        return evaluate_stored(predictor, data.labelled_as(predictor.labelling), store)
 
     def load(self, tree: Mapping[str, Any], settings: Settings) -> Classifier:
         from llmm_core.classifier.storage import classifier_from

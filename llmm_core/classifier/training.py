@@ -5,8 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.learning import learn
-from llmm_core.classifier.preparation import Prepared, prepare
+from llmm_core.classifier.optimising import in_blocks
+from llmm_core.classifier.preparation import Prepared, prepare, usable_images
+from llmm_core.data.dataset import Dataset
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
 from llmm_core.task.contract import Fit, Job
@@ -33,6 +37,18 @@ def fit_classifier(job: Job) -> Work[Fit]:
             share_gaussians=True,
         )
     )
+
+
+def evaluate_stored(
+    classifier: Classifier, data: Dataset, store: FeatureStore
+) -> Work[LabelEvaluation]:
+    """As training measures its test images, so that the next step's model only has to score."""
+    data = yield from usable_images(data, classifier.settings, store.cache)
+    encoded = yield from store.encoded(data, classifier.pipeline)
+    choices = 2 if classifier.labelling == "tags" else len(classifier.classes)
+    corpus = encoded.labelled(data.truth(classifier.classes), choices)
+    scores = yield from in_blocks("Classifying", corpus, classifier.scores)
+    return LabelEvaluation(data, classifier.classes, scores)
 
 
 def _prepare_like(start: Classifier, job: Job) -> Work[Prepared]:
