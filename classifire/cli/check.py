@@ -60,10 +60,10 @@ def _print(report: "Report") -> None:
         say(f"Read as {train.reading.title}.")
     if unlabelled := len(report.splits.unlabelled):
         say(f"Without a label: {counted(unlabelled, 'image')}.")
-    say()
-    splits = report.counts
-    rows = ([name, *(f"{c.get(name, 0):,}" for c in splits.values())] for name in report.classes)
-    print_table([["", *splits], *rows])
+    if splits := report.counts:
+        say()
+        rows = ([n, *(f"{c.get(n, 0):,}" for c in splits.values())] for n in report.classes)
+        print_table([["", *splits], *rows])
     if report.rejected:
         say()
         say(f"Left out: {len(report.rejected):,}")

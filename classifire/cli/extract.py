@@ -93,11 +93,13 @@ def extract(
 ) -> None:
     """Write FIRE feature files, PCA files and lists for lflmm. The preset is thesis-baseline."""
     from classifire.cli.extraction.export import export
+    from llmm_core.data.unlabelled import to_learn_from
     from llmm_core.registry import preset
 
     options = replace(options, set=(*flags.assignments(), *options.set))
     settings = options.resolve(preset("thesis-baseline"))
-    splits = open_splits(data, test, reading)
+    # FIRE's lists need a class, even for images that have none.
+    splits = to_learn_from(open_splits(data, test, reading), data.resolve().name)
     layout = run(export(splits, settings, out, suffix, load_pca, beside=beside, force=force))
     for part in layout.parts.values():
         tell_doubts(part.data.rejected)

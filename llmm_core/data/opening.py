@@ -44,10 +44,11 @@ def open_data(
 
     Returns:
         The `train`, `validation` and `test` images. The last two are None if there are none.
-        Its `reading` tells the format, what was assumed and what was passed over.
+        Its `reading` tells the format, what was assumed and what was passed over. `unlabelled`
+        has the files without a label: for a folder of unsorted images, all, and `train` is empty.
 
     Raises:
-        InputError: If the data cannot be read, or has no image to train on. If it has several
+        InputError: If the data cannot be read, or has only test images. If it has several
             plausible readings, this is an `AmbiguousDataError`, which names the choices.
 
     >>> data = open_data("photos")

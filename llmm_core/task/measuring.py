@@ -19,6 +19,9 @@ def evaluating(
     A model holds no pictures, so it finds altered copies of its training images only if `data`
     has those beside its test images.
     """
+    if not isinstance(data, Path | str) and not any(Splits.of(data).parts.values()):
+        # An unsorted folder may be called after one of the model's classes.
+        data = Splits.of(data).train.origin or data
     if isinstance(data, Path | str):
         data = open_to_measure(data, classes=predictor.classes)
     seen = predictor.learned

@@ -1,10 +1,13 @@
 """Labels from the names of folders."""
 
+from collections.abc import Mapping
+
 from llmm_core.data.dataset import Sample
-from llmm_core.data.names import class_name, is_container, says_unlabelled
+from llmm_core.data.names import class_name, is_container, role_in, says_unlabelled
 from llmm_core.data.readers.accounting import name_unread_files
 from llmm_core.data.readers.folder_layout import Place, folder_layout
 from llmm_core.data.readers.gathering import Format, Gathering, ReadRequest
+from llmm_core.data.readers.inventory import Trail
 from llmm_core.errors import InputError
 
 #: More images than this, in one folder without a class, are told of as a whole.
@@ -15,6 +18,9 @@ def read_folders(request: ReadRequest) -> Gathering:
     """Class folders, with or without folders for the splits above or below them."""
     gathering = Gathering(request)
     places = folder_layout(gathering)
+    if request.known is None and not request.options.class_level and _is_unsorted(places):
+        gathering.unlabelled += request.inventory.images
+        return gathering
     if set(places) == {()} and not request.options.class_level:
         places = {(): Place("train", (request.source.resolve().name,))}
     if places and not any(place.folders for place in places.values()):
@@ -41,6 +47,13 @@ def read_folders(request: ReadRequest) -> Gathering:
             for file in folder.images.values():
                 gathering.reject_unlabelled(file, "lies in no class folder", role or "train")
     return gathering
+
+
+def _is_unsorted(places: Mapping[Trail, Place]) -> bool:
+    """Whether there are no splits, and no folder sets some images apart from the others."""
+    if any(role_in(name) for trail in places for name in trail):
+        return False
+    return len({place.folders[:1] for place in places.values()}) == 1
 
 
 def _why_unlabelled(gathering: Gathering) -> str:

@@ -118,6 +118,8 @@ def _attempts(request: ReadRequest, allowed: list[Format]) -> tuple[list[Read], 
             continue
         try:
             gathering = format.read(replace(request, files=files))
+            if format is TABLE and gathering.is_unsorted:
+                continue
             # A table that names no image is about something else.
             if len(gathering) or not gathering.is_guess:
                 found.append(Read(format, gathering.require_images()))

@@ -57,6 +57,7 @@ class Gathering:
         self.source, self.options = request.source, request.options
         self.inventory = request.inventory
         self.labelling = labelling
+        self._needs_labels = request.known is not None
         #: By default, the names in use, sorted.
         self.classes: Sequence[str] | None = None
         self.samples: dict[Role, list[Sample]] = defaultdict(list)
@@ -121,6 +122,12 @@ class Gathering:
             self.questions.append(question)
         return question.taken
 
+    @property
+    def is_unsorted(self) -> bool:
+        """Whether it has images, of which none has its class yet."""
+        waiting = bool(self.unlabelled) and not len(self)
+        return waiting and self.labelling == "classes" and not self._needs_labels
+
     def require_images(self) -> "Gathering":
         if not len(self):
             causes = [*(entry for _, entry in self.rejected[:1]), *self.passed_over[:1]]
@@ -130,8 +137,13 @@ class Gathering:
         return self
 
     def datasets(self, format: Format) -> dict[Role, Dataset]:
-        """A data set for each role that has images."""
-        self.require_images()
+        """A data set for each role that has images. Unsorted ones give an empty `train`."""
+        if self.is_unsorted:
+            refuse_too_many(self.source, images=len(self.unlabelled))
+            waiting = set(self.unlabelled)
+            self.rejected = [each for each in self.rejected if each[1].source not in waiting]
+        else:
+            self.require_images()
         reading = Reading(
             format.name,
             format.title,
@@ -141,7 +153,9 @@ class Gathering:
             tuple(dict.fromkeys(self.unlabelled)),
             tuple(self.questions),
         )
-        parts = {role: samples for role, samples in self.samples.items() if samples}
+        parts = {role: samples for role, samples in self.samples.items() if samples} or {
+            "train": []
+        }
         in_use = {role: _names_in(samples) for role, samples in parts.items()}
         main = "train" if "train" in parts else next(iter(parts))
         datasets = {}

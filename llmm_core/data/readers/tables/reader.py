@@ -19,9 +19,9 @@ from llmm_core.data.readers.tables.columns import (
     with_label_column,
 )
 from llmm_core.data.readers.tables.labels import read_label_column, read_tag_columns
-from llmm_core.data.readers.tables.records import Spot, records_of, sequence_columns
+from llmm_core.data.readers.tables.records import Record, Spot, records_of, sequence_columns
 from llmm_core.data.readers.tables.sheet import Sheet
-from llmm_core.wording import listed
+from llmm_core.wording import counted, listed
 
 
 def read_tables(request: ReadRequest) -> Gathering:
@@ -103,6 +103,8 @@ def _read(sheet: Sheet, spots: list[Spot], gathering: Gathering) -> None:
     used.update([sheet.columns.get("label"), *sequence_columns(sheet)])
     free = [at for at in free if at not in used]
     records = list(records_of(sheet, spots, gathering))
+    if "label" in sheet.columns and {"source", "confidence", "ask"} <= {*sheet.plain}:
+        records, free = _without_suggestions(sheet, records, gathering), []
     if boxes and any(boxes.cells(cells) for _, cells in sheet.rows):
         read_boxes(sheet, spots, records, boxes, gathering)
     elif "label" in sheet.columns:
@@ -114,6 +116,24 @@ def _read(sheet: Sheet, spots: list[Spot], gathering: Gathering) -> None:
             gathering.pass_over(f"the column {sheet.header[at]!r} of {sheet.name}", "it is empty")
     rest = [at for at in free if at not in used and any(sheet.column(at))]
     _tell_of_columns(sheet, rest, gathering)
+
+
+def _without_suggestions(sheet: Sheet, records: list[Record], gathering: Gathering) -> list[Record]:
+    """In a table that `suggest` wrote, the model's guesses are no labels."""
+    source, confidence = sheet.named("source"), sheet.named("confidence")
+    answers = []
+    for record in records:
+        if record.cells[source].lower() == "model" and record.cells[confidence]:
+            gathering.unlabelled.append(record.file)
+        else:
+            answers.append(record)
+    if guesses := len(records) - len(answers):
+        gathering.assume(
+            f"{sheet.name} has {counted(guesses, 'suggestion')} by a model, which do not count as "
+            "labels. Write 'given' under 'source' where you have checked or changed one, or "
+            "delete that column to take them all."
+        )
+    return answers
 
 
 def _tell_of_columns(sheet: Sheet, rest: list[int], gathering: Gathering) -> None:

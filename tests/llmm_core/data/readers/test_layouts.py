@@ -127,7 +127,7 @@ def test_labels_in_file_names(files, pattern, folder):
 
 def test_the_names_that_cameras_give_are_no_labels(files):
     files.touch("IMG_{}.jpg", "DSC{}.jpg")
-    assert files.counts() == {"train": {"data": 6}}
+    assert files.counts() == {"train": {}} and len(files.open().unlabelled) == 6
     assert files.counts(format="names") == {"train": {"IMG": 3, "DSC": 3}}
 
 

@@ -1,0 +1,23 @@
+"""Data without any label: its `train` is empty, and `unlabelled` has all its images."""
+
+from dataclasses import replace
+
+from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.errors import InputError
+from llmm_core.wording import counted
+
+
+def to_learn_from(data: Splits | Dataset, unlabelled_class: str | None = None) -> Splits:
+    """Data without any label is all taken for the `unlabelled_class`, or else refused."""
+    data = Splits.of(data)
+    if data.train or not data.unlabelled:
+        return data
+    if unlabelled_class is None:
+        unread = "".join(f" {warning}" for warning in data.warnings[:1])
+        raise InputError(
+            f"{data.train.name}: has {counted(len(data.unlabelled), 'image')} but no labels, and "
+            "training needs two or more classes. Sort the images in the window, or with "
+            f"'classifire suggest'. If all show good parts, use the preset 'anomaly'.{unread}"
+        )
+    samples = tuple(Sample(file, (unlabelled_class,)) for file in data.unlabelled)
+    return replace(data, train=replace(data.train, samples=samples, classes=(unlabelled_class,)))
