@@ -1,7 +1,7 @@
 """The project file. `docs/projects.md` describes it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from classifire.workspace.documents.migration import project_in_format_2
+from classifire.workspace.documents.stored_pile import pile_from, pile_tree
 from classifire.workspace.documents.stored_reading import reading_from, reading_tree
 from classifire.workspace.project.before_boxes import BeforeBoxes
 from classifire.workspace.project.catalogue import Catalogue
@@ -67,6 +68,7 @@ class _Writer:
             ],
             "new_images": [self._name(file) for file in project.new_images],
             "reviewed": [self._name(file) for file in sorted(project.reviewed, key=str)],
+            "pile": pile_tree(project.pile, self._name),
             "arrangements": arrangements,
             "images": [
                 [self._name(file), f.digest, f.width, f.height, f.grey] for file, f in self._images
@@ -184,13 +186,14 @@ def _read(tree: Mapping[str, Any], folder: Path) -> Project:
         tuple(sweep),
         tuple(map(reader.file, tree["new_images"])),
         frozenset(map(reader.file, tree["reviewed"])),
+        pile=pile_from(tree.get("pile"), reader.path_maker),
     )
 
 
 class _Reader:
     def __init__(self, tree: Mapping[str, Any], folder: Path) -> None:
         images = tree["images"]
-        folders = folder, Path(tree["folder"])
+        self._folders = folders = folder, Path(tree["folder"])
         self._folder = _base([image[0] for image in images], folders)
         self._labelled = {image[0] for image in images}
         self._folder_of_new = _base(tree["new_images"], folders)
@@ -212,6 +215,10 @@ class _Reader:
         if isinstance(name, int):
             return self._pasted[name]
         return _joined(self._folder if name in self._labelled else self._folder_of_new, name)
+
+    def path_maker(self, names: Sequence[str]) -> Callable[[str], Path]:
+        """For files that are known by name alone, from where most of `names` are found."""
+        return partial(_joined, _base(names, (self._folder, *self._folders)))
 
     def _splits(self, stored: Mapping[str, Any]) -> Splits:
         parts = {role: self._dataset(part) for role, part in stored["splits"].items()}

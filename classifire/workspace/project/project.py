@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.curve import Curve
+from classifire.workspace.project.pile import KeptPile
 from llmm_core.data.images.source import Source
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
@@ -70,6 +71,8 @@ class Project:
     reviewed: frozenset[Source] = frozenset()
     #: By a run's number, the names that its densities were given since its model was made or read.
     density_names: Mapping[int, DensityNames] = field(default_factory=dict)
+    #: The images that came without labels, and how far Sort has got with them.
+    pile: KeptPile = field(default_factory=KeptPile)
 
     def named_model(self, result: Result) -> Predictor:
         """A run's model as it is saved."""
