@@ -12,6 +12,7 @@ from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Rejected, Splits
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.data.splits import assign_folds
+from llmm_core.data.unlabelled import to_learn_from
 from llmm_core.encoding.familiarity import Familiarity
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.encoding.store import FeatureStore
@@ -72,7 +73,7 @@ def prepare(
     """
     if not isinstance(settings.task, Classification):
         raise InputError(f"task: only a classifier is prepared; give {settings.task.kind} to train")
-    store, given = store or FeatureStore(cache), Splits.of(data)
+    store, given = store or FeatureStore(cache), to_learn_from(data)
     train = _trainable((yield from usable_images(given.train, settings, store.cache)))
     parts = {"train": train}
     for role, other in (("validation", given.validation), ("test", given.test)):

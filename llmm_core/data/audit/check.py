@@ -14,6 +14,7 @@ from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.audit.shortcuts import shortcut_warnings
 from llmm_core.data.dataset import Dataset, Rejected, Splits
 from llmm_core.data.images.source import Source
+from llmm_core.data.unlabelled import to_learn_from
 from llmm_core.progress import Progress, Work
 from llmm_core.wording import listed
 
@@ -93,6 +94,8 @@ def check(
     splits: Splits, cache: Cache, search: Callable[[Dataset], Copies] | None = None
 ) -> Work[Report]:
     """Scan every split, and look for what would make a result wrong or too good."""
+    if not splits.train and splits.unlabelled and not splits.test:
+        return _without_labels((yield from check(to_learn_from(splits, ""), cache, search)))
     splits = yield from scan_splits(splits, cache)
     yield Progress("Looking for duplicates", 0, 0)
     parts = splits.parts
@@ -107,6 +110,16 @@ def check(
         tuple(_duplicates(splits, copies)),
         (*_class_warnings(parts), *data_warnings(splits, copies), *layout_notes(everything.facts)),
     )
+
+
+def _without_labels(report: Report) -> Report:
+    """The report on unsorted images, from that on the same images as one class."""
+    train = report.splits.train
+    reading = train.reading and replace(train.reading, unlabelled=tuple(train.files))
+    splits = Splits(replace(train, samples=(), classes=(), reading=reading))
+    of_classes = set(_class_warnings(report.splits.parts))
+    warnings = ("No image has a label yet.", *(w for w in report.warnings if w not in of_classes))
+    return replace(report, splits=splits, classes={}, counts={}, warnings=warnings)
 
 
 def data_warnings(splits: Splits, copies: Copies) -> list[str]:
