@@ -15,11 +15,11 @@ from classifire.views.kit.theme import colour
 from classifire.workspace.project.flags import Flag
 from llmm_core.data.images.source import Source
 
-_TILE = 70
-
 
 class ImageGrid(QTableView):
     visited = Signal(object)
+    #: The least width of a tile.
+    tile_side = 70
 
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__(showGrid=False)
@@ -86,11 +86,11 @@ class ImageGrid(QTableView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         if event.button() == Qt.MouseButton.LeftButton:
-            self._fold(self.indexAt(event.position().toPoint()))
+            self._use_heading(self.indexAt(event.position().toPoint()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER_KEYS:
-            self._fold(self.currentIndex())
+            self._use_heading(self.currentIndex())
         else:
             super().keyPressEvent(event)
 
@@ -132,14 +132,18 @@ class ImageGrid(QTableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        columns = max(2, self.viewport().width() // _TILE)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        columns = max(2, self.viewport().width() // self.tile_side)
         if columns != self._model.columns:
             self._model.columns = columns
             self._lay_out()
         else:
             self._size_rows()
 
-    def _fold(self, index: QModelIndex) -> None:
+    def _use_heading(self, index: QModelIndex) -> None:
+        """Fold or unfold its group, if `index` is a heading."""
         if index.isValid() and self._model.at(index)[2]:
             self._model.folded ^= {self._model.groups[self._model.at(index)[0]][0]}
             self._lay_out()

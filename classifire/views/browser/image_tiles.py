@@ -1,8 +1,8 @@
 """Where the thumbnails and the headings of their classes lie, and how they are drawn."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 from PySide6.QtCore import QAbstractTableModel, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -18,10 +18,13 @@ from classifire.workspace.project.flags import Flag
 from llmm_core.data.dataset import Rejected
 from llmm_core.data.images.source import Source
 
-Tile: TypeAlias = Entry | Rejected
-
 _WRONG, _UNSURE = ("✕", "#d92d20"), ("?", "#b7791f")
 _ROLE_TAGS = {"test": "test", "validation": "val"}
+
+
+class Tile(Protocol):
+    @property
+    def source(self) -> Source: ...
 
 
 class TileModel(QAbstractTableModel):
@@ -29,6 +32,8 @@ class TileModel(QAbstractTableModel):
         super().__init__()
         self.groups: list[tuple[str, Sequence[Tile]]] = []
         self.flags: Mapping[Source, Flag] = {}
+        #: What a tile's tooltip says below the name of its file.
+        self.describe: Callable[[Any], str] = self._role_and_flag
         self.folded: set[str] = set()
         self.columns = 3
         #: The row of each group's heading, and then the number of rows.
@@ -50,10 +55,20 @@ class TileModel(QAbstractTableModel):
 
     def at(self, index: Index) -> tuple[int, Tile | None, bool]:
         """The group, the tile if there is one, and whether it is the heading."""
-        group = bisect_right(self.starts, index.row()) - 1
-        place = (index.row() - self.starts[group] - 1) * self.columns + index.column()
+        row, group = index.row(), self.group_of(index.row())
+        return group, self.tile(row, index.column()), row == self.starts[group]
+
+    def group_of(self, row: int) -> int:
+        return bisect_right(self.starts, row) - 1
+
+    def group_name(self, row: int) -> str:
+        return self.groups[self.group_of(row)][0]
+
+    def tile(self, row: int, column: int) -> Tile | None:
+        group = self.group_of(row)
+        place = (row - self.starts[group] - 1) * self.columns + column
         tiles = self.groups[group][1]
-        return group, tiles[place] if 0 <= place < len(tiles) else None, place < 0
+        return tiles[place] if 0 <= place < len(tiles) else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
@@ -61,12 +76,15 @@ class TileModel(QAbstractTableModel):
         group, tile, is_heading = self.at(index)
         text = self.groups[group][0] if is_heading else ""
         if tile:
-            note, flag = (
-                tile.role if isinstance(tile, Entry) else tile.reason,
-                self.flags.get(tile.source),
-            )
-            text = "\n".join(filter(None, [tile.source.name, note, flag and flag.text]))
+            text = f"{tile.source.name}\n{self.describe(tile)}".rstrip()
         return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
+
+    def _role_and_flag(self, tile: Entry | Rejected) -> str:
+        note, flag = (
+            tile.role if isinstance(tile, Entry) else tile.reason,
+            self.flags.get(tile.source),
+        )
+        return f"{note}\n{flag.text}" if flag else note
 
 
 class TilePainter(QStyledItemDelegate):
@@ -84,17 +102,21 @@ class TilePainter(QStyledItemDelegate):
             name, tiles = self._model.groups[group]
             if style.state & QStyle.StateFlag.State_HasFocus:
                 fill(painter, box.adjusted(0, 3, 0, -1), colour("hover"), 5)
-            arrow = icon("right" if name in self._model.folded else "down")
-            arrow.paint(painter, style.rect.adjusted(3, 2, 15 - style.rect.width(), 0))
-            write(painter, box.adjusted(0, 2, -4, 0), f"{len(tiles):,}", "muted", RIGHT)
-            painter.setFont(scaled_font(style.font, bold=True))
-            write(painter, box.adjusted(20, 2, -48, 0), name, "text")
+            painter.setFont(style.font)
+            self._paint_heading(painter, box, name, len(tiles))
         elif tile:
             painter.setFont(scaled_font(style.font, 0.8, bold=True))
             self._paint_tile(painter, box.adjusted(2, 2, -2, -2), tile, chosen)
         painter.restore()
 
-    def _paint_tile(self, painter: QPainter, box: QRectF, tile: Tile, chosen: bool) -> None:
+    def _paint_heading(self, painter: QPainter, box: QRectF, name: str, count: int) -> None:
+        arrow = icon("right" if name in self._model.folded else "down")
+        arrow.paint(painter, box.adjusted(3, 2, 15 - box.width(), 0).toRect())
+        write(painter, box.adjusted(0, 2, -4, 0), f"{count:,}", "muted", RIGHT)
+        painter.setFont(scaled_font(painter.font(), bold=True))
+        write(painter, box.adjusted(20, 2, -48, 0), name, "text")
+
+    def _paint_photo(self, painter: QPainter, box: QRectF, tile: Tile) -> None:
         image = self._thumbnails.get(tile.source)
         if image is None or image.isNull():
             fill(painter, box, colour("stage"), 5)
@@ -107,6 +129,9 @@ class TilePainter(QStyledItemDelegate):
             )
         else:
             draw_rounded(painter, box, image, 5)
+
+    def _paint_tile(self, painter: QPainter, box: QRectF, tile: Tile, chosen: bool) -> None:
+        self._paint_photo(painter, box, tile)
         height = painter.fontMetrics().height() + 2
         if isinstance(tile, Entry) and (text := _ROLE_TAGS.get(tile.role)):
             width = painter.fontMetrics().horizontalAdvance(text) + 8

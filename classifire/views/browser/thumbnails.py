@@ -1,6 +1,7 @@
 """Small pictures of files, read behind the window when they are first drawn."""
 
 from collections import OrderedDict, deque
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
@@ -11,7 +12,6 @@ from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.inspection.glyphs import read_photo
 
-_SIDE = 176
 _MOST_KEPT = 800
 #: What has scrolled out of view drops off the end of the queue.
 _MOST_WAITING = 120
@@ -21,8 +21,9 @@ _A_BATCH = 6
 class Thumbnails(QObject):
     arrived = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, side: int = 176) -> None:
         super().__init__()
+        self._side = side
         self._lane = session.new_lane()
         self._kept: OrderedDict[Source, QImage] = OrderedDict()
         self._waiting: deque[Source] = deque(maxlen=_MOST_WAITING)
@@ -46,8 +47,8 @@ class Thumbnails(QObject):
     def _read_next(self) -> None:
         if self._waiting and not self._under_way:
             files = [self._waiting.pop() for _ in range(min(_A_BATCH, len(self._waiting)))]
-            self._under_way, reading = files, self._reading
-            self._lane.submit("batch", lambda: {f: _read(f, reading) for f in files}, self._keep)
+            self._under_way, read = files, partial(_read, side=self._side, reading=self._reading)
+            self._lane.submit("batch", lambda: {file: read(file) for file in files}, self._keep)
 
     def _keep(self, images: dict[Source, QImage]) -> None:
         self._kept.update(images)
@@ -70,8 +71,8 @@ class Thumbnails(QObject):
         self.arrived.emit()
 
 
-def _read(file: Source, reading: DecodingSettings) -> QImage:
+def _read(file: Source, side: int, reading: DecodingSettings) -> QImage:
     try:
-        return as_image(read_photo(file, _SIDE, reading))
+        return as_image(read_photo(file, side, reading))
     except UnreadableImageError:
         return QImage()

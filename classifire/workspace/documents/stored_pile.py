@@ -11,7 +11,8 @@ from classifire.workspace.project.pile import KeptPile
 def pile_tree(pile: KeptPile, name: Callable[[Path], Any]) -> dict[str, Any]:
     runs = (list(run) for _, run in groupby(pile.files, lambda file: file.parts[:-1]))
     folders = [[name(run[0].parent), [file.name for file in run]] for run in runs]
-    return {"folders": folders, "names": pile.names, "checks": sorted(pile.checks)}
+    checks, kept = sorted(pile.checks), sorted(pile.kept)
+    return {"folders": folders, "names": pile.names, "checks": checks, "kept": kept}
 
 
 def pile_from(
@@ -24,4 +25,5 @@ def pile_from(
     folders = ((path(folder), names) for folder, names in tree["folders"])
     files = dict.fromkeys(folder / name for folder, names in folders for name in names)
     names, checks = map(str, tree["names"]), map(str, tree["checks"])
-    return KeptPile(files.keys(), tuple(names), frozenset(checks))
+    kept = ((str(key), str(label)) for key, label in tree["kept"])
+    return KeptPile(files.keys(), tuple(names), frozenset(checks), frozenset(kept))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ class KeptPile:
     names: tuple[str, ...] = ()
     #: The content keys of the images that were answered as random checks.
     checks: frozenset[str] = frozenset()
+    #: The content key and the label of each image that the user has kept among the suspects.
+    kept: frozenset[tuple[str, str]] = frozenset()
 
     def with_files(self, more: Iterable[Source]) -> "KeptPile":
         new = [file for file in more if isinstance(file, Path) and file not in self.files]
@@ -46,9 +49,15 @@ class KeptPile:
 
         return replace(self, files=dict.fromkeys(map(found, self.files)).keys()) if paths else self
 
-    def unlabelled(self, catalogue: Catalogue | None) -> list[Path]:
-        known = catalogue.by_file if catalogue else {}
-        return [file for file in self.files if file not in known]
+    def images(self, catalogue: Catalogue | None) -> Collection[Source]:
+        """With those of the `catalogue`, labelled or not. An answer changes no image's place."""
+        readings = (part.reading for part in catalogue.parts.values()) if catalogue else ()
+        beside = (file for reading in readings if reading for file in reading.unlabelled)
+        images: dict[Source, object] = dict.fromkeys(chain(beside, self.files))
+        return (images | catalogue.by_file if catalogue else images).keys()
+
+    def count_unlabelled(self, catalogue: Catalogue | None) -> int:
+        return len(self.images(catalogue)) - (len(catalogue.by_file) if catalogue else 0)
 
     def keyed(self, classes: Collection[str]) -> tuple[str, ...]:
         """`classes` in the order of their number keys."""
