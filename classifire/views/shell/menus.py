@@ -217,6 +217,7 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "Classify &images…", do.classify_images, "F9", self._model)
         self._add(menu, "Classify a f&older…", do.classify_folder, "Shift+F9", self._model)
+        self._add(menu, "&Live camera", self._session.navigation.show_camera, "Ctrl+L")
         idle: Condition = lambda: self._model() and not jobs.busy  # noqa: E731
         self._add(menu, "&Measure on a folder…", do.measure_on_folder, when=idle)
         self._add(menu, "Measure on a ta&ble…", do.measure_on_table, when=idle)

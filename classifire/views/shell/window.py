@@ -1,5 +1,6 @@
 """The main window: the images, the tabs, the settings and the patch."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSettings, Qt
@@ -24,7 +25,7 @@ from classifire.views.shell.menus import Handlers, Menus
 from classifire.views.shell.notice_bar import NoticeBar
 from classifire.views.shell.toolbar import Toolbar
 from classifire.views.shell.upgrade_offer import UpgradeOffer
-from classifire.views.tabs.makers import common_tab
+from classifire.views.tabs.makers import camera_view, common_tab
 from classifire.views.teaching.lesson_card import LessonCard
 from classifire.views.viewer.image_tab import ImageTab
 from classifire.views.viewer.patch_panel import PatchPanel
@@ -134,7 +135,10 @@ class Window(QMainWindow):
         """It is built when it is first asked for."""
         task = self.session.training.task
         make = task.tabs().get(tab)
-        if (key := (tab, task if make else None)) not in self._views:
+        key: tuple[Tab, object] = tab, task if make else None
+        if tab is Tab.CLASSIFY and self.session.navigation.at_camera:
+            key, make = (tab, camera_view), partial(camera_view, self.session)
+        if key not in self._views:
             self._views[key] = make() if make else common_tab(tab)(self.session)
             self._pages.addWidget(self._views[key])
         return self._views[key]

@@ -36,3 +36,9 @@ def densities_tab(session: Session) -> QWidget:
     from classifire.views.tabs.densities_tab import DensitiesTab
 
     return DensitiesTab(session)
+
+
+def camera_view(session: Session) -> QWidget:
+    from classifire.views.camera.camera_view import CameraView
+
+    return CameraView(session)
