@@ -116,6 +116,12 @@ class Task(Options):
     def evaluate(self, predictor: Any, data: Dataset) -> Work[Evaluation]:
         """Measure one of this task's predictors on labelled images, which may not be scanned."""
 
+    def evaluate_again(
+        self, predictor: Any, data: Dataset, store: FeatureStore
+    ) -> Work[Evaluation]:
+        """`evaluate` on scanned images, for many models in turn, which may share the `store`."""
+        return self.evaluate(predictor, data)
+
     @abstractmethod
     def load(self, tree: Mapping[str, Any], settings: Settings) -> Predictor:
         """From `Predictor.tree`. Any exception is reported as damage to the file."""
