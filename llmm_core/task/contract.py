@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from llmm_core.errors import InputError
 from llmm_core.options import Options
@@ -92,6 +92,9 @@ class Task(Options):
 
     The program must start at once, so methods import what is slow to load when they are called.
     """
+
+    #: What all images are taken for if the data has no label at all. With None, it is refused.
+    unlabelled_class: ClassVar[str | None] = None
 
     kind: str
 
