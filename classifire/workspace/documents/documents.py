@@ -27,6 +27,7 @@ from llmm_core.task.settings import Settings
 if TYPE_CHECKING:
     from llmm_core.data.audit.check import Report
 
+LESSON_SUFFIX = ".lesson"
 _AUTOSAVE_MILLISECONDS = 2000
 
 
@@ -36,6 +37,7 @@ class Documents(QObject):
     #: A file or folder was opened or saved.
     used = Signal(Path)
     checked = Signal()
+    lesson_wanted = Signal(Path)
     #: Labelled images were opened, and not a project or a model.
     data_opened = Signal()
     reading_wanted = Signal()
@@ -76,6 +78,10 @@ class Documents(QObject):
         return self._saved is None or vars(self._saved) != vars(self._workspace.project)
 
     def open(self, path: Path) -> None:
+        if path.suffix.lower() == LESSON_SUFFIX and not path.is_dir():
+            self.lesson_wanted.emit(path)
+            return
+
         def announce() -> None:
             self.used.emit(path)
             if self._file is None:
@@ -111,6 +117,10 @@ class Documents(QObject):
 
     def open_caltech(self) -> None:
         self._open(opening.open_caltech(self._workspace.cache))
+
+    def open_project(self, project: Project, then: Callable[[], object]) -> None:
+        """One that has no file."""
+        self._take(Opened(project), then)
 
     def open_classes(self, folders: Sequence[Path]) -> None:
         self._open(opening.open_classes(folders, self._workspace.cache))
