@@ -174,10 +174,12 @@ class Catalogue:
         return self._with(entry for entry in self.entries if entry.sample.source not in files)
 
     def moved(self, files: Collection[Source], role: str) -> "Catalogue":
+        """The rest of their groups, such as the other frames of a recording, go with them."""
         base = self.as_given() if role == "test" else self
+        groups = {sample.group for _, sample in base.entries if sample.source in files} - {None}
         return base._with(
-            entry._replace(role=role) if entry.sample.source in files else entry
-            for entry in base.entries
+            Entry(role if sample.source in files or sample.group in groups else old, sample)
+            for old, sample in base.entries
         )
 
     def added(self, samples: Iterable[Sample]) -> "Catalogue":
