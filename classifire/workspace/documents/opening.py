@@ -11,6 +11,7 @@ from classifire.examples.synthetic import example_folder, example_settings
 from classifire.workspace.documents.recovery import version_of
 from classifire.workspace.documents.saving import SavedFile
 from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.pile import KeptPile
 from classifire.workspace.project.project import SUFFIX, Project, Result
 from classifire.workspace.project.sample_edits import refiled_sample, same_picture
 from llmm_core.cache import Cache, content_digest
@@ -42,7 +43,7 @@ class Opened:
 
 
 def open_any(path: Path, cache: Cache, options: ReadingOptions = _NO_OPTIONS) -> Work[Opened]:
-    """A project, a model, or labelled images in any layout."""
+    """A project, a model, labelled images in any layout, or a pile without labels."""
     path = Path(os.path.abspath(path))  # noqa: PTH100
     suffix = path.suffix.lower()
     if suffix == SUFFIX:
@@ -54,7 +55,11 @@ def open_any(path: Path, cache: Cache, options: ReadingOptions = _NO_OPTIONS) ->
     if suffix == ".llmm" or (suffix not in (".zip", *WORKBOOKS) and zipfile.is_zipfile(path)):
         return Opened(_of_model(path))
     name = path.stem if is_file(path) else path.name
-    catalogue = yield from _catalogue(path, cache, options)
+    splits = open_data(path, options, find_test=True)
+    if not splits.train and splits.unlabelled:
+        # No file is read yet, so that a pile of any size opens at once.
+        return Opened(Project(name, pile=KeptPile().with_files(splits.unlabelled)))
+    catalogue = yield from _scanned(splits, path, cache)
     return Opened(Project(name, catalogue, usual_settings(catalogue)))
 
 
@@ -214,6 +219,7 @@ def with_files(project: Project, found: Mapping[Source, Sample]) -> Project:
         current=project.current and results[project.current],
         new_images=tuple(dict.fromkeys(moved.get(file, file) for file in project.new_images)),
         reviewed=frozenset(moved.get(file, file) for file in project.reviewed),
+        pile=project.pile.refiled(moved),
     )
 
 
