@@ -15,6 +15,9 @@ from classifire.views.kit.theme import colour
 from classifire.workspace.project.flags import Flag
 from llmm_core.data.images.source import Source
 
+#: With more, a screen would hold more thumbnails than are kept.
+_MOST_COLUMNS = 20
+
 
 class ImageGrid(QTableView):
     visited = Signal(object)
@@ -43,7 +46,7 @@ class ImageGrid(QTableView):
         return dict(self._model.groups)
 
     def present(self, groups: Mapping[str, Sequence[Tile]], flags: Mapping[Source, Flag]) -> None:
-        self._model.groups, self._model.flags = list(groups.items()), flags
+        self._model.groups, self._model.flagged = list(groups.items()), flags
         self._lay_out()
 
     def index_of(self, file: Source | None) -> QModelIndex:
@@ -135,7 +138,7 @@ class ImageGrid(QTableView):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        columns = max(2, self.viewport().width() // self.tile_side)
+        columns = min(max(2, self.viewport().width() // self.tile_side), _MOST_COLUMNS)
         if columns != self._model.columns:
             self._model.columns = columns
             self._lay_out()

@@ -31,7 +31,7 @@ class TileModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.groups: list[tuple[str, Sequence[Tile]]] = []
-        self.flags: Mapping[Source, Flag] = {}
+        self.flagged: Mapping[Source, Flag] = {}
         #: What a tile's tooltip says below the name of its file.
         self.describe: Callable[[Any], str] = self._role_and_flag
         self.folded: set[str] = set()
@@ -61,9 +61,6 @@ class TileModel(QAbstractTableModel):
     def group_of(self, row: int) -> int:
         return bisect_right(self.starts, row) - 1
 
-    def group_name(self, row: int) -> str:
-        return self.groups[self.group_of(row)][0]
-
     def tile(self, row: int, column: int) -> Tile | None:
         group = self.group_of(row)
         place = (row - self.starts[group] - 1) * self.columns + column
@@ -82,7 +79,7 @@ class TileModel(QAbstractTableModel):
     def _role_and_flag(self, tile: Entry | Rejected) -> str:
         note, flag = (
             tile.role if isinstance(tile, Entry) else tile.reason,
-            self.flags.get(tile.source),
+            self.flagged.get(tile.source),
         )
         return f"{note}\n{flag.text}" if flag else note
 
@@ -138,7 +135,7 @@ class TilePainter(QStyledItemDelegate):
             tag = QRectF(box.left() + 3, box.bottom() - height - 3, width, height)
             fill(painter, tag, QColor(0, 0, 0, 150))
             write(painter, tag, text, QColor("white"), CENTRE)
-        if flag := self._model.flags.get(tile.source):
+        if flag := self._model.flagged.get(tile.source):
             sign, ink = _WRONG if flag.wrong else _UNSURE
             dot = QRectF(box.right() - height - 4, box.top() + 3, height + 1, height + 1)
             fill(painter, dot, QColor(ink), height)
