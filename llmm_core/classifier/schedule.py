@@ -14,6 +14,7 @@ from llmm_core.training.discriminative import (
 from llmm_core.training.focus import DIVISIONS
 from llmm_core.training.generative import Convert, FitGmd, UseSumRule, WeighTiedDensities
 from llmm_core.training.parts import FindParts
+from llmm_core.training.regions import StartByRegions
 from llmm_core.training.stage import Stage
 
 
@@ -39,6 +40,8 @@ def schedule_for(settings: Settings, codebooks: Mapping[int, Codebook]) -> list[
         stages = [FindParts(model, division, power)]
         weight = training.patch_weight * division.trust
         training = training.model_copy(update={"patch_weight": weight})
+    elif training.start == "regions":
+        stages = [StartByRegions(model)]
     elif training.start == "splitting":
         stages = [Initialise(1, False, model.order, soft, model.gain)]
         briefly = Optimise(training.model_copy(update={"steps": training.steps_between_splits}))

@@ -33,17 +33,18 @@ from llmm_core.detection.examples import (
 )
 from llmm_core.detection.feasibility import check_feasible
 from llmm_core.detection.planning import check_slides, planned, window_classes
-from llmm_core.detection.regions import start_by_regions
 from llmm_core.detection.sliding.lattice import Lattice, Tile
 from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
+from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work
 from llmm_core.task.contract import Fit
 from llmm_core.task.evaluation import Evaluation
 from llmm_core.task.settings import FOLDS, Settings
 from llmm_core.threads import stream_threads
+from llmm_core.training.regions import model_by_regions
 from llmm_core.training.step import Steering
 
 #: Calibration wants about this many held-out objects.
@@ -122,7 +123,7 @@ def _learn_in_rounds(
     corpus = examples.corpora["train"]
     settings = settings.with_mirror(mirrors(corpus, examples.folds, settings))
     by_regions = detection.regions and settings.model.positions != "none"
-    start = start_by_regions(corpus, settings, random) if by_regions else None
+    start = _start_by_regions(corpus, settings, random) if by_regions else None
     optimisation = Optimisation(examples, steering, wrap=ObjectDetector.of)
     last = yield from optimisation.run(settings, start)
     for _ in range(detection.rounds):
@@ -134,6 +135,12 @@ def _learn_in_rounds(
             last = yield from optimisation.run(last.classifier.settings, Start.after(last.step))
     yield last.step
     return last
+
+
+def _start_by_regions(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Start:
+    shape = float(np.exp(np.log(detection_of(settings).shapes).mean()))
+    start = model_by_regions(corpus, settings.model, random, shape)
+    return Start(start, (start,) * FOLDS)
 
 
 def _with_folds(settings: Settings, train: Dataset) -> Settings:

@@ -129,6 +129,9 @@ class Settings(Options):
         converts = self.model.kind == "llmm" and self.training.start == "gmd"
         if converts and self.model.order == "first" and self.gmd.pooling != "class":
             raise ValueError("gmd.pooling: a first-order LLMM needs 'class'; or raise model.order")
+        by_regions = self.model.kind == "llmm" and self.training.start == "regions"
+        if by_regions and self.model.positions == "none":
+            raise ValueError("model.positions: training.start = 'regions' needs positions")
         if self.validation.folds == 0:
             for name in ("patience", "choose_densities", "choose_regularisation"):
                 if getattr(self.validation, name):

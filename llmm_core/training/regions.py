@@ -1,4 +1,4 @@
-"""A start at which each density is in charge of one region of the window.
+"""A start at which each density is in charge of one region of a window or object.
 
 Densities that grow from Gaussians divide the patches by their looks, and hardly learn where each
 belongs. But since −|u − r|² / 2 = r·u − |r|² / 2 + a term that all densities share, the linear
@@ -6,38 +6,52 @@ positions of 3.29 can give every patch to the density whose centre r is nearest.
 learns what belongs in each region, and lets a patch go to a neighbour that suits it better.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from llmm_core.classifier.optimising import Start
-from llmm_core.detection.task import detection_of
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import Model
-from llmm_core.task.settings import FOLDS, Settings
+from llmm_core.models.settings import ModelSettings
+from llmm_core.training.stage import Learner, Move, Stage
 
 #: What a patch loses by going to a density that is one standard deviation away, times two.
 _STIFFNESS = 4.0
 _SAMPLED_PATCHES, _ITERATIONS = 2000, 10
 
 
-def start_by_regions(corpus: Corpus, settings: Settings, random: np.random.Generator) -> Start:
-    """The start from which the model and its fold models train. All classes score alike."""
-    model, parts = settings.model, []
-    # Positions are shares of the window's sides. Regions are to be round in pixels.
-    stretch = np.exp(np.log(detection_of(settings).shapes).mean() * np.array([0.5, -0.5]))
+@dataclass(frozen=True)
+class StartByRegions(Stage):
+    name: ClassVar[str] = "Starting"
+    starts: ClassVar[bool] = True
+
+    model: ModelSettings
+
+    def run(self, learner: Learner) -> Iterator[Move | None]:
+        learner.model = model_by_regions(learner.corpus, self.model, learner.random)
+        yield Move("regions")
+
+
+def model_by_regions(
+    corpus: Corpus, model: ModelSettings, random: np.random.Generator, shape: float = 1
+) -> Model:
+    """All classes score alike. Regions are round in a box of this width over height."""
+    classes, parts = corpus.questions * corpus.choices, []
+    stretch = shape ** np.array([0.5, -0.5])
     for feature, bags in enumerate(corpus.bags):
-        part = Mixture.zeros(feature, corpus.choices, model.densities, bags)
+        part = Mixture.zeros(feature, classes, model.densities, bags)
         first = bags.dimensions - bags.position_columns
         places = bags.pooled(_SAMPLED_PATCHES, random)[:, first : first + 2]
-        metric = stretch / (places.std() or 1.0)
-        middles = _middles(places * metric, model.densities, random)
-        part.weights[..., first : first + 2] = _STIFFNESS * middles * metric
-        part.alphas[:] = -_STIFFNESS * np.square(middles).sum(1) / 2
+        if len(places):
+            metric = stretch / (places.std() or 1.0)
+            middles = _middles(places * metric, model.densities, random)
+            part.weights[..., first : first + 2] = _STIFFNESS * middles * metric
+            part.alphas[:] = -_STIFFNESS * np.square(middles).sum(1) / 2
         parts.append(replace(part.raised(model.order, bags), gain=model.gain))
-    start = Model(np.zeros(corpus.choices), tuple(parts))
-    return Start(start, (start,) * FOLDS)
+    return Model(np.zeros(classes), tuple(parts))
 
 
 def _middles(places: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
