@@ -25,9 +25,9 @@ class Pair(NamedTuple):
     #: As the second model knew it.
     sample: Sample
     #: The fold models that judged it, where fold models did.
-    judges: tuple[Predictor | None, Predictor | None]
+    judges: tuple[Predictor | None, Predictor | None] = None, None
     #: What each model got wrong about it, or None for a model that was right.
-    mistakes: tuple[Mistake | None, Mistake | None]
+    mistakes: tuple[Mistake | None, Mistake | None] = None, None
 
     @property
     def gain(self) -> int:
@@ -56,24 +56,17 @@ class Comparison:
     def significant(self) -> bool:
         return self.p_value < SIGNIFICANCE
 
-    @property
-    def tally(self) -> str:
-        images = counted(len(self.pairs), "image")
-        return f"{len(self.fixed):,} fixed and {len(self.broken):,} broken, of {images}."
-
-    @property
-    def conclusion(self) -> str:
-        if not (self.fixed or self.broken):
-            return "Both are right and wrong on the same images."
+    def summary(self, second: str = "The second model", noun: str = "image") -> str:
+        """The counts and what they prove, with the name of the `second` model."""
+        fixed, broken = len(self.fixed), len(self.broken)
+        images = counted(len(self.pairs), noun)
+        if not fixed + broken:
+            return f"Of {images}, none was fixed and none was broken."
         p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
-        if not self.significant:
-            return f"That could be chance ({p})."
-        way = "better" if len(self.fixed) > len(self.broken) else "worse"
-        return f"The second is {way}, by more than chance ({p})."
-
-    @property
-    def headline(self) -> str:
-        return f"{self.tally} {self.conclusion}"
+        verdict = "That could be chance"
+        if self.significant:
+            verdict = f"It is {'better' if fixed > broken else 'worse'} by more than chance"
+        return f"{second} fixes {fixed:,} and breaks {broken:,} of {images}. {verdict} ({p})."
 
 
 def compare(first: Evaluation, second: Evaluation, cache: Cache | None = None) -> Comparison:
