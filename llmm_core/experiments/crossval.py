@@ -11,6 +11,7 @@ from llmm_core.data.audit.check import data_warnings
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
+from llmm_core.data.unlabelled import to_learn_from
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.fitting import fit
@@ -54,8 +55,8 @@ def cross_validate(
     >>> finish(cross_validate(open_data("photos"), small, folds=3)).pooled.measures.images
     45
     """
-    warnings = []
-    if isinstance(data, Splits) and data.test:
+    data, warnings = to_learn_from(data, settings.task.unlabelled_class), []
+    if data.test:
         warnings.append(f"The {len(data.test):,} images of the test split are not used.")
     store = FeatureStore(cache)
     images = yield from scan(_without_test(data), store.cache)
@@ -90,9 +91,7 @@ def cross_validate(
     return CrossValidation(type(parts[0]).pooled(parts), parts, tuple(warnings))
 
 
-def _without_test(data: Splits | Dataset) -> Dataset:
-    if isinstance(data, Dataset):
-        return data
+def _without_test(data: Splits) -> Dataset:
     more = data.validation
     return data.train.joined(more.labelled_as(data.train.labelling)) if more else data.train
 

@@ -15,6 +15,7 @@ from llmm_core.classifier.relevance import without_effect
 from llmm_core.data.audit.check import data_warnings
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.unlabelled import to_learn_from
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.bench import Bench, Tried
@@ -107,7 +108,7 @@ def sweep(
     """
     planned = combinations(base, vary)
     store = store or FeatureStore(cache)
-    data = yield from scan_splits(Splits.of(data), store.cache)
+    data = yield from scan_splits(to_learn_from(data, base.task.unlabelled_class), store.cache)
     bench = Bench(data, store)
     rows = [bench.row(changes, settings) for settings, changes in planned.items()]
     earlier = [*done, *(read_rows(table, rows) if table and resume else ())]

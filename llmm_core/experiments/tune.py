@@ -9,6 +9,7 @@ from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed, differences
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.unlabelled import to_learn_from
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.bench import Bench, Tried
@@ -56,7 +57,8 @@ def tune(
     """
     deadline = time.monotonic() + seconds
     store = store or FeatureStore(cache)
-    data = yield from scan_splits(replace(Splits.of(data), test=None), store.cache)
+    data = to_learn_from(data, base.task.unlabelled_class)
+    data = yield from scan_splits(replace(data, test=None), store.cache)
     if base.validation.folds == 0 and not data.validation:
         raise InputError("validation.folds: tuning needs validation images, so it cannot be 0")
     bench = Bench(data, store)
