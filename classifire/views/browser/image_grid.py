@@ -166,9 +166,15 @@ class ImageGrid(QTableView):
         self.updateGeometries()
         self.verticalScrollBar().setValue(position)
 
+    def _tile_height(self) -> int:
+        return round(0.86 * self.viewport().width() / self._model.columns)
+
+    def _heading_height(self) -> int:
+        return self.fontMetrics().height() + 16
+
     def _size_rows(self) -> None:
-        side = round(0.86 * self.viewport().width() / self._model.columns)
+        side = self._tile_height()
         self.verticalHeader().setDefaultSectionSize(side)
         for start in self._model.starts[:-1]:
-            self.setRowHeight(start, self.fontMetrics().height() + 16)
+            self.setRowHeight(start, self._heading_height())
         self.verticalScrollBar().setSingleStep(side // 3)

@@ -59,6 +59,9 @@ class KeptPile:
     def count_unlabelled(self, catalogue: Catalogue | None) -> int:
         return len(self.images(catalogue)) - (len(catalogue.by_file) if catalogue else 0)
 
+    def is_being_sorted(self, catalogue: Catalogue | None) -> bool:
+        return bool(self.files or self.names) and self.count_unlabelled(catalogue) > 0
+
     def keyed(self, classes: Collection[str]) -> tuple[str, ...]:
         """`classes` in the order of their number keys."""
         return tuple(dict.fromkeys([*(name for name in self.names if name in classes), *classes]))

@@ -20,6 +20,8 @@ def status_line(workspace: Workspace) -> str:
             what = counted(sum(len(each.boxes) for _, each in catalogue.entries), "box", "boxes")
             if pending := sum(is_pending(sample) for _, sample in catalogue.entries):
                 counts += f"; {pending:,} not boxed yet"
+        if unlabelled := workspace.project.pile.count_unlabelled(catalogue):
+            counts += f", {unlabelled:,} unlabelled"
         parts.append(f"{what}; images: {counts}")
     if result and (split := result.headline_split):
         parts.append(f"{_measured(result, split)}: {result.evaluations[split].headline}")

@@ -1,0 +1,1 @@
+"""The large grid of images, and the tab in which a pile is sorted."""

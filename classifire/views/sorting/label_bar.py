@@ -1,0 +1,154 @@
+"""Under a large grid: the classes with their number keys, and the field for a name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+
+from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QCompleter, QFrame, QLineEdit, QListWidget, QListWidgetItem, QMenu
+
+from classifire.views.kit.controls import button, menu_text, row, tip
+from classifire.views.kit.keys import ENTER_KEYS
+from classifire.views.kit.painting import CENTRE, fill, smooth, write
+from classifire.views.sorting.grid import NUMBER_KEYS, LargeGrid
+from classifire.views.sorting.tiles import class_ink, ink_on
+from classifire.workspace.project.catalogue import typed_name
+from llmm_core.errors import InputError
+
+_MOST_LINES = 3
+_ICON_SIDE = 48
+
+
+class ClassKeys(QListWidget):
+    """As many lines as the classes need, up to a few."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Classes")
+        self.setFlow(self.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setResizeMode(self.ResizeMode.Adjust)
+        self.setIconSize(QSize(*[self.fontMetrics().height() + 2] * 2))
+        self.setSpacing(3)
+        self.setFrameShape(self.Shape.NoFrame)
+        self.setSelectionMode(self.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def present(self, texts: Sequence[tuple[str, str]]) -> None:
+        """Each class's words and tooltip."""
+        while self.count() > len(texts):
+            self.takeItem(self.count() - 1)
+        for key, (text, help) in enumerate(texts):
+            if key == self.count():
+                self.addItem(QListWidgetItem(_key_icon(key), ""))
+            self.item(key).setText(text)
+            self.item(key).setToolTip(tip(help))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.doItemsLayout()
+        line = max(self.sizeHintForRow(0), self.fontMetrics().height()) + 2 * self.spacing()
+        tops = {self.visualItemRect(self.item(at)).top() for at in range(self.count())}
+        self.setFixedHeight(min(max(1, len(tops)), _MOST_LINES) * line + 2)
+
+
+@lru_cache(64)
+def _key_icon(key: int) -> QIcon:
+    picture, box = QPixmap(_ICON_SIDE, _ICON_SIDE), QRectF(0, 0, _ICON_SIDE, _ICON_SIDE)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        smooth(painter)
+        font = painter.font()
+        font.setPixelSize(3 * _ICON_SIDE // 4)
+        font.setBold(True)
+        painter.setFont(font)
+        fill(painter, box, ground := class_ink(key), _ICON_SIDE / 5)
+        write(painter, box, NUMBER_KEYS[key : key + 1], ink_on(ground), CENTRE)
+    return QIcon(picture)
+
+
+class LabelBar(QFrame):
+    #: The class for the selected tiles, by its key, by a click or as it was typed.
+    named = Signal(str)
+
+    def __init__(self, grid: LargeGrid, complain: Callable[[str], object]) -> None:
+        super().__init__()
+        self._grid, self._complain = grid, complain
+        self.names: Sequence[str] = ()
+        self.keys, self._known = ClassKeys(), QStringListModel(self)
+        self.field = QLineEdit(placeholderText="Type a name")
+        self.field.setAccessibleName("The class of the selected images")
+        self.field.setFixedWidth(8 * self.fontMetrics().height())
+        completer = QCompleter(self._known, self)
+        completer.setCompletionMode(completer.CompletionMode.InlineCompletion)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.field.setCompleter(completer)
+        self.confirm = button("", grid.confirm_page)
+        self.setLayout(row(self.field, (self.keys, 1), self.confirm, margins=(10, 4, 10, 4)))
+        grid.numbered.connect(self._choose)
+        grid.typed.connect(self._begin_name)
+        self.keys.clicked.connect(lambda index: self._choose(index.row()))
+
+    def present(self, names: Sequence[str], counts: Mapping[str, tuple[str, str]]) -> None:
+        """The classes in the order of their keys, each with a figure and what that means."""
+        if names != self.names:
+            self.names = names
+            self._known.setStringList(sorted(names, key=len))
+        notes = (counts.get(name, ("", "")) for name in names)
+        pairs = zip(names, notes, strict=True)
+        self.keys.present([(f"{name}  {figure}".rstrip(), help) for name, (figure, help) in pairs])
+
+    def offer_page(self, sure: int) -> None:
+        self.confirm.setText(f"Confirm {sure} sure (Enter)")
+        self.confirm.setEnabled(sure > 0)
+
+    def key_of(self, name: str) -> int | None:
+        return self.names.index(name) if name in self.names else None
+
+    def menu(self) -> QMenu:
+        """For the selected tiles."""
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Accept", self._grid.selection_accepted.emit)
+        classes = menu.addMenu("Label as")
+        for key, name in enumerate(self.names):
+            classes.addAction(_key_icon(key), menu_text(name), partial(self._choose, key))
+        return menu
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The field passes on Enter and Escape."""
+        if event.key() not in (*ENTER_KEYS, Qt.Key.Key_Escape):
+            super().keyPressEvent(event)
+            return
+        if event.key() in ENTER_KEYS and self.field.text():
+            try:
+                name = typed_name(self.field.text())
+            except InputError as error:
+                self._complain(str(error))
+                return
+            if not self._name(name):
+                return
+        self.field.clear()
+        self._grid.setFocus()
+
+    def _choose(self, key: int) -> None:
+        if key < len(self.names):
+            self._name(self.names[key])
+            self._grid.setFocus()
+
+    def _name(self, name: str) -> bool:
+        if selected := self._grid.selectionModel().hasSelection():
+            self.named.emit(name)
+        else:
+            self._complain(f"First select the images that are {name}.")
+        return selected
+
+    def _begin_name(self, letter: str) -> None:
+        if self.isVisible():
+            self.field.setFocus()
+            self.field.setText(letter)

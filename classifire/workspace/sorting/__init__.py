@@ -1,0 +1,1 @@
+"""Sorting a pile: what its images look like, what is suggested, and the answers."""
