@@ -29,6 +29,7 @@ from classifire.views.viewer.canvas import Camera
 from classifire.views.viewer.scene_pane import ScenePane, verdict_in
 from classifire.views.viewer.verdict_strip import verdict_text
 from classifire.workspace.camera.live_camera import LiveCamera
+from classifire.workspace.project.project import Project
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode
 from classifire.workspace.viewing.scene import ImageScene
@@ -88,6 +89,7 @@ class CameraView(QFrame):
         self.setLayout(column(self._make_tools(), (self._pages, 1), self.recorder, spacing=0))
         self.camera.changed.connect(self._show_state)
         self.camera.saw.connect(self._show_sight)
+        session.predictions.begun.connect(session.navigation.leave_camera)
         self._show_state()
 
     def _make_tools(self) -> QWidget:
@@ -143,7 +145,7 @@ class CameraView(QFrame):
             if was_on:
                 self.turn_on()
 
-        self._session.documents.open_empty(come_back)
+        self._session.documents.open_project(Project("untitled"), come_back)
 
     def _show_state(self) -> None:
         camera, name = self.camera, device_name(self.device)

@@ -111,10 +111,6 @@ class Documents(QObject):
     def open_example(self, then: Callable[[], object] = lambda: None) -> None:
         self._open(opening.open_example(self._workspace.cache), then)
 
-    def open_empty(self, then: Callable[[], object] = lambda: None) -> None:
-        self.jobs.cancel()
-        self._take(Opened(Project("untitled")), then)
-
     def open_caltech(self) -> None:
         self._open(opening.open_caltech(self._workspace.cache))
 
