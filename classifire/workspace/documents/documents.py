@@ -53,6 +53,7 @@ class Documents(QObject):
         self.missing: frozenset[Source] = frozenset()
         #: What the check of the data found, once it is done.
         self.report: Report | None = None
+        self._check_postponed = False
         #: Its own, so that a file that cannot be opened does not end a training.
         self.jobs = Jobs()
         self.asking = Asking()
@@ -245,11 +246,16 @@ class Documents(QObject):
             self._timer.start()
         self.changed.emit()
 
+    def postpone_check(self, postponed: bool) -> None:
+        resumed, self._check_postponed = self._check_postponed and not postponed, postponed
+        if resumed and self.report is None:
+            self.check()
+
     def check(self) -> None:
         self.report = None
         self.checks.clear()
         self.checked.emit()
-        if catalogue := self._workspace.catalogue:
+        if (catalogue := self._workspace.catalogue) and not self._check_postponed:
             self.checks.submit("check", partial(self._checking, catalogue), self._take_report)
 
     def _checking(self, catalogue: Catalogue) -> "Work[Report]":
