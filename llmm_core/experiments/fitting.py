@@ -7,6 +7,7 @@ from llmm_core.data import splits
 from llmm_core.data.audit.check import data_warnings
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.unlabelled import to_learn_from
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.progress import Progress, Work
 from llmm_core.task.contract import Fit, Job
@@ -35,7 +36,7 @@ def fit(
     images are only checked for leaks. `Job` describes the other parameters.
     """
     begun, store, warnings = time.monotonic(), store or FeatureStore(), []
-    data = Splits.of(data)
+    data = to_learn_from(data, settings.task.unlabelled_class)
     job = Job(data, settings, store, steering or Steering(), start, earlier, further, compare)
     settings.task.check(job)
     data = yield from scan_splits(data, store.cache)
