@@ -1,6 +1,6 @@
 """What is known about a set of images, without their pixels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -170,9 +170,15 @@ class Dataset:
     def has_boxes(self) -> bool:
         return any(sample.boxes for sample in self.samples)
 
-    @property
+    @cached_property
     def has_marks(self) -> bool:
         return bool(self.shared_marks) or any(sample.marks for sample in self.samples)
+
+    @cached_property
+    def marks_key(self) -> Hashable:
+        """Of scanned data: equal where marks teach the same. An image's own go with the labels."""
+        own = any(sample.marks for sample in self.samples)
+        return self.shared_marks, frozenset((s.key, s.labels, s.marks) for s in self.samples if own)
 
     @property
     def kind(self) -> str:

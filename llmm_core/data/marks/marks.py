@@ -1,9 +1,10 @@
 """What the two brushes have painted on a picture."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -34,11 +35,28 @@ class Marks:
     def of(cls, cells: np.ndarray) -> "Marks | None":
         """From (rows, columns) values of `Brush`. None if nothing is marked."""
         if max(cells.shape) > MOST_SIDE:
-            cells = _highest_under(cells, *grid_for(*cells.shape[::-1]))
+            cells = stretched(cells, *grid_for(*cells.shape[::-1]))
         brushes = frozenset(each for each in (Brush.LOOK, Brush.IGNORE) if (cells == each).any())
         if not brushes:
             return None
         return cls(*cells.shape, zlib.compress(cells.astype(np.uint8).tobytes()), brushes)
+
+    @classmethod
+    def from_tree(cls, tree: Mapping[str, Any]) -> "Marks":
+        """Raises `ValueError` if it is damaged."""
+        rows, columns = int(tree["rows"]), int(tree["columns"])
+        try:
+            flat = zlib.decompressobj().decompress(tree["cells"].tobytes(), MOST_SIDE**2)
+        except zlib.error as error:
+            raise ValueError("its marks are damaged") from error
+        if not (marks := cls.of(np.frombuffer(flat, np.uint8).reshape(rows, columns))):
+            raise ValueError("its marks are empty")
+        return marks
+
+    def tree(self) -> dict[str, Any]:
+        """As model files and projects hold it."""
+        cells = np.frombuffer(self.packed, np.uint8)
+        return {"rows": self.rows, "columns": self.columns, "cells": cells}
 
     @property
     def cells(self) -> np.ndarray:
@@ -48,12 +66,14 @@ class Marks:
 
     def mask(self, brush: Brush, width: int, height: int) -> np.ndarray:
         """(height, width): the pixels that `brush` touches. A hairline stays at any size."""
-        return _highest_under(self.cells == brush, width, height)
+        return stretched(self.cells == brush, width, height)
 
-    def only(self, brush: Brush) -> "Marks | None":
-        if self.brushes == {brush}:
-            return self
-        return Marks.of((self.cells == brush) * np.uint8(brush))
+    def shares(self, brush: Brush, columns: int, rows: int) -> np.ndarray:
+        """(rows, columns): how much of each cell of another grid `brush` has painted."""
+        import cv2
+
+        mask = (self.cells == brush).astype(np.float32)
+        return cv2.resize(mask, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def grid_for(width: int, height: int) -> tuple[int, int]:
@@ -66,7 +86,7 @@ def painted(marks: Marks | None, brush: Brush, mask: np.ndarray) -> Marks | None
     """With `brush` wherever a (rows, columns) `mask` is true, on the finer of the two grids."""
     cells = marks.cells if marks else np.zeros(mask.shape, np.uint8)
     rows, columns = max(cells.shape, mask.shape, key=np.prod)
-    cells, mask = (_highest_under(each, columns, rows) for each in (cells, mask))
+    cells, mask = (stretched(each, columns, rows) for each in (cells, mask))
     return Marks.of(np.where(mask, np.uint8(brush), cells))
 
 
@@ -105,7 +125,7 @@ def square_edges(places: np.ndarray, width: int, height: int) -> tuple[np.ndarra
     return left, top, right, bottom
 
 
-def _highest_under(cells: np.ndarray, columns: int, rows: int) -> np.ndarray:
+def stretched(cells: np.ndarray, columns: int, rows: int) -> np.ndarray:
     """On another grid. A new cell takes the highest of the old ones that begin in it."""
     for axis, count in enumerate((rows, columns)):
         if count != cells.shape[axis]:
