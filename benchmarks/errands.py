@@ -38,7 +38,9 @@ def in_window(folder, model, detector):
         return driver.timed(act, lambda: session.idle)
 
     found = {"check": seconds(session.documents.check)}
-    found["sweep"] = seconds(lambda: session.sweeps.sweep(VARY))
+    session.sweeps.plan.vary("training.steps", alone=True)
+    session.sweeps.plan.set_values("training.steps", STEPS)
+    found["sweep"] = seconds(session.sweeps.sweep)
     seconds(lambda: session.documents.open(Path(model)))
     seconds(lambda: session.viewer.set_mode(Mode.EVIDENCE))
     found["explain"] = seconds(lambda: session.viewer.show(file))

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QMenu
 
 from classifire.views.kit.controls import (
@@ -40,6 +42,9 @@ _NEW_FEATURES: dict[str, dict[str, Any]] = {
 
 
 class SettingsForm(QFrame):
+    #: The key of a setting of which the user wants to try several values.
+    sweep_wanted = Signal(str)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setObjectName("panel")
@@ -107,6 +112,11 @@ class SettingsForm(QFrame):
             name: QLabel = Elided(setting.title + f" ({setting.unit})" * bool(setting.unit))
             name.setToolTip(tip(f"{setting.help}\n{setting.key}"))
             name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Patch size (px)") + 6)
+            vary = QAction("Try several values", name)
+            vary.triggered.connect(lambda _=False, key=setting.key: self.sweep_wanted.emit(key))
+            for part in (name, field):
+                part.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+                part.addAction(vary)
             grid.addWidget(name, at, 0)
             grid.addWidget(field, at, 1)
         return column(head, grid, spacing=3)

@@ -1,18 +1,28 @@
 """Every run with what differed in its settings, and their curves over each other."""
 
+from PySide6.QtWidgets import QWidget
+
 from classifire.views.commands import Commands
+from classifire.views.comparing.compare_view import CompareView
 from classifire.views.kit.controls import Elided, Segments, button, column, holding, row
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.plot import Percent, Plot
+from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.table import TableView
 from classifire.views.kit.theme import series_colour
 from classifire.views.tabs.sweep_view import SweepView
 from classifire.workspace.project.project import MEASURED, Result
 from classifire.workspace.project.summary import what_changed
 from classifire.workspace.session import Session
+from classifire.workspace.viewing.navigation import RunsPage
 
 _MOST_CURVES = 8
+_PAGES = {
+    RunsPage.RUNS: "Every training so far.",
+    RunsPage.COMPARE: "Two runs, or two moments of one, side by side.",
+    RunsPage.SWEEP: "Try several values of some settings.",
+}
 
 
 class RunsTab(Lazy):
@@ -22,9 +32,8 @@ class RunsTab(Lazy):
         self._results: list[Result] = []
         self._curve = "validation"
         self.sweep = SweepView(session, Commands(session).export_sweep)
-        self.kinds = Segments(
-            {"runs": "Every training so far.", "sweep": "Try several values of some settings."}
-        )
+        self.compare, self._navigation = CompareView(session), session.navigation
+        self.kinds = cue(Segments(_PAGES), "runs page")
         self.table = TableView("Runs", words=(0, 1), stretched=1)
         self.plot, self.legend = Plot("Step", "Error", Percent.Y), LegendBar()
         self.details = Elided(role="caption")
@@ -41,11 +50,12 @@ class RunsTab(Lazy):
         empty = Empty(
             "No runs yet", "Every training is kept here, to compare and to restore.", train
         )
-        self._pages = stack(empty, holding(runs), self.sweep)
+        self._empty, self._list = empty, holding(runs)
+        self._pages = stack(empty, self._list, self.compare, self.sweep)
         tools = row(self.kinds, None, self.restore, self.remove, margins=(14, 8, 14, 6))
-        self.setLayout(column(tools, (self._pages, 1), spacing=0))
-        self.kinds.show_choice("runs")
-        self.kinds.chosen.connect(self.invalidate)
+        self.setLayout(column(backstage(holding(tools)), (self._pages, 1), spacing=0))
+        self.kinds.chosen.connect(self._turn_to)
+        session.navigation.changed.connect(self._show_page)
         self.curves.chosen.connect(self._choose_curve)
         self.table.selectionModel().selectionChanged.connect(self._show_chosen)
         self.table.activated.connect(self._restore)
@@ -53,10 +63,7 @@ class RunsTab(Lazy):
 
     def refresh(self) -> None:
         results, current = self._workspace.project.results, self._workspace.result
-        sweeping = self.kinds.buttons["sweep"].isChecked()
-        self._pages.setCurrentIndex(2 if sweeping else int(bool(results)))
-        for made in (self.restore, self.remove):
-            made.setVisible(bool(results) and not sweeping)
+        self._show_page()
         self._results = list(reversed(results))
         rows = [
             [
@@ -71,6 +78,25 @@ class RunsTab(Lazy):
         self.table.list_rows(headings, rows[::-1])
         self._show_chosen()
 
+    def figure(self) -> QWidget:
+        page = self._pages.currentWidget()
+        return self.compare.figure() if page is self.compare else page
+
+    def _turn_to(self, page: RunsPage) -> None:
+        """Compare begins with the chosen runs. A single one is held against its own start."""
+        if page is RunsPage.COMPARE and self._list.isVisible() and (chosen := self._chosen()):
+            self.compare.comparer.choose_runs(chosen[-1], chosen[0])
+        self._navigation.show_runs(page)
+
+    def _show_page(self) -> None:
+        page = self._navigation.runs_page
+        self.kinds.show_choice(page)
+        shown: QWidget = self.compare if page is RunsPage.COMPARE else self._list
+        shown = shown if self._workspace.project.results else self._empty
+        self._pages.setCurrentWidget(self.sweep if page is RunsPage.SWEEP else shown)
+        for made in (self.restore, self.remove):
+            made.setVisible(self._pages.currentWidget() is self._list)
+
     def _chosen(self) -> list[Result]:
         return [self._results[at] for at in self.table.selected_rows()]
 
@@ -78,7 +104,7 @@ class RunsTab(Lazy):
         chosen = self._chosen()
         self.restore.setEnabled(len(chosen) == 1)
         self.remove.setEnabled(bool(chosen))
-        self.details.setText("Choose runs to compare them; ● is the one in use.")
+        self.details.setText("Choose one or two runs, and then Compare. ● is the one in use.")
         if len(chosen) == 1:
             run = chosen[0].run
             versions = ", ".join(f"{name} {number}" for name, number in run.versions.items())

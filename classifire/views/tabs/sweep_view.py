@@ -3,35 +3,31 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit
 
-from classifire.views.kit.controls import Choice, button, column, label, row, tip
+from classifire.views.kit.controls import Choice, button, column, holding, label, row
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
+from classifire.views.kit.staging import backstage
 from classifire.views.kit.table import TableView
 from classifire.views.kit.theme import colour
+from classifire.views.settings.sweep_editor import SweepEditor
+from classifire.workspace.project.setting_words import row_values, row_words
 from classifire.workspace.session import Session
 from llmm_core.experiments.rows import SPLITS, Row, ranked
-from llmm_core.settings_text import value_text
 from llmm_core.task.contract import Rank
-from llmm_core.wording import percent
+from llmm_core.wording import counted, percent
 
 _BUDGETS = {30: "30 seconds", 120: "2 minutes", 600: "10 minutes", 3600: "an hour"}
-_HOW = (
-    "Write a setting and its values, such as densities=2,4,8. Divide several settings with "
-    "semicolons. A setting's name is in its tooltip. A cancelled sweep can be resumed."
-)
+_HOW = "A sweep trains with every combination of the values above. If cancelled, it can be resumed."
 
 
 class SweepView(Lazy):
     def __init__(self, session: Session, export: Callable[[], object]) -> None:
         super().__init__()
         self._workspace, sweeps = session.workspace, session.sweeps
-        self.vary = QLineEdit("densities=2,4,8,16")
-        self.vary.setToolTip(tip(_HOW))
-        self.vary.setAccessibleName("Vary")
-        self.start = button("Sweep", lambda: sweeps.sweep(self.vary.text()), _HOW, "primary")
+        self._plan, self.editor = sweeps.plan, backstage(SweepEditor(session))
+        self.start = button("Sweep", sweeps.sweep, _HOW, "primary")
         self.budget = Choice("How long to search", 9)
         self.budget.offer(_BUDGETS, 120)
         self.tune = button(
@@ -47,11 +43,11 @@ class SweepView(Lazy):
         self.use = button("Use these settings", self._use, "Of the chosen row, or else the best.")
         self._export = button("Export CSV…", export)
         self._note = label(role="caption", wrap=True)
-        tools = row(label("Vary", "muted"), (self.vary, 1), self.start, self.tune, self.budget)
+        tools = backstage(holding(row(self.editor.add, self.start, None, self.tune, self.budget)))
         key = row((self.legend, 1), self.use, self._export)
-        parts = tools, self._note, (self.table, 2), key, (self.plot, 3)
+        parts = self.editor, tools, self._note, (self.table, 2), key, (self.plot, 3)
         self.setLayout(column(*parts, margins=(14, 0, 14, 8)))
-        self.vary.returnPressed.connect(self.start.click)
+        self._plan.changed.connect(self._enable)
         self._workspace.results_changed.connect(self.invalidate)
         self._workspace.jobs.changed.connect(self._enable)
 
@@ -62,7 +58,7 @@ class SweepView(Lazy):
             "★ is the best on validation images. Test figures choose nothing." if rows else _HOW
         )
         cells = [
-            [f"{at}  {_changes(each)}{' ★' * (each is best)}", *(_merit(each, s) for s in SPLITS)]
+            [f"{at}  {row_words(each)}{' ★' * (each is best)}", *(_merit(each, s) for s in SPLITS)]
             for at, each in enumerate(rows, 1)
         ]
         headings = "Settings", *map(str.capitalize, SPLITS)
@@ -72,8 +68,10 @@ class SweepView(Lazy):
 
     def _enable(self) -> None:
         workspace = self._workspace
-        for made in (self.start, self.tune):
-            made.setEnabled(workspace.catalogue is not None and not workspace.jobs.busy)
+        free, count = workspace.catalogue is not None and not workspace.jobs.busy, self._plan.count
+        self.tune.setEnabled(free)
+        self.start.setEnabled(free and count > 0)
+        self.start.setText(f"Sweep: {counted(count, 'training')}" if count else "Sweep")
         for made in (self.use, self._export):
             made.setEnabled(bool(workspace.project.sweep))
 
@@ -94,7 +92,7 @@ class SweepView(Lazy):
         self.legend.present("With 95 % intervals" * intervals, keys)
         one_key = len({tuple(each.changes) for each in rows}) == 1
         texts = [
-            ", ".join(map(value_text, each.changes.values())) if one_key else str(at)
+            ", ".join(row_values(each).values()) if one_key else str(at)
             for at, each in enumerate(rows, 1)
         ]
         self.plot.axes["bottom"].setTicks([list(enumerate(texts))])
@@ -104,12 +102,7 @@ class SweepView(Lazy):
         rows, chosen = self._workspace.project.sweep, self.table.selected_rows()
         if found := rows[chosen[0]] if chosen else next(iter(ranked(rows)), None):
             self._workspace.edit("use swept settings", settings=found.settings)
-            self._workspace.tell(f"Now using {_changes(found)}. Press Train.")
-
-
-def _changes(tried: Row) -> str:
-    texts = (f"{key}={value_text(value)}" for key, value in tried.changes.items())
-    return ", ".join(texts) or "the settings as given"
+            self._workspace.tell(f"Now using {row_words(found)}. Press Train.")
 
 
 def _rank(tried: Row, split: str) -> Rank | None:

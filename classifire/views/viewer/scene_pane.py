@@ -44,3 +44,9 @@ class ScenePane(QWidget):
         inks = regions.key if regions and scene.mode is Mode.ALIGNMENT else ()
         self.legend.present("", [Key(QColor(*ink.rgb), name) for name, ink in inks])
         self.scale.hide()
+
+    def clear(self) -> None:
+        self.canvas.panel = None
+        self.canvas.update()
+        self.legend.present("", [])
+        self.scale.hide()

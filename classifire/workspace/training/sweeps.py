@@ -4,8 +4,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from classifire.workspace.jobs import watched
+from classifire.workspace.project.setting_words import row_words
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.training.attempt import Attempt
+from classifire.workspace.training.sweep_plan import SweepPlan, Variations
 from classifire.workspace.training.training import Training
 from llmm_core.progress import Progress, Work
 
@@ -17,11 +19,12 @@ if TYPE_CHECKING:
 class Sweeps:
     def __init__(self, workspace: Workspace, training: Training) -> None:
         self._workspace, self._training = workspace, training
+        self.plan = SweepPlan(workspace)
 
-    def sweep(self, text: str) -> None:
-        """Try every combination of `key=a,b,c` variations, which semicolons divide."""
+    def sweep(self) -> None:
+        """Try every combination of the plan's values."""
         if attempt := self._training.attempt():
-            work = _sweeping(attempt, text, self._workspace.project.sweep)
+            work = _sweeping(attempt, self.plan.values, self._workspace.project.sweep)
             self._workspace.jobs.start("Sweeping", self._listing(work), lambda _: None)
 
     def tune(self, seconds: float) -> None:
@@ -43,18 +46,15 @@ class Sweeps:
 
     def _adopt(self, tuning: "Tuning") -> None:
         self._workspace.edit("tune", settings=tuning.best.settings)
-        found = ", ".join(f"{key} = {value}" for key, value in tuning.best.changes.items())
         self._training.train()
         self._workspace.tell(
-            f"Of {len(tuning.rows)} tries, the best on validation images: "
-            f"{found or 'the settings as they were'}."
+            f"Of {len(tuning.rows)} tries, the best on validation images: {row_words(tuning.best)}."
         )
 
 
-def _sweeping(attempt: Attempt, text: str, done: "tuple[Row, ...]") -> Work[Any]:
-    from llmm_core.experiments.sweep import parse_variations, sweep
+def _sweeping(attempt: Attempt, vary: Variations, done: "tuple[Row, ...]") -> Work[Any]:
+    from llmm_core.experiments.sweep import sweep
 
-    vary = parse_variations(filter(str.strip, text.split(";")))
     data = yield from attempt.data()
     yield from sweep(data, attempt.settings, vary, done=done, store=attempt.store)
 

@@ -1,17 +1,23 @@
 """One model's verdict on a whole image with its reasons, for a view that has no task's tool."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from classifire.workspace.tasks.request import Mode, Request, predictor_of
 from classifire.workspace.tasks.support import TaskSupport
 from classifire.workspace.viewing.scene import ImageScene, Studio
-from llmm_core.task.layers import Heat, painted
+from llmm_core.task.layers import Heat, Layer, painted
 from llmm_core.threads import single_blas
 
 
 @single_blas
-def whole_scene(studio: Studio, request: Request, task: TaskSupport) -> ImageScene:
-    """Of a request with one model. `Mode.POINTS` asks for the verdict with the plain photo."""
+def whole_scene(
+    studio: Studio, request: Request, task: TaskSupport, truth: Sequence[Layer] = ()
+) -> ImageScene:
+    """Of a request with one model. `Mode.POINTS` asks for the verdict with the plain photo.
+
+    The `truth`, such as the given boxes, is drawn with answers of its own kind.
+    """
     title, model = request.models[-1]
     predictor = predictor_of(model)
     if task.patch_model(predictor) is predictor:
@@ -21,12 +27,12 @@ def whole_scene(studio: Studio, request: Request, task: TaskSupport) -> ImageSce
     if request.mode is Mode.POINTS:
         prediction, mode = predictor.predict(request.file), Mode.POINTS
     else:
-        prediction, mode = predictor.illustrate(request.file, request.label), Mode.EVIDENCE
+        prediction, mode = predictor.illustrate(request.file), Mode.EVIDENCE
     layers = prediction.layers
     if request.mode is Mode.ALIGNMENT and prediction.regions:
         marks = (layer for layer in layers if not isinstance(layer, Heat))
         layers, mode = [prediction.regions, *marks], Mode.ALIGNMENT
     bare = studio.bare(replace(request, settings=predictor.settings))
-    photo = bare.photo if mode is Mode.POINTS else painted(bare.photo, layers)
+    photo = bare.photo if mode is Mode.POINTS else painted(bare.photo, [*layers, *truth])
     panel = replace(bare.panels[0], title=title, prediction=prediction)
     return ImageScene(request.file, mode, photo, (panel,))

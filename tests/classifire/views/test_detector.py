@@ -279,7 +279,9 @@ def test_a_detector_is_stopped_replayed_swept_and_tuned(user, scenes, quick_dete
     user.do("Runs")
     runs = user.window.view("Runs")
     user.click(runs.kinds.buttons["sweep"])
-    runs.sweep.vary.setText("steps=1,2; rounds=0")
+    user.session.sweeps.plan.vary("training.steps", alone=True)
+    user.session.sweeps.plan.set_values("training.steps", [1, 2])
+    user.session.sweeps.plan.set_values("task.rounds", [0])
     user.click(runs.sweep.start)
     figure = user.workspace.project.sweep[1].metrics["test_mean_average_precision"]
     assert runs.sweep.table.model().index(1, 2).data().endswith(f"{figure:.3f}")

@@ -149,16 +149,13 @@ def test_a_sweep_is_plotted_exported_and_used(student, tmp_path):
     student.do("Runs")
     runs = student.window.view("Runs")
     student.click(runs.kinds.buttons["sweep"])
-    runs.sweep.vary.setText("densitis=1,2")
-    student.click(runs.sweep.start)
-    assert "did you mean densities" in student.notice
-    runs.sweep.vary.setText("densities=1,2; steps=3")
+    student.session.sweeps.plan.set_values("model.densities", [1, 2])
     student.click(runs.sweep.start)
     student.answer(tmp_path / "sweep.csv")
     student.window.commands.export_sweep()
     student.wait()
     with (tmp_path / "sweep.csv").open() as file:
-        assert [row["densities"] for row in csv.DictReader(file)] == ["1", "2"]
+        assert [row["model.densities"] for row in csv.DictReader(file)] == ["1", "2"]
     runs.sweep.table.selectRow(1)
     student.click(runs.sweep.use)
     assert student.workspace.settings.model.densities == 2
