@@ -32,6 +32,7 @@ from classifire.views.viewer.patch_panel import PatchPanel
 from classifire.workspace.project.summary import status_line
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
+from classifire.workspace.viewing.navigation import RunsPage
 from llmm_core.errors import InputError
 
 _PRESENTATION_ZOOM = 1.45
@@ -118,6 +119,8 @@ class Window(QMainWindow):
         workspace, documents = self.session.workspace, self.session.documents
         self.tabs.currentChanged.connect(lambda at: self.session.navigation.show(self.TABS[at]))
         self.session.navigation.changed.connect(self._show_view)
+        self.form.sweep_wanted.connect(partial(self.session.sweeps.plan.vary, alone=True))
+        self.form.sweep_wanted.connect(lambda: self.session.navigation.show_runs(RunsPage.SWEEP))
         self.patch.unfolded.connect(self._make_room)
         workspace.noticed.connect(self.notices.present)
         workspace.results_changed.connect(self._show_status)
