@@ -58,6 +58,7 @@ def learn_sieve(train: Dataset, extractor: Callable[[Sieve], Extractor], seed: i
     """From scanned images."""
     if not train.has_marks:
         return NO_SIEVE
+    train = _with_gaps_ignored(train)
     sieve, random = Sieve(train.shared_marks), np.random.default_rng([seed, 7])
     ignoring, looking = (_having(train, brush, random) for brush in (Brush.IGNORE, Brush.LOOK))
     if ignoring:
@@ -76,6 +77,21 @@ def learn_sieve(train: Dataset, extractor: Callable[[Sieve], Extractor], seed: i
         for sample, spotter in zip(samples, blind, strict=True):
             own[sample.key] = replace(own.get(sample.key, sieve), wanted=spotter)
     return replace(sieve, own=own)
+
+
+def _with_gaps_ignored(train: Dataset) -> Dataset:
+    """Where "look here" usually covers most of an image, it is the gaps that were meant."""
+    looks = [s.marks for s in train.samples if s.marks and Brush.LOOK in s.marks.brushes]
+    shares = [np.mean(marks.cells == Brush.LOOK) for marks in looks[:_MARKED_IMAGES]]
+    if not looks or np.median(shares) < _MOSTLY:
+        return train
+
+    def inverted(marks: Marks | None) -> Marks | None:
+        if marks and Brush.LOOK in marks.brushes:
+            return Marks.of((marks.cells != Brush.LOOK) * np.uint8(Brush.IGNORE))
+        return marks
+
+    return replace(train, samples=tuple(replace(s, marks=inverted(s.marks)) for s in train.samples))
 
 
 def _with_ignored(
