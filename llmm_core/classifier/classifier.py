@@ -16,7 +16,6 @@ from llmm_core.data.images.source import Contents
 from llmm_core.encoding.familiarity import Familiarity
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.errors import InputError
-from llmm_core.features.describing import describing
 from llmm_core.features.picture import Picture
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
@@ -127,9 +126,7 @@ class Classifier(Predictor):
 
     def observing(self, picture: Picture) -> Work[Observation]:
         """Of a picture that was opened with this model's settings."""
-        pipeline = self.pipeline
-        described = yield from describing(picture, pipeline.features)
-        return Observation(pipeline, picture, described)
+        return Observation(self.pipeline, picture, (yield from self.pipeline.describing(picture)))
 
     def scores(self, corpus: Corpus) -> np.ndarray:
         """(images, classes), calibrated. An image's scores do not depend on the other images."""

@@ -7,6 +7,7 @@ from llmm_core.classifier.calibration import Calibration, is_fisher
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.encoding.familiarity import Familiarity
 from llmm_core.encoding.pipeline import Pipeline
+from llmm_core.features.marking.storage import sieve_from, sieve_tree
 from llmm_core.features.projection import Pca, Projection
 from llmm_core.models.storage import (
     checked,
@@ -26,6 +27,7 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
         "labelling": classifier.labelling,
         "pcas": [each.pca and own_fields(each.pca) for each in pipeline.projections],
         "codebooks": {str(f): codebook_tree(book) for f, book in pipeline.codebooks.items()},
+        "sieve": sieve_tree(pipeline.sieve),
         "model": model_tree(classifier.model),
         "calibration": own_fields(classifier.calibration),
         "familiarity": own_fields(classifier.familiarity),
@@ -93,4 +95,5 @@ def _pipeline_from(tree: Mapping[str, Any], settings: Settings) -> Pipeline:
         int(feature): codebook_from(stored, projections[int(feature)])
         for feature, stored in tree["codebooks"].items()
     }
-    return Pipeline(settings.image, tuple(projections), codebooks)
+    sieve = sieve_from(tree.get("sieve"), settings.features)
+    return Pipeline(settings.image, tuple(projections), codebooks, sieve)

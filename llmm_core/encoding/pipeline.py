@@ -12,9 +12,11 @@ from llmm_core.data.dataset import Sample
 from llmm_core.encoding.familiarity import signature
 from llmm_core.encoding.plan import EncodingPlan
 from llmm_core.features.bags import Bags
+from llmm_core.features.describing import describing
 from llmm_core.features.extraction import Described, Extractor
 from llmm_core.features.feature_type import FeatureType
-from llmm_core.features.picture import ImageSettings
+from llmm_core.features.marking.sieve import NO_SIEVE, Sieve, covered
+from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.features.projection import Projection
 from llmm_core.features.spool import Spool
 from llmm_core.models.codebook import Codebook, fit_codebook
@@ -65,6 +67,8 @@ class Pipeline:
     projections: tuple[Projection, ...]
     #: By feature type.
     codebooks: dict[int, Codebook] = field(default_factory=dict)
+    #: What the marks on the training images keep from the model.
+    sieve: Sieve = NO_SIEVE
 
     @property
     def features(self) -> tuple[FeatureType, ...]:
@@ -79,7 +83,15 @@ class Pipeline:
         return replace(self, codebooks=plain)
 
     def describes_like(self, other: "Pipeline") -> bool:
-        return (self.image, self.features) == (other.image, other.features)
+        return (self.image, self.features, self.sieve) == (other.image, other.features, other.sieve)
+
+    def describing(self, picture: Picture) -> Work[tuple[Described, ...]]:
+        """The patches that a model may see, of a picture that was opened with `image`."""
+        return self.sieve.sifting(
+            lambda cover: describing(covered(picture, cover), self.features),
+            picture.width,
+            picture.height,
+        )
 
     def encode(self, described: Sequence[Described]) -> Encoded:
         pairs = zip(self.projections, described, strict=True)
@@ -89,7 +101,7 @@ class Pipeline:
         return Encoded(bags, tuple(own.values for own in narrow), statistics, signature(bags))
 
     def extractor(self, cache: Cache) -> Extractor:
-        return Extractor(self.image, self.features, cache)
+        return Extractor(self.image, self.features, cache, self.sieve)
 
     def encode_all(self, samples: Sequence[Sample], cache: Cache) -> Work[EncodedImages]:
         """Of scanned images, on all cores."""
@@ -108,7 +120,9 @@ class Pipeline:
         return EncodedImages(bags, statistics, np.array(signatures))
 
 
-def fit_pipeline(samples: Sequence[Sample], plan: EncodingPlan, cache: Cache) -> Work[Pipeline]:
+def fit_pipeline(
+    samples: Sequence[Sample], plan: EncodingPlan, cache: Cache, sieve: Sieve = NO_SIEVE
+) -> Work[Pipeline]:
     """Fit the PCAs and codebooks of a filled-in `plan` to scanned training images."""
     random = np.random.default_rng([plan.seed, 1])
     chosen = [samples[at] for at in np.sort(random.permutation(len(samples))[:_SAMPLED_IMAGES])]
@@ -119,7 +133,7 @@ def fit_pipeline(samples: Sequence[Sample], plan: EncodingPlan, cache: Cache) ->
         rows = np.sort(random.choice(count, min(count, most), replace=False, shuffle=False))
         return described.subset(rows)
 
-    stream = Extractor(plan.image, plan.features, cache).stream(chosen, list)
+    stream = Extractor(plan.image, plan.features, cache, sieve).stream(chosen, list)
     images = yield from collect(
         "Sampling patches", ([*map(thinned, s)] for s in stream), len(chosen)
     )
@@ -140,4 +154,4 @@ def fit_pipeline(samples: Sequence[Sample], plan: EncodingPlan, cache: Cache) ->
                 book.mirrored,
                 random,
             )
-    return Pipeline(plan.image, tuple(projections), codebooks)
+    return Pipeline(plan.image, tuple(projections), codebooks, sieve)

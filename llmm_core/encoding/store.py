@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +42,7 @@ class FeatureStore:
     def __init__(self, cache: Cache | None = None) -> None:
         self.cache = cache or Cache()
         self._copies: tuple[_Rows, Copies] | None = None
-        self._fitted: tuple[EncodingPlan, frozenset[str], Pipeline] | None = None
+        self._fitted: tuple[EncodingPlan, frozenset[str], Hashable, Pipeline] | None = None
         self._blocks: list[tuple[Pipeline, _Rows, EncodedImages]] = []
 
     def copies(self, *datasets: Dataset) -> Copies:
@@ -58,11 +59,13 @@ class FeatureStore:
     def fitted(self, train: Dataset, plan: EncodingPlan) -> Pipeline | None:
         """The pipeline for these training images, if it is at hand."""
         known = self._fitted
-        return known[2] if known and known[:2] == (plan, train.keys) else None
+        return known[3] if known and known[:3] == (plan, train.keys, train.marks_key) else None
 
     def pipeline(self, train: Dataset, plan: EncodingPlan) -> Work[Pipeline]:
         """Fitted to the training images."""
         from llmm_core.encoding.pipeline import fit_pipeline
+        from llmm_core.features.extraction import Extractor
+        from llmm_core.features.marking.learning import learn_sieve
 
         if pipeline := self.fitted(train, plan):
             return pipeline
@@ -70,10 +73,12 @@ class FeatureStore:
         self._fitted, self._blocks = None, []
         filled = yield from plan.filled_in(train.facts)
         try:
-            pipeline = yield from fit_pipeline(train.samples, filled, self.cache)
+            extractor = partial(Extractor, filled.image, filled.features, self.cache)
+            sieve = yield from learn_sieve(train, extractor, plan.seed)
+            pipeline = yield from fit_pipeline(train.samples, filled, self.cache, sieve)
         finally:
             self.cache.trim()
-        self._fitted = plan, train.keys, pipeline
+        self._fitted = plan, train.keys, train.marks_key, pipeline
         return pipeline
 
     def encoded(self, data: Dataset, pipeline: Pipeline) -> Work[EncodedImages]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from llmm_core.cache import Arrays, Cache, stage_key
+from llmm_core.cache import Arrays, Cache, content_digest, stage_key
 from llmm_core.data.dataset import Sample
 from llmm_core.data.images.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
 from llmm_core.data.images.source import (
@@ -18,7 +18,9 @@ from llmm_core.data.images.source import (
 from llmm_core.errors import InputError
 from llmm_core.features.describing import Described, describe
 from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.marking.sieve import NO_SIEVE, Sieve, covered
 from llmm_core.features.picture import ImageSettings, Picture
+from llmm_core.progress import Work, finish
 from llmm_core.threads import stream_threads
 
 T = TypeVar("T")
@@ -27,8 +29,14 @@ T = TypeVar("T")
 class Extractor:
     """Describes scanned images. One is decoded only if a feature type of it is not cached."""
 
-    def __init__(self, image: ImageSettings, features: Sequence[FeatureType], cache: Cache) -> None:
-        self._image, self._features, self._cache = image, features, cache
+    def __init__(
+        self,
+        image: ImageSettings,
+        features: Sequence[FeatureType],
+        cache: Cache,
+        sieve: Sieve = NO_SIEVE,
+    ) -> None:
+        self._image, self._features, self._cache, self._sieve = image, features, cache, sieve
         scaling = {"scaling", "size", *(("detail", "region") if image.tiled else ())}
         self._keys = [
             stage_key(
@@ -42,8 +50,17 @@ class Extractor:
 
     def __call__(self, sample: Sample) -> list[Described]:
         """One entry for each feature type."""
-        facts = sample.scanned
-        picture = once(partial(self._open, sample))
+        facts, sieve = sample.scanned, self._sieve.own.get(sample.key, self._sieve)
+        described = partial(self._describing, sample, once(partial(self._open, sample)))
+        size = self._image.scaled_size(facts.width, facts.height) if sieve else (0, 0)
+        return list(finish(sieve.sifting(described, *size)))
+
+    def _describing(
+        self, sample: Sample, opened: Callable[[], Picture], cover: np.ndarray | None
+    ) -> Work[list[Described]]:
+        yield from ()
+        facts, picture = sample.scanned, once(lambda: covered(opened(), cover))
+        covers = () if cover is None else (content_digest(np.packbits(cover).tobytes()),)
 
         def compute(feature: FeatureType) -> Arrays:
             values, places, *size = describe(picture(), feature)
@@ -52,7 +69,7 @@ class Extractor:
         reading = self._image.key(wide=bool(facts.ranges))
         described = []
         for feature, key in zip(self._features, self._keys, strict=True):
-            full_key = stage_key(facts.digest, key, reading)
+            full_key = stage_key(facts.digest, key, reading, *covers)
             entry = self._cache.remember(full_key, partial(compute, feature))
             described.append(Described(entry["values"], entry["places"], *entry["size"].tolist()))
         return described

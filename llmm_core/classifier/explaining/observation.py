@@ -7,8 +7,9 @@ import numpy as np
 
 from llmm_core.encoding.pipeline import Encoded, Pipeline
 from llmm_core.features.detectors import WholeImage
-from llmm_core.features.extraction import Described, describe
+from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
+from llmm_core.progress import finish
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Observation:
 
     @classmethod
     def of(cls, pipeline: Pipeline, picture: Picture) -> "Observation":
-        return cls(pipeline, picture, tuple(describe(picture, each) for each in pipeline.features))
+        return cls(pipeline, picture, finish(pipeline.describing(picture)))
 
     @cached_property
     def places(self) -> np.ndarray:
