@@ -45,6 +45,8 @@ class LargeGrid(ImageGrid):
         self.thumbnails = Thumbnails(session, _THUMBNAIL_SIDE)
         super().__init__(self.thumbnails)
         self.caption = caption
+        #: The selection as it was when a whole group was last selected.
+        self._group_blocks: list[tuple[int, int, int, int]] = []
         self.setItemDelegate(CaptionPainter(self._model, self.thumbnails, caption))
         self._model.describe = lambda tile: own.note if (own := caption(tile)) else ""
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -138,7 +140,7 @@ class LargeGrid(ImageGrid):
         if cell is None:
             return False
         group = model.group_of(cell[0])
-        by_groups = len(self.selected()) == len(model.groups[model.group_of(last[0])][1]) > 1
+        by_groups = bool(blocks) and blocks == self._group_blocks
         end = model.starts[group + 1] - 1 if by_groups else cell[0]
         if scroll and not (cell[0] in self._whole_rows() and end in self._whole_rows()):
             self._show_at_top(cell[0])
@@ -279,6 +281,7 @@ class LargeGrid(ImageGrid):
             if not heading < self.currentIndex().row() < end:
                 self._visit((heading + 1, 0))
             self._select_rows(heading + 1, end - 1)
+            self._group_blocks = self._blocks()
             self.verticalScrollBar().setValue(position)
 
     def _select_rows(self, first: int, last: int) -> None:

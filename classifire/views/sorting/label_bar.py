@@ -8,7 +8,6 @@ from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QCompleter, QFrame, QLineEdit, QListWidget, QListWidgetItem, QMenu
 
 from classifire.views.kit.controls import button, menu_text, row, tip
-from classifire.views.kit.keys import ENTER_KEYS
 from classifire.views.kit.painting import CENTRE, fill, smooth, write
 from classifire.views.sorting.grid import NUMBER_KEYS, LargeGrid
 from classifire.views.sorting.tiles import class_ink, ink_on
@@ -92,6 +91,7 @@ class LabelBar(QFrame):
         self.setLayout(row(self.field, (self.keys, 1), self.confirm, margins=(10, 4, 10, 4)))
         grid.numbered.connect(self._choose)
         grid.typed.connect(self._begin_name)
+        self.field.returnPressed.connect(self._take_name)
         self.keys.clicked.connect(lambda index: self._choose(index.row()))
 
     def present(self, names: Sequence[str], counts: Mapping[str, tuple[str, str]]) -> None:
@@ -121,18 +121,19 @@ class LabelBar(QFrame):
         return menu
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The field passes on Enter and Escape."""
-        if event.key() not in (*ENTER_KEYS, Qt.Key.Key_Escape):
+        if event.key() == Qt.Key.Key_Escape:
+            self._end_name()
+        else:
             super().keyPressEvent(event)
-            return
-        if event.key() in ENTER_KEYS and self.field.text():
-            try:
-                name = typed_name(self.field.text())
-            except InputError as error:
-                self._complain(str(error))
-                return
-            if not self._name(name):
-                return
+
+    def _take_name(self) -> None:
+        try:
+            if not self.field.text() or self._name(typed_name(self.field.text())):
+                self._end_name()
+        except InputError as error:
+            self._complain(str(error))
+
+    def _end_name(self) -> None:
         self.field.clear()
         self._grid.setFocus()
 
