@@ -6,8 +6,11 @@ from classifire.workspace.documents.documents import Documents
 from classifire.workspace.jobs import Jobs, Lane
 from classifire.workspace.predicting.predictions import Predictions
 from classifire.workspace.predicting.review import Review
+from classifire.workspace.project.answers import Answers
 from classifire.workspace.project.image_watch import ImageWatch
 from classifire.workspace.project.workspace import Workspace
+from classifire.workspace.sorting.sorter import Sorter
+from classifire.workspace.tasks.request import Tab
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.sweeps import Sweeps
 from classifire.workspace.training.training import Training
@@ -25,23 +28,34 @@ class Session:
         self.training = Training(workspace, self.watch, self.tasks)
         self.sweeps = Sweeps(workspace, self.training)
         self.viewer = Viewer(workspace, self.training, self.tasks)
+        self.answers = Answers(workspace)
+        self.sorter = Sorter(workspace, self.answers)
         self.navigation = Navigation(workspace, self.viewer)
         self.inspector = Inspector(workspace, self.training)
         self.predictions = Predictions(workspace, self.tasks)
-        self.review = Review(workspace, self.predictions)
+        self.review = Review(workspace, self.predictions, self.answers)
         self.jobs: tuple[Jobs, ...] = (
             *(workspace.jobs, self.documents.jobs, workspace.exports),
             *(self.predictions.finding, self.predictions.jobs),
+            *(self.sorter.jobs, self.answers.jobs),
         )
         #: Those whose results nobody would miss.
         self._previews = [self.viewer.lane, self.inspector.near, self.inspector.far]
-        self._previews += [self.documents.checks, self.watch.lane]
+        self._previews += [self.documents.checks, self.watch.lane, self.sorter.lane]
         #: For what is loaded and compiled ahead of need.
         self.backstage = self.new_lane()
         self.tasks += [make(self) for make in tasks]
         self.watch.replaced.connect(self.viewer.reload)
+        self.watch.replaced.connect(self.sorter.reread)
+        self.navigation.changed.connect(self._follow_tab)
         for task in self.tasks:
             task.refocused.connect(self.viewer.refocus)
+
+    def _follow_tab(self) -> None:
+        """Under Sort the data changes with every key, and is checked only afterwards."""
+        sorting = self.navigation.tab is Tab.SORT
+        self.sorter.attend(sorting)
+        self.documents.postpone_check(sorting)
 
     def new_lane(self) -> Lane:
         """For previews, which `idle` waits for and `close` drops."""

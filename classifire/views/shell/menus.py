@@ -109,7 +109,10 @@ class Menus:
         )
         self._add(menu, "&Locate images…", do.locate, when=lambda: documents.missing)
         menu.addSeparator()
-        something: Condition = lambda: workspace.catalogue or workspace.result  # noqa: E731
+
+        def something() -> object:
+            return workspace.catalogue or workspace.result or workspace.project.pile.files
+
         self.save = self._add(menu, "&Save project", do.save, "Ctrl+S", something)
         self._add(menu, "Save project &as…", do.save_as, "Ctrl+Shift+S", something)
         self._add(menu, "Save &model…", do.save_model, when=self._model)

@@ -121,6 +121,7 @@ class Window(QMainWindow):
         self.session.navigation.changed.connect(self._show_view)
         self.form.sweep_wanted.connect(partial(self.session.sweeps.plan.vary, alone=True))
         self.form.sweep_wanted.connect(lambda: self.session.navigation.show_runs(RunsPage.SWEEP))
+        self.session.viewer.patch_changed.connect(self._share_columns)
         self.patch.unfolded.connect(self._make_room)
         workspace.noticed.connect(self.notices.present)
         workspace.results_changed.connect(self._show_status)
@@ -161,8 +162,8 @@ class Window(QMainWindow):
     def toggle_presentation(self) -> None:
         self.presenting = not self.presenting
         self.menus.presentation.setChecked(self.presenting)
-        for part in (self.images, self._side, self.menuBar()):
-            part.setVisible(not self.presenting)
+        self.menuBar().setVisible(not self.presenting)
+        self._share_columns()
         self.toolbar.present(self.presenting)
         # The row of the tabs goes to the picture.
         (self.toolbar.room if self.presenting else self._head).insertWidget(0, self.tabs)
@@ -178,7 +179,15 @@ class Window(QMainWindow):
 
     def _show_view(self) -> None:
         self.tabs.setCurrentIndex(self.TABS.index(self.tab))
+        self._share_columns()
         self._pages.setCurrentWidget(self.view(self.tab))
+
+    def _share_columns(self) -> None:
+        """A tab with a grid of its own gets the whole width, but for a patch that is chosen."""
+        narrow = self.tab not in (Tab.SORT, Tab.CLASSIFY)
+        patch = self.tab is Tab.CLASSIFY and self.session.viewer.patch is not None
+        self.images.setVisible(narrow and not self.presenting)
+        self._side.setVisible((narrow or patch) and not self.presenting)
 
     def _make_room(self, wanted: int) -> None:
         height = min(wanted, round(self._side.height() * 0.56))

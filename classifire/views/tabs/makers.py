@@ -28,6 +28,10 @@ def common_tab(tab: Tab) -> Callable[[Session], QWidget]:
             from classifire.views.tabs.check_tab import CheckTab
 
             return CheckTab
+        case Tab.SORT:
+            from classifire.views.sorting.sort_tab import SortTab
+
+            return SortTab
     return lambda _: Empty("Nothing to show", f"This kind of model has no {tab.lower()}.")
 
 

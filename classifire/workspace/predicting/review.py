@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from classifire.workspace.predicting.export import Decider, Decision, sorting_copies, writing_table
 from classifire.workspace.predicting.predictions import Predictions
-from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.answers import Answers
 from classifire.workspace.project.flags import as_named_now, is_right
+from classifire.workspace.project.project import Project
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.listing import Listed, Listing
-from llmm_core.data.audit.scan import scan
-from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.progress import Work
 
 
@@ -26,11 +27,8 @@ class Pile(StrEnum):
 
 
 class Review:
-    def __init__(self, workspace: Workspace, predictions: Predictions) -> None:
-        self._workspace, self._predictions = workspace, predictions
-        #: Tells a job of one project from those of the next.
-        self._opening = object()
-        workspace.opened.connect(lambda: setattr(self, "_opening", object()))
+    def __init__(self, workspace: Workspace, predictions: Predictions, answers: Answers) -> None:
+        self._workspace, self._predictions, self._answers = workspace, predictions, answers
 
     def status(self, row: Listed) -> str:
         """The model's, at the threshold for unsure as it is now."""
@@ -40,6 +38,11 @@ class Review:
         if not row.bare.readable:
             return Pile.UNREADABLE
         return Pile.OK if self._as_reviewed(row) else Pile(self.status(row))
+
+    def given(self, row: Listed) -> tuple[str, ...] | None:
+        """The labels that the user has given or accepted, if any."""
+        sample = self._as_reviewed(row)
+        return sample and sample.labels
 
     def decision(self, row: Listed) -> Decision:
         """With the bare verdict."""
@@ -53,7 +56,7 @@ class Review:
 
         A verdict never replaces a label: on test images the model would mark its own work.
         """
-        workspace, listing, opening = self._workspace, self._predictions.listing, self._opening
+        workspace, listing = self._workspace, self._predictions.listing
         known = workspace.catalogue.by_file if workspace.catalogue and not label else {}
         readable = [row for row in rows if row.bare.readable]
 
@@ -63,23 +66,20 @@ class Review:
         samples = tuple(Sample(row.file, labels(row)) for row in readable if row.file not in known)
         kept = len(readable) - len(samples)
 
-        def add(found: Dataset) -> None:
-            if opening is not self._opening:
-                return
-            old = workspace.catalogue
-            new = old.added(found.samples) if old else Catalogue(Splits(found))
-            reviewed = workspace.project.reviewed.union(found.sources)
-            workspace.edit("accept verdicts", catalogue=new, reviewed=reviewed)
-            workspace.tell(
-                f"Added {len(found):,} to the labelled images. Train to learn from them."
-                + f" The other {kept:,} had a label, which stays." * bool(kept)
-            )
+        def reviewed(project: Project, found: Dataset) -> dict[str, Any]:
+            return {"reviewed": project.reviewed.union(found.sources)}
 
         if samples and listing:
             data = Dataset(samples, listing.predictor.classes, listing.labelling)
-            workspace.exports.enqueue("Adding images", scan(data, workspace.cache), add)
+            self._answers.give(
+                "accept verdicts" if label is None else "label images", data, reviewed
+            )
+            if kept:
+                workspace.tell(f"{kept:,} of them had a label, which stays.")
         elif kept:
-            workspace.tell("Images that have a label keep it. Right-click to give them another.")
+            workspace.tell(
+                "Images that have a label keep it. To change it, press a class's number."
+            )
 
     def save_table(self, path: Path) -> None:
         if listing := self._predictions.listing:
@@ -95,9 +95,10 @@ class Review:
             self._export(sorting_copies(folder, self._decisions(listing), files, classes))
 
     def _as_reviewed(self, row: Listed) -> Sample | None:
-        """The image as it is labelled now, if the user has accepted or corrected its verdict."""
+        """The image as it is labelled now, if the user has reviewed it here or sorted it."""
         project, listing = self._workspace.project, self._predictions.listing
-        if row.file not in project.reviewed or not (listing and listing.reviewable):
+        answered = row.file in project.reviewed or row.file in project.pile.files
+        if not (answered and listing and listing.reviewable):
             return None
         entry = project.catalogue.by_file.get(row.file) if project.catalogue else None
         return entry.sample if entry and row.bare.readable else None

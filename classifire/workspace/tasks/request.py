@@ -33,6 +33,7 @@ class Tab(StrEnum):
     RUNS = "Runs"
     CLASSIFY = "Classify"
     CHECK = "Check"
+    SORT = "Sort"
 
 
 class Mode(StrEnum):
