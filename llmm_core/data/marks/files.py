@@ -92,7 +92,8 @@ def with_marks(data: Splits | Dataset, folder: Path | str) -> Splits:
 def mark_files(data: Splits) -> dict[str, bytes]:
     """The PNG files that `with_marks` reads back, by their paths within the folder."""
     samples = [sample for part in data.parts.values() for sample in part.samples]
-    names = _Names(sample.source for sample in samples)
+    # Files that were left out are opened again with the rest.
+    names = _Names([each.source for each in samples] + [each.source for each in data.rejected])
     named = [(names.shortest(own.source), own.marks) for own in samples if own.marks]
     if data.train.shared_marks:
         named.append((ALL_IMAGES, data.train.shared_marks))
@@ -139,7 +140,7 @@ def _brush_of(file: Path) -> Brush:
 def _white(file: Path) -> np.ndarray:
     """Brighter than half of the brightest, so that masks of 0 and 1 do too. Clear is black."""
     try:
-        with without_warnings(), our_pixel_limit(), Image.open(file) as image:
+        with without_warnings(), our_pixel_limit, Image.open(file) as image:
             grey, opacity = np.asarray(image.convert("RGBA").convert("LA")).transpose(2, 0, 1)
     except Exception as error:  # Decoders raise nearly anything on a damaged file.
         raise InputError(f"{file}: cannot be read as a picture of marks") from error
