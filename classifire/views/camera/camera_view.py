@@ -23,11 +23,11 @@ from classifire.views.kit.controls import (
 )
 from classifire.views.kit.painting import CENTRE, fill, outline, write
 from classifire.views.kit.panes import Empty, stack
-from classifire.views.kit.staging import backstage
+from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import colour
 from classifire.views.viewer.canvas import Camera
-from classifire.views.viewer.scene_pane import ScenePane, verdict_in
-from classifire.views.viewer.verdict_strip import verdict_text
+from classifire.views.viewer.scene_pane import ScenePane
+from classifire.views.viewer.verdict_strip import verdict_in, verdict_text
 from classifire.workspace.camera.live_camera import LiveCamera
 from classifire.workspace.project.project import Project
 from classifire.workspace.session import Session
@@ -96,7 +96,7 @@ class CameraView(QFrame):
         self.switch = button("", self._toggle, "The camera is also turned off when you leave.")
         self.devices = Choice("The camera, or a video that plays in its place", 8)
         self.devices.chosen.connect(self._choose_device)
-        self.modes = Segments(_HELP)
+        self.modes = cue(Segments(_HELP), "camera mode")
         self.modes.show_choice("alignment")
         self.modes.chosen.connect(lambda name: setattr(self.camera, "mode", _MODES[name]))
         self.new_project = button(
@@ -171,7 +171,7 @@ class CameraView(QFrame):
         self._show_verdict(camera.sight.scene)
 
     def _show_verdict(self, scene: ImageScene) -> None:
-        verdict, workspace = verdict_in(scene), self._session.workspace
+        verdict, workspace = verdict_in(scene.panels[-1]), self._session.workspace
         # The picture keeps its place while verdicts come and go.
         self._verdict.setMinimumHeight(_SHOWN_CLASSES * (self.fontMetrics().height() + 2) + 8)
         if verdict is None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame
 from classifire.views.kit import dialogs
 from classifire.views.kit.controls import Choice, Elided, button, column, icon_button, label, row
 from classifire.views.kit.held_key import HeldKey
+from classifire.views.kit.staging import backstage
 from classifire.workspace.camera.live_camera import LiveCamera
 from classifire.workspace.camera.recording import recordings_in
 from classifire.workspace.project.catalogue import typed_name
@@ -36,13 +37,13 @@ class Recorder(QFrame):
         self.train = button("Train", session.training.train, role="primary")
         self.count, self.advice = Elided(role="muted"), label(role="caption", wrap=True)
         tools = row(self.classes, self.add, self.record, (self.count, 1), self.train, spacing=6)
-        self.setLayout(column(tools, self.advice, margins=(10, 6, 10, 8), spacing=4))
+        self.setLayout(column(tools, backstage(self.advice), margins=(10, 6, 10, 8), spacing=4))
         self.record.pressed.connect(partial(self._hold, True))
         self.record.released.connect(partial(self._hold, False))
         HeldKey(Qt.Key.Key_R, self).held.connect(self._hold)
         self.classes.chosen.connect(self.refresh)
         self._workspace.opened.connect(self._named.clear)
-        for signal in (self._workspace.data_changed, session.training.changed, camera.changed):
+        for signal in (self._workspace.changed, session.training.changed, camera.changed):
             signal.connect(self.refresh)
         self.refresh()
 
@@ -64,6 +65,8 @@ class Recorder(QFrame):
         names = list(dict.fromkeys([*known, *self._named]))
         if self._named or result:
             return names
+        if usual := self._workspace.settings.task.unlabelled_class:
+            return list(dict.fromkeys([usual, *names]))
         return [*names, *(name for name in _FIRST_NAMES if name not in names)][: max(2, len(names))]
 
     def _next_step(self) -> str:
@@ -74,8 +77,8 @@ class Recorder(QFrame):
             return "Recorded frames are learned from once you have drawn their boxes."
         if single := classes_of_one_group(catalogue.splits):
             return (
-                f"Only one recording shows {listed(single)}. You can train, but such a class "
-                "cannot be measured, so verdicts may stay unsure. Record it again in another pose."
+                f"Only one recording shows {listed(single)}. Record it again in another pose, "
+                "so that the model can be measured."
             )
         return "Several short recordings, in other poses and places, teach more than a long one."
 

@@ -15,12 +15,6 @@ from classifire.views.viewer.keys import show_key
 from classifire.views.viewer.overlays import Overlay, overlays_for
 from classifire.workspace.tasks.request import Mode
 from classifire.workspace.viewing.scene import ImageScene
-from llmm_core.task.prediction import Prediction
-
-
-def verdict_in(scene: ImageScene) -> Prediction | None:
-    panel = scene.panels[-1]
-    return panel.judgement.explanation.verdict if panel.judgement else panel.prediction
 
 
 class ScenePane(QWidget):

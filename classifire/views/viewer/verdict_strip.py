@@ -33,12 +33,12 @@ _STATUSES = {
 }
 
 
-def _verdict(panel: Panel) -> Prediction | None:
+def verdict_in(panel: Panel) -> Prediction | None:
     return panel.judgement.explanation.verdict if panel.judgement else panel.prediction
 
 
 def verdict_text(panel: Panel) -> str:
-    verdict = _verdict(panel)
+    verdict = verdict_in(panel)
     assert verdict is not None
     if not verdict.confidence or (
         panel.judgement and panel.judgement.classifier.labelling == "tags"
@@ -127,7 +127,7 @@ class VerdictStrip(QFrame):
         self.bars.present(self._ranking[:shown])
 
     def present(self, panel: Panel) -> None:
-        judgement, verdict = panel.judgement, _verdict(panel)
+        judgement, verdict = panel.judgement, verdict_in(panel)
         self._judgement = judgement
         self.bars.setVisible(verdict is not None)
         status = verdict.status if verdict and not panel.excerpt else "ok"

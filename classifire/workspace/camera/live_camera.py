@@ -38,7 +38,7 @@ class LiveCamera(QObject):
 
     def __init__(self, workspace: Workspace, tasks: Tasks, documents: Documents) -> None:
         super().__init__()
-        self._workspace, self._tasks = workspace, tasks
+        self._workspace, self._tasks, self._documents = workspace, tasks, documents
         # Not one of the session's lanes, which would then never be idle.
         self.lane, self._studio = Lane(), Studio()
         self.feed: Feed | None = None
@@ -68,6 +68,8 @@ class LiveCamera(QObject):
         self.feed.failed.connect(self._lose)
         self.feed.start(earlier)
         self.on, self.sight = True, None
+        # It would slow the picture, and complain of a first recording that it is the only class.
+        self._documents.postpone_check(True)
         self._judge_anew()
 
     def turn_off(self) -> None:
@@ -77,6 +79,7 @@ class LiveCamera(QObject):
             self.feed.stop()
             self.lane.clear()
             self.on, self.problem = False, ""
+            self._documents.postpone_check(False)
             self.changed.emit()
 
     def begin_recording(self, label: str) -> None:

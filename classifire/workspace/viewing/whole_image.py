@@ -20,7 +20,7 @@ def whole_scene(
     """
     title, model = request.models[-1]
     predictor = predictor_of(model)
-    if task.patch_model(predictor) is predictor:
+    if task.patch_model(predictor) is predictor and request.mode is not Mode.POINTS:
         return studio.scene(replace(request, models=((title, predictor),)), task)
     # A detector's model of patches judges windows, and other tasks may have none.
     predictor = predictor.with_unsure_below(request.settings.validation.unsure_below)
