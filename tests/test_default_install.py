@@ -72,13 +72,13 @@ def test_only_intel_macs_are_held_to_the_last_numba_with_wheels(system, machine,
 
 
 def test_a_wheel_holds_every_file_with_the_resources_inside_the_package(tmp_path):
-    homes = {"llmm_core": "", "classifire": "", "resources": "classifire/"}
+    homes = {"llmm_core": "", "classifire": "", "resources": "classifire/", "docs": "classifire/"}
     for name in homes:
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__py*", ".*"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, tmp_path)
     expected = {
-        home + path.relative_to(tmp_path).as_posix()
+        home + path.relative_to(tmp_path).as_posix().replace("docs/", "manual/")
         for name, home in homes.items()
         for path in (tmp_path / name).rglob("*")
         if path.is_file()

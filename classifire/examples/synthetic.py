@@ -19,10 +19,10 @@ WIDTH, HEIGHT = 300, 225
 IMAGES_A_CLASS = {"train": 100, "test": 40}
 
 #: Raise the number when the pictures change.
-_FOLDER = "2/synthetic-example"
+VERSION = 2
 _SEED = 2008
 _LANDSCAPES = 6
-_NOTE = """\
+NOTE = """\
 These images are synthetic. ClassiFIRE drew them from a seed.
 Error rates on them say nothing about real photographs.
 """
@@ -30,7 +30,7 @@ Error rates on them say nothing about real photographs.
 
 def example_folder() -> Work[Path]:
     """Class folders under train/ and test/. They are drawn on first use."""
-    return made_once(_FOLDER, _NOTE, _draw_all)
+    return made_once(f"{VERSION}/synthetic-example", NOTE, _draw_all)
 
 
 def example_settings() -> Settings:

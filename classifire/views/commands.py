@@ -7,14 +7,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication, QWidget
 
 from classifire.views.kit import dialogs
+from classifire.workspace.documents.documents import LESSON_SUFFIX
 from classifire.workspace.project.project import SUFFIX
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import Mode, Tab
+from classifire.workspace.tasks.request import Tab
 from classifire.workspace.training.measuring import measure
 from llmm_core.atomic import replacing
 from llmm_core.data.images.source import Source
 from llmm_core.data.writers.boxes import BoxLayout
-from llmm_core.errors import InputError
 from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
 from llmm_core.registry import preset
@@ -39,7 +39,8 @@ class Commands:
             self._documents.open(folder)
 
     def open_file(self) -> None:
-        kinds = f"Projects, models, labels and zips (*{SUFFIX} *.llmm {_LABELS})"
+        patterns = f"*{SUFFIX} *.llmm *{LESSON_SUFFIX} {_LABELS}"
+        kinds = f"Projects, models, lessons, labels and zips ({patterns})"
         if path := dialogs.ask_file(self._window, "Open", kinds):
             self._documents.open(path)
 
@@ -73,27 +74,27 @@ class Commands:
             self.save_as()
 
     def save_as(self) -> None:
-        if path := self._target("Save the project", SUFFIX, "Projects"):
+        if path := self.target("Save the project", SUFFIX, "Projects"):
             self._documents.save(path)
 
     def save_model(self) -> None:
         if (result := self._workspace.result) and (
-            path := self._target("Save the model", ".llmm", "Models")
+            path := self.target("Save the model", ".llmm", "Models")
         ):
             model = self._workspace.project.named_model(result)
             model = model.with_unsure_below(self._workspace.unsure_below)
             self._export(path, partial(model.save, path))
 
     def export_settings(self) -> None:
-        if path := self._target("Export the settings", ".toml", "Settings"):
-            self._export_bytes(path, as_toml(self._workspace.settings).encode)
+        if path := self.target("Export the settings", ".toml", "Settings"):
+            self.export_bytes(path, as_toml(self._workspace.settings).encode)
 
     def export_labels(self) -> None:
         from classifire.workspace.documents.command import labels_table
 
         catalogue = self._workspace.catalogue
-        if catalogue and (path := self._target("Export the labels", ".csv", "Tables", " labels")):
-            self._export_bytes(path, partial(labels_table, catalogue))
+        if catalogue and (path := self.target("Export the labels", ".csv", "Tables", " labels")):
+            self.export_bytes(path, partial(labels_table, catalogue))
 
     def export_boxes(self, layout: BoxLayout) -> None:
         from classifire.workspace.documents.box_export import exporting_boxes
@@ -106,12 +107,12 @@ class Commands:
     def export_sweep(self) -> None:
         from llmm_core.experiments.sweep_table import save_rows
 
-        if path := self._target("Export the sweep", ".csv", "Tables", " sweep"):
+        if path := self.target("Export the sweep", ".csv", "Tables", " sweep"):
             self._export(path, partial(save_rows, path, self._workspace.project.sweep))
 
     def export_report(self) -> None:
         result = self._workspace.result
-        if result is None or not (path := self._target("Export a report", ".html", "Web pages")):
+        if result is None or not (path := self.target("Export a report", ".html", "Web pages")):
             return
         model = self._workspace.project.named_model(result)
         model = model.with_unsure_below(self._workspace.unsure_below)
@@ -123,26 +124,6 @@ class Commands:
             return f"Wrote {path}."
 
         self._workspace.exports.enqueue("Writing the report", work(), self._workspace.tell)
-
-    def export_view(self, view: QWidget, suffix: str) -> None:
-        from classifire.views.export import save_png, save_svg
-
-        if path := self._target("Export the view", suffix, "Pictures"):
-            try:
-                (save_png if suffix == ".png" else save_svg)(view, path)
-                self._workspace.tell(f"Wrote {path}.")
-            except InputError as error:
-                self._workspace.complain(str(error))
-
-    def export_replay(self, view: QWidget) -> None:
-        from classifire.views.export import Recorder
-
-        if path := self._target("Export the replay", ".gif", "Animations"):
-            viewer = self._session.viewer
-            self._session.navigation.show(Tab.IMAGE)
-            if viewer.mode is Mode.POINTS and viewer.can_show(Mode.ALIGNMENT):
-                viewer.set_mode(Mode.ALIGNMENT)
-            Recorder(self._session, view, path).record()
 
     def copy_command(self) -> None:
         """Of the run in use or, before any, of what is shown."""
@@ -190,14 +171,14 @@ class Commands:
             self._session.navigation.show(Tab.CLASSIFY)
             self._session.predictions.add(paths)
 
-    def _target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:
+    def target(self, title: str, suffix: str, kind: str, ending: str = "") -> Path | None:
         name = self._workspace.project.name or "untitled"
         return dialogs.ask_target(self._window, title, name + ending + suffix, kind)
 
     def _export(self, path: Path, write: Callable[[], object]) -> None:
         self._documents.saves.submit(path, write, lambda _: self._workspace.tell(f"Wrote {path}."))
 
-    def _export_bytes(self, path: Path, contents: Callable[[], bytes]) -> None:
+    def export_bytes(self, path: Path, contents: Callable[[], bytes]) -> None:
         def write() -> None:
             with replacing(path) as file:
                 file.write(contents())

@@ -1,30 +1,63 @@
-"""Views as pictures, exactly as they are shown, and the replay as an animation."""
+"""Views as figures, and the replay as an animation."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QBuffer, QObject, QPoint
+from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
+from classifire.views.kit.posing import FigureSize, posed
+from classifire.views.kit.staging import CURVES
+from classifire.views.kit.strokes import thickened, with_plain_strokes
 from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
 from llmm_core.atomic import replacing
 from llmm_core.progress import Progress, Work
 
-_SHARPNESS = 2
 _MOST_FRAMES = 48
-_WIDEST_FRAME = 900
+#: The frames of a GIF wait in memory, so there are fewer of a very large one.
+_MOST_PIXELS = 120_000_000
 _FRAME_MILLISECONDS, _EVENT_MILLISECONDS, _LAST_MILLISECONDS = 120, 800, 2000
 
 
-def rendered(view: QWidget, zoom: float) -> QImage:
-    image = QImage(view.size() * zoom, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(zoom)
-    image.fill(colour("panel"))
-    view.render(image)
+def figure_image(view: QWidget, size: FigureSize, kept: Collection[str] = ()) -> QImage:
+    with posed(view, size, kept):
+        pixels, sheet = _sheet(view, size)
+        image, zoom = QImage(pixels, QImage.Format.Format_RGB32), pixels.width() / sheet.width()
+        image.setDevicePixelRatio(zoom)
+        image.fill(colour("panel"))
+        with thickened(view, zoom):
+            view.render(image, -sheet.topLeft().toPoint())
+    image.setDevicePixelRatio(1)
     return image
+
+
+def figure_svg(view: QWidget, size: FigureSize, kept: Collection[str] = ()) -> bytes:
+    buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    with posed(view, size, kept):
+        pixels, sheet = _sheet(view, size)
+        generator.setOutputDevice(buffer)
+        generator.setSize(pixels)
+        generator.setViewBox(sheet)
+        generator.setResolution(view.logicalDpiX())
+        generator.setTitle("ClassiFIRE")
+        generator.setDescription("")
+        with thickened(view, 1), QPainter(generator) as painter:
+            painter.fillRect(sheet, colour("panel"))
+            view.render(painter, QPoint())
+    return with_plain_strokes(bytes(buffer.data().data()))
+
+
+def _sheet(view: QWidget, size: FigureSize) -> tuple[QSize, QRectF]:
+    """The figure's pixels, and what they cover in the view's own points: it lies in the middle."""
+    pixels = QSize(size.width, size.height or round(size.width * view.height() / view.width()))
+    cover = Qt.AspectRatioMode.KeepAspectRatioByExpanding
+    sheet = QRectF(QPoint(), QSizeF(pixels).scaled(QSizeF(view.size()), cover))
+    sheet.moveCenter(QRectF(view.rect()).center())
+    return pixels, sheet
 
 
 def png_bytes(image: QImage) -> bytes:
@@ -33,36 +66,17 @@ def png_bytes(image: QImage) -> bytes:
     return bytes(buffer.data().data())
 
 
-def save_png(view: QWidget, path: Path) -> None:
-    contents = png_bytes(rendered(view, max(_SHARPNESS, view.devicePixelRatioF())))
-    with replacing(path) as file:
-        file.write(contents)
-
-
-def save_svg(view: QWidget, path: Path) -> None:
-    buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-    generator.setOutputDevice(buffer)
-    generator.setSize(view.size())
-    generator.setViewBox(view.rect())
-    generator.setResolution(view.logicalDpiX())
-    generator.setTitle("ClassiFIRE")
-    generator.setDescription("")
-    with QPainter(generator) as painter:
-        view.render(painter, QPoint())
-    with replacing(path) as file:
-        file.write(buffer.data().data())
-
-
 class Recorder(QObject):
     """Replays the training in the window, takes a frame at each step, and writes a GIF."""
 
-    def __init__(self, session: Session, view: QWidget, path: Path) -> None:
+    def __init__(self, session: Session, view: QWidget, size: FigureSize, path: Path) -> None:
         super().__init__(view)
-        self._session, self._view, self._path = session, view, path
+        self._session, self._view, self._size, self._path = session, view, size, path
         self._history = history = session.training.history
         steps = history.steps() if history else []
+        most = max(2, min(_MOST_FRAMES, round(_MOST_PIXELS * size.shape / size.width**2)))
         # Most happens early, so the frames thin out as the training goes on.
-        spread = {round(len(steps) ** (at / _MOST_FRAMES)) - 1 for at in range(_MOST_FRAMES + 1)}
+        spread = {round(len(steps) ** (at / most)) - 1 for at in range(most + 1)}
         self._waiting = [s for at, s in enumerate(steps) if s.event or at in spread]
         self._frames: list[tuple[QImage, int]] = []
 
@@ -83,7 +97,7 @@ class Recorder(QObject):
     def _take_frame(self, _: None) -> None:
         step = self._waiting.pop(0)
         pause = _EVENT_MILLISECONDS if step.event else _FRAME_MILLISECONDS
-        frame = rendered(self._view, min(1, _WIDEST_FRAME / self._view.width()))
+        frame = figure_image(self._view, self._size, [CURVES])
         self._frames.append((frame, pause if self._waiting else _LAST_MILLISECONDS))
         self.record()
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from classifire.views.kit.controls import (
     Choice,
     button,
-    holding,
     icon_button,
     label,
-    row,
     set_role,
     tip,
 )
@@ -64,13 +62,11 @@ class Toolbar(QToolBar):
         self.step = self._tool(menus.step, "step", "Train one step at a time (F7)")
         self.stop = self._tool(menus.stop, "stop", "Stop, and keep the model as it is (F8)")
         self.further = self._tool(menus.further, "add", "Go on from this model", "Further")
-        #: It holds the tabs during a presentation.
-        self.room = row(None, margins=(12, 0, 0, 0))
-        spacer = holding(self.room)
+        spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(spacer)
         self._present = self._tool(
-            menus.presentation, "present", "Enlarge the picture and the type (F11)", "Present"
+            menus.presentation, "present", "Fill the screen with the picture (F11)", "Present"
         )
         workspace = self._session.workspace
         for signal in (workspace.changed, workspace.jobs.changed, self._session.training.changed):
@@ -125,7 +121,8 @@ class Toolbar(QToolBar):
             action.setVisible(not presenting)
         self._present.setText("Leave" if presenting else "Present")
         self._presenting = presenting
-        self.refresh()
+        # Once the type has its new size.
+        QTimer.singleShot(0, self, self.refresh)
 
     def _choose(self, name: str | None) -> None:
         if name:

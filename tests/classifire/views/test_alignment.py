@@ -79,8 +79,8 @@ def test_many_images_export_as_a_figure_and_lead_to_each(user, shapes, quick, tm
     user.click(tab.views.buttons["many images"])
     samples = [plate.sample for plate in tab.sheet.plates]
     assert len(set(samples)) == len(samples) > 4 and {s.label for s in samples} == {"stripes"}
-    user.do("View as PNG", figure := tmp_path / "figure.png")
-    assert Image.open(figure).height > 2 * tab.sheet.boxes[-1].bottom()
+    user.do("Figure as PNG", figure := tmp_path / "figure.png")
+    assert Image.open(figure).size == (1920, 1080)
     user.click(tab.sheet, tab.sheet.boxes[2].center() + QPointF(1, 1))
     assert (user.window.tab, user.viewer.file) == ("Image", samples[2].source)
     assert (user.panel.judgement.label, user.panel.judgement.part) == ("stripes", tab.parts.value)

@@ -2,16 +2,14 @@
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QColor, QImageReader
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QWidget
 
-from classifire.views.export import rendered, save_svg
 from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.confusion import ConfusionMatrix
-from classifire.views.kit.controls import column, holding
+from classifire.views.kit.controls import column
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Page
-from classifire.views.kit.plot import Plot
 from classifire.views.shell.notice_bar import NoticeBar
 from classifire.workspace.project.workspace import Notice
 
@@ -44,20 +42,6 @@ def test_a_long_path_in_a_notice_does_not_widen_the_window(qtbot):
     qtbot.addWidget(bar := NoticeBar())
     bar.present(Notice("Wrote " + "a_long_folder_name" * 20))
     assert bar.minimumSizeHint().width() < 200
-
-
-@pytest.mark.parametrize("sizes", [9, np.array([6, 12, 18])])
-def test_dots_are_in_an_svg_as_they_are_shown(qtbot, tmp_path, sizes):
-    qtbot.addWidget(view := holding(column(plot := Plot())))
-    plot.dots(np.arange(3), np.arange(3), QColor("red"), sizes)
-    view.show()
-    save_svg(view, path := tmp_path / "dots.svg")
-    reader = QImageReader(str(path))
-    reader.setScaledSize(view.size())
-    images = reader.read(), rendered(view, 1)
-    pixels = [(x, y) for x in range(view.width()) for y in range(view.height())]
-    drawn, shown = ({at for at in pixels if each.pixel(*at) == 0xFFFF0000} for each in images)
-    assert len(drawn & shown) > 0.75 * len(drawn | shown)
 
 
 def test_names_that_differ_at_their_ends_are_told_apart(qtbot):

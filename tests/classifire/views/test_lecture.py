@@ -1,14 +1,10 @@
-"""The lecture: the example, step by step, with slides."""
-
-from xml.etree import ElementTree
+"""The lecture: the example, step by step."""
 
 import numpy as np
 import pytest
-from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from classifire.views.teaching.lesson_card import lessons
 from classifire.workspace.documents.project_file import load_project
 from classifire.workspace.documents.recovery import unsaved_work
 
@@ -143,34 +139,6 @@ def test_erasing_the_decisive_patches_flips_the_verdict(trained):
     assert trained.panel.judgement.explanation.verdict == first.explanation.verdict
 
 
-def test_slides_and_the_replay_are_exported(trained, tmp_path):
-    size = trained.window.slide().size() * 2
-    trained.do("View as PNG", tmp_path / "slide.png")
-    trained.do("View as SVG", tmp_path / "slide.svg")
-    assert Image.open(tmp_path / "slide.png").size == size.toTuple()
-    texts = "".join(ElementTree.parse(tmp_path / "slide.svg").getroot().itertext())
-    assert "crosses" in texts and "LLMM" in texts
-    trained.do("Replay as GIF", tmp_path / "replay.gif")
-    with Image.open(tmp_path / "replay.gif") as animation:
-        assert animation.n_frames > 15
-    assert trained.training.replayed is None
-
-
-@pytest.mark.parametrize("title", lessons())
-def test_every_step_of_a_lesson_sets_up_its_view(user, title):
-    user.do(title)
-    for step in lessons()[title]:
-        assert user.window.lesson.text.text() == step.text
-        assert user.window.tab == step.tab
-        assert user.viewer.scene.mode == (step.mode or user.viewer.scene.mode)
-        assert (len(user.viewer.scene.panels) > 1) == step.compare
-        assert getattr(user.training.replayed, "event", "") == step.replay[0]
-        assert not (step.train and user.workspace.outdated())
-        assert not step.patch or user.window.patch.report.anatomy.reconstruction
-        user.click(user.window.lesson.next)
-    assert not user.window.lesson.isVisible()
-
-
 def test_every_tab_fits_a_small_screen_in_both_themes_and_in_presentation(trained):
     window = trained.window
     for theme, dark in (("Dark", True), ("Light", False)):
@@ -190,18 +158,6 @@ def test_every_tab_fits_a_small_screen_in_both_themes_and_in_presentation(traine
     assert window.images.isVisible()
 
 
-@pytest.mark.parametrize("compare", [False, True])
-def test_a_presentation_enlarges_the_picture_on_the_same_screen(trained, monkeypatch, compare):
-    monkeypatch.setattr(trained.window, "setWindowState", lambda _: None)
-    trained.window.resize(1280, 720)
-    trained.viewer.set_comparing(compare)
-    trained.wait()
-    before = trained.canvas.frame().height()
-    trained.do("Presentation")
-    assert trained.window.size().toTuple() == (1280, 720) and trained.window.tabs.isVisible()
-    assert trained.canvas.frame().height() > before
-
-
 def test_erased_patches_count_nowhere_and_are_said_to_be_erased(trained):
     trained.viewer.select(0, int(trained.panel.judgement.evidence.argmax()))
     for _ in range(4):
@@ -212,7 +168,7 @@ def test_erased_patches_count_nowhere_and_are_said_to_be_erased(trained):
     assert not trained.window.patch.classes.bars
 
 
-@pytest.mark.parametrize("then", ["Train", "From Gaussians to log-linear", "Synthetic example"])
+@pytest.mark.parametrize("then", ["Train", "Synthetic example"])
 def test_erased_patches_do_not_outlast_their_run(trained, then):
     trained.do("Evidence")
     trained.click(trained.stage.eraser)

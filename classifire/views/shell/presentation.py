@@ -1,0 +1,148 @@
+"""The picture on the whole screen, with only those controls that are wanted."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QApplication, QMainWindow, QToolBar, QWidget
+
+from classifire.views.browser.image_list import ImageList
+from classifire.views.kit.staging import CURVES, cued, unwanted
+from classifire.views.teaching.lesson_card import LessonCard
+from classifire.workspace.session import Session
+from classifire.workspace.tasks.request import Tab
+
+_TYPE_ZOOM = 1.45
+_LOOK_MILLISECONDS = 150
+#: The tools come when the pointer is this near the top, and go below this share of the height.
+_TOP_EDGE, _TOOLS_REACH = 3, 0.4
+_HINT = "Page Down goes on. Point at the top edge, or press Ctrl+T, for the controls. Esc leaves."
+
+
+class WindowParts(NamedTuple):
+    images: ImageList
+    form: QWidget
+    #: The column that holds the form and the patch's close-up.
+    side: QWidget
+    lesson: LessonCard
+
+
+class Presentation(QObject):
+    #: It began or ended.
+    changed = Signal()
+    #: Whether Page Down and Page Up apply may have changed.
+    steering_changed = Signal()
+
+    def __init__(self, window: QMainWindow, session: Session, parts: WindowParts) -> None:
+        super().__init__(window)
+        self._window, self._session, self._parts = window, session, parts
+        self.active = self.pinned = False
+        self._pointed = self._hinted = self._trained = False
+        self._state = window.windowState()
+        #: With the least and the greatest height that each had.
+        self._folded: dict[QWidget, tuple[int, int]] = {}
+        # Unlike a filter on all of the application's events, looking now and then costs nothing.
+        self._timer = QTimer(self, interval=_LOOK_MILLISECONDS)
+        self._timer.timeout.connect(self._follow_pointer)
+        session.training.began.connect(lambda: setattr(self, "_trained", self.active))
+        for signal in (self.changed, parts.lesson.changed):
+            signal.connect(self.steering_changed)
+        for signal in (
+            *(session.navigation.changed, session.viewer.patch_changed, parts.lesson.changed),
+            *(session.training.changed, session.workspace.jobs.changed),
+        ):
+            # Queued, so that the views which these signals build are there.
+            signal.connect(self._arrange, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def zoom(self) -> float:
+        """Of the type."""
+        return _TYPE_ZOOM if self.active else 1
+
+    @property
+    def steerable(self) -> bool:
+        return self.active or self._parts.lesson.playing
+
+    def toggle(self) -> None:
+        window, self.active = self._window, not self.active
+        self._pointed, self._trained = False, self._session.training.step is not None
+        for part in (self._parts.images, self._parts.form, window.menuBar()):
+            part.setVisible(not self.active)
+        self.changed.emit()
+        if self.active:
+            self._state = window.windowState()
+            window.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
+            self._timer.start()
+            self._arrange()
+            self._give_hint()
+        else:
+            self._timer.stop()
+            self._fold([])
+            for part in (*window.findChildren(QToolBar), self._parts.side, window.statusBar()):
+                part.show()
+            window.setWindowState(self._state)
+
+    def pin(self) -> None:
+        """Keep all controls in view, or fold them away again."""
+        self.pinned = not self.pinned
+        self._arrange()
+
+    def go(self, by: int) -> None:
+        """A clicker's keys: through the lesson, or else the training, or else the images."""
+        training = self._session.training
+        if self._parts.lesson.playing:
+            self._parts.lesson.go(by)
+        elif training.history and (training.replayed or (training.running and by < 0)):
+            assert training.step
+            numbers = [step.number for step in training.history.steps()]
+            at = numbers.index(training.history.nearest(training.step.number).number) + by
+            training.replay(numbers[min(max(at, 0), len(numbers) - 1)])
+        elif training.running:
+            training.one_step()
+        else:
+            self._parts.images.move_by(by)
+
+    def _give_hint(self) -> None:
+        if not (self._hinted or self._parts.lesson.playing):
+            self._hinted = True
+            self._session.workspace.tell(_HINT)
+
+    def _follow_pointer(self) -> None:
+        window = self._window
+        at = window.mapFromGlobal(QCursor.pos())
+        reach = _TOOLS_REACH * window.height() if self._pointed else _TOP_EDGE
+        if not (QApplication.activePopupWidget() or QApplication.mouseButtons()):
+            self._pointed = window.underMouse() and 0 <= at.y() <= reach
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if not self.active:
+            return
+        session, parts, window = self._session, self._parts, self._window
+        kept = set(parts.lesson.kept if parts.lesson.playing else [CURVES] * self._trained)
+        folded = [] if self.pinned else unwanted(window, kept)
+        if self._pointed:
+            curves = [widget for name, widget in cued(window) if name == CURVES]
+            folded = [widget for widget in folded if widget in curves]
+        self._fold(folded)
+        for toolbar in window.findChildren(QToolBar):
+            toolbar.setVisible(self.pinned or self._pointed)
+        has_picture = session.navigation.tab in (Tab.IMAGE, Tab.CLASSIFY)
+        parts.side.setVisible(has_picture and session.viewer.patch is not None)
+        waiting = session.workspace.jobs.busy and not session.training.step
+        window.statusBar().setVisible(waiting or session.documents.jobs.busy)
+
+    def _fold(self, widgets: Sequence[QWidget]) -> None:
+        """By their height, since their own views show and hide them as they please."""
+        for widget in self._window.findChildren(QWidget):
+            if widget in self._folded and widget not in widgets:
+                least, most = self._folded[widget]
+                widget.setMaximumHeight(most)
+                widget.setMinimumHeight(least)
+        self._folded = {
+            each: self._folded.get(each, (each.minimumHeight(), each.maximumHeight()))
+            for each in widgets
+        }
+        for widget in widgets:
+            widget.setFixedHeight(0)

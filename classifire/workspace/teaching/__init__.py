@@ -1,0 +1,1 @@
+"""Lessons: what they hold, their files, and playing and recording them."""

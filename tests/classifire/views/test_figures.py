@@ -1,0 +1,157 @@
+"""Exported and copied figures."""
+
+import base64
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
+
+from classifire.views.export import figure_image, figure_svg, png_bytes
+from classifire.views.kit.controls import column, holding
+from classifire.views.kit.plot import Plot
+from classifire.views.kit.posing import FigureSize
+from classifire.views.shell.figures import read_size
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture
+def trained(user):
+    user.do("Synthetic example")
+    user.do("Train")
+    return user
+
+
+def choose_option(user, text):
+    menu = next(each for each in user.window.findChildren(QMenu) if "of figures" in each.title())
+    menu.aboutToShow.emit()
+    user.pick(menu, text)
+
+
+def words(path):
+    return {text.text.strip() for text in ElementTree.parse(path).iter(f"{SVG}text")}
+
+
+def pixels(image):
+    return np.asarray(Image.open(io.BytesIO(png_bytes(image))).convert("RGB")).astype(int)
+
+
+def red(image):
+    return np.abs(pixels(image) - (255, 0, 0)).max(2) < 128
+
+
+def layout_of(window):
+    shown = (each for each in window.findChildren(QWidget) if each.isVisible())
+    return {each: each.geometry() for each in shown}
+
+
+def test_a_figure_has_the_picture_its_legend_and_its_verdict(trained, tmp_path):
+    trained.do("Figure as SVG", path := tmp_path / "figure.svg")
+    assert {trained.stage.verdict.title.text(), "Densities of crosses", "log odds"} <= words(path)
+    assert "validation" not in words(path)
+    images = ElementTree.parse(path).iter(f"{SVG}image")
+    links = [each.get("{http://www.w3.org/1999/xlink}href") for each in images]
+    sizes = [Image.open(io.BytesIO(base64.b64decode(each.split(",")[1]))).size for each in links]
+    assert max(map(min, sizes)) >= 64
+    # Readers look for the usual prefix.
+    assert "xlink:href" in path.read_text("utf-8")
+    choose_option(trained, "With the training curves")
+    trained.do("Figure as SVG", path)
+    assert {"validation", "log odds"} <= words(path)
+
+
+def test_no_tab_has_buttons_in_its_figure_and_the_window_stays_as_it_was(trained, tmp_path):
+    for tab in trained.window.TABS:
+        trained.do(tab)
+        view = trained.window.view(tab)
+        labels = {each.text() for each in view.findChildren(QLabel) if each.isVisible()}
+        buttons = {each.text() for each in view.findChildren(QAbstractButton) if each.isVisible()}
+        before = layout_of(view)
+        svg = figure_svg(view, FigureSize(1920, 1080))
+        assert not words(io.BytesIO(svg)) & (buttons - labels - {""}), tab
+        trained.wait()
+        assert layout_of(view) == before, tab
+
+
+def test_export_and_copy_have_the_size_that_was_chosen(trained, tmp_path):
+    trained.do("Figure as PNG", path := tmp_path / "figure.png")
+    assert Image.open(path).size == (1920, 1080)
+    trained.answer("700 x 900")
+    choose_option(trained, "Another size…")
+    trained.do("Copy figure")
+    trained.do("Figure as PNG", path)
+    assert QApplication.clipboard().image().size() == QSize(700, 900)
+    assert np.array_equal(pixels(QApplication.clipboard().image()), pixels(QImage(path)))
+    trained.answer("99999 x 2")
+    choose_option(trained, "Another size…")
+    assert "Write a size" in trained.notice and trained.window.figures.size == (700, 900)
+    assert trained.window.memory.value("figure") == "700 × 900"
+
+
+def test_a_long_page_is_whole_in_its_figure(trained, tmp_path):
+    trained.do("Results")
+    page = trained.window.view("Results").page
+    assert page.verticalScrollBar().maximum() > 0
+    page.verticalScrollBar().setValue(40)
+    choose_option(trained, "Whole page\t1920")
+    trained.do("Figure as SVG", path := tmp_path / "page.svg")
+    assert {"Run 1", "WHEN TO SAY UNSURE"} <= words(path)
+    assert page.verticalScrollBar().value() == 40
+
+
+def test_the_replay_is_a_gif_of_the_chosen_size(trained, tmp_path):
+    trained.window.figures.size = FigureSize(480, 270)
+    trained.do("Replay as GIF", path := tmp_path / "replay.gif")
+    with Image.open(path) as animation:
+        assert animation.size == (480, 270) and animation.n_frames > 15
+    assert trained.training.replayed is None
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [
+        *((text, (1600, 900)) for text in ("1600x900", " 1600 × 900 px", "1600*900", "1600, 900")),
+        ("1200", (1200, None)),
+        *((text, None) for text in ("", "16:9", "1600 x", "-1600x900", "9000x900", "1.600x900")),
+    ],
+)
+def test_sizes_as_people_type_them(text, size):
+    assert read_size(text) == size
+
+
+def plotted(qtbot):
+    qtbot.addWidget(view := holding(column(plot := Plot())))
+    view.show()
+    return view, plot
+
+
+def as_image(svg):
+    return QImage.fromData(svg, "SVG")
+
+
+def test_lines_grow_with_the_figure(qtbot):
+    view, plot = plotted(qtbot)
+    line = plot.line(np.arange(2), np.ones(2), QColor("red"), 4)
+
+    def thickness(image):
+        return red(image)[:, image.width() // 2].sum()
+
+    for draw in (figure_image, lambda *given: as_image(figure_svg(*given))):
+        small, large = (thickness(draw(view, FigureSize(n, n // 2))) for n in (1000, 3000))
+        assert small >= 4 and large == pytest.approx(3 * small, abs=3)
+    assert b"non-scaling-stroke" not in figure_svg(view, FigureSize(1000, 500))
+    assert line.opts["pen"].widthF() == 4
+
+
+@pytest.mark.parametrize("sizes", [9, np.array([6, 12, 18])])
+def test_dots_are_in_an_svg_as_in_a_png(qtbot, sizes):
+    view, plot = plotted(qtbot)
+    plot.dots(np.arange(3), np.arange(3), QColor("red"), sizes)
+    size = FigureSize(1600, 900)
+    drawn, shown = red(as_image(figure_svg(view, size))), red(figure_image(view, size))
+    assert (drawn & shown).sum() > 0.75 * (drawn | shown).sum()
