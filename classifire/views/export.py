@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from classifire.views.kit.posing import FigureSize, posed
 from classifire.views.kit.staging import CURVES
-from classifire.views.kit.strokes import thickened, with_plain_strokes
+from classifire.views.kit.strokes import scalable, thickened
 from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
 from llmm_core.atomic import replacing
@@ -48,7 +48,7 @@ def figure_svg(view: QWidget, size: FigureSize, kept: Collection[str] = ()) -> b
         with thickened(view, 1), QPainter(generator) as painter:
             painter.fillRect(sheet, colour("panel"))
             view.render(painter, QPoint())
-    return with_plain_strokes(bytes(buffer.data().data()))
+    return scalable(bytes(buffer.data().data()), pixels)
 
 
 def _sheet(view: QWidget, size: FigureSize) -> tuple[QSize, QRectF]:

@@ -23,7 +23,8 @@ from classifire.views.kit.staging import unwanted
 _SIDE_LINES = 42
 #: A page that scrolls is tried at these multiples of that width.
 _WIDENINGS = (1, 1.2, 1.45, 1.75)
-_LAYOUT_PASSES, _PICTURE_LINES, _TOO_LARGE = 3, 3, 16
+_LAYOUT_PASSES = 3
+_PICTURE_LINES = 3
 #: What has been chosen or typed stays, as plain words.
 _AS_WORDS = """
 * { border-color: transparent; background: transparent; }
@@ -111,8 +112,8 @@ def _lay_out(view: QWidget, size: QSize, shares: _Shares) -> None:
     for _ in range(_LAYOUT_PASSES):
         view.resize(size)
         for splitter, sizes in shares.items():
-            # Sizes that are too large are scaled down together. Others go by their stretch.
-            splitter.setSizes([each * _TOO_LARGE for each in sizes])
+            growth = sum(splitter.sizes()) / (sum(sizes) or 1)
+            splitter.setSizes([round(growth * each) for each in sizes])
         for widget in reversed(_family(view)):
             QCoreApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
 

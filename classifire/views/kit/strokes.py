@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from xml.etree import ElementTree
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QPen, QTransform
 from PySide6.QtWidgets import QAbstractGraphicsShapeItem, QGraphicsItem, QGraphicsView, QWidget
 
@@ -51,11 +52,13 @@ def _thicken(pen: QPen, zoom: float) -> QPen:
     return pen
 
 
-def with_plain_strokes(svg: bytes) -> bytes:
+def scalable(svg: bytes, size: QSize) -> bytes:
     """Qt marks a cosmetic line as non-scaling. Here its points are moved instead of its pen."""
     ElementTree.register_namespace("", _SVG)
     ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
     root = ElementTree.fromstring(svg)
+    # Qt gives millimetres of this screen.
+    root.attrib.update(width=str(size.width()), height=str(size.height()))
     for group in root.iter(f"{{{_SVG}}}g"):
         fixed = [each for each in group if each.get("vector-effect") == "non-scaling-stroke"]
         if fixed and (matrix := group.attrib.pop("transform", None)):

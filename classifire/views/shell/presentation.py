@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QApplication, QMainWindow, QToolBar, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSizePolicy, QToolBar, QWidget
+from shiboken6 import isValid
 
 from classifire.views.browser.image_list import ImageList
 from classifire.views.kit.staging import CURVES, cued, unwanted
@@ -28,6 +29,26 @@ class WindowParts(NamedTuple):
     lesson: LessonCard
 
 
+class _Room(NamedTuple):
+    """The height that a widget may have."""
+
+    least: int
+    most: int
+    policy: QSizePolicy.Policy
+
+    @classmethod
+    def of(cls, widget: QWidget) -> "_Room":
+        policy = widget.sizePolicy().verticalPolicy()
+        return cls(widget.minimumHeight(), widget.maximumHeight(), policy)
+
+    def give_to(self, widget: QWidget) -> None:
+        policy = widget.sizePolicy()
+        policy.setVerticalPolicy(self.policy)
+        widget.setSizePolicy(policy)
+        widget.setMaximumHeight(self.most)
+        widget.setMinimumHeight(self.least)
+
+
 class Presentation(QObject):
     #: It began or ended.
     changed = Signal()
@@ -40,8 +61,8 @@ class Presentation(QObject):
         self.active = self.pinned = False
         self._pointed = self._hinted = self._trained = False
         self._state = window.windowState()
-        #: With the least and the greatest height that each had.
-        self._folded: dict[QWidget, tuple[int, int]] = {}
+        #: With the room that each had.
+        self._folded: dict[QWidget, _Room] = {}
         # Unlike a filter on all of the application's events, looking now and then costs nothing.
         self._timer = QTimer(self, interval=_LOOK_MILLISECONDS)
         self._timer.timeout.connect(self._follow_pointer)
@@ -135,14 +156,10 @@ class Presentation(QObject):
 
     def _fold(self, widgets: Sequence[QWidget]) -> None:
         """By their height, since their own views show and hide them as they please."""
-        for widget in self._window.findChildren(QWidget):
-            if widget in self._folded and widget not in widgets:
-                least, most = self._folded[widget]
-                widget.setMaximumHeight(most)
-                widget.setMinimumHeight(least)
-        self._folded = {
-            each: self._folded.get(each, (each.minimumHeight(), each.maximumHeight()))
-            for each in widgets
-        }
-        for widget in widgets:
-            widget.setFixedHeight(0)
+        for widget in self._folded.keys() - widgets:
+            room = self._folded.pop(widget)
+            if isValid(widget):
+                room.give_to(widget)
+        for widget in set(widgets) - self._folded.keys():
+            self._folded[widget] = _Room.of(widget)
+            _Room(0, 0, QSizePolicy.Policy.Ignored).give_to(widget)

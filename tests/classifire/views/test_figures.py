@@ -142,9 +142,11 @@ def test_lines_grow_with_the_figure(qtbot):
         return red(image)[:, image.width() // 2].sum()
 
     for draw in (figure_image, lambda *given: as_image(figure_svg(*given))):
-        small, large = (thickness(draw(view, FigureSize(n, n // 2))) for n in (1000, 3000))
-        assert small >= 4 and large == pytest.approx(3 * small, abs=3)
-    assert b"non-scaling-stroke" not in figure_svg(view, FigureSize(1000, 500))
+        small, large = (thickness(draw(view, FigureSize(n, n // 2))) for n in (800, 2400))
+        assert small >= 3 and large == pytest.approx(3 * small, abs=3)
+    groups = ElementTree.fromstring(figure_svg(view, FigureSize(1000, 500))).iter(f"{SVG}g")
+    stroked = [shape for group in groups if group.get("stroke") != "none" for shape in group]
+    assert stroked and "non-scaling-stroke" not in {each.get("vector-effect") for each in stroked}
     assert line.opts["pen"].widthF() == 4
 
 
@@ -152,6 +154,6 @@ def test_lines_grow_with_the_figure(qtbot):
 def test_dots_are_in_an_svg_as_in_a_png(qtbot, sizes):
     view, plot = plotted(qtbot)
     plot.dots(np.arange(3), np.arange(3), QColor("red"), sizes)
-    size = FigureSize(1600, 900)
+    size = FigureSize(1200, 675)
     drawn, shown = red(as_image(figure_svg(view, size))), red(figure_image(view, size))
     assert (drawn & shown).sum() > 0.75 * (drawn | shown).sum()

@@ -35,6 +35,9 @@ def test_the_picture_fills_the_screen_and_all_comes_back(talk, compare):
     talk.wait()
     window, before = talk.window, talk.canvas.frame()
     press(talk, Qt.Key.Key_F11)
+    assert "Page Down" in talk.notice
+    window.notices.dismiss()
+    talk.wait()
     assert window.size().toTuple() == (1280, 720)
     assert talk.canvas.frame().height() > (450 if compare else 640)
     assert not any(map(can_be_seen, window.findChildren(QAbstractButton)))
