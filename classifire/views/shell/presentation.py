@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QApplication, QMainWindow, QSizePolicy, QToolBar, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSizePolicy, QSplitter, QToolBar, QWidget
 from shiboken6 import isValid
 
 from classifire.views.browser.image_list import ImageList
@@ -32,6 +32,7 @@ class WindowParts(NamedTuple):
 class _Room(NamedTuple):
     """The height that a widget may have."""
 
+    height: int
     least: int
     most: int
     policy: QSizePolicy.Policy
@@ -39,7 +40,7 @@ class _Room(NamedTuple):
     @classmethod
     def of(cls, widget: QWidget) -> "_Room":
         policy = widget.sizePolicy().verticalPolicy()
-        return cls(widget.minimumHeight(), widget.maximumHeight(), policy)
+        return cls(widget.height(), widget.minimumHeight(), widget.maximumHeight(), policy)
 
     def give_to(self, widget: QWidget) -> None:
         policy = widget.sizePolicy()
@@ -47,6 +48,10 @@ class _Room(NamedTuple):
         widget.setSizePolicy(policy)
         widget.setMaximumHeight(self.most)
         widget.setMinimumHeight(self.least)
+        if isinstance(splitter := widget.parentWidget(), QSplitter):
+            # The other panes ask for nothing, and so get what is left, whatever that will be.
+            panes = map(splitter.widget, range(splitter.count()))
+            splitter.setSizes([self.height if pane is widget else 1 for pane in panes])
 
 
 class Presentation(QObject):
@@ -86,23 +91,23 @@ class Presentation(QObject):
         return self.active or self._parts.lesson.playing
 
     def toggle(self) -> None:
-        window, self.active = self._window, not self.active
-        self._pointed, self._trained = False, self._session.training.step is not None
-        for part in (self._parts.images, self._parts.form, window.menuBar()):
-            part.setVisible(not self.active)
-        self.changed.emit()
+        window, parts, self.active = self._window, self._parts, not self.active
         if self.active:
+            self._pointed, self._trained = False, self._session.training.step is not None
             self._state = window.windowState()
-            window.setWindowState(self._state | Qt.WindowState.WindowFullScreen)
-            self._timer.start()
             self._arrange()
+            self._timer.start()
             self._give_hint()
         else:
             self._timer.stop()
             self._fold([])
-            for part in (*window.findChildren(QToolBar), self._parts.side, window.statusBar()):
+            for part in (*window.findChildren(QToolBar), parts.side, window.statusBar()):
                 part.show()
-            window.setWindowState(self._state)
+        for part in (parts.images, parts.form, window.menuBar()):
+            part.setVisible(not self.active)
+        self.changed.emit()
+        full = self._state | Qt.WindowState.WindowFullScreen
+        window.setWindowState(full if self.active else self._state)
 
     def pin(self) -> None:
         """Keep all controls in view, or fold them away again."""
@@ -162,4 +167,4 @@ class Presentation(QObject):
                 room.give_to(widget)
         for widget in set(widgets) - self._folded.keys():
             self._folded[widget] = _Room.of(widget)
-            _Room(0, 0, QSizePolicy.Policy.Ignored).give_to(widget)
+            _Room(0, 0, 0, QSizePolicy.Policy.Ignored).give_to(widget)

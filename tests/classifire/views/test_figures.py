@@ -73,7 +73,8 @@ def test_no_tab_has_buttons_in_its_figure_and_the_window_stays_as_it_was(trained
         buttons = {each.text() for each in view.findChildren(QAbstractButton) if each.isVisible()}
         before = layout_of(view)
         svg = figure_svg(view, FigureSize(1920, 1080))
-        assert not words(io.BytesIO(svg)) & (buttons - labels - {""}), tab
+        # A table's headings and a legend may have some of their words.
+        assert not words(io.BytesIO(svg)) & (buttons - labels - {"", "Test", "Validation"}), tab
         trained.wait()
         assert layout_of(view) == before, tab
 

@@ -72,7 +72,7 @@ def test_a_clicker_goes_through_images_then_a_training_then_its_replay(talk):
         press(talk, getattr(Qt.Key, f"Key_{key}"))
         numbers.append(talk.training.step.number)
     assert numbers == [0, 1, 2, 1, 0, 0, 1, 2, 3] and talk.viewer.file == first
-    assert can_be_seen(talk.window.image_tab.curves.plot)
+    assert can_be_seen(talk.window.image_tab.curves.plot.viewport())
 
 
 def test_page_down_stays_with_the_lists_outside_a_presentation(talk):
