@@ -1,6 +1,6 @@
 """The picture on the whole screen, with only those controls that are wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -8,25 +8,15 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QMainWindow, QSizePolicy, QSplitter, QToolBar, QWidget
 from shiboken6 import isValid
 
-from classifire.views.browser.image_list import ImageList
 from classifire.views.kit.staging import CURVES, cued, unwanted
 from classifire.views.teaching.lesson_card import LessonCard
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import Tab
 
 _TYPE_ZOOM = 1.45
 _LOOK_MILLISECONDS = 150
 #: The tools come when the pointer is this near the top, and go below this share of the height.
 _TOP_EDGE, _TOOLS_REACH = 3, 0.4
 _HINT = "Page Down goes on. Point at the top edge, or press Ctrl+T, for the controls. Esc leaves."
-
-
-class WindowParts(NamedTuple):
-    images: ImageList
-    form: QWidget
-    #: The column that holds the form and the patch's close-up.
-    side: QWidget
-    lesson: LessonCard
 
 
 class _Room(NamedTuple):
@@ -60,9 +50,16 @@ class Presentation(QObject):
     #: Whether Page Down and Page Up apply may have changed.
     steering_changed = Signal()
 
-    def __init__(self, window: QMainWindow, session: Session, parts: WindowParts) -> None:
+    def __init__(
+        self,
+        window: QMainWindow,
+        session: Session,
+        lesson: LessonCard,
+        move_by: Callable[[int], object],
+    ) -> None:
+        """`move_by` goes to another image of the list."""
         super().__init__(window)
-        self._window, self._session, self._parts = window, session, parts
+        self._window, self._session, self._lesson, self._move_by = window, session, lesson, move_by
         self.active = self.pinned = False
         self._pointed = self._hinted = self._trained = False
         self._state = window.windowState()
@@ -72,10 +69,10 @@ class Presentation(QObject):
         self._timer = QTimer(self, interval=_LOOK_MILLISECONDS)
         self._timer.timeout.connect(self._follow_pointer)
         session.training.began.connect(lambda: setattr(self, "_trained", self.active))
-        for signal in (self.changed, parts.lesson.changed):
+        for signal in (self.changed, lesson.changed):
             signal.connect(self.steering_changed)
         for signal in (
-            *(session.navigation.changed, session.viewer.patch_changed, parts.lesson.changed),
+            *(session.navigation.changed, session.viewer.patch_changed, lesson.changed),
             *(session.training.changed, session.workspace.jobs.changed),
         ):
             # Queued, so that the views which these signals build are there.
@@ -88,10 +85,10 @@ class Presentation(QObject):
 
     @property
     def steerable(self) -> bool:
-        return self.active or self._parts.lesson.playing
+        return self.active or self._lesson.playing
 
     def toggle(self) -> None:
-        window, parts, self.active = self._window, self._parts, not self.active
+        window, self.active = self._window, not self.active
         if self.active:
             self._pointed, self._trained = False, self._session.training.step is not None
             self._state = window.windowState()
@@ -101,10 +98,9 @@ class Presentation(QObject):
         else:
             self._timer.stop()
             self._fold([])
-            for part in (*window.findChildren(QToolBar), parts.side, window.statusBar()):
+            for part in (*window.findChildren(QToolBar), window.statusBar()):
                 part.show()
-        for part in (parts.images, parts.form, window.menuBar()):
-            part.setVisible(not self.active)
+        window.menuBar().setVisible(not self.active)
         self.changed.emit()
         full = self._state | Qt.WindowState.WindowFullScreen
         window.setWindowState(full if self.active else self._state)
@@ -117,8 +113,8 @@ class Presentation(QObject):
     def go(self, by: int) -> None:
         """A clicker's keys: through the lesson, or else the training, or else the images."""
         training = self._session.training
-        if self._parts.lesson.playing:
-            self._parts.lesson.go(by)
+        if self._lesson.playing:
+            self._lesson.go(by)
         elif training.history and (training.replayed or (training.running and by < 0)):
             assert training.step
             numbers = [step.number for step in training.history.steps()]
@@ -127,10 +123,10 @@ class Presentation(QObject):
         elif training.running:
             training.one_step()
         else:
-            self._parts.images.move_by(by)
+            self._move_by(by)
 
     def _give_hint(self) -> None:
-        if not (self._hinted or self._parts.lesson.playing):
+        if not (self._hinted or self._lesson.playing):
             self._hinted = True
             self._session.workspace.tell(_HINT)
 
@@ -145,8 +141,8 @@ class Presentation(QObject):
     def _arrange(self) -> None:
         if not self.active:
             return
-        session, parts, window = self._session, self._parts, self._window
-        kept = set(parts.lesson.kept if parts.lesson.playing else [CURVES] * self._trained)
+        session, lesson, window = self._session, self._lesson, self._window
+        kept = set(lesson.kept if lesson.playing else [CURVES] * self._trained)
         folded = [] if self.pinned else unwanted(window, kept)
         if self._pointed:
             curves = [widget for name, widget in cued(window) if name == CURVES]
@@ -154,8 +150,6 @@ class Presentation(QObject):
         self._fold(folded)
         for toolbar in window.findChildren(QToolBar):
             toolbar.setVisible(self.pinned or self._pointed)
-        has_picture = session.navigation.tab in (Tab.IMAGE, Tab.CLASSIFY)
-        parts.side.setVisible(has_picture and session.viewer.patch is not None)
         waiting = session.workspace.jobs.busy and not session.training.step
         window.statusBar().setVisible(waiting or session.documents.jobs.busy)
 

@@ -33,7 +33,7 @@ def test_the_picture_fills_the_screen_and_all_comes_back(talk, compare):
     talk.do("Train")
     talk.viewer.set_comparing(compare)
     talk.wait()
-    window, before = talk.window, talk.canvas.frame()
+    window, before = talk.window, talk.stage.size()
     press(talk, Qt.Key.Key_F11)
     assert "Page Down" in talk.notice
     window.notices.dismiss()
@@ -44,7 +44,7 @@ def test_the_picture_fills_the_screen_and_all_comes_back(talk, compare):
     assert can_be_seen(talk.stage.legend)
     press(talk, Qt.Key.Key_Escape)
     talk.wait()
-    assert talk.canvas.frame().height() == pytest.approx(before.height(), abs=3)
+    assert talk.stage.size() == before
     assert all(map(can_be_seen, (window.tabs, window.toolbar.train, window.images, window.form)))
 
 
