@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from classifire.views.browser.image_list import ImageList
 from classifire.views.commands import Commands
 from classifire.views.kit.controls import menu_text
 from classifire.views.kit.theme import Theme
 from classifire.views.shell.drops import paste
-from classifire.views.teaching.lesson_card import lessons
+from classifire.views.shell.figures import Figures
+from classifire.views.shell.presentation import Presentation
+from classifire.views.teaching.help_menu import Help
 from classifire.workspace.documents.recovery import Unsaved, unsaved_work
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode, Tab, Tool
@@ -31,12 +33,10 @@ class Handlers(NamedTuple):
 
     commands: Commands
     images: ImageList
-    #: Gives the tab in view, as it is exported.
-    slide: Callable[[], QWidget]
-    export_replay: Callable[[], object]
-    begin_lesson: Callable[[str], object]
+    figures: Figures
+    help: Help
+    presentation: Presentation
     discard: Callable[[Sequence[Unsaved]], object]
-    toggle_presentation: Callable[[], object]
     set_theme: Callable[[Theme], object]
 
 
@@ -57,13 +57,12 @@ class Menus:
         self._edit(bar.addMenu("&Edit"))
         self._view(bar.addMenu("&View"))
         self._run(bar.addMenu("&Run"))
-        tours = bar.addMenu("&Help").addMenu("&Lessons")
-        for title in lessons():
-            self._add(tours, title, partial(handlers.begin_lesson, title))
+        handlers.help.fill(bar.addMenu("&Help"), self._add)
         session.documents.used.connect(self._remember)
         for signal in (workspace.changed, workspace.jobs.changed, session.training.changed):
             signal.connect(self.refresh)
-        session.viewer.changed.connect(self.refresh)
+        for signal in (session.viewer.changed, handlers.presentation.steering_changed):
+            signal.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
@@ -116,22 +115,18 @@ class Menus:
         self.save = self._add(menu, "&Save project", do.save, "Ctrl+S", something)
         self._add(menu, "Save project &as…", do.save_as, "Ctrl+Shift+S", something)
         self._add(menu, "Save &model…", do.save_model, when=self._model)
-        export = menu.addMenu("&Export")
-        self._add(
-            export, "View as PNG…", lambda: do.export_view(self._handlers.slide(), ".png"), "Ctrl+E"
-        )
-        self._add(
-            export,
-            "View as SVG…",
-            lambda: do.export_view(self._handlers.slide(), ".svg"),
-            "Ctrl+Shift+E",
-        )
+        export, figures = menu.addMenu("&Export"), self._handlers.figures
+        self._add(export, "Figure as PNG…", figures.save_png, "Ctrl+E")
+        self._add(export, "Figure as SVG…", figures.save_svg, "Ctrl+Shift+E")
         self._add(
             export,
             "Replay as GIF…",
-            self._handlers.export_replay,
+            figures.save_replay,
             when=lambda: training.history and not training.running,
         )
+        sizes = export.addMenu("Si&ze of figures")
+        sizes.aboutToShow.connect(partial(figures.list_options, sizes))
+        export.addSeparator()
         self._add(
             export,
             "Report as HTML…",
@@ -159,6 +154,7 @@ class Menus:
             menu.addAction(action)
             self._host.addAction(action)
         menu.addSeparator()
+        self._add(menu, "Copy fi&gure", on.figures.copy, "Ctrl+C")
         self._add(menu, "&Copy as command", on.commands.copy_command, "Ctrl+Shift+C", self._data)
         self._add(menu, "&Paste image", partial(paste, self._session), "Ctrl+V")
         self._add(menu, "&Find image", on.images.search.setFocus, "Ctrl+F", self._data)
@@ -189,8 +185,12 @@ class Menus:
         self._add(menu, "Next image", partial(on.images.move_by, 1), "Ctrl+Right", self._data)
         self._add(menu, "Previous image", partial(on.images.move_by, -1), "Ctrl+Left", self._data)
         menu.addSeparator()
-        self.presentation = self._add(menu, "&Presentation", on.toggle_presentation, "F11")
+        talk = on.presentation
+        self.presentation = self._add(menu, "&Presentation", talk.toggle, "F11")
         self.presentation.setCheckable(True)
+        self._add(menu, "Show or hide its controls", talk.pin, "Ctrl+T", lambda: talk.active)
+        for text, by, keys in (("Go on", 1, "PgDown"), ("Go back", -1, "PgUp")):
+            self._add(menu, text, partial(talk.go, by), keys, lambda: talk.steerable)
         themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
         for theme in Theme:
             self.themes[theme] = action = self._add(themes, theme, partial(on.set_theme, theme))

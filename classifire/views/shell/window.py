@@ -12,7 +12,8 @@ from classifire.views.browser.thumbnails import Thumbnails
 from classifire.views.commands import Commands
 from classifire.views.kit import dialogs, theme
 from classifire.views.kit.controls import Elided, column, holding, row, rule
-from classifire.views.kit.panes import Lazy, ScrollingTab
+from classifire.views.kit.panes import Lazy
+from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import Theme
 from classifire.views.reading.card import ReadingCard
 from classifire.views.registry import TASKS
@@ -20,12 +21,15 @@ from classifire.views.settings.settings_form import SettingsForm
 from classifire.views.shell import placement
 from classifire.views.shell.advice import Advice
 from classifire.views.shell.drops import receive
+from classifire.views.shell.figures import Figures
 from classifire.views.shell.job_bar import JobBar
 from classifire.views.shell.menus import Handlers, Menus
 from classifire.views.shell.notice_bar import NoticeBar
+from classifire.views.shell.presentation import Presentation
 from classifire.views.shell.toolbar import Toolbar
 from classifire.views.shell.upgrade_offer import UpgradeOffer
 from classifire.views.tabs.makers import camera_view, common_tab
+from classifire.views.teaching.help_menu import Help
 from classifire.views.teaching.lesson_card import LessonCard
 from classifire.views.viewer.image_tab import ImageTab
 from classifire.views.viewer.patch_panel import PatchPanel
@@ -34,9 +38,6 @@ from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
 from classifire.workspace.viewing.navigation import RunsPage
 from llmm_core.errors import InputError
-
-_PRESENTATION_ZOOM = 1.45
-_FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
 class Window(QMainWindow):
@@ -51,8 +52,7 @@ class Window(QMainWindow):
         )
         remembered = self.memory.value("theme")
         self.theme = next((each for each in Theme if each == remembered), Theme.SYSTEM)
-        self.presenting = False
-        self._dress()
+        theme.apply(self.theme.dark)
         self.session = session = Session(TASKS)
         self.commands, self.thumbnails = Commands(session), Thumbnails(session)
         self.images, self.form = (
@@ -61,20 +61,22 @@ class Window(QMainWindow):
         )
         self.patch, self.notices = PatchPanel(session), NoticeBar()
         self.lesson, self.advice = LessonCard(session), Advice(session, self.notices, self.memory)
-        self.reading = ReadingCard(session, self.thumbnails)
+        self.reading = backstage(ReadingCard(session, self.thumbnails))
         self._views: dict[tuple[Tab, object], QWidget] = {}
         self._lay_out()
         self.image_tab = ImageTab(session, self.commands.open_folder)
         self._views[Tab.IMAGE, None] = self.image_tab
         self._pages.addWidget(self.image_tab)
+        self.figures = Figures(session, lambda: self.view(self.tab), self.memory)
+        self.help = Help(self, self.lesson)
+        self.presentation = Presentation(self, session, self.lesson, self.images.move_by)
         handlers = Handlers(
             self.commands,
             self.images,
-            self.slide,
-            self._export_replay,
-            self.lesson.begin,
+            self.figures,
+            self.help,
+            self.presentation,
             self.advice.discard,
-            self.toggle_presentation,
             self.set_theme,
         )
         self.menus = Menus(self, session, handlers, self.memory)
@@ -91,9 +93,9 @@ class Window(QMainWindow):
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
         for name in self.TABS:
             self.tabs.addTab(name)
-        self._head = row(self.tabs, None, margins=(6, 0, 0, 0))
+        head = backstage(cue(holding(row(self.tabs, None, margins=(6, 0, 0, 0))), "tabs"))
         centre = column(
-            self._head, rule(), self.notices, self.reading, self.lesson, (self._pages, 1), spacing=0
+            head, rule(), self.notices, self.reading, self.lesson, (self._pages, 1), spacing=0
         )
         self._side = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self._columns = QSplitter(handleWidth=1)
@@ -129,6 +131,7 @@ class Window(QMainWindow):
         documents.changed.connect(self._show_status)
         documents.checked.connect(self._count_findings)
         self.session.training.began.connect(self.notices.dismiss)
+        self.presentation.changed.connect(self._follow_presentation)
         QApplication.styleHints().colorSchemeChanged.connect(self._dress)
 
     @property
@@ -147,33 +150,19 @@ class Window(QMainWindow):
             self._pages.addWidget(self._views[key])
         return self._views[key]
 
-    def slide(self) -> QWidget:
-        """The tab in view or, if it scrolls, all of its page."""
-        view = self.view(self.tab)
-        if isinstance(view, ScrollingTab) and view.page.isVisible():
-            return view.page.widget() or view
-        return view
-
     def set_theme(self, chosen: Theme) -> None:
         self.theme = chosen
         self.memory.setValue("theme", chosen.value)
         self._dress()
 
-    def toggle_presentation(self) -> None:
-        self.presenting = not self.presenting
-        self.menus.presentation.setChecked(self.presenting)
-        self.menuBar().setVisible(not self.presenting)
-        self._share_columns()
-        self.toolbar.present(self.presenting)
-        # The row of the tabs goes to the picture.
-        (self.toolbar.room if self.presenting else self._head).insertWidget(0, self.tabs)
+    def _follow_presentation(self) -> None:
+        self.menus.presentation.setChecked(self.presentation.active)
+        self.toolbar.present(self.presentation.active)
         self._dress()
-        if self.presenting:
-            self._state = self.windowState()
-        self.setWindowState(self._state | _FULL_SCREEN if self.presenting else self._state)
+        self._share_columns()
 
     def _dress(self) -> None:
-        theme.apply(self.theme.dark, _PRESENTATION_ZOOM if self.presenting else 1)
+        theme.apply(self.theme.dark, self.presentation.zoom)
         for view in self.findChildren(Lazy):
             view.invalidate()
 
@@ -184,18 +173,15 @@ class Window(QMainWindow):
 
     def _share_columns(self) -> None:
         """A tab with a grid of its own gets the whole width, but for a patch that is chosen."""
-        narrow = self.tab not in (Tab.SORT, Tab.CLASSIFY)
-        patch = self.tab is Tab.CLASSIFY and self.session.viewer.patch is not None
-        self.images.setVisible(narrow and not self.presenting)
-        self._side.setVisible((narrow or patch) and not self.presenting)
+        presenting, pictured = self.presentation.active, self.tab in (Tab.IMAGE, Tab.CLASSIFY)
+        narrow = self.tab not in (Tab.SORT, Tab.CLASSIFY) and not presenting
+        self.images.setVisible(narrow)
+        self.form.setVisible(not presenting)
+        self._side.setVisible(narrow or (pictured and self.session.viewer.patch is not None))
 
     def _make_room(self, wanted: int) -> None:
         height = min(wanted, round(self._side.height() * 0.56))
         self._side.setSizes([self._side.height() - height, height])
-
-    def _export_replay(self) -> None:
-        self.notices.dismiss()
-        self.commands.export_replay(self.image_tab)
 
     def _count_findings(self) -> None:
         report = self.session.documents.report
@@ -228,8 +214,8 @@ class Window(QMainWindow):
         event.accept()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.presenting:
-            self.toggle_presentation()
+        if event.key() == Qt.Key.Key_Escape and self.presentation.active:
+            self.presentation.toggle()
         else:
             super().keyPressEvent(event)
 
@@ -246,6 +232,6 @@ class Window(QMainWindow):
                 event.ignore()
                 return
         self.session.close()
-        if not self.presenting:
+        if not self.presentation.active:
             placement.remember(self, self._columns, self.memory)
         event.accept()

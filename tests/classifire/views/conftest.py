@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication
 
 from classifire.views.kit import dialogs
 from classifire.views.shell.window import Window
-from classifire.views.teaching import lesson_card
 from classifire.workspace.documents import opening
 from llmm_core.classifier.overrides import changed
 from llmm_core.registry import preset
@@ -140,8 +139,7 @@ def user(qtbot, monkeypatch, caplog, tmp_path, shapes, baseline):
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setattr(opening, "example_folder", example_folder)
-    for module in (opening, lesson_card):
-        monkeypatch.setattr(module, "example_settings", lambda: baseline)
+    monkeypatch.setattr(opening, "example_settings", lambda: baseline)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     gc.disable()
     driver = User(qtbot, monkeypatch)
