@@ -10,12 +10,16 @@ from pathlib import Path
 from classifire.workspace.project.annotation import without_pending
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.own_files import as_file, keep
+from llmm_core.atomic import replacing
+from llmm_core.cache import content_digest
 from llmm_core.data.choices import AmbiguousDataError, ReadingOptions
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.marks.files import mark_files
 from llmm_core.data.opening import open_data
 from llmm_core.data.writers.table import table_bytes
 from llmm_core.settings_text import as_assignments
 from llmm_core.task.settings import Settings
+from llmm_core.user_folders import data_folder
 
 
 def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
@@ -30,6 +34,8 @@ def command_words(catalogue: Catalogue, settings: Settings) -> list[str]:
         data = [str(table), *(_as_one_class(table) if catalogue.labelling == "classes" else [])]
         if test and test.labelling != catalogue.labelling:
             data += ["--test", str(_kept_table(Catalogue(Splits(test))))]
+    if catalogue.splits.train.has_marks:
+        data += ["--marks", str(_kept_marks(catalogue))]
     name, assignments = as_assignments(settings)
     changes = [word for assignment in assignments for word in ("--set", assignment)]
     return ["classifire", "train", *data, "--preset", name, *changes, "--out", "model.llmm"]
@@ -65,6 +71,17 @@ def _as_one_class(table: Path) -> list[str]:
         if open_data(table).train.labelling == "classes":
             return []
     return ReadingOptions(tags_by="none").as_arguments()
+
+
+def _kept_marks(catalogue: Catalogue) -> Path:
+    """A folder that is named by its contents, so that an earlier command stays true."""
+    files = mark_files(catalogue.splits)
+    folder = data_folder("marks") / content_digest(repr(sorted(files.items())).encode())[:12]
+    for name, contents in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name) as file:
+            file.write(contents)
+    return folder
 
 
 def _kept_table(catalogue: Catalogue) -> Path:

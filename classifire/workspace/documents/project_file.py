@@ -21,6 +21,7 @@ from llmm_core.archive import read_archive, write_archive
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.data.images.finding import is_file
 from llmm_core.data.images.source import Source
+from llmm_core.data.marks.marks import Marks
 from llmm_core.experiments.rows import Row
 from llmm_core.experiments.runs import Run
 from llmm_core.task.evaluation import Evaluation
@@ -49,6 +50,7 @@ class _Writer:
         self._folder = folder
         self._images: dict[tuple[Source, Facts], int] = {}
         self._pasted: dict[Pasted, int] = {}
+        self._marks: dict[Marks, int] = {}
         self._catalogues: dict[Catalogue, int] = {}
 
     def tree(self, project: Project) -> dict[str, Any]:
@@ -73,6 +75,7 @@ class _Writer:
             "images": [
                 [self._name(file), f.digest, f.width, f.height, f.grey] for file, f in self._images
             ],
+            "marks": [marks.tree() for marks in self._marks],
             # Last, when all that names a picture has been written.
             "pasted": [np.frombuffer(picture.image, np.uint8) for picture in self._pasted],
         }
@@ -135,7 +138,16 @@ class _Writer:
             "samples": samples,
             "rejected": [[self._name(entry.source), entry.reason] for entry in data.rejected],
             "source": self._name(data.origin),
+            "marks": [
+                [row, self._marks_number(sample.marks)]
+                for row, sample in enumerate(data.samples)
+                if sample.marks
+            ],
+            "shared_marks": data.shared_marks and self._marks_number(data.shared_marks),
         }
+
+    def _marks_number(self, marks: Marks) -> int:
+        return self._marks.setdefault(marks, len(self._marks))
 
     def _result(self, result: Result, model: Predictor) -> dict[str, Any]:
         return {
@@ -198,6 +210,7 @@ class _Reader:
         self._labelled = {image[0] for image in images}
         self._folder_of_new = _base(tree["new_images"], folders)
         self._pasted = [Pasted.of(png.tobytes()) for png in tree["pasted"]]
+        self._marks = [Marks.from_tree(stored) for stored in tree.get("marks", ())]
         self._images = [(self.file(name), Facts(*facts[:4])) for name, *facts in images]
         self._catalogues = [
             Catalogue(
@@ -269,15 +282,18 @@ class _Reader:
             file, facts = self._images[image]
             drawn = tuple(Box(*box) for box in boxes)
             samples.append(Sample(file, tuple(labels), tuple(undecided), group, drawn, facts))
+        for row, number in tree.get("marks", ()):
+            samples[row] = replace(samples[row], marks=self._marks[number])
+        shared = None if (number := tree.get("shared_marks")) is None else self._marks[number]
         if tree["task"] not in ("classes", "tags"):
             raise ValueError("its task is unknown")
         rejected = (
             Rejected(self.file(name) if isinstance(name, int) else _joined(self._folder, name), why)
             for name, why in tree["rejected"]
         )
-        classes = tuple(map(str, tree["classes"]))
+        classes, origin = tuple(map(str, tree["classes"])), self._path(tree["source"])
         return Dataset(
-            tuple(samples), classes, tree["task"], tuple(rejected), self._path(tree["source"])
+            tuple(samples), classes, tree["task"], tuple(rejected), origin, shared_marks=shared
         )
 
 

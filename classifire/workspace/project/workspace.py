@@ -12,6 +12,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from classifire.workspace.jobs import Jobs
 from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.painting import differ_only_in_marks
 from classifire.workspace.project.project import Project, Result
 from classifire.workspace.project.snapshots import Snapshot, Snapshots
 from llmm_core.cache import Cache
@@ -95,8 +96,9 @@ class Workspace(QObject):
         """Why the model in use is not that of what is shown, if it is not."""
         if self.result is None:
             return ""
-        if self.result.catalogue not in (None, self.catalogue):
-            return "other images or labels"
+        if (learned := self.result.catalogue) and learned is not self.catalogue:
+            only_marks = self.catalogue and differ_only_in_marks(learned, self.catalogue)
+            return "other marks" if only_marks else "other images or labels"
         # The threshold for unsure applies to any model.
         trained = self.result.settings
         validation = trained.validation.model_copy(update={"unsure_below": self.unsure_below})

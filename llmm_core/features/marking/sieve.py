@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from llmm_core.data.marks.marks import Brush, Marks, covered_shares, stretched
-from llmm_core.features.describing import Described
+from llmm_core.features.describing import Described, describing
+from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.marking.spotter import Spotter, cells_of
 from llmm_core.features.picture import Picture
 from llmm_core.progress import Work
@@ -44,6 +45,17 @@ class Sieve:
         """The patches of a picture of this size that a model may see."""
         if not self:
             return tuple((yield from describe(None)))
+        return (yield from self._sifting(describe, width, height))[0]
+
+    def left_out(self, picture: Picture, features: Sequence[FeatureType]) -> Work[np.ndarray]:
+        """(height, width): the places of a picture that `sifting` keeps from a model."""
+        size = picture.width, picture.height
+        sifting = self._sifting(lambda cover: describing(covered(picture, cover), features), *size)
+        return (yield from sifting)[1]
+
+    def _sifting(
+        self, describe: Describer, width: int, height: int
+    ) -> Work[tuple[tuple[Described, ...], np.ndarray]]:
         ignored, outside = np.zeros((2, height, width), bool)
         if self.shared:
             ignored = self.shared.mask(Brush.IGNORE, width, height)
@@ -51,11 +63,13 @@ class Sieve:
                 outside = ~self.shared.mask(Brush.LOOK, width, height)
         described = yield from _without(describe, ignored, outside)
         if self.ignored and (holes := self.holes(described, width, height)).any():
-            described = yield from _without(describe, ignored | holes, outside)
+            ignored = ignored | holes
+            described = yield from _without(describe, ignored, outside)
         if self.wanted:
-            wanted = self.wanted.find(described).ravel()
-            described = [own.subset(wanted[cells_of(own)] | _whole(own)) for own in described]
-        return tuple(described)
+            wanted = self.wanted.find(described)
+            described = [own.subset(wanted.flat[cells_of(own)] | _whole(own)) for own in described]
+            outside = outside | stretched(~wanted, width, height)
+        return tuple(described), ignored | outside
 
     def holes(self, described: Sequence[Described], columns: int, rows: int) -> np.ndarray:
         """(rows, columns): where a picture has things like the ignored ones."""
