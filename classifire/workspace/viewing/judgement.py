@@ -25,6 +25,8 @@ class Judgement:
     """Arrays have a row for each patch, erased or not."""
 
     classifier: Classifier
+    #: With the patches that are erased.
+    whole: Observation
     explanation: Explanation
     label: str
     rival: str | None
@@ -68,7 +70,7 @@ class Judgement:
             heat, fullest = heat_colours(spread, scale), scale * spread.size / 100
         rival = explanation.rival(label)
         figures = densities, scores, evidence, bias, heat, fullest
-        judgement = cls(classifier, explanation, label, rival, part, *figures)
+        judgement = cls(classifier, whole, explanation, label, rival, part, *figures)
         if request.mode is Mode.ALIGNMENT:
             # Here, and not on the window's thread.
             _ = judgement.regions
