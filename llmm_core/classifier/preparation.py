@@ -103,7 +103,15 @@ def prepare(
 
 def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Dataset]:
     """Scanned, without the images that cannot be read or scaled."""
-    data = yield from scan(data, cache)
+    data = scalable_images((yield from scan(data, cache)), settings)
+    if not data:
+        example = f" ({data.rejected[0]})" if data.rejected else ""
+        raise InputError(f"{data.name}: none of its images can be used{example}")
+    return data
+
+
+def scalable_images(data: Dataset, settings: Settings) -> Dataset:
+    """Scanned data, in which the images that cannot be scaled are left out."""
     kept, rejected = [], list(data.rejected)
     for sample, facts in zip(data.samples, data.facts, strict=True):
         try:
@@ -111,9 +119,6 @@ def usable_images(data: Dataset, settings: Settings, cache: Cache) -> Work[Datas
             kept.append(sample)
         except UnreadableImageError as error:
             rejected.append(Rejected(sample.source, str(error)))
-    if not kept:
-        example = f" ({rejected[0]})" if rejected else ""
-        raise InputError(f"{data.name}: none of its images can be used{example}")
     return replace(data, samples=tuple(kept), rejected=tuple(rejected))
 
 
