@@ -185,6 +185,9 @@ def _leak_warnings(
     groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
     if shared := sorted(group for group, count in groups.items() if count > 1):
         yield f"Groups in more than one split make the results optimistic: {listed(shared)}."
+    # Of images in a group, such as a recording, it is known already which belong together.
+    samples = (sample for part in parts.values() for sample in part.samples)
+    copies = copies.subset(at for at, sample in enumerate(samples) if sample.group is None)
     if look_alikes := copies.count(Likeness.LOOK_ALIKE):
         yield (
             f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
