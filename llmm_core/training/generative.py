@@ -17,6 +17,7 @@ from llmm_core.models.settings import GmdSettings, Order
 from llmm_core.models.sum_rule import SumRule
 from llmm_core.training.criterion import image_weights, mmi
 from llmm_core.training.stage import Learner, Move, Stage
+from llmm_core.training.step import SPLIT
 
 #: By stage and learner: the Gaussians, and the state in which they left the random numbers.
 Fitted: TypeAlias = dict[object, tuple[Any, Any]]
@@ -68,8 +69,7 @@ class FitGmd(Stage):
         key = self, repr(generator.state)
         if key in fitted:
             learner.gmds, generator.state = dict(fitted[key][0]), fitted[key][1]
-            learner.model = gaussian_model(learner, self.gain)
-            yield Move("Gaussians")
+            yield self._move(learner, {}, Move("Gaussians"))
         else:
             yield from self._grow(learner)
             fitted[key] = dict(learner.gmds), generator.state
@@ -82,15 +82,24 @@ class FitGmd(Stage):
             vectors = [bags.subset(own).pooled(most, learner.random) for own in corpus.members().T]
             growing[feature] = GrowingMixtures(vectors, self.settings, bags.position_columns)
             yield None
-        for done in range(self.moves):
-            for mixtures in growing.values() if done else ():
+        yield self._move(learner, growing, Move("one Gaussian"))
+        iterations = self.settings.iterations
+        for _ in range(self.moves - 1):
+            for mixtures in growing.values():
                 mixtures.split(self.densities)
-                for _ in range(self.settings.iterations):
+            yield self._move(learner, growing, Move(note=SPLIT, interim=True))
+            for done in range(1, iterations + 1):
+                for mixtures in growing.values():
                     mixtures.reestimate()
                     yield None
-            learner.gmds |= {feature: mixtures.classes for feature, mixtures in growing.items()}
-            learner.model = gaussian_model(learner, self.gain)
-            yield Move("split" if done else "one Gaussian")
+                note, interim = f"EM step {done} of {iterations}", done < iterations
+                move = Move("" if interim else "split", note=note, interim=interim)
+                yield self._move(learner, growing, move)
+
+    def _move(self, learner: Learner, growing: Mapping[int, GrowingMixtures], move: Move) -> Move:
+        learner.gmds |= {feature: mixtures.classes for feature, mixtures in growing.items()}
+        learner.model = gaussian_model(learner, self.gain)
+        return move._replace(gaussians=dict(learner.gmds))
 
 
 @dataclass(frozen=True)
@@ -112,7 +121,7 @@ class WeighTiedDensities(Stage):
             counts = corpus.members().T @ words + 0.5
             learner.gmds[feature] = [replace(codebook.gaussians, counts=own) for own in counts]
         learner.model = gaussian_model(learner, self.gain)
-        yield Move("tied")
+        yield Move("tied", gaussians=dict(learner.gmds))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a schedule is made of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -53,6 +53,12 @@ class Move(NamedTuple):
     event: str = ""
     criterion: float | None = None
     error: float | None = None
+    #: What was done, in a few words.
+    note: str = ""
+    #: Whether it is only on the way to one of the stage's `moves`, as a step of EM is.
+    interim: bool = False
+    #: By feature type, the Gaussians of each class, if the model is these.
+    gaussians: Mapping[int, list[Gaussians]] | None = None
 
 
 class Stage:

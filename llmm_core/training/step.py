@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,13 @@ from llmm_core.progress import Progress
 if TYPE_CHECKING:
     import numpy as np
 
+    from llmm_core.models.gaussians import Gaussians
     from llmm_core.models.model import Model
+
+#: The note of the step that splits Gaussians. The event "split" marks the end of its round of EM.
+SPLIT = "Gaussians are split"
+#: The event of the step with which early stopping returns to its best model: see `Step.repeats`.
+BEST = "best on validation"
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,12 @@ class Step(Progress):
     held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
     #: Gives `predictor`. The task sets it, as the trainer knows only vectors.
     restore: Callable[[Step], Any] | None = field(default=None, repr=False, compare=False)
+    #: What was done, such as "EM step 3 of 10"; mostly empty.
+    note: str = ""
+    #: By feature type, the Gaussians of each class, while the model is a GMD.
+    gaussians: Mapping[int, list[Gaussians]] | None = field(default=None, repr=False)
+    #: The number of the earlier step whose model it takes up again.
+    repeats: int | None = None
 
     def predictor(self) -> Any:
         """The task's predictor as it is at this step, roughly calibrated, within milliseconds."""
@@ -54,3 +66,5 @@ class Steering:
     test_every: int = 0
     #: Once this is set, from any thread, training ends with the model of its last step.
     stop: threading.Event = field(default_factory=threading.Event)
+    #: Whether each split and each step of EM is a step too. These have no errors and no criterion.
+    interim_steps: bool = False

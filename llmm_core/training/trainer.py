@@ -5,9 +5,10 @@ without one fold of the images. Their scores on those folds are the validation f
 early stopping and calibration. Test images are only scored, so they cannot change anything.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from llmm_core.progress import Progress, Work
 from llmm_core.threads import map_threads, single_blas
 from llmm_core.training.criterion import error_rate, image_weights, mmi
 from llmm_core.training.stage import Learner, Move, Stage
-from llmm_core.training.step import Steering, Step
+from llmm_core.training.step import BEST, Steering, Step
 
 _SECONDS_BETWEEN_YIELDS = 0.1
 _MOST_WATCHED = 400
@@ -58,6 +59,7 @@ class Trainer:
         self._number, self._restore = first_number, restore
         self._steering = steering or Steering(test_every=1)
         self._last: Step | None = None
+        self._interim_steps = 0
         self._learners = [learner, *(t.learner for t in folds if t.learner is not learner)]
         self._resumed = [resuming and each.model is not None for each in self._learners]
         self._train = _watched(learner.corpus, patch_share)
@@ -73,7 +75,7 @@ class Trainer:
     def run_stage(self, stage: Stage) -> Work[Step | None]:
         """Run one stage and return its last step, if it made any."""
         runs = {
-            index: stage.run(learner)
+            index: self._moves(stage, learner)
             for index, learner in enumerate(self._learners)
             if not (stage.starts and self._resumed[index])
         }
@@ -84,7 +86,14 @@ class Trainer:
             runs = {index: runs[index] for index in moves}
             if 0 not in moves:
                 continue
-            last = self._step(stage.name, done + 1, stage.moves, moves[0])
+            move = moves[0]
+            if move.interim and not self._stopped:
+                last = self._interim(done, move)
+                yield last
+                if not self._stopped:
+                    continue
+            # Training may end here, so this one is measured.
+            last = self._step(stage.name, done + 1, stage.moves, move)
             yield last
             if stage.stoppable and self._patience and self._folds:
                 if best is None or last.errors["validation"] < best.errors["validation"]:
@@ -95,7 +104,8 @@ class Trainer:
             self.learner.model = best.model
             for fold, model in zip(self._folds, best.fold_models, strict=True):
                 fold.learner.model = model
-            last = self._step(stage.name, stage.moves, stage.moves, Move("best on validation"))
+            move = Move(BEST, best.criterion, best.errors["train"])
+            last = self._step(stage.name, stage.moves, stage.moves, move, repeats=best.number)
             yield last
         return last
 
@@ -103,8 +113,30 @@ class Trainer:
     def _stopped(self) -> bool:
         return self._last is not None and self._steering.stop.is_set()
 
+    def _moves(self, stage: Stage, learner: Learner) -> Iterator[Move | None]:
+        for move in stage.run(learner):
+            unwanted = move and move.interim and not self._steering.interim_steps
+            yield None if unwanted else move
+
+    def _interim(self, done: int, move: Move) -> Step:
+        """Measuring it would take longer than making it. It keeps the last step's calibration."""
+        assert self._last is not None, "a stage does not begin with an interim move"
+        number, self._number = self._number, self._number + 1
+        self._interim_steps += 1
+        unmeasured = replace(self._last, event="", criterion=math.nan, errors={}, fold_models=())
+        return replace(
+            unmeasured,
+            done=done,
+            number=number,
+            model=self.learner.current,
+            note=move.note,
+            gaussians=move.gaussians,
+        )
+
     @single_blas
-    def _step(self, stage: str, done: int, total: int, move: Move) -> Step:
+    def _step(
+        self, stage: str, done: int, total: int, move: Move, repeats: int | None = None
+    ) -> Step:
         model, fold_models = self.learner.current, tuple(f.learner.current for f in self._folds)
         criterion, errors, held_out = move.criterion, {"train": move.error or 0.0}, None
         if criterion is None:
@@ -118,12 +150,12 @@ class Trainer:
             held_out = np.concatenate(folds), np.concatenate([f.truth for f in self._held_out])
             errors["validation"] = error_rate(*held_out)
         number, self._number = self._number, self._number + 1
-        if self._test and (
-            move.event or number < _EARLY_STEPS or not number % self._steering.test_every
-        ):
+        early = number - self._interim_steps < _EARLY_STEPS
+        if self._test and (move.event or early or not number % self._steering.test_every):
             errors["test"] = error_rate(model.scores(self._test), self._test.truth)
         figures = number, move.event, criterion, errors
-        self._last = Step(stage, done, total, *figures, model, fold_models, held_out, self._restore)
+        models = model, fold_models, held_out, self._restore
+        self._last = Step(stage, done, total, *figures, *models, move.note, move.gaussians, repeats)
         return self._last
 
 

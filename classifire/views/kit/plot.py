@@ -93,14 +93,16 @@ class Plot(pg.PlotWidget):
         self.addItem(item)
         return item
 
-    def dots(self, x: np.ndarray, y: np.ndarray, ink: QColor, size: float | np.ndarray = 7) -> None:
+    def dots(
+        self, x: np.ndarray, y: np.ndarray, ink: QColor, size: float | np.ndarray = 7
+    ) -> pg.ScatterPlotItem:
         # An SVG would get the whole sheet of cached sizes for each dot.
         cached = np.isscalar(size)
-        self.addItem(
-            pg.ScatterPlotItem(
-                x, y, pen=None, brush=ink, size=size, antialias=True, useCache=cached
-            )
+        item = pg.ScatterPlotItem(
+            x, y, pen=None, brush=ink, size=size, antialias=True, useCache=cached
         )
+        self.addItem(item)
+        return item
 
     def whiskers(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, ink: QColor) -> None:
         ends = np.stack([low, high], 1).ravel()

@@ -7,25 +7,28 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from classifire.views.kit.controls import Segments, column, label, row, tip
+from classifire.views.kit.controls import Segments, column, icon_button, label, row, tip
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
-from classifire.views.kit.theme import colour
+from classifire.views.kit.theme import colour, icon
 from classifire.workspace.project.curve import Curve
-from classifire.workspace.session import Session
+from classifire.workspace.training.replay import Replay
 from llmm_core.classifier.explaining.legend import FISHER
+from llmm_core.training.step import BEST
 from llmm_core.wording import percent
 
 _ERRORS = ("train", "validation", "test")
 #: The steps before the log-linear model are few, but get at least this share of the width.
 _START_SHARE = 0.14
 _MOST_MARKS = 24
+#: So few measurements each get a dot: one alone would make no line.
+_MOST_DOTS = 12
 _NOTES = {
     "one Gaussian": "GMD",
     "LLMM": "LLMM",
     "Fisher": "Fisher: fine detail is added",
-    "best on validation": "best on validation",
+    BEST: BEST,
 }
 
 
@@ -81,9 +84,12 @@ class _Shown(StrEnum):
 
 
 class Curves(Lazy):
-    def __init__(self, session: Session) -> None:
+    #: The plot was folded away, or brought back.
+    folded = Signal()
+
+    def __init__(self, training: Replay) -> None:
         super().__init__()
-        self._session, self._training = session, session.training
+        self._training = training
         self._shown, self._curve = _Shown.ERROR, Curve()
         self.timeline = Timeline(self._curve, 1)
         self.plot, self.legend, self.position = (
@@ -95,6 +101,7 @@ class Curves(Lazy):
         self.plot.setAccessibleName("Training curves; the arrow keys replay")
         self.plot.setMinimumHeight(70)
         self._lines = dict[str, pg.PlotCurveItem]()
+        self.dots = dict[str, pg.ScatterPlotItem]()
         self._drawn: object = None
         self.kinds = Segments(
             {
@@ -102,11 +109,19 @@ class Curves(Lazy):
                 _Shown.CRITERION: "What training maximises.",
             }
         )
-        head = row((self.legend, 1), self.position, self.kinds, margins=(8, 4, 10, 0))
+        self.back = icon_button("left", lambda: training.nudge(-1), "Replay the step before")
+        self.play = icon_button("play", self._play_or_pause, "Play the replay, or pause it")
+        self.on = icon_button("right", lambda: training.nudge(1), "Replay the next step")
+        self.fold = icon_button("down", self._fold, "Fold the curves away, or bring them back")
+        player = row(self.back, self.play, self.on, spacing=0)
+        head = row(
+            (self.legend, 1), self.position, player, self.kinds, self.fold, margins=(8, 4, 6, 2)
+        )
         self.setLayout(column(head, (self.plot, 1), spacing=0))
         self.kinds.chosen.connect(self._choose)
         self.plot.scrubbed.connect(lambda place: self._training.replay(self.timeline.step(place)))
-        self.plot.nudged.connect(self._nudge)
+        self.plot.nudged.connect(training.nudge)
+        training.playing_changed.connect(self._show_playing)
         self._training.curve_changed.connect(self.invalidate)
         self._training.model_changed.connect(self._show_position)
 
@@ -129,7 +144,9 @@ class Curves(Lazy):
             self._draw_frame(names, low, high)
         for name, line in self._lines.items():
             steps, values = curve.measured(name)
-            line.setData(self.timeline.place(steps), values)
+            line.setData(places := self.timeline.place(steps), values)
+            few = slice(None if len(steps) <= _MOST_DOTS else 0)
+            self.dots[name].setData(places[few], values[few])
         self._show_position()
 
     def _range(self, names: tuple[str, ...]) -> tuple[float, float]:
@@ -145,7 +162,9 @@ class Curves(Lazy):
         plot.axes["left"].in_percent = self._shown is _Shown.ERROR
         plot.axes["bottom"].setTicks([timeline.ticks()])
         plot.setRange(xRange=(-0.005, 1.005), yRange=(low - (high - low) * 0.03, high), padding=0)
-        for number, event in self._curve.events[:_MOST_MARKS]:
+        for at, (number, event) in enumerate(self._curve.events):
+            if at >= _MOST_MARKS and event not in _NOTES:
+                continue
             place = float(timeline.place(number))
             plot.mark(place, colour("faint" if event == "LLMM" else "line"))
             if event in _NOTES:
@@ -155,6 +174,7 @@ class Curves(Lazy):
         }
         for line in self._lines.values():
             line.setSegmentedLineMode("on")
+        self.dots = {name: plot.dots(np.zeros(0), np.zeros(0), colour(name), 6) for name in names}
         self._cursor = plot.mark(0, colour("text", 0.7), 1.5)
 
     def _show_position(self) -> None:
@@ -169,11 +189,14 @@ class Curves(Lazy):
         keys = [
             Key(colour(name), name, f"{value:,.4g}" if name == "criterion" else percent(value))
             for name in self._lines
-            if (value := figures.get(name)) is not None
+            if (value := figures.get(name)) is not None and np.isfinite(value)
         ]
         self.legend.present("", keys)
+        for made in (self.back, self.play, self.on):
+            made.setEnabled(self._training.history is not None)
         if step:
-            self.position.setText(f"Step {step.number:,}" + f": {step.event}" * bool(step.event))
+            what = step.note or step.event
+            self.position.setText(f"Step {step.number:,}" + f": {what}" * bool(what))
         else:
             self.position.setText("Drag to replay" if self._training.history else "")
 
@@ -181,8 +204,15 @@ class Curves(Lazy):
         self._shown = kind
         self.invalidate()
 
-    def _nudge(self, by: int) -> None:
-        if history := self._training.history:
-            numbers, step = [each.number for each in history.steps()], self._training.replayed
-            now = int(np.searchsorted(numbers, step.number)) if step else len(numbers) - 1
-            self._training.replay(numbers[min(max(now + by, 0), len(numbers) - 1)])
+    def _play_or_pause(self) -> None:
+        (self._training.pause_replay if self._training.playing else self._training.play_replay)()
+
+    def _show_playing(self) -> None:
+        self.play.setIcon(icon("pause" if self._training.playing else "play"))
+
+    def _fold(self) -> None:
+        folding = self.plot.isVisibleTo(self)
+        for part in (self.plot, self.kinds):
+            part.setVisible(not folding)
+        self.fold.setIcon(icon("up" if folding else "down"))
+        self.folded.emit()

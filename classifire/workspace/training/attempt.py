@@ -34,7 +34,7 @@ class Attempt:
     def __post_init__(self) -> None:
         # The steps that are not kept for the replay need no test error.
         spacing = 2 ** (self.settings.training.steps // MOST_MODELS).bit_length()
-        self.steering = Steering(test_every=spacing)
+        self.steering = Steering(test_every=spacing, interim_steps=True)
 
     def data(self) -> Work[Splits]:
         self.catalogue = yield from self.refreshing(self.catalogue)

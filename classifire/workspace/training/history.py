@@ -6,12 +6,13 @@ import copy
 import math
 import threading
 from dataclasses import replace
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from classifire.workspace.project.curve import COLUMNS, Curve
-from llmm_core.training.step import Step
+from llmm_core.training.step import BEST, SPLIT, Step
 
 T = TypeVar("T")
 
@@ -19,6 +20,9 @@ MOST_POINTS = 2000
 MOST_MODELS = 320
 MOST_MODEL_BYTES = 128_000_000
 _FEWEST_MODELS = 4
+#: Most happens early, so this share of what is kept goes to the first steps.
+_EARLY_SHARE = 0.2
+RETURN = "back to the best"
 
 
 class _Thinning(Generic[T]):
@@ -46,7 +50,8 @@ class _Thinning(Generic[T]):
         return other
 
     def items(self) -> dict[int, T]:
-        return {number: item for number, (item, _) in self._kept.items()} | self._newest
+        kept = {number: item for number, (item, _) in sorted(self._kept.items(), key=itemgetter(0))}
+        return kept | self._newest
 
 
 class History:
@@ -64,17 +69,26 @@ class History:
             self._points, self._models = earlier._points.copy(), earlier._models.copy()
 
     def add(self, step: Step) -> None:
+        with self._lock:
+            if step.event == "LLMM":
+                self.baseline = self.last
+            if step.repeats is not None and step.event == BEST:
+                # The mark belongs to the step that was best, which may have been dropped since.
+                self._keep(replace(step, number=step.repeats))
+                step = replace(step, event=RETURN)
+            self._keep(step)
+            self.last = step
+
+    def _keep(self, step: Step) -> None:
         errors = [step.errors.get(name, math.nan) for name in COLUMNS[2:]]
         point = [step.number, step.criterion, *errors], step.event
         size = 4 * sum(part.size for part in step.model.parts)
         size += sum(array.nbytes for array in step.held_out or ())
+        size += sum(2 * g.means.nbytes for own in (step.gaussians or {}).values() for g in own)
         most = min(MOST_MODELS, max(_FEWEST_MODELS, MOST_MODEL_BYTES // max(1, size)))
-        with self._lock:
-            if step.event == "LLMM":
-                self.baseline = self.last
-            self._points.add(step.number, point, bool(step.event), MOST_POINTS)
-            self._models.add(step.number, replace(step, fold_models=()), bool(step.event), most)
-            self.last = step
+        marked = bool(step.event) or step.number < int(_EARLY_SHARE * most)
+        self._points.add(step.number, point, marked, MOST_POINTS)
+        self._models.add(step.number, replace(step, fold_models=()), marked, most)
 
     def curve(self) -> Curve:
         with self._lock:
@@ -86,6 +100,14 @@ class History:
         """Those that can be replayed, in order."""
         with self._lock:
             return list(self._models.items().values())
+
+    def since_split(self, step: Step) -> list[Step]:
+        """The kept steps of EM that have led to `step`, and that itself."""
+        steps = [step]
+        for earlier in reversed(self.steps()):
+            if earlier.number < step.number and steps[0].note not in ("", SPLIT):
+                steps.insert(0, earlier)
+        return steps
 
     def nearest(self, number: float) -> Step:
         return min(self.steps(), key=lambda step: abs(step.number - number))

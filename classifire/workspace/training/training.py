@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.curve import Curve
@@ -16,6 +16,7 @@ from classifire.workspace.tasks.request import Model
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.attempt import Attempt
 from classifire.workspace.training.history import History
+from classifire.workspace.training.replay import Replay
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.images.source import Source
 from llmm_core.progress import Work
@@ -25,11 +26,7 @@ if TYPE_CHECKING:
     from llmm_core.encoding.pipeline import Pipeline
 
 
-class Training(QObject):
-    #: The curve has grown or is another.
-    curve_changed = Signal()
-    #: The model to show is another: a newer step, a replayed one or another run's.
-    model_changed = Signal()
+class Training(Replay):
     #: Training began or ended, or features became ready.
     changed = Signal()
     began = Signal()
@@ -42,8 +39,6 @@ class Training(QObject):
         self._unusable: set[Source] = set()
         self._running: Attempt | None = None
         self._finished: Attempt | None = None
-        #: The step that is being replayed.
-        self.replayed: Step | None = None
         self._jobs.advanced.connect(self._follow)
         self._jobs.changed.connect(self._note_end)
         workspace.opened.connect(self._forget)
@@ -84,11 +79,6 @@ class Training(QObject):
         """Of the training that runs, or of the last while its model is in use."""
         attempt = self._running or self._in_use()
         return attempt.history if attempt and attempt.history.last else None
-
-    @property
-    def step(self) -> Step | None:
-        """The step in view, unless that is a finished model."""
-        return self.replayed or (self.history.last if self.running and self.history else None)
 
     @property
     def can_go_further(self) -> bool:
@@ -151,16 +141,6 @@ class Training(QObject):
             self._jobs.resume()
         else:
             self._jobs.cancel()
-
-    def replay(self, number: float | None) -> None:
-        """Show the model of the kept step nearest to `number` or, with none, the newest."""
-        history = self.history
-        step = history.nearest(number) if history and number is not None else None
-        if history and history.last and step and step.number == history.last.number:
-            step = None
-        if step is not self.replayed:
-            self.replayed = step
-            self.model_changed.emit()
 
     def attempt(self) -> Attempt | None:
         """At what is shown, in the place of the job that runs."""

@@ -37,15 +37,15 @@ def test_four_detectors_share_one_zoom(user):
 def test_stepping_through_splits_then_pausing_and_going_on(user):
     user.do("Synthetic example")
     toolbar, seen = user.window.toolbar, []
-    for _ in range(5):
+    for _ in range(25):
         user.click(toolbar.step)
-        seen.append((user.training.step.event, len(colours(user))))
-    assert seen[:2] == [("one Gaussian", 1), ("split", 2)]
-    assert [event for event, _ in seen[2:]] == ["split", "LLMM", ""]
-    assert seen[2][1] > 2
+        seen.append((user.training.step.event or user.training.step.note, len(colours(user))))
+    assert seen[:3] == [("one Gaussian", 1), ("Gaussians are split", 2), ("EM step 1 of 10", 2)]
+    assert [seen[at][0] for at in (11, 22, 23, 24)] == ["split", "split", "LLMM", ""]
+    assert seen[22][1] > 2
     assert user.workspace.jobs.paused and user.workspace.result is None
     user.click(toolbar.play)
-    assert user.workspace.result.curve["step"].tolist() == list(range(30))
+    assert user.workspace.result.curve["step"].tolist() == list(range(50))
 
 
 def test_stopping_keeps_the_model_and_it_can_go_further(user):

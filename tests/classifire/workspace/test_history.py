@@ -16,11 +16,12 @@ def filled(steps, parameters, event):
 
 
 def test_a_long_run_keeps_even_steps_its_events_and_its_end():
-    kept = filled(20_001, 10, lambda n: "split" * (n == 3))
+    kept = filled(20_001, 10, lambda n: "split" * (n == 99))
     numbers = [step.number for step in kept.steps()]
     assert len(numbers) <= history.MOST_MODELS + 1 and len(kept.curve()) <= history.MOST_POINTS + 1
-    assert numbers[:2] == [0, 3] and numbers[-1] == 20_000 and np.diff(numbers).max() == 64
-    assert kept.curve().events == ((3, "split"),) and not any(s.fold_models for s in kept.steps())
+    assert numbers[:66] == [*range(64), 99, 128] and numbers[-1] == 20_000
+    assert np.diff(numbers).max() == 128
+    assert kept.curve().events == ((99, "split"),) and not any(s.fold_models for s in kept.steps())
 
 
 @pytest.mark.parametrize("event", ["", "split"])

@@ -13,6 +13,7 @@ from llmm_core.training.optimisers import Lbfgs, RProp
 from llmm_core.training.settings import TrainingSettings
 from llmm_core.training.splitting import split_densities
 from llmm_core.training.stage import Learner
+from llmm_core.training.step import SPLIT, Steering
 from llmm_core.training.trainer import Fold, Step, Trainer
 
 START = [FitGmd(GmdSettings(), 2), Convert()]
@@ -128,3 +129,17 @@ def test_classes_with_unequal_densities_train_and_leave_the_padding_alone(refere
     last = finish(Trainer(learner).run([Optimise(TrainingSettings(steps=20, regularisation=0.1))]))
     assert np.isfinite(last.model.parameters()).all()
     assert not last.model.parts[0].weights[0, 3].any()
+
+
+def test_showing_each_step_of_em_changes_nothing_that_is_learned(reference):
+    corpus = reference.clusters(60, 4, seed=0)
+    schedule = [FitGmd(GmdSettings(iterations=3), 2), Convert()]
+    plain, shown = (
+        steps_of(Trainer(learner_of(corpus), steering=Steering(interim_steps=each)), schedule)
+        for each in (False, True)
+    )
+    notes = ["", SPLIT, *(f"EM step {done} of 3" for done in (1, 2, 3)), ""]
+    assert [step.note for step in shown] == notes
+    assert [len(step.gaussians[0][0]) for step in shown[:-1]] == [1, 2, 2, 2, 2]
+    assert [step.errors for step in shown if step.event] == [step.errors for step in plain]
+    assert np.array_equal(shown[-1].model.parameters(), plain[-1].model.parameters())
