@@ -6,6 +6,7 @@ from PySide6.QtGui import (
     QColor,
     QImage,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -48,8 +49,10 @@ class Camera(QObject):
 class ImageCanvas(QWidget):
     #: A patch's row, or None for a click beside them all.
     picked = Signal(object)
-    #: The rows under the eraser.
-    rubbed = Signal(object)
+    #: The rows under the eraser, and whether this stroke has erased others already.
+    rubbed = Signal(object, bool)
+    #: The keys of Undo were pressed, while erased patches were in view.
+    undone = Signal()
 
     def __init__(self, camera: Camera) -> None:
         super().__init__(mouseTracking=True)
@@ -68,7 +71,7 @@ class ImageCanvas(QWidget):
         self._hovered: int | None = None
         self._pointer: QPointF | None = None
         self._pressed: QPointF | None = None
-        self._dragged = False
+        self._dragged = self._rubbing = False
         camera.moved.connect(self.update)
 
     def present(
@@ -142,7 +145,7 @@ class ImageCanvas(QWidget):
         return "" if density is None else regions.legend.name(density)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed, self._dragged = event.position(), False
+        self._pressed, self._dragged, self._rubbing = event.position(), False, False
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -153,7 +156,9 @@ class ImageCanvas(QWidget):
             if self._pressed is not None:
                 radius = _BRUSH_RADIUS / self.to_screen().m11()
                 rows = patches_within(self.panel.places, *self._in_picture(at), radius)
-                self.rubbed.emit(rows.tolist())
+                if self.panel.judgement and not self.panel.judgement.erased[rows].all():
+                    self.rubbed.emit(rows.tolist(), self._rubbing)
+                    self._rubbing = True
             self.update()
         elif self._pressed is not None:
             move, frame = at - self._pressed, self.frame()
@@ -199,9 +204,23 @@ class ImageCanvas(QWidget):
             at = (now[0] + STEP_KEYS[event.key()]) % len(self._rows) if len(now) else 0
             self.picked.emit(int(self._rows[at]))
         elif event.key() in DELETE_KEYS and self.selected is not None:
-            self.rubbed.emit([self.selected])
+            self.rubbed.emit([self.selected], False)
+        elif self._undoes_erasing(event):
+            self.undone.emit()
         else:
             super().keyPressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        """The menu's Undo would take back an edit of the project instead."""
+        if event.type() == QEvent.Type.ShortcutOverride and self._undoes_erasing(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _undoes_erasing(self, event: QEvent) -> bool:
+        judgement = self.panel and self.panel.judgement
+        undo = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo)
+        return bool(undo and judgement and judgement.erased.any())
 
     def _in_picture(self, at: QPointF) -> tuple[float, float]:
         point = self.to_screen().inverted()[0].map(at)

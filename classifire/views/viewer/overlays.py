@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from classifire.views.kit.painting import CENTRE, as_image, fill, write
@@ -20,6 +20,7 @@ _CROWD = 700
 _CLEAR_SIDE = 28
 #: A patch gets the large dot if it says more for the class than patches do on average.
 _SMALL_DOT, _LARGE_DOT = 3, 5.5
+_CROSS_ARM = 3.5
 #: In lines of text: a smaller picture has no room for the names of its regions.
 _ROOM_FOR_NAMES = 12
 
@@ -118,6 +119,24 @@ class Dots:
 
 
 @dataclass(frozen=True, eq=False)
+class Crosses:
+    """The centres of erased patches."""
+
+    places: np.ndarray
+
+    def paint(self, painter: QPainter, to_screen: QTransform) -> None:
+        scale, shift = (to_screen.m11(), to_screen.m22()), (to_screen.dx(), to_screen.dy())
+        centres = (self.places[:, :2] + 0.5) * scale + shift
+        # Dense patches would otherwise hide the picture under their crosses.
+        centres = centres[np.unique(centres // (3 * _CROSS_ARM), axis=0, return_index=True)[1]]
+        arms = _CROSS_ARM * np.array([[-1, -1, 1, 1], [-1, 1, 1, -1]])
+        lines = [QLineF(*ends) for ends in np.vstack(np.tile(centres, 2)[:, None] + arms).tolist()]
+        for ink, width in ((QColor(0, 0, 0, 170), 3.2), (QColor("white"), 1.4)):
+            painter.setPen(QPen(ink, width, c=Qt.PenCapStyle.RoundCap))
+            painter.drawLines(lines)
+
+
+@dataclass(frozen=True, eq=False)
 class Names:
     """Words on the regions, which then need no colour to be told apart."""
 
@@ -165,9 +184,9 @@ def overlays_for(
     """`lifted` is the density that stands out, if any."""
     judgement, drawn = panel.judgement, list[Overlay]([Shade()] if layers else [])
     if judgement and judgement.heat is not None:
-        return [Wash(as_image(judgement.heat), _whole(panel))]
+        return [Wash(as_image(judgement.heat), _whole(panel)), *_erased(panel, judgement)]
     if judgement and mode is not Mode.POINTS:
-        return _alignment(panel, judgement, layers, lifted)
+        return _alignment(panel, judgement, layers, lifted) + _erased(panel, judgement)
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
     width, filling = (1, 0.03) if crowded else (1.4, 0.06)
     for layer in layers:
@@ -201,6 +220,10 @@ def _alignment(
         if lifted in (None, density)
     ]
     return [*drawn, Names(spots, picture)]
+
+
+def _erased(panel: Panel, judgement: Judgement) -> list[Overlay]:
+    return [Crosses(panel.places[judgement.erased])] if judgement.erased.any() else []
 
 
 def _whole(panel: Panel) -> QRectF:

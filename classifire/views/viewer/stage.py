@@ -60,19 +60,19 @@ class ImageStage(Lazy):
         self.fold_note = FoldNote(self._viewer)
         self._tool_views: dict[Tool, Any] = {}
         self._make_controls()
-        grid = QGridLayout()
+        self._columns = 2
+        self._grid = grid = QGridLayout()
         grid.setSpacing(1)
         for at, pane in enumerate(self.panes):
-            grid.addWidget(pane.frame, *divmod(at, 2))
+            grid.addWidget(pane.frame, *divmod(at, self._columns))
             pane.canvas.picked.connect(partial(self._viewer.select, at))
             pane.canvas.rubbed.connect(self._viewer.erase)
+            pane.canvas.undone.connect(self._viewer.undo_erasing)
             pane.detector.chosen.connect(self._choose_detectors)
         choices = self.modes, self.classes, self.layers, self.parts
         tools = row(*choices, None, self.photo, self.compare, margins=(10, 6, 10, 6))
-        key = row(
-            (self.legend, 1), self.scale, self.restore, self.strongest, self.eraser, spacing=4
-        )
-        key.setContentsMargins(14, 4, 10, 4)
+        erasing = self.undo, self.restore, self.strongest, self.eraser
+        key = row((self.legend, 1), self.scale, *erasing, margins=(14, 4, 10, 4), spacing=4)
         self.tools = backstage(cue(holding(tools), "overlays"))
         self._key, self._canvases = holding(key), column((grid, 1), spacing=0)
         self._arrangement = column((self._canvases, 1), self.verdict, spacing=0)
@@ -117,7 +117,8 @@ class ImageStage(Lazy):
         self.strongest = button(
             "Top 5 %", viewer.erase_strongest, "Erase the patches that speak most for the class."
         )
-        self.restore = button("Restore", viewer.restore_patches, "Bring back the erased patches.")
+        self.restore = button("Restore", viewer.restore_patches, "Bring back all erased patches.")
+        self.undo = button("Undo", viewer.undo_erasing, "Bring back those of the last stroke.")
 
     def refresh(self) -> None:
         viewer, scene = self._viewer, self._viewer.scene
@@ -163,16 +164,32 @@ class ImageStage(Lazy):
         ways = QBoxLayout.Direction
         self._arrangement.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
         self.verdict.stand(beside)
+        if scene:
+            self._arrange_panes(len(scene.panels), scene.photo.shape[1] / scene.photo.shape[0])
         # The key keeps the whole width.
         if (home := self._whole if beside else self._canvases).indexOf(self._key) < 0:
             home.addWidget(self._key)
         # Pictures side by side have their verdicts in their captions.
         self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
 
+    def _arrange_panes(self, count: int, shape: float) -> None:
+        """In as many columns as make pictures of this `shape` largest."""
+        line = self.fontMetrics().height()
+
+        def width(columns: int) -> float:
+            height = (self.height() - 4 * line) / -(-count // columns) - 2 * line
+            return min(self.width() / columns, shape * height)
+
+        if (columns := max(2, max(2, count), key=width)) != self._columns:
+            self._columns = columns
+            for at, pane in enumerate(self.panes):
+                self._grid.addWidget(pane.frame, *divmod(at, columns))
+
     def _show_controls(self, scene: ImageScene, main: Panel) -> None:
         viewer, judgement = self._viewer, main.judgement
         for mode, made in self.modes.buttons.items():
             made.setEnabled(viewer.can_show(mode))
+            made.setVisible(viewer.offers(mode))
         as_asked = viewer.can_show(viewer.mode) and isinstance(scene.mode, Mode)
         self.modes.show_choice(viewer.mode if as_asked else scene.mode)
         self.classes.setVisible(judgement is not None)
@@ -196,7 +213,8 @@ class ImageStage(Lazy):
         self.compare.setToolTip(f"{what} side by side")
         self.eraser.setVisible(scene.mode is Mode.EVIDENCE and judgement is not None)
         self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
-        self.restore.setVisible(bool(viewer.erased and judgement))
+        for made in (self.undo, self.restore):
+            made.setVisible(bool(viewer.erased and judgement))
         self.restore.setText(f"Restore {len(viewer.erased):,}")
 
     def _offer_parts(self, scene: ImageScene, main: Panel) -> None:

@@ -76,8 +76,11 @@ class Viewer(QObject):
         self._followed: tuple[TaskSupport | None, object] = None, None
         #: Whether the final model is wanted where a fold model would be shown.
         self.final_model = False
-        self.erased: frozenset[int] = frozenset()
+        #: What was erased after each stroke.
+        self._erasures: list[frozenset[int]] = []
         self.patch: PatchAddress | None = None
+        #: The feature types that were last asked for, to which `patch` refers.
+        self._features: object = None
         #: The one that the user chose.
         self.layer: LayerKey | None = None
         self.scene: ImageScene | None = None
@@ -91,6 +94,10 @@ class Viewer(QObject):
         return self._training.task if self._training.in_view else None
 
     @property
+    def erased(self) -> frozenset[int]:
+        return self._erasures[-1] if self._erasures else frozenset()
+
+    @property
     def can_compare(self) -> bool:
         has_start = isinstance(self.mode, Mode) and self._training.models()[1] is not None
         whole = not (self.scene and self.scene.panels[-1].excerpt)
@@ -99,10 +106,17 @@ class Viewer(QObject):
     def can_show(self, mode: Mode | Tool) -> bool:
         return isinstance(mode, Tool) or mode in (self.task.modes if self.task else [Mode.POINTS])
 
+    def offers(self, mode: Mode | Tool) -> bool:
+        """A tool is offered where it has something to show. The Edit menu always leads to it."""
+        catalogue, task = self._workspace.catalogue, self._training.task
+        if isinstance(mode, Mode) or mode is self.mode or mode is task.tool:
+            return True
+        return bool(catalogue and mode.is_used_in(catalogue))
+
     def show(self, file: Source | None, patch: tuple[int, int] | None = None) -> None:
         """Put an image in view, perhaps with a patch: its feature type and its row in that."""
         if file != self.file or patch:
-            self.file, self.label, self.erased = file, None, frozenset()
+            self.file, self.label, self._erasures, self._features = file, None, [], None
             self.patch = PatchAddress(-1, *patch) if patch else None
             # A patch is visited for what the final model makes of it.
             self.final_model = patch is not None
@@ -123,7 +137,7 @@ class Viewer(QObject):
         self.show_answers()
         self.summon(file)
         self.final_model = self.comparing = False
-        self.erased = frozenset()
+        self._erasures = []
         self.set_label(label)
 
     def visit(self, exhibit: "Exhibit") -> None:
@@ -206,11 +220,12 @@ class Viewer(QObject):
         row = panel.row(self.patch.feature, self.patch.row)
         return None if row is None else (panel, row)
 
-    def erase(self, rows: Iterable[int]) -> None:
+    def erase(self, rows: Iterable[int], same_stroke: bool = False) -> None:
         """The class stays, so that the colours keep their meaning when the verdict flips."""
         judgement = self.scene and self.scene.panels[-1].judgement
         if judgement and (erased := self.erased.union(rows)) != self.erased:
-            self.erased, self.label = erased, judgement.label
+            earlier = self._erasures[:-1] if same_stroke else self._erasures
+            self._erasures, self.label = [*earlier, erased], judgement.label
             self.refresh()
 
     def erase_strongest(self) -> None:
@@ -220,9 +235,14 @@ class Viewer(QObject):
             ]
             self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(judgement.evidence)))])
 
+    def undo_erasing(self) -> None:
+        """Bring back the patches of the last stroke."""
+        self._erasures = self._erasures[:-1]
+        self.refresh()
+
     def restore_patches(self) -> None:
         if self.erased:
-            self.erased = frozenset()
+            self._erasures = []
             self.refresh()
 
     def request(self) -> Request | None:
@@ -260,7 +280,11 @@ class Viewer(QObject):
             self.lane.clear()
             self._take(None)
             return
-        task = self._training.task
+        task, run = self._training.task, self._training.in_view
+        features = (run if run and request.models else request).settings.features
+        if self._features not in (None, features):
+            self.patch = None
+        self._features = features
         request = task.take_up(request) if request.models else request
         if self.scene is None and not self.problem and isinstance(request.mode, Mode):
             self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
@@ -298,16 +322,13 @@ class Viewer(QObject):
             self.refresh()
 
     def _forget_choices(self) -> None:
-        self.label, self.erased, self.patch = None, frozenset(), None
+        self.label, self._erasures, self.patch = None, [], None
 
     def _take(self, scene: ImageScene | None) -> None:
         bare = scene and scene.mode is Mode.POINTS and not scene.panels[0].features
         if scene and (scene.file != self.file or (self.scene and bare)):
             return
-        old, self.scene, self.problem = self.scene, scene, ""
-        same_image = old and scene and old.file == scene.file and old.panels[-1].features
-        if old and scene and same_image and old.panels[-1].features != scene.panels[-1].features:
-            self.patch = None
+        self.scene, self.problem = scene, ""
         if (found := self.selected()) and found[1] not in self._drawn(found[0]):
             layer = next(each for each in found[0].layers if found[1] in each.rows)
             self.layer = layer.key
