@@ -16,12 +16,22 @@ class RunsPage(StrEnum):
     SWEEP = "sweep"
 
 
+class Topic(StrEnum):
+    """Of the tab Mathematics."""
+
+    EQUATION = "equation"
+    MAP = "map"
+    PLAYGROUND = "playground"
+
+
 class Navigation(QObject):
     changed = Signal()
     #: The list of images is asked to show only some: a title, and their files.
     picked = Signal(str, object)
     #: Densities is asked to scroll to one.
     density_opened = Signal(int)
+    #: Mathematics is asked to show a `Topic`.
+    topic_opened = Signal(object)
 
     def __init__(self, workspace: Workspace, viewer: Viewer) -> None:
         super().__init__()
