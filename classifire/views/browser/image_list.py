@@ -115,7 +115,7 @@ class ImageList(QFrame):
             self.grid.scroll_to_current()
         self.grid.setVisible(bool(groups))
         self.hint.setVisible(not groups)
-        self.hint.setText("No image fits." if catalogue else "Drop a folder of class folders here.")
+        self.hint.setText("No image fits." if catalogue else "No image has a label yet.")
         for control in (self.filter, self.search, self._add):
             control.setEnabled(catalogue is not None)
 
@@ -181,9 +181,7 @@ class ImageList(QFrame):
 
     def _rename(self, old: str) -> None:
         if (name := dialogs.ask_text(self, "Rename the class", "Name", old)) is not None:
-            self._workspace.edit_data(
-                "rename class", lambda data: data.renamed(old, typed_name(name))
-            )
+            self._session.answers.rename(old, name)
 
     def _remove(self) -> None:
         if files := self.grid.selected_files():

@@ -19,8 +19,7 @@ class BoxListing(Listing):
 
     noun = "boxes"
     reviewable = False
-    headings = "File", "Objects", "By class"
-    words = 0, 2
+    ranking = "Most objects first"
 
     def __init__(self, detector: ObjectDetector, finder: Finder) -> None:
         super().__init__(BoxFinder.like(detector))
@@ -41,10 +40,15 @@ class BoxListing(Listing):
         boxes = (Detection(self._classes[int(at)], *rest) for at, *rest in row.numbers.tolist())
         return Found((), row.bare.status, file=row.file, boxes=tuple(boxes))
 
-    def cells(self, row: Listed, status: str) -> list[str]:
-        if not row.bare.readable:
-            return ["", status]
-        return [f"{len(self._labels([row])):,}", ", ".join(self._counts([row]))]
+    def answer(self, row: Listed) -> str:
+        found = sorted(set(self._labels([row]).tolist()))
+        return ", ".join(self._classes[at] for at in found) or "(no objects)"
+
+    def caption(self, row: Listed) -> tuple[str, str]:
+        return ", ".join(self.totals([row])), ""
+
+    def rank(self, row: Listed) -> float:
+        return -len(self._labels([row]))
 
     def totals(self, rows: Sequence[Listed]) -> list[str]:
         return self._counts(rows) or ["no objects"]

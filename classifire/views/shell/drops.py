@@ -30,8 +30,11 @@ def receive(
     images = [p for p in paths if p.suffix.lower() in IMAGE_SUFFIXES and p not in folders]
     plain = bool(folders) and all(map(_is_plain, folders))
     catalogue = workspace.catalogue if on_list else None
+    sorting = session.navigation.tab is Tab.SORT and session.sorter.sortable
     if not paths:
         _receive_picture(session, data)
+    elif sorting and (plain and not folders[1:] if folders else images):
+        session.sorter.add(folders + images)
     elif catalogue and plain:
         documents.add_images(folders, None)
     elif catalogue and images and group in catalogue.classes:

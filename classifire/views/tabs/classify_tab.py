@@ -1,11 +1,11 @@
-"""New images: the chosen one with its reasons, over a table that fills as they are done."""
+"""New images: a grid that fills as they are judged, beside the chosen one with its reasons."""
 
 from collections import Counter
-from functools import partial
+from collections.abc import Sequence
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from classifire.views.commands import Commands
 from classifire.views.kit import dialogs
@@ -16,73 +16,97 @@ from classifire.views.kit.controls import (
     column,
     holding,
     icon_button,
-    menu_text,
     row,
+    rule,
 )
 from classifire.views.kit.panes import Empty, Lazy, stack
-from classifire.views.kit.table import TableView
+from classifire.views.kit.staging import backstage
+from classifire.views.sorting.grid import LargeGrid
+from classifire.views.sorting.label_bar import LabelBar
+from classifire.views.sorting.tiles import Caption, Standing
 from classifire.views.viewer.stage import ImageStage
 from classifire.workspace.predicting.export import Decider
+from classifire.workspace.predicting.ordering import Order, in_order
 from classifire.workspace.predicting.review import Pile
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.listing import Listed
 from classifire.workspace.tasks.request import Mode
+from llmm_core.data.images.source import Source
 from llmm_core.wording import counted
 
 _PILES = {None: "All"} | {pile: pile.capitalize() for pile in Pile if pile is not Pile.OK}
+_CAMERA = "Judge or record a moving picture."
+_NEW = "Just classified"
 
 
 class ClassifyTab(Lazy):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._list, self._review = session, session.predictions, session.review
-        #: The rows of the chosen pile, and the size of each pile, as far as they have been seen.
-        self.listed: list[Listed] = []
+        #: The size of each pile, as far as the rows have been seen.
         self._counts: Counter[Pile] = Counter()
+        #: The tiles that are in order, and those that have come since.
+        self._groups: dict[str, Sequence[Listed]] = {}
+        self._new: list[Listed] = []
         #: The row to go to as soon as it is there.
         self._awaited: int | None = None
         self._below = session.workspace.unsure_below
+        self.grid = grid = LargeGrid(session, self._caption)
+        self.bar = LabelBar(grid, session.workspace.complain)
         self._lay_out(Commands(session))
         self.pile.chosen.connect(self.invalidate)
-        self.table.visited.connect(self._visit)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.table.customContextMenuRequested.connect(self._pop_up)
+        self.order.chosen.connect(self.invalidate)
+        self.bar.named.connect(self._name)
+        grid.visited.connect(self._visit)
+        grid.moved.connect(self._offer_confirming)
+        grid.page_confirmed.connect(self._confirm_page)
+        grid.selection_accepted.connect(self._accept)
+        grid.customContextMenuRequested.connect(self._pop_up)
         self._list.reset.connect(self.invalidate)
         self._list.begun.connect(self._await_new)
         self._list.grew.connect(self._grow)
         session.workspace.results_changed.connect(self.invalidate)
-        session.workspace.data_changed.connect(self._relist)
+        session.workspace.data_changed.connect(self._recount)
         session.workspace.settings_changed.connect(self._follow_threshold)
         for task in session.tasks:
-            task.relisted.connect(self.table.renew)
-            task.relisted.connect(self._grow)
+            task.relisted.connect(self._recount)
 
     def _lay_out(self, commands: Commands) -> None:
+        camera = self._session.navigation.show_camera
         self._choose = (
             button("Choose images…", commands.classify_images, role="primary"),
             button("Choose a folder…", commands.classify_folder),
         )
-        self.empty = Empty("", "", *self._choose)
+        self.empty = Empty("", "", *self._choose, button("Live camera", camera, _CAMERA))
         self.stage = ImageStage(self._session, Empty("No image is listed"))
-        self.table, self.summary = TableView("New images"), Elided(role="muted")
+        self.summary = Elided(role="muted")
         self.pile = Choice("Which pile is listed", 8)
+        self.order = Choice("The order of the images", 14)
         self.pile.offer(_PILES)
-        self.accept = button("Accept", self._accept, "Add the chosen images to the labelled ones.")
+        self.accept = button("Accept", self._accept, "Label the selected images (Shift+Enter).")
         self.save = button("Save CSV…", self._save_table, "A table of all the answers.")
         self.sort = button("Sort copies…", self._sort, "A folder for each class, and for unsure.")
         clear = icon_button("close", self._list.clear, "Clear the list")
-        tools = row(
-            self.pile, (self.summary, 1), self.accept, self.save, self.sort, clear, spacing=6
-        )
-        split = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        actions = self.accept, self.save, self.sort, button("Live camera", camera, _CAMERA), clear
+        tools = row(self.pile, self.order, (self.summary, 1), *actions, margins=6, spacing=6)
+        tiles = column(self.grid, margins=(8, 0, 0, 0))
+        split = QSplitter(handleWidth=1, childrenCollapsible=False)
+        split.addWidget(holding(column((tiles, 1), backstage(self.bar), spacing=0)))
         split.addWidget(self.stage)
-        split.addWidget(holding(column(tools, self.table, margins=(10, 6, 6, 0), spacing=2)))
-        split.setSizes([700, 300])
-        self._pages = stack(self.empty, split)
+        split.setSizes([5500, 4500])
+        body = column(backstage(holding(tools)), rule(), (split, 1), spacing=0)
+        self._pages = stack(self.empty, holding(body))
         self.setLayout(column(self._pages))
 
+    @property
+    def listed(self) -> list[Listed]:
+        """The rows of the chosen pile, in the order of the grid."""
+        return self.grid.tiles
+
     def showEvent(self, _event: QShowEvent) -> None:
-        self._visit(self.table.currentIndex().row())
+        self.grid.setFocus()
+        if tile := self.grid.current:
+            self._visit(tile.source)
 
     def refresh(self) -> None:
         if self._list.keep_up():
@@ -96,12 +120,14 @@ class ClassifyTab(Lazy):
             self.empty.say("No model yet", "Train or open one, and it can classify images here.")
         self._pages.setCurrentIndex(int(bool(self._list.files)))
         reviewable = listing is not None and listing.reviewable
-        for control in (self.pile, self.accept, self.sort):
+        for control in (self.pile, self.accept, self.sort, self.bar):
             control.setVisible(reviewable)
         self.pile.offer(_PILES, self.pile.value if reviewable else None)
-        self.listed, self._counts = [], Counter()
-        self.table.set_words(listing.words if listing else ())
-        self.table.present(listing.headings if listing else ["File"], 0, self._cells)
+        ranking = {Order.RANK: listing.ranking} if listing else {}
+        self.order.offer({order: order.value for order in Order} | ranking, self.order.value)
+        self._groups, self._new, self._counts = {}, [], Counter()
+        self._take_rows()
+        self._put_in_order()
         self._grow()
 
     def _await_new(self) -> None:
@@ -113,83 +139,111 @@ class ClassifyTab(Lazy):
             self._below = self._session.workspace.unsure_below
             self.invalidate()
 
-    def _relist(self) -> None:
-        """The user stays at the same place, so that the next image of a pile moves up to it."""
-        at = self.table.currentIndex().row()
-        if at >= 0 and self.isVisible():
-            count = sum(self.pile.value in (None, self._review.pile(r)) for r in self._list.rows)
-            self._awaited = min(at, count - 1) if count else None
-        self.invalidate()
+    def _recount(self) -> None:
+        """An answer moves no tile, so that the user keeps their place."""
+        if self.isVisible():
+            self._counts = Counter(map(self._review.pile, self._list.rows[: self._counts.total()]))
+            self.grid.viewport().update()
+        self._grow()
+
+    def _take_rows(self) -> bool:
+        """Say whether any more are listed."""
+        before = len(self._new)
+        for new in self._list.rows[self._counts.total() :]:
+            self._counts[pile := self._review.pile(new)] += 1
+            if self.pile.value in (None, pile):
+                self._new.append(new)
+        return len(self._new) > before
+
+    def _put_in_order(self) -> None:
+        rows = [*(own for tiles in self._groups.values() for own in tiles), *self._new]
+        self._groups, self._new = in_order(rows, self.order.value, self._list, self._review), []
+        self.grid.arrange(self._groups)
+        self.grid.go_to(self._session.viewer.file)
 
     def _grow(self) -> None:
         if not self.isVisible():
             self.invalidate()
             return
-        summary, busy = self._take_rows(), self._list.jobs.busy
-        count = len(self.listed)
-        self.summary.setText(summary if busy or self._list.complete else f"Stopped at {summary}")
-        self.table.grow_to(count)
-        if self._awaited is not None and self._awaited >= count and self._list.complete:
-            self._awaited = None
-        if self._awaited is not None and self._awaited < count:
+        rows, busy, grown = self._list.rows, self._list.jobs.busy, self._take_rows()
+        if self._new and not busy and len(self.grid.selected()) <= 1:
+            self._put_in_order()
+        elif grown:
+            self.grid.extend({**self._groups, _NEW: list(self._new)})
+        if self._awaited is not None and self._awaited < self._counts.total():
             awaited, self._awaited = self._awaited, None
-            self.table.selectRow(awaited)
-        elif self._awaited is None and count and not self.table.currentIndex().isValid():
-            self.table.selectRow(0)
-        elif not count and self._list.files:
-            self._session.viewer.show(None)
-        if not busy:
-            self.table.resizeColumnsToContents()
-        for made in (self.save, self.sort):
-            made.setEnabled(bool(self._counts) and not busy)
-        self.accept.setEnabled(bool(count))
+            self.grid.visit(rows[awaited].file)
+        elif self._list.complete:
+            self._awaited = None
+        if self._awaited is None and not self.grid.current:
+            first = next(iter(self.grid.groups.values()), None)
+            if first:
+                self.grid.visit(first[0].source)
+            elif self._list.files:
+                self._session.viewer.show(None)
+        self._summarise(busy)
 
-    def _take_rows(self) -> str:
-        """List the new rows, and give a summary of them all."""
-        rows, listing, chosen = list(self._list.rows), self._list.listing, self.pile.value
-        for new in rows[self._counts.total() :]:
-            self._counts[pile := self._review.pile(new)] += 1
-            if chosen in (None, pile):
-                self.listed.append(new)
+    def _summarise(self, busy: bool) -> None:
+        rows, listing = self._list.rows[: self._counts.total()], self._list.listing
         piles = [f"{self._counts[pile]:,} {pile}" for pile in _PILES if pile and self._counts[pile]]
         totals = listing.totals(rows) if listing else []
-        return ", ".join([counted(len(rows), "image"), *totals, *piles])
+        summary = ", ".join([counted(len(rows), "image"), *totals, *piles])
+        self.summary.setText(summary if busy or self._list.complete else f"Stopped at {summary}")
+        for made in (self.save, self.sort):
+            made.setEnabled(bool(rows) and not busy)
+        self.accept.setEnabled(bool(self.grid.groups))
+        keyed = self._session.answers.keyed or (listing.predictor.classes if listing else ())
+        self.bar.present(keyed, {})
+        self._offer_confirming()
 
-    def _cells(self, at: int) -> list[str]:
-        listed, listing = self.listed[at], self._list.listing
-        assert listing is not None
+    def _offer_confirming(self) -> None:
+        self.bar.offer_page(len(self.grid.sure_on_page()))
+
+    def _caption(self, listed: Listed) -> Caption | None:
+        if (listing := self._list.listing) is None:
+            return None
         verdict, decider, labels = self._review.decision(listed)
-        if decider is Decider.CORRECTED:
-            was = ", ".join(verdict.labels) or "no tag"
-            return [listed.file.name, ", ".join(labels), "", f"corrected from {was}"]
-        status = self._review.status(listed) if decider is Decider.MODEL else decider
-        return [listed.file.name, *listing.cells(listed, str(status))]
+        if not verdict.readable:
+            return Caption("unreadable", Standing.UNSURE, note=verdict.problem)
+        words, figure = listing.caption(listed)
+        if decider is not Decider.MODEL:
+            text = ", ".join(labels) or "no tag"
+            note = f"Corrected from {words}" if decider is Decider.CORRECTED else "Accepted"
+            return Caption(text, Standing.GIVEN, self.bar.key_of(text), note=note)
+        status = self._review.status(listed)
+        standing = Standing.SURE if status == Pile.OK else Standing.UNSURE
+        note = ", ".join(filter(None, [words, figure, status]))
+        return Caption(words, standing, self.bar.key_of(words), figure, note)
 
-    def _visit(self, at: int) -> None:
+    def _visit(self, file: Source) -> None:
         """The first of the new images comes with its reasons; then the choice is the user's."""
         viewer = self._session.viewer
-        if at < 0 or not self.isVisible():
+        if not self.isVisible():
             return
-        if viewer.mode is Mode.POINTS or all(each.file != viewer.file for each in self.listed):
+        if viewer.mode is Mode.POINTS or not self.grid.index_of(viewer.file).isValid():
             viewer.show_answers()
-        viewer.show(self.listed[at].file)
+        viewer.show(file)
 
     def _pop_up(self, point: QPoint) -> None:
-        if self.accept.isVisible():
-            self.label_menu().popup(self.table.viewport().mapToGlobal(point))
+        if self.bar.isVisible() and self.grid.selected():
+            self.bar.menu().popup(self.grid.viewport().mapToGlobal(point))
 
-    def label_menu(self) -> QMenu:
-        menu, listing = QMenu(self), self._list.listing
-        known = self._session.workspace.catalogue or (listing and listing.predictor)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Accept the verdict", self._accept)
-        others = menu.addMenu("Label as")
-        for name in known.classes if known else ():
-            others.addAction(menu_text(name), partial(self._accept, name))
-        return menu
+    def _name(self, name: str) -> None:
+        self._answer(self.grid.to_be_named(), name)
 
-    def _accept(self, name: str | None = None) -> None:
-        self._review.accept([self.listed[at] for at in self.table.selected_rows()], name)
+    def _accept(self) -> None:
+        self._answer(self.grid.selected())
+
+    def _answer(self, rows: Sequence[Listed], name: str | None = None) -> None:
+        if self.bar.isVisible():
+            self._review.accept(rows, name)
+            # Under the headings of classes, the rest of the page still waits to be confirmed.
+            self.grid.move_on(scroll=self.order.value is not Order.ANSWER)
+
+    def _confirm_page(self) -> None:
+        if self.bar.isVisible() and (rows := self.grid.sure_on_page()):
+            self._review.accept(rows)
+            self.grid.turn_page()
 
     def _save_table(self) -> None:
         name = self._list.listing and self._list.listing.noun

@@ -21,6 +21,10 @@ class Listed(NamedTuple):
     bare: Prediction
     numbers: np.ndarray
 
+    @property
+    def source(self) -> Source:
+        return self.file
+
 
 class Listing:
     """For answers that are labels of the whole image."""
@@ -29,9 +33,8 @@ class Listing:
     noun = "verdicts"
     #: Whether an answer can be accepted as a label, or sorted into a folder.
     reviewable = True
-    headings: tuple[str, ...] = "File", "Verdict", "Confidence", "Status"
-    #: The columns that hold words, and not figures.
-    words: tuple[int, ...] = 0, 1, 3
+    #: What the list is called when it is ordered by `rank`.
+    ranking = "Least sure first"
 
     def __init__(self, predictor: Predictor, labelling: Labelling = "classes") -> None:
         """`predictor` judges the images, and accepted answers are labels of that `labelling`."""
@@ -54,10 +57,18 @@ class Listing:
         chances, scores = (dict(zip(classes, own, strict=True)) for own in row.numbers.tolist())
         return replace(row.bare, probabilities=chances, scores=scores)
 
-    def cells(self, row: Listed, status: str) -> list[str]:
-        """Those after the file's name."""
+    def answer(self, row: Listed) -> str:
+        """The heading of a readable image's group."""
+        return ", ".join(row.bare.labels) or "(no tag)"
+
+    def caption(self, row: Listed) -> tuple[str, str]:
+        """The words and the figure on a readable image's tile."""
         sure = row.bare.confidence
-        return [", ".join(row.bare.labels), chance(sure) if sure else "", status]
+        return ", ".join(row.bare.labels) or "no tag", chance(sure) if sure else ""
+
+    def rank(self, row: Listed) -> float:
+        """The lower it is, the sooner the user should look at the image."""
+        return row.bare.confidence
 
     def totals(self, rows: Sequence[Listed]) -> list[str]:
         """What the `rows` add up to, besides the sizes of their piles."""

@@ -106,7 +106,7 @@ def test_it_is_trained_measured_shown_and_used(user, greys, tmp_path, reopened):
     assert tuple(user.viewer.scene.photo[16, 32]) == (230, 97, 1), "its outline is drawn"
     user.drop(greys / "test/light/190.png")
     tab = user.window.view("Classify")
-    assert tab.table.model().index(0, 1).data() == "light"
+    assert tab.grid.caption(tab.grid.current).text == "light"
     user.answer(tmp_path / "sorted")
     user.click(tab.sort)
     assert (tmp_path / "sorted/light/190.png").exists()

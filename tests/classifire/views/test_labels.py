@@ -39,9 +39,11 @@ def test_a_renamed_class_makes_no_mistakes_and_does_not_come_back(trained, shape
     assert trained.stage.verdict.detail.text().startswith("Right")
     trained.drop(shapes / "test/rings")
     tab = trained.window.view("Classify")
-    tab.table.selectAll()
+    tab.grid.selectAll()
+    tab.grid.selectAll()
     trained.click(tab.accept)
-    assert "Added 5" in trained.notice and "rings" not in trained.workspace.catalogue.classes
+    now = trained.workspace.catalogue
+    assert len(now.entries) == len(catalogue.entries) + 5 and "rings" not in now.classes
 
 
 def test_an_accepted_verdict_never_replaces_a_label(trained):
@@ -54,7 +56,7 @@ def test_an_accepted_verdict_never_replaces_a_label(trained):
     tab = trained.window.view("Classify")
     trained.click(tab.accept)
     assert trained.workspace.catalogue is catalogue and "keep it" in trained.notice
-    trained.pick(tab.label_menu(), "Label as", "rings")
+    trained.pick(tab.bar.menu(), "Label as", "rings")
     assert "rings" in trained.workspace.catalogue.by_file[file].sample.labels
 
 

@@ -2,8 +2,14 @@
 
 import csv
 import shutil
+from pathlib import Path
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from classifire.views.sorting.tiles import Standing
+from classifire.workspace.predicting.ordering import Order
 
 
 @pytest.fixture(params=["classes", "tags"])
@@ -30,9 +36,11 @@ def exported(user, path):
         return list(csv.DictReader(file))
 
 
-def column(user, at):
-    model = user.window.view("Classify").table.model()
-    return [model.index(row, at).data() for row in range(model.rowCount())]
+def names(user, order=Order.ADDED):
+    tab = user.window.view("Classify")
+    if tab.order.value is not order:
+        user.choose(tab.order, order)
+    return [row.file.name for row in tab.listed]
 
 
 @pytest.mark.parametrize("name", ["stripes", "=unheard of"])
@@ -41,11 +49,12 @@ def test_a_correction_is_listed_exported_sorted_and_saved(trained, new, tmp_path
     trained.do("Add class", "=unheard of")
     trained.drop(*new)
     tab = trained.window.view("Classify")
-    tab.table.selectRow(1)
-    trained.pick(tab.label_menu(), "Label as", name)
-    assert column(trained, 1)[1] == name and column(trained, 3)[1].startswith("corrected")
-    assert tab.table.selected_rows() == [1]
-    tab.table.selectRow(2)
+    assert names(trained) == [file.name for file in new]
+    tab.grid.visit(new[1])
+    trained.pick(tab.bar.menu(), "Label as", name)
+    shown = tab.grid.caption(tab.listed[1])
+    assert (shown.text, shown.standing) == (name, Standing.GIVEN) and "Corrected" in shown.note
+    assert tab.grid.selected_files() == {new[2]}
     trained.click(tab.accept)
     rows = exported(trained, tmp_path / "one.csv")
     chances = [f"p_{each}" for each in said[0].probabilities]
@@ -69,16 +78,43 @@ def test_a_correction_leaves_the_unsure_pile_and_follows_renaming_and_undo(train
     trained.drop(*new)
     tab = trained.window.view("Classify")
     trained.choose(tab.pile, "unsure")
-    before = column(trained, 0)
-    trained.pick(tab.label_menu(), "Label as", "stripes")
-    assert column(trained, 0) == before[1:] and trained.viewer.file.name == before[1]
+    before = names(trained)
+    tab.grid.visit(tab.listed[0].file)
+    trained.pick(tab.bar.menu(), "Label as", "stripes")
+    assert names(trained) == before and trained.viewer.file.name == before[1]
+    assert f"{len(before) - 1} unsure" in tab.summary.text()
+    trained.choose(tab.pile, "unsure")
+    assert names(trained) == before[1:]
     trained.answer("bars")
     trained.pick(trained.window.images.class_menu("stripes"), "Rename…")
     assert "bars" in [row["label"] for row in exported(trained, tmp_path / "one.csv")]
     trained.do("Undo")
     trained.do("Undo")
-    assert column(trained, 0) == before
+    trained.choose(tab.pile, "unsure")
+    assert names(trained) == before
     assert {row["source"] for row in exported(trained, tmp_path / "two.csv")} == {"model"}
+
+
+def test_the_grid_is_sorted_and_its_keys_answer(trained, shapes, tmp_path):
+    trained.do("Classify")
+    trained.drop(shapes / "test")
+    tab, model = trained.window.view("Classify"), trained.workspace.result.predictor
+    said = {row.file: model.predict(row.file) for row in tab.listed}
+    for heading, rows in tab.grid.groups.items():
+        assert {", ".join(said[row.file].labels) or "(no tag)" for row in rows} == {heading}
+    trained.choose(tab.order, Order.RANK)
+    confidences = [said[row.file].confidence for row in tab.listed]
+    assert len(confidences) == 15 and confidences == sorted(confidences)
+    tab.grid.visit(first := tab.listed[0].file)
+    for key in ("2", Qt.Key.Key_Return):
+        tab.grid.viewport().repaint()
+        trained.wait()
+        QTest.keyClick(tab.grid, key)
+        trained.wait()
+    rows = {row["file"]: row for row in exported(trained, tmp_path / "one.csv")}
+    assert tab.bar.names[1] in rows.pop(str(first))["label"]
+    for file, row in rows.items():
+        assert row["source"] == ("accepted" if said[Path(file)].status == "ok" else "model")
 
 
 def test_a_labelled_image_that_nobody_reviewed_gets_the_models_verdict(trained, photos, tmp_path):
@@ -97,11 +133,11 @@ def test_the_list_grows_and_is_saved(user, photos, quick, detector, new, tmp_pat
     for file in (new[0], new[1], new[2], new[1]):
         user.drop(file)
         assert user.viewer.file == file
-    names = ["0.png", "2.png", "1.png"]
-    assert column(user, 0) == names
+    added = ["0.png", "2.png", "1.png"]
+    assert names(user, Order.NAME) == sorted(added) and names(user) == added
     (tmp_path / "empty").mkdir()
     user.drop(tmp_path / "empty")
-    assert "no image files" in user.notice and column(user, 0) == names
+    assert "no image files" in user.notice and names(user) == added
     user.do("Save project", photos.parent / "p.classifire")
     (tmp_path / "deeper").mkdir()
     moved = photos.parent.rename(tmp_path / "deeper" / "moved")
@@ -109,11 +145,11 @@ def test_the_list_grows_and_is_saved(user, photos, quick, detector, new, tmp_pat
     user.drop(moved / "p.classifire")
     user.do("Classify")
     tab = user.window.view("Classify")
-    assert column(user, 0) == names and "1 unreadable" in tab.summary.text()
+    assert names(user) == added and "1 unreadable" in tab.summary.text()
     user.session.predictions.clear()
     assert tab.empty.isVisible() and user.window.isWindowModified()
     user.drop(new[3])
-    assert column(user, 0) == ["3.png"]
+    assert names(user) == ["3.png"]
 
 
 def test_another_model_judges_the_whole_list(trained, new):
