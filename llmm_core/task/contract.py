@@ -95,6 +95,8 @@ class Task(Options):
 
     #: What all images are taken for if the data has no label at all. With None, it is refused.
     unlabelled_class: ClassVar[str | None] = None
+    #: Whether it learns from what the user has painted on the images.
+    heeds_marks: ClassVar[bool] = False
 
     kind: str
 

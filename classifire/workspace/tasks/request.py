@@ -53,6 +53,8 @@ class Tool(ABC):
     #: The entry of the Edit menu that begins drawing, and its keys.
     edit_title: ClassVar[str]
     edit_keys: ClassVar[str]
+    #: Whether its view gets the evidence of the model in view, whose task has no tool of its own.
+    over_evidence: ClassVar[bool] = False
 
     def __str__(self) -> str:
         return self.title
