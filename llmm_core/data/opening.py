@@ -16,6 +16,7 @@ from llmm_core.data.readers.archives import unpacked
 from llmm_core.data.readers.formats import format_of_file, heeded_in, read_folder
 from llmm_core.data.readers.gathering import ReadRequest
 from llmm_core.data.readers.inventory import Inventory
+from llmm_core.data.readers.tables.reader import TABLE
 from llmm_core.data.reading import PassedOver
 from llmm_core.errors import InputError
 
@@ -96,6 +97,29 @@ def open_to_measure(
     if "train" in parts and "test" in parts:
         return Splits(parts["train"], test=parts["test"])
     return parts.get("test") or Dataset.joined(*parts.values())
+
+
+def open_answers(
+    table: Path, folder: Path, options: ReadingOptions = _NO_OPTIONS
+) -> tuple[list[Path], Splits]:
+    """All images of a folder or zip, and the classes that a `table` gives to some of them.
+
+    Names that do not start from the table's own folder are sought among those images.
+    """
+    if not is_file(table):
+        raise InputError(f"{table}: no such file")
+    if is_file(folder) and folder.suffix.lower() == ".zip":
+        folder = unpacked(folder)
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise InputError(f"{folder}: is not a folder")
+    inventory, options = Inventory(folder), replace(options, tags_by=options.tags_by or "none")
+    if not (images := list(inventory.images)):
+        raise InputError(f"{folder}: has no images")
+    gathering = TABLE.read(ReadRequest(table, inventory, options, [table]))
+    if not (len(gathering) or gathering.rejected):
+        gathering.unlabelled += images
+    parts = gathering.datasets(TABLE)
+    return images, Splits(Dataset.joined(*parts.values()))
 
 
 def _read(

@@ -10,8 +10,9 @@ from llmm_core.cache import Cache
 from llmm_core.data.dataset import Sample
 from llmm_core.encoding.pipeline import Pipeline, fit_pipeline
 from llmm_core.encoding.plan import CodebookPlan
+from llmm_core.features.describing import Described
 from llmm_core.features.descriptors import Dinov2
-from llmm_core.features.extraction import Described, Extractor
+from llmm_core.features.extraction import Extractor
 from llmm_core.models.settings import GmdSettings
 from llmm_core.progress import Work
 from llmm_core.task.settings import Settings

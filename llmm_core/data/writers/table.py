@@ -41,11 +41,13 @@ def table_bytes(dataset: Dataset, path: Path | None = None, roles: Sequence[str]
         ]
     else:
         _refuse_joined(dataset, path)
-        header, rows = ["label"], [[[_name(sample.label)]] for sample in dataset.samples]
+        header, rows = ["label"], [[[name_cell(sample.label)]] for sample in dataset.samples]
     lines = [["file", *header, *["group"] * grouped, *["split"] * bool(roles)]]
     for at, (sample, own) in enumerate(zip(dataset.samples, rows, strict=True)):
-        group = [_name(sample.group or "")] * grouped
-        lines += [[_file(sample.file, path), *cells, *group, *roles[at : at + 1]] for cells in own]
+        group = [name_cell(sample.group or "")] * grouped
+        lines += [
+            [file_cell(sample.file, path), *cells, *group, *roles[at : at + 1]] for cells in own
+        ]
     return _as_bytes(lines)
 
 
@@ -63,13 +65,18 @@ def write_reading(splits: Splits, path: Path) -> None:
     lines = []
     for role, part in splits.parts.items():
         for sample in part.samples:
-            start = [_file(sample.file, path), role, _name(sample.group or "")]
+            start = [file_cell(sample.file, path), role, name_cell(sample.group or "")]
             rows = _box_rows(sample) if boxed else _label_rows(sample, end)
             lines += [[*start, *cells] for cells in rows]
-    lines += [[_file(file, path), "unlabelled", *[""] * 7] for file in splits.unlabelled]
+    lines += [[file_cell(file, path), "unlabelled", *[""] * 7] for file in splits.unlabelled]
     lines.insert(0, ["file", "split", "group", "label", *_PLACE, "difficult"])
     if not any(line[-1] == "1" for line in lines):
         lines = [line[:-1] for line in lines]
+    write_lines(path, lines)
+
+
+def write_lines(path: Path, lines: Iterable[list[str]]) -> None:
+    """Users' text must have gone through `file_cell` or `name_cell`."""
     _save(path, _as_bytes(lines))
 
 
@@ -91,14 +98,15 @@ def _save(path: Path, contents: bytes) -> None:
         output.write(contents)
 
 
-def _file(file: Path, table: Path | None) -> str:
+def file_cell(file: Path, table: Path | None) -> str:
+    """From the folder of the `table` if it lies below that, and otherwise absolute."""
     file = file.absolute()
     if table and file.is_relative_to(folder := table.absolute().parent):
         file = file.relative_to(folder)
     return spreadsheet_text(file.as_posix())
 
 
-def _name(text: str) -> str:
+def name_cell(text: str) -> str:
     """A class may really be called `NA`."""
     return "'" + text if text and is_missing(text) else spreadsheet_text(text)
 
@@ -109,19 +117,19 @@ def _answers(sample: Sample, tags: Iterable[str]) -> list[str]:
 
 
 def _label_rows(sample: Sample, end: str) -> Iterator[list[str]]:
-    yield [_name(sample.label + end if sample.labels else ""), *[""] * 5]
+    yield [name_cell(sample.label + end if sample.labels else ""), *[""] * 5]
     if sample.undecided:
-        yield [_name(";".join(sample.undecided) + end), *[""] * 4, "1"]
+        yield [name_cell(";".join(sample.undecided) + end), *[""] * 4, "1"]
 
 
 def _box_rows(sample: Sample) -> list[list[str]]:
     rows = [
         [
-            _name(box.label),
+            name_cell(box.label),
             *(repr(float(n)).removesuffix(".0") for n in (box.x, box.y, box.width, box.height)),
             "1" if box.difficult else "0",
         ]
         for box in sample.boxes
     ]
-    rows += [[_name(label), "", "", "", "", "1"] for label in sorted(sample.unboxed)]
+    rows += [[name_cell(label), "", "", "", "", "1"] for label in sorted(sample.unboxed)]
     return rows or [[""] * 6]
