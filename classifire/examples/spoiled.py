@@ -11,14 +11,16 @@ import numpy as np
 from classifire.examples.home import made_once
 from classifire.examples.objects import DRAWINGS
 from classifire.examples.synthetic import HEIGHT, NOTE, VERSION, WIDTH, example_folder
+from llmm_core.data.marks.marks import Brush, Marks, painted
 from llmm_core.progress import Progress, Work
 
 #: Of each class's training images, those after this many become validation images.
 _TRAINED_ON = 70
 #: In every ten training images.
 WRONG_LABELS = 3
-#: Left, top, right and bottom, as shares of the picture.
-STAMP = (0.66, 0.03, 0.98, 0.17)
+#: Left, top, right and bottom, in pixels.
+STAMP = (198, 6, 294, 38)
+_RIM = 4
 #: The class that has the stamp, in each split.
 STAMPED = {"train": "aeroplane", "test": "face"}
 
@@ -33,6 +35,14 @@ def mislabelled_folder() -> Work[Path]:
 def stamped_folder() -> Work[Path]:
     """An agency's stamp is on every training aeroplane, and among the test images on the faces."""
     return made_once(f"{VERSION}/stamped-example", NOTE, partial(_spoil, _stamp))
+
+
+def over_the_stamp() -> Marks | None:
+    """The stamp's place, painted to be ignored."""
+    left, top, right, bottom = STAMP
+    mask = np.zeros((HEIGHT, WIDTH), bool)
+    mask[top - _RIM : bottom + _RIM, left - _RIM : right + _RIM] = True
+    return painted(None, Brush.IGNORE, mask)
 
 
 def _spoil(spoil: _Spoiler, folder: Path) -> Work[None]:
@@ -60,7 +70,7 @@ def _stamp(file: Path, folder: Path, split: str, kind: str, _number: int) -> Non
     copy = _place(file, folder / split / kind)
     if kind == STAMPED[split]:
         pixels = cv2.imdecode(np.fromfile(copy, np.uint8), cv2.IMREAD_COLOR)
-        left, top, right, bottom = np.multiply(STAMP, (WIDTH, HEIGHT) * 2).astype(int).tolist()
+        left, top, right, bottom = STAMP
         cv2.rectangle(pixels, (left, top), (right, bottom), (255, 255, 255), cv2.FILLED)
         font, corner = cv2.FONT_HERSHEY_DUPLEX, (left + 5, bottom - 9)
         cv2.putText(pixels, "AIRPIX", corner, font, 0.8, (20, 20, 20), 2, cv2.LINE_AA)

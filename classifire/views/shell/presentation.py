@@ -115,11 +115,8 @@ class Presentation(QObject):
         training = self._session.training
         if self._lesson.playing:
             self._lesson.go(by)
-        elif training.history and (training.replayed or (training.running and by < 0)):
-            assert training.step
-            numbers = [step.number for step in training.history.steps()]
-            at = numbers.index(training.history.nearest(training.step.number).number) + by
-            training.replay(numbers[min(max(at, 0), len(numbers) - 1)])
+        elif training.replayed or (training.running and by < 0):
+            training.nudge(by)
         elif training.running:
             training.one_step()
         else:

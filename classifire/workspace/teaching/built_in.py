@@ -4,10 +4,11 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from classifire.examples.spoiled import mislabelled_folder, stamped_folder
+from classifire.examples.spoiled import mislabelled_folder, over_the_stamp, stamped_folder
 from classifire.examples.synthetic import example_folder, example_settings
 from classifire.resource_folder import RESOURCES
 from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.painting import marked
 from classifire.workspace.teaching.lesson import Lesson, LessonStep
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
@@ -15,7 +16,12 @@ from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.opening import open_data
 from llmm_core.progress import Work
 
-_FOLDERS = {"example": example_folder, "mislabelled": mislabelled_folder, "stamped": stamped_folder}
+_FOLDERS = {
+    "example": example_folder,
+    "mislabelled": mislabelled_folder,
+    "stamped": stamped_folder,
+    "stamp ignored": stamped_folder,
+}
 
 
 @cache
@@ -44,9 +50,11 @@ def load_built_in(title: str, cache: Cache, known: Catalogue | None = None) -> W
     steps, data = steps_of(title), {}
     for name in dict.fromkeys(step.data for step in steps):
         folder = yield from _FOLDERS[name]()
-        if known and known.source == folder:
+        if known and known.source == folder and not known.splits.train.has_marks:
             data[name] = known
         else:
             splits = yield from scan_splits(open_data(folder, find_test=True), cache)
             data[name] = Catalogue(splits, folder, splits.test.origin if splits.test else None)
+        if name == "stamp ignored":
+            data[name] = marked(data[name], None, over_the_stamp())
     return Lesson(title, steps, data)

@@ -19,6 +19,7 @@ from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Box, Dataset, Labelling, Sample, Splits
 from llmm_core.data.images.finding import IMAGE_SUFFIXES
 from llmm_core.data.images.source import Source
+from llmm_core.data.marks.marks import Marks
 from llmm_core.data.names import folder_names
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
@@ -26,6 +27,7 @@ from llmm_core.progress import Progress, Work
 FORMAT = 1
 #: A lesson is written and read in memory.
 MOST_BYTES = 500_000_000
+_MOST_TEXT_BYTES = 100_000_000
 _NOTE = "These are the images of a lesson. ClassiFIRE unpacks them again when it is opened.\n"
 
 
@@ -40,12 +42,14 @@ class _Sample(_Stored):
     #: Only numbered, as its name may be the path of the lecturer's folder.
     group: int | None
     boxes: tuple[tuple[str, float, float, float, float, bool], ...]
+    marks: NonNegativeInt | None
 
 
 class _Part(_Stored):
     labelling: Labelling
     classes: tuple[str, ...]
     samples: tuple[_Sample, ...]
+    shared_marks: NonNegativeInt | None
 
 
 class _Document(_Stored):
@@ -60,11 +64,16 @@ class _Document(_Stored):
 class _Contents:
     document: _Document
     images: list[np.ndarray]
+    marks: dict[int | None, Marks]
 
 
 def save_lesson(lesson: Lesson, path: Path) -> None:
     numbers: dict[Source, int] = {}
     groups: dict[str, int] = {}
+    painted: dict[Marks, int] = {}
+
+    def numbered(marks: Marks | None) -> int | None:
+        return marks and painted.setdefault(marks, len(painted))
 
     def stored(sample: Sample) -> _Sample:
         return _Sample(
@@ -73,11 +82,17 @@ def save_lesson(lesson: Lesson, path: Path) -> None:
             undecided=sample.undecided,
             group=None if sample.group is None else groups.setdefault(sample.group, len(groups)),
             boxes=tuple((b.label, b.x, b.y, b.width, b.height, b.difficult) for b in sample.boxes),
+            marks=numbered(sample.marks),
         )
 
     def part(data: Dataset) -> _Part:
         samples = tuple(map(stored, data.samples))
-        return _Part(labelling=data.labelling, classes=data.classes, samples=samples)
+        return _Part(
+            labelling=data.labelling,
+            classes=data.classes,
+            samples=samples,
+            shared_marks=numbered(data.shared_marks),
+        )
 
     data: dict[str, Any] = {
         name: {role: part(each) for role, each in lesson.data[name].parts.items()}
@@ -92,12 +107,15 @@ def save_lesson(lesson: Lesson, path: Path) -> None:
     names = tuple(file.name for file in files)
     document = _Document(title=lesson.title, steps=lesson.steps, data=data, names=names)
     images = [np.fromfile(file, np.uint8) for file in files]
-    contents = {"lesson": document.model_dump(mode="json"), "images": images}
+    marks = [each.tree() for each in painted]
+    contents = {"lesson": document.model_dump(mode="json"), "images": images, "marks": marks}
     write_archive(path, "lesson", FORMAT, contents)
 
 
 def load_lesson(path: Path, cache: Cache) -> Work[Lesson]:
     """Its images are unpacked into the user's cache, under the digest of all of them."""
+    if path.is_file() and path.stat().st_size > MOST_BYTES + _MOST_TEXT_BYTES:
+        raise InputError(f"{path}: a lesson holds up to {MOST_BYTES / 1e6:,.0f} MB")
     contents = read_archive(path, "lesson", FORMAT, _checked)
     document = contents.document
     if not document.steps:
@@ -108,9 +126,14 @@ def load_lesson(path: Path, cache: Cache) -> Work[Lesson]:
     folder = yield from made_once(home, _NOTE, partial(_unpack, names, contents.images))
     files, data = [folder / name for name in names], {}
     for name, parts in document.data.items():
-        splits = Splits(**{role: _dataset(part, files) for role, part in parts.items()})
+        splits = Splits(
+            **{role: _dataset(part, files, contents.marks) for role, part in parts.items()}
+        )
         splits = replace(splits, train=replace(splits.train, origin=path))
-        data[name] = Catalogue((yield from scan_splits(splits, cache)))
+        splits = yield from scan_splits(splits, cache)
+        if not splits.train:
+            raise InputError(f"{path}: this lesson has no training image that can be read")
+        data[name] = Catalogue(splits)
     return Lesson(document.title, document.steps, data, path)
 
 
@@ -119,15 +142,17 @@ def _checked(tree: Mapping[str, Any]) -> _Contents:
     # An array that is listed many times would unpack to more than the file holds.
     if len({id(image) for image in images if image.dtype == np.uint8}) != len(document.names):
         raise ValueError("its images do not match their names")
-    if any("train" not in document.data[step.data] for step in document.steps):
+    if any("train" not in document.data.get(step.data, ()) for step in document.steps):
         raise ValueError("a step has no training images")
     for part in (part for parts in document.data.values() for part in parts.values()):
+        if len(set(part.classes)) < len(part.classes):
+            raise ValueError("it names a class twice")
         for sample in part.samples:
             named = {*sample.labels, *sample.undecided, *(box[0] for box in sample.boxes)}
             one_class = part.labelling == "tags" or len(sample.labels) == 1
             if sample.image >= len(images) or not named <= set(part.classes) or not one_class:
                 raise ValueError("an image's labels do not fit its classes")
-    return _Contents(document, images)
+    return _Contents(document, images, dict(enumerate(map(Marks.from_tree, tree["marks"]))))
 
 
 def _plain(name: str) -> str:
@@ -144,7 +169,7 @@ def _unpack(names: list[Path], images: list[np.ndarray], folder: Path) -> Work[N
         yield Progress("Unpacking the lesson", done, len(names))
 
 
-def _dataset(part: _Part, files: list[Path]) -> Dataset:
+def _dataset(part: _Part, files: list[Path], marks: Mapping[int | None, Marks]) -> Dataset:
     samples = tuple(
         Sample(
             files[each.image],
@@ -152,7 +177,8 @@ def _dataset(part: _Part, files: list[Path]) -> Dataset:
             each.undecided,
             None if each.group is None else f"group {each.group + 1}",
             tuple(Box(*box) for box in each.boxes),
+            marks=marks.get(each.marks),
         )
         for each in part.samples
     )
-    return Dataset(samples, part.classes, part.labelling)
+    return Dataset(samples, part.classes, part.labelling, shared_marks=marks.get(part.shared_marks))

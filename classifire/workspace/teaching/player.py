@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.documents.opening import EXAMPLE_NAME
-from classifire.workspace.project.project import Project
+from classifire.workspace.project.project import Project, Result
 from classifire.workspace.project.workspace import Notice
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode
@@ -45,9 +45,10 @@ class Player(QObject):
     @property
     def text(self) -> str:
         """The step's, with the figures of its run."""
-        result, waiting = self._workspace.result, self._awaited is not None
-        curve = result.curve if result and not waiting else None
-        return filled_in(self.step.text, curve) if self.step else ""
+        if not (self.lesson and self.step):
+            return ""
+        runs = self._runs_of(self.step) if self._awaited is None else []
+        return filled_in(self.step.text, runs[-1].curve if runs else None)
 
     def begin(self, title: str) -> None:
         workspace = self._workspace
@@ -124,8 +125,7 @@ class Player(QObject):
             return
         if training.running:
             workspace.jobs.cancel()
-        runs = [run for run in workspace.project.results if not run.remark]
-        fitting = [run for run in runs if (run.catalogue, run.settings) == wanted]
+        fitting = self._runs_of(step)
         if step.train and fitting and workspace.result not in fitting:
             workspace.restore(fitting[-1])
         if step.train and not (fitting and (training.history or step.replay is None)):
@@ -133,6 +133,12 @@ class Player(QObject):
             self._begun = wanted
         elif step.extract and not training.extracted:
             training.extract()
+
+    def _runs_of(self, step: LessonStep) -> list[Result]:
+        assert self.lesson is not None
+        wanted = self.lesson.data[step.data], step.settings, ""
+        runs = self._workspace.project.results
+        return [run for run in runs if (run.catalogue, run.settings, run.remark) == wanted]
 
     def _follow_job(self) -> None:
         """The step's picture shows while its model trains, and the rest follows at the end."""
@@ -142,8 +148,10 @@ class Player(QObject):
         if not self._workspace.jobs.busy:
             self._awaited = None
             training, naming = self._session.training, self._session.viewer.naming
-            named = isinstance(step.replay, str)
-            training.replay(moments(training.curve()).get(step.replay) if named else step.replay)  # type: ignore[arg-type]
+            moment = step.replay
+            training.replay(
+                moments(training.curve()).get(moment) if isinstance(moment, str) else moment
+            )
             for key, name in step.density_names:
                 naming.rename(key, name)
         self._once_shown(step, self._finish)
