@@ -50,12 +50,12 @@ class Advice:
     def _greet(self) -> None:
         """The offer made at the start outlasts the opening of the first project."""
         catalogue, missing = self._workspace.catalogue, self._documents.missing
-        self._warned = False
+        self._warned, sorted_here = False, bool(self._workspace.project.pile.names)
         if missing:
             first = min(map(str, missing))
             text = f"{len(missing):,} images are no longer where they were, such as {first}."
             self._workspace.warn(text, ("Locate…", Commands(self._session).locate))
-        elif catalogue and len(catalogue.classes) == 1 and not catalogue.has_boxes:
+        elif catalogue and len(catalogue.classes) == 1 and not (catalogue.has_boxes or sorted_here):
             text = "These images are of one class. Add another to classify them, or box objects."
             tools, edit = self._session.tasks.tools, self._session.navigation.edit_with
             self._workspace.warn(text, *((tool.edit_title, partial(edit, tool)) for tool in tools))

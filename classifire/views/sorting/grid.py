@@ -19,6 +19,8 @@ NUMBER_KEYS = "1234567890"
 _SIDES = (72, 88, 104, 128, 160, 208)
 _THUMBNAIL_SIDE = 224
 _READ_AHEAD = 56
+#: In tiles. After a longer move the user would have lost their place.
+_LONGEST_MOVE = 1000
 _ZOOM_KEYS = {"+": 1, "=": 1, "-": -1}
 _Flag: TypeAlias = QItemSelectionModel.SelectionFlag
 #: A row and a column.
@@ -102,7 +104,7 @@ class LargeGrid(ImageGrid):
             self._visit((index.row(), index.column()))
 
     def to_be_named(self) -> list[Any]:
-        """The selected tiles. If only some have a label, it stays: they are the corrected ones."""
+        """Of the selected tiles, those without a label. If all have one, all."""
         selected = self.selected()
         return list(filter(self._is_open, selected)) or selected
 
@@ -129,14 +131,15 @@ class LargeGrid(ImageGrid):
         return found is not None
 
     def move_on(self, *, scroll: bool = True) -> bool:
-        """Select the next tile without a label, and say whether there is one.
+        """Select the next tile without a label, and say whether one is near.
 
         After a whole group the next whole group is selected, if all of it can be seen.
         """
         blocks, model = self._blocks(), self._model
         last = max(((bottom, right) for _, _, bottom, right in blocks), default=(0, -1))
         rows = range(last[0], model.rowCount() if scroll else self._whole_rows().stop)
-        cell = next((at for at, t in self._tiles_in(rows) if at > last and self._is_open(t)), None)
+        ahead = islice(self._tiles_in(rows), _LONGEST_MOVE)
+        cell = next((at for at, tile in ahead if at > last and self._is_open(tile)), None)
         if cell is None:
             return False
         group = model.group_of(cell[0])

@@ -112,5 +112,5 @@ def _in_words(reason: Reason) -> str:
     patches = float(reason.heat.values.sum())
     return (
         f"Orange speaks for {reason.label}, and blue for {reason.rival}. The patches add "
-        f"{signed(patches, 1)} to starting odds of {signed(reason.bias, 1)}."
+        f"{signed(patches, 1)} to the {signed(reason.bias, 1)} that every image starts with."
     )

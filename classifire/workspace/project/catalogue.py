@@ -186,11 +186,13 @@ class Catalogue:
         """With scanned `samples` to train on. One that is there already only gets the label."""
         samples, entries = list(samples), []
         names = {name: self._spelled(name) for name in {n for s in samples for n in s.labels}}
-        new = {sample.source: renamed(sample, names) for sample in samples}
-        for role, sample in self.entries:
-            for name in new[sample.source].labels if sample.source in new else ():
-                sample = self._relabelled(sample, name, True)
-            entries.append(Entry(role, sample))
+        respelled = any(name != spelled for name, spelled in names.items())
+        new = {own.source: renamed(own, names) if respelled else own for own in samples}
+        for entry in self.entries:
+            given = new.get(entry.sample.source)
+            for name in given.labels if given else ():
+                entry = Entry(entry.role, self._relabelled(entry.sample, name, True))
+            entries.append(entry)
         fresh = [Entry("train", sample) for file, sample in new.items() if file not in self.by_file]
         return self._with(entries + fresh)
 

@@ -44,6 +44,8 @@ class Learned:
             if (row := rows.get(sample.source)) is not None:
                 labels[row] = sample.label
         found = learn_labels(pile, labels)
+        # Now, since it is computed on first use, which must not be on the window's thread.
+        _ = found.sure
         counts = {}
         if len(found.classes) > 1:
             tally = np.bincount(found.suggested[found.given < 0], minlength=len(found.classes))
