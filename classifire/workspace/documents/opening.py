@@ -166,12 +166,14 @@ def _scanned(splits: Splits, path: Path | None, cache: Cache) -> Work[Catalogue]
 
 
 def _of_model(path: Path) -> Project:
+    from llmm_core.experiments.as_asked import as_asked
     from llmm_core.experiments.runs import Run
     from llmm_core.task.storage import load
 
     model = load(path)
-    result = Result(1, Run(model.settings, {}, versions={}), model.settings, model)
-    return Project(path.stem, None, model.settings, (result,), result)
+    settings = as_asked(model.settings)
+    result = Result(1, Run(model.settings, {}, versions={}), settings, model)
+    return Project(path.stem, None, settings, (result,), result)
 
 
 def _catalogues(project: Project) -> list[Catalogue]:
