@@ -80,5 +80,8 @@ class Navigation(QObject):
     def _show_first(self) -> None:
         self._labelled = None
         self.leave_camera()
-        only_a_model = self._workspace.result and not self._workspace.catalogue
-        self.show(Tab.CLASSIFY if only_a_model else Tab.IMAGE)
+        project = self._workspace.project
+        if not project.current and project.pile.is_being_sorted(project.catalogue):
+            self.show(Tab.SORT)
+        else:
+            self.show(Tab.CLASSIFY if project.current and not project.catalogue else Tab.IMAGE)
