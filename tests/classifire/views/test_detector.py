@@ -230,7 +230,8 @@ def test_a_detector_on_its_own_searches_a_folder(user, scenes, detector, tmp_pat
     assert table.read_text("utf-8-sig") == (tmp_path / "command.csv").read_text("utf-8-sig")
     tab.stage.tool_view(user.detection.tool).findings.slider.setValue(-120)
     weak = llmm_core.detect(detector, folder / "test-0.png", -6)
-    assert tab.table.model().index(0, 1).data() == str(len(weak))
+    counts = tab.grid.caption(tab.grid.current).text.split(", ")
+    assert sum(int(count.split()[0]) for count in counts) == len(weak)
     user.do("Results")
     assert user.window.view("Results").empty.isVisible()
 
