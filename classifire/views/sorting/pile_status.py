@@ -53,7 +53,7 @@ class PileStatus(QFrame):
         self._bar.setRange(0, max(1, given, total))
         self._bar.setValue(given)
         self.advice.setText(self._advice(given >= total))
-        can_stop = learned and sorter.whole and learned.estimate and not learned.estimate.high
+        can_stop = learned and sorter.whole and learned.estimate and learned.estimate.can_stop
         set_role(self.advice, "strong" if can_stop else "muted")
         self._exports.setVisible(catalogue is not None)
         self._exports.setEnabled(sorter.whole)

@@ -19,7 +19,7 @@ from llmm_core.task.layers import painted
 from llmm_core.wording import signed
 
 if TYPE_CHECKING:
-    from llmm_core.labelling.suggestions import Reason
+    from llmm_core.labelling.reason import Reason
 
 _SIDE = 900
 
@@ -112,5 +112,5 @@ def _in_words(reason: Reason) -> str:
     patches = float(reason.heat.values.sum())
     return (
         f"Orange speaks for {reason.label}, and blue for {reason.rival}. The patches add "
-        f"{signed(patches, 1)} to the {signed(reason.bias, 1)} that every image starts with."
+        f"{signed(patches, 1)} to a bias of {signed(reason.bias, 1)}."
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from classifire.workspace.project.catalogue import Catalogue
 from llmm_core.data.images.source import Source
-from llmm_core.labelling.estimate import Estimate, estimate_wrong
+from llmm_core.labelling.estimate import Estimate, advice, estimate_wrong
 from llmm_core.labelling.pile import Pile
 from llmm_core.labelling.suggestions import Suggestions, learn_labels
 
@@ -59,9 +59,7 @@ class Learned:
     @property
     def advice(self) -> str:
         """When to stop."""
-        return str(
-            self.estimate or "Answer under Ask me, and it will say how many suggestions are wrong."
-        )
+        return advice(self.estimate)
 
     @property
     def suggesting(self) -> bool:
