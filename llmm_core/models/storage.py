@@ -10,6 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from llmm_core.features.projection import Projection
+from llmm_core.features.templates import CELLS, Templates, template_dimensions
 from llmm_core.models.codebook import Codebook
 from llmm_core.models.gaussians import Gaussians
 from llmm_core.models.mixture import Mixture, expanded_length
@@ -58,6 +59,15 @@ def codebook_from(tree: Mapping[str, Any], projection: Projection) -> Codebook:
     if tree["statistic"] not in ("words", "fisher"):
         raise ValueError("a codebook is of an unknown kind")
     return Codebook(gaussians, tree["statistic"], projection.mirror if tree["mirrored"] else None)
+
+
+def templates_tree(templates: Templates) -> dict[str, Any]:
+    return {"weights": templates.weights, "biases": templates.biases}
+
+
+def templates_from(tree: Mapping[str, Any], projection: Projection) -> Templates:
+    weights = checked(tree["weights"], "f4", None, CELLS, CELLS, template_dimensions(projection))
+    return Templates(weights, checked(tree["biases"], "f8", len(weights)))
 
 
 def model_tree(model: Model) -> dict[str, Any]:
