@@ -6,6 +6,7 @@ from typing import Any
 
 from llmm_core.cache import stage_key
 from llmm_core.data.dataset import Splits
+from llmm_core.data.marks.files import mark_files
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.fitting import fit
@@ -35,7 +36,8 @@ class Bench:
             [(s.key, s.labels, s.undecided, s.group, s.boxes) for s in part.samples]
             for part in data.parts.values()
         ]
-        self._key = stage_key(contents, bool(data.validation))
+        marks = sorted(mark_files(data).items())
+        self._key = stage_key(contents, bool(data.validation), *marks)
 
     def row(self, changes: Mapping[str, Any], settings: Settings) -> Row:
         """One that is yet to be tried."""
