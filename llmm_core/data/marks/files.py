@@ -74,7 +74,7 @@ def with_marks(data: Splits | Dataset, folder: Path | str) -> Splits:
                 "put it in folders that are named like those of its image"
             )
         if images:
-            marks[images[0]] = painted(marks[images[0]], brush, _white(file))
+            marks[images[0]] = painted(marks[images[0]], brush, white_of(file))
         else:
             strays.append(PassedOver(str(file), "no image has this name"))
     if len(strays) == len(files):
@@ -137,7 +137,7 @@ def _brush_of(file: Path) -> Brush:
     return Brush.IGNORE if file.name.lower().endswith(_ENDINGS[Brush.IGNORE]) else Brush.LOOK
 
 
-def _white(file: Path) -> np.ndarray:
+def white_of(file: Path) -> np.ndarray:
     """Brighter than half of the brightest, so that masks of 0 and 1 do too. Clear is black."""
     try:
         with without_warnings(), our_pixel_limit, Image.open(file) as image:
