@@ -36,6 +36,7 @@ def check_slides(settings: Settings) -> None:
         "image.scaling": (settings.image.scaling, ("area",)),
         "model.kind": (settings.model.kind, ("llmm",)),
         "model.fisher_densities": (settings.model.fisher_densities, (0,)),
+        "model.positions": (settings.model.positions, ("none", "place", "place-and-size")),
         "model.silent": (settings.model.silent, (False,)),
         "training.criterion": (settings.training.criterion, ("max", "max-numerator")),
     }

@@ -9,11 +9,12 @@ import numpy as np
 
 from llmm_core.features.bags import Bags
 from llmm_core.features.feature_type import FeatureType
+from llmm_core.features.tiling import Rectangle
 from llmm_core.threads import single_blas
 
-Positions: TypeAlias = Literal["none", "place", "place-and-size"]
+Positions: TypeAlias = Literal["none", "place", "place-and-size", "object"]
 
-POSITION_COLUMNS = {"none": 0, "place": 2, "place-and-size": 3}
+POSITION_COLUMNS = {"none": 0, "place": 2, "place-and-size": 3, "object": 3}
 #: Whitened values are kept as bytes that count this step: to ±5.3 standard deviations.
 WHITE_UNIT = 1 / 24
 #: Gives a position the spread of a whitened component.
@@ -94,8 +95,18 @@ class Projection:
         pca = Pca.fit(np.concatenate(values), feature.descriptor.unit, order)
         return cls(feature, pca.truncated(feature.dimensions), positions)
 
-    def apply(self, values: np.ndarray, places: np.ndarray, width: int, height: int) -> np.ndarray:
-        """(patches, dimensions) in steps of `unit`, for patches of a picture of this size."""
+    def apply(
+        self,
+        values: np.ndarray,
+        places: np.ndarray,
+        width: int,
+        height: int,
+        box: Rectangle | None = None,
+    ) -> np.ndarray:
+        """(patches, dimensions) in steps of `unit`, for patches of a picture of this size.
+
+        With the object's `box`, places and sizes count as if that were the whole picture.
+        """
         from llmm_core.features.projection_kernels import position, project
 
         vectors = np.empty((len(values), self.dimensions), self.dtype)
@@ -106,6 +117,10 @@ class Projection:
             project(np.ascontiguousarray(values), self._basis, self._shift, vectors)
         if self.position_columns:
             extent = float(width), float(height), float(self.feature.side)
+            if box:
+                places = places - np.array([box.left, box.top, 0, 0], places.dtype)
+                side = self.feature.side * math.sqrt(box.area / (width * height))
+                extent = float(box.right - box.left), float(box.bottom - box.top), side
             gain = (WHITE_POSITION_GAIN if self._white else 1) / self.unit
             position(np.ascontiguousarray(places), extent, gain, self._appearance, vectors)
         return vectors
