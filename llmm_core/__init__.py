@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from llmm_core.experiments.estimators import ImageClassifier as ImageClassifier
     from llmm_core.experiments.sweep import sweep as sweep
     from llmm_core.experiments.tune import tune as tune
+    from llmm_core.labelling.api import suggest as suggest
+    from llmm_core.labelling.api import suspects as suspects
     from llmm_core.progress import finish as finish
     from llmm_core.registry import preset as preset
     from llmm_core.task.settings import Settings as Settings
@@ -63,6 +65,8 @@ _HOMES = {
     "overlay": "classifier.overlay",
     "prepare": "classifier.preparation",
     "preset": "registry",
+    "suggest": "labelling.api",
+    "suspects": "labelling.api",
     "sweep": "experiments.sweep",
     "train": "api",
     "tune": "experiments.tune",

@@ -19,6 +19,8 @@ COMMANDS = {
     "explain": "Show which patches of an image decided.",
     "detect": "Find objects in images and box them.",
     "check": "Look for unreadable files, duplicates and shortcuts in data.",
+    "suggest": "Suggest labels for unsorted images, and say which to label next.",
+    "suspects": "Rank labelled images by how likely their label is wrong.",
     "crossval": "Measure settings by cross-validation.",
     "sweep": "Train with every combination of some settings and compare.",
     "tune": "Search for better settings within a time budget.",
