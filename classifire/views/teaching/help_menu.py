@@ -15,8 +15,6 @@ from classifire.workspace.teaching.built_in import titles
 if TYPE_CHECKING:
     from classifire.views.teaching.manual import Manual
 
-_KEYS = "keys.md"
-
 
 class AddEntry(Protocol):
     def __call__(self, menu: QMenu, text: str, act: Callable[[], object], keys: str = "") -> object:
@@ -30,7 +28,7 @@ class Help:
 
     def fill(self, menu: QMenu, add: AddEntry) -> None:
         add(menu, "&Manual", partial(self.open_at, "start.md"), "F1")
-        add(menu, "&Keys", partial(self.open_at, _KEYS))
+        add(menu, "&Keys", partial(self.open_at, "keys.md"))
         add(menu, "&Glossary", partial(self.open_at, "glossary.md"))
         menu.addSeparator()
         lessons = menu.addMenu("&Lessons")
@@ -42,19 +40,18 @@ class Help:
     def open_at(self, page: str) -> None:
         from classifire.views.teaching.manual import Manual
 
-        self.manual = self.manual or Manual(self._window, {_KEYS: self._keys})
+        self.manual = self.manual or Manual(self._window, self._keys())
         self.manual.open_at(page)
 
     def _keys(self) -> str:
-        """As a page of the manual, from the menus themselves."""
-        lines = ["# Keys", "", "[The window](window.md#keys) also has the keys of each view."]
+        """As Markdown, from the menus themselves."""
+        lines = []
         for menu in self._window.menuBar().findChildren(QMenu):
             if menu.menuAction() not in self._window.menuBar().actions():
                 continue
-            lines += ["", f"## {_plain(menu.title())}", "", "| Keys | Do |", "|---|---|"]
+            lines += ["", f"## The menu {_plain(menu.title())}", "", "| Keys | Do |", "|---|---|"]
             for action in _with_keys(menu):
-                native = QKeySequence.SequenceFormat.NativeText
-                keys = " or ".join(each.toString(native) for each in action.shortcuts()[:2])
+                keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
                 lines.append(f"| {_plain(keys)} | {_plain(action.text())} |")
         return "\n".join(lines)
 

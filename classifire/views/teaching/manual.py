@@ -1,8 +1,7 @@
 """The pages of docs/, to read and search with no network."""
 
 import re
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -44,6 +43,18 @@ class Page(NamedTuple):
             return f'{heading[1]}<a name="{words.lower().replace(" ", "-")}">{heading[2]}</a></h'
 
         return re.sub(r"(<h\d>)(.*?)</h", anchored, reader.render(self.markdown))
+
+
+def _pages(menu_keys: str) -> dict[str, Page]:
+    """The page of keys has no file. It gathers the section "Keys" of every other page."""
+    found = {path.name: Page.of(path.read_text("utf-8")) for path in MANUAL.glob("*.md")}
+    by_title = dict(sorted(found.items(), key=lambda item: item[1].title.lower()))
+    pages = {name: found[name] for name in _FIRST} | by_title
+    keys = ["# Keys", menu_keys]
+    for name, page in pages.items():
+        if section := re.search(r"^## Keys\n(.*?)(?=^## |\Z)", page.markdown, re.M | re.S):
+            keys += [f"## [{page.title}]({name})", section[1]]
+    return {name: pages[name] for name in _FIRST} | {"keys.md": Page.of("\n\n".join(keys))} | pages
 
 
 class _Reader(QTextBrowser):
@@ -96,10 +107,10 @@ class _Reader(QTextBrowser):
 
 
 class Manual(QDialog):
-    def __init__(self, parent: QWidget, made: Mapping[str, Callable[[], str]]) -> None:
-        """`made` gives the text of pages that have no file, by their names."""
+    def __init__(self, parent: QWidget, menu_keys: str) -> None:
+        """`menu_keys` is Markdown, and begins the page of keys."""
         super().__init__(parent, windowTitle="ClassiFIRE Help")
-        self._made, self._listed = made, list[str]()
+        self.pages, self._listed = _pages(menu_keys), list[str]()
         self.reader, self.contents = _Reader(self.pages), QListWidget(wordWrap=True)
         self.contents.setAccessibleName("The pages")
         self.contents.setFixedWidth(14 * self.fontMetrics().height())
@@ -120,13 +131,6 @@ class Manual(QDialog):
         QShortcut(QKeySequence.StandardKey.Back, self).activated.connect(self.reader.backward)
         self._list()
 
-    @cached_property
-    def pages(self) -> dict[str, Page]:
-        found = {path.name: Page.of(path.read_text("utf-8")) for path in MANUAL.glob("*.md")}
-        first = {name: found[name] for name in _FIRST}
-        made = {name: Page.of(write()) for name, write in self._made.items()}
-        return first | made | dict(sorted(found.items(), key=lambda item: item[1].title.lower()))
-
     def open_at(self, name: str) -> None:
         self.search.clear()
         self.show()
@@ -146,12 +150,12 @@ class Manual(QDialog):
         self.contents.clear()
         self.contents.addItems([self.pages[name].title for name in self._listed])
         self.found.setText("" if self._listed else "No page has these words.")
-        self._mark()
+        self._mark(self.reader.source())
         if wanted and self._listed:
             self._choose(max(0, self.contents.currentRow()))
 
-    def _mark(self) -> None:
-        name = self.reader.source().path()
+    def _mark(self, shown: QUrl) -> None:
+        name = shown.path()
         self.contents.blockSignals(True)
         self.contents.setCurrentRow(self._listed.index(name) if name in self._listed else -1)
         self.contents.blockSignals(False)
