@@ -24,6 +24,11 @@ def positive_class(classes: Sequence[str]) -> int:
     return int(_leaning(second, first) >= _leaning(first, second))
 
 
+def usual_classes(classes: Sequence[str]) -> list[str]:
+    """Those whose names say that there is nothing to find, such as "ok" and "no crack"."""
+    return [name for name in classes if _leaning(_words(name), []) < 0]
+
+
 def _words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"\bnok\b", "not ok", spaced))

@@ -16,6 +16,8 @@ class Heat(NamedTuple):
 
     #: (rows, columns), stretched over the whole picture.
     values: np.ndarray
+    #: The value that gets the strongest colour. With none, nearly the largest.
+    scale: float | None = None
 
 
 class Outline(NamedTuple):
@@ -74,7 +76,7 @@ def painted(pixels: np.ndarray, layers: Sequence[Layer]) -> np.ndarray:
             cv2.rectangle(picture, box, _TRUTH if layer.given else FOR, 1 if layer.given else 2)
             continue
         if isinstance(layer, Heat):
-            colours = heat_colours(cv2.resize(layer.values, size))
+            colours = heat_colours(cv2.resize(layer.values, size), layer.scale)
         else:
             colours = cv2.resize(layer.colours, size)
         opacity = colours[..., 3] / np.float32(255)

@@ -42,8 +42,11 @@ class Backbone:
     #: Whether a few of its tiles reach huge activations, so that each token needs its own scale.
     outlier_tiles: bool = False
 
-    def tokens(self, colour: np.ndarray, sha256: str = "") -> Tokens:
-        """Of RGB bytes, by the weights on this computer, which must have `sha256` if given."""
+    def tokens(self, colour: np.ndarray, sha256: str = "", layers: tuple[int, ...] = ()) -> Tokens:
+        """Of RGB bytes, by the weights on this computer, which must have `sha256` if given.
+
+        They are those of the last layer, or else the mean of these `layers`.
+        """
         from llmm_core.features.backbones.network import load_network
 
-        return load_network(self, sha256).tokens(colour)
+        return load_network(self, sha256, layers).tokens(colour)

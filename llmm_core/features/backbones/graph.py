@@ -6,7 +6,7 @@ class token and any registers. Activations are quantised over that image alone.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -19,12 +19,19 @@ from llmm_core.features.backbones.backbone import TOKEN_UNIT, Backbone
 _FUSED = "com.microsoft"
 #: A GELU gives no less than −0.17, which must stay small beside a peak.
 _LEAST_PEAK = 0.5
+#: That of the last layer's tokens, which `TOKEN_UNIT` suits.
+_MIXED_SPREAD = 2.5
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
-def prepare(backbone: Backbone, weights: Mapping[str, np.ndarray]) -> Arrays:
-    """The graph's bytes, and the offsets of the leading tokens and of the trained grid's tiles."""
+def prepare(
+    backbone: Backbone, weights: Mapping[str, np.ndarray], layers: Sequence[int] = ()
+) -> Arrays:
+    """The graph's bytes, and the offsets of the leading tokens and of the trained grid's tiles.
+
+    With `layers`, which count from 1, it ends at the last of them and gives their `mixed` tokens.
+    """
     weights = {name: np.asarray(array, np.float32) for name, array in weights.items()}
     # (x/255 − mean)/spread is linear, so it moves into the projection and the offsets.
     projection = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
@@ -39,11 +46,12 @@ def prepare(backbone: Backbone, weights: Mapping[str, np.ndarray]) -> Arrays:
     graph = _Graph(backbone, weights, len(leading))
     tiles = graph.add("Cast", "tiles", to=TensorProto.FLOAT)
     x = graph.add("Add", graph.add("MatMul", tiles, projection.reshape(-1, width) / 255), "offsets")
-    for layer in range(sum(name.endswith(".norm1.weight") for name in weights)):
+    depth, outputs = sum(name.endswith(".norm1.weight") for name in weights), []
+    for layer in range(max(layers, default=depth)):
         x = graph.block(x, f"encoder.layer.{layer}")
-    tokens = graph.add(
-        "QuantizeLinear", graph.norm(x, "layernorm"), np.float32(TOKEN_UNIT), np.int8(0)
-    )
+        outputs.append(x)
+    x = graph.mixed([outputs[at - 1] for at in layers]) if layers else graph.norm(x, "layernorm")
+    tokens = graph.add("QuantizeLinear", x, np.float32(TOKEN_UNIT), np.int8(0))
     return {
         "graph": np.frombuffer(graph.serialised(tokens), np.uint8),
         "class_offset": np.stack(leading),
@@ -91,6 +99,12 @@ class _Graph:
 
     def norm(self, x: str, name: str) -> str:
         return self.add("LayerNormalization", x, *self._parameters(name), epsilon=1e-6)
+
+    def mixed(self, outputs: Sequence[str]) -> str:
+        """standardised(Σ standardised(output)), token by token, so that all layers weigh alike."""
+        gain = np.full(self._backbone.width, _MIXED_SPREAD, np.float32)
+        alike = [self.add("LayerNormalization", x, gain, epsilon=1e-6) for x in outputs]
+        return self.add("LayerNormalization", self.add("Sum", *alike), gain, epsilon=1e-6)
 
     def linear(self, x: str, name: str, gain: np.ndarray | float = 1) -> str:
         """gain · (W x + b)"""

@@ -80,7 +80,7 @@ def token_grid(shape: tuple[int, ...], stride: int, trained_side: int) -> tuple[
     return rows, max(1, min(round(width * zoom), trained_side**2 // rows))
 
 
-def load_network(backbone: Backbone, sha256: str) -> Network:
+def load_network(backbone: Backbone, sha256: str, layers: tuple[int, ...] = ()) -> Network:
     """The network of the weights on this computer, which must have `sha256` unless it is empty."""
     path = weights.weights_path(backbone)
     with _loading:
@@ -102,25 +102,26 @@ def load_network(backbone: Backbone, sha256: str) -> Network:
                 f"their SHA-256 begins {found[:12]}, not {sha256[:12]}"
             )
         try:
-            return _load(backbone, path, found)
+            return _load(backbone, path, found, layers)
         except ImportError as error:
             raise InputError(f"{weights.HOW_TO_INSTALL} ({error})") from error
 
 
 @lru_cache(maxsize=len(BACKBONES))
-def _load(backbone: Backbone, path: Path, sha256: str) -> Network:
+def _load(backbone: Backbone, path: Path, sha256: str, layers: tuple[int, ...]) -> Network:
     graphs = Cache(cache_folder(backbone.name) / "graphs", gigabytes=1)
-    prepared = graphs.remember(stage_key(sha256, GRAPH_VERSION), lambda: _prepare(backbone, path))
+    key = stage_key(sha256, GRAPH_VERSION, *layers)
+    prepared = graphs.remember(key, lambda: _prepare(backbone, path, layers))
     graphs.trim()
     return Network(backbone, prepared)
 
 
-def _prepare(backbone: Backbone, path: Path) -> Arrays:
+def _prepare(backbone: Backbone, path: Path, layers: tuple[int, ...]) -> Arrays:
     import safetensors.numpy
 
     from llmm_core.features.backbones.graph import prepare
 
     try:
-        return prepare(backbone, safetensors.numpy.load_file(path))
+        return prepare(backbone, safetensors.numpy.load_file(path), layers)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: does not hold the weights of {backbone.repository}") from error

@@ -1,8 +1,9 @@
 """The tokens of a pretrained vision transformer (Oquab et al., 2023)."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from llmm_core.errors import InputError
 from llmm_core.features.backbones import BACKBONES, DINOV2_SMALL, Backbone, weights
@@ -41,6 +42,10 @@ class Dinov2(BaseDescriptor):
     def backbone(self) -> Backbone:
         return BACKBONES[self.network]
 
+    @property
+    def _layers(self) -> tuple[int, ...]:
+        return ()
+
     def length(self, side: int) -> int:
         return self.backbone.width
 
@@ -49,18 +54,32 @@ class Dinov2(BaseDescriptor):
             raise InputError(weights.HOW_TO_INSTALL)
         yield from weights.fetch(self.backbone, self.sha256)
         yield Progress(f"Loading {self.backbone.title}", 0, 0)
-        load_network(self.backbone, self.sha256)
+        load_network(self.backbone, self.sha256, self._layers)
         found = weights.sha256_of(weights.weights_path(self.backbone))
         return self.model_copy(update={"sha256": found})
 
     def describe(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
+        network = self.sha256, self._layers
         whole, tiles = picture.derived(
-            (self.backbone, self.sha256), lambda: self.backbone.tokens(picture.colour, self.sha256)
+            (self.backbone, *network), lambda: self.backbone.tokens(picture.colour, *network)
         )
         if self.token == "class":
             return np.tile(whole, (len(places), 1))
         rows = _tiles_under(places[:, 1], picture.height, tiles.shape[0])
         return tiles[rows, _tiles_under(places[:, 0], picture.width, tiles.shape[1])]
+
+
+class Dinov2Layers(Dinov2):
+    """The mean of some of DINOv2's inner layers, which keep more of a surface than the last."""
+
+    kind: Literal["dinov2-layers"] = "dinov2-layers"  # type: ignore[assignment]
+    layers: tuple[Annotated[int, Field(ge=1, le=12)], ...] = option(
+        (5, 6, 7, 8), "Which of the network's 12 layers.", min_length=1, max_length=12
+    )
+
+    @property
+    def _layers(self) -> tuple[int, ...]:
+        return self.layers
 
 
 def _tiles_under(centres: np.ndarray, pixels: int, tiles: int) -> np.ndarray:
