@@ -132,9 +132,8 @@ def suspects(settings):
 
 def first_groups(settings, folder):
     """In a process of its own, with an empty cache."""
-    for progress in describe_pile(open_data(folder).unlabelled, settings, Cache(gigabytes=0)):
-        if isinstance(progress, PileSoFar):
-            return groups(progress.pile)
+    work = describe_pile(open_data(folder).unlabelled, settings, Cache(gigabytes=0))
+    return groups(next(each for each in work if isinstance(each, PileSoFar)).pile)
 
 
 def speed(settings):

@@ -8,7 +8,8 @@ from llmm_core.classifier.explaining.explanation import evidence_map
 from llmm_core.labelling.pile import Pile
 from llmm_core.task.layers import Heat
 
-_HEAT_SIDE = 112
+#: The heat has so many cells along the longer side, each summed from finer ones.
+_CELLS, _FINER = 16, 7
 
 
 class Reason(NamedTuple):
@@ -29,11 +30,13 @@ def reason_of(pile: Pile, row: int, label: str, rival: str, weights: np.ndarray)
     # A patch speaks by how it differs from the average one of the pile.
     shares -= pulled_back @ space.mean / max(1, len(shares))
     width, height = image[0].width, image[0].height
-    zoom = _HEAT_SIDE / max(width, height)
+    across, down = (max(1, round(_CELLS * side / max(width, height))) for side in (width, height))
+    zoom = _FINER * np.array([across / width, down / height, _CELLS / max(width, height)])
     places = np.concatenate([own.places[:, :3] for own in image])
     half_pixel = np.array([0.5, 0.5, 0])
     places = zoom * (places + half_pixel) - half_pixel
-    heat = evidence_map(places, shares, *(max(1, round(zoom * side)) for side in (width, height)))
+    heat = evidence_map(places, shares, _FINER * across, _FINER * down)
+    heat = heat.reshape(down, _FINER, across, _FINER).sum((1, 3))
     lead = float(pile.inputs[row] @ weights)
     bias = float(weights[-1] * pile.inputs[row, -1]) if len(shares) else lead
     return Reason(label, rival, Heat(heat), bias, lead)

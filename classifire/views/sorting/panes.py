@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from classifire.views.sorting.pile_map import MapPane
+from classifire.views.sorting.suspects_view import SuspectsPane
 from classifire.workspace.session import Session
 
 
@@ -15,4 +17,7 @@ class Pane(NamedTuple):
 
 
 #: By the titles of their buttons.
-PANES: dict[str, Pane] = {}
+PANES = {
+    "Map": Pane("Images that look alike lie together. Draw around some to select them.", MapPane),
+    "Suspects": Pane("Enter accepts the suggestion, and K keeps the label.", SuspectsPane),
+}
