@@ -1,12 +1,13 @@
 """The tasks that there are, and their presets. A new task is one more entry in `TASKS`."""
 
+from llmm_core.anomaly.task import AnomalyDetection
 from llmm_core.classifier.task import Classification
 from llmm_core.detection.task import ObjectDetection
 from llmm_core.errors import InputError
 from llmm_core.task.contract import Preset, Task
 from llmm_core.task.settings import Settings
 
-TASKS: list[type[Task]] = [Classification, ObjectDetection]
+TASKS: list[type[Task]] = [Classification, ObjectDetection, AnomalyDetection]
 DEFAULT_PRESET = "accurate"
 
 
