@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from classifire.examples.home import made_once
 from classifire.workspace.project.catalogue import Catalogue
@@ -53,7 +53,7 @@ class _Part(_Stored):
 
 
 class _Document(_Stored):
-    title: str = Field(max_length=LONGEST_TITLE)
+    title: str = Field(min_length=1, max_length=LONGEST_TITLE)
     steps: tuple[LessonStep, ...]
     data: dict[str, dict[Literal["train", "validation", "test"], _Part]]
     #: Of each image, the name of its file.
@@ -138,7 +138,11 @@ def load_lesson(path: Path, cache: Cache) -> Work[Lesson]:
 
 
 def _checked(tree: Mapping[str, Any]) -> _Contents:
-    document, images = _Document.model_validate(tree["lesson"]), list(tree["images"])
+    try:
+        document, images = _Document.model_validate(tree["lesson"]), list(tree["images"])
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     # An array that is listed many times would unpack to more than the file holds.
     if len({id(image) for image in images if image.dtype == np.uint8}) != len(document.names):
         raise ValueError("its images do not match their names")

@@ -215,6 +215,8 @@ def test_a_damaged_lesson_is_refused_and_the_project_stays(handout, user):
         user.window.notices.dismiss()
         user.drop(path := rewritten(handout, change))
         assert user.notice.startswith(str(path)) and user.workspace.project is project
+    user.drop(rewritten(handout, changes[0]))
+    assert "steps.0.run" in user.notice
     for contents in (b"", handout.read_bytes()[:5000], np.arange(99).tobytes()):
         path.write_bytes(contents)
         user.drop(path)
