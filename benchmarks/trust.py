@@ -1,17 +1,19 @@
 """Whether the evidence is faithful, strange images are noticed and tags are found.
 
-python benchmarks/trust.py [PRESET]
+python benchmarks/trust.py [PRESET [evidence] [other-sets] [new-classes] [tags]]
 """
 
 import sys
 
 import numpy as np
+from PIL import Image
 from timing import data_folder, print_table
 
 from llmm_core import open_data, train
 from llmm_core.classifier.explaining.explanation import evidence_map
 
 IMAGES = 100
+PARTS = "evidence", "other-sets", "new-classes", "tags"
 
 
 def falls(classifier, file, random):
@@ -44,37 +46,62 @@ def falls(classifier, file, random):
     return whole, *erased, *blanked
 
 
-def main(preset="accurate"):
-    random = np.random.default_rng(0)
-    sets = {
-        name: open_data(data_folder() / name) for name in ("scenes15", "ants-bees", "steel-defects")
-    }
-    models = {name: train(data, preset) for name, data in sets.items()}
-    rows = []
+def print_evidence(preset, sets, models):
+    random, rows = np.random.default_rng(0), []
     for name, data in sets.items():
         files = random.choice(data.test.files, IMAGES, replace=False)
         means = np.mean([falls(models[name], file, random) for file in files], 0)
         rows.append([name, *(f"{mean:.2f}" for mean in means)])
-    header = [
-        "Log odds",
-        "Strongest patches erased",
-        "random",
-        "Strongest places blanked",
-        "random",
-    ]
-    print_table([f"`{preset}`", *header], rows)
+    header = "Strongest patches erased", "random", "Strongest places blanked", "random"
+    print_table([f"`{preset}`", "Log odds", *header], rows)
 
-    def unfamiliar(model, data):
-        statuses = [v.status for v in model.predict_files(data.test.files) if v.readable]
-        return f"{100 * statuses.count('unfamiliar') / len(statuses):.0f} %"
 
+def shares(model, images, *statuses):
+    found = [each.status for each in model.predict_files(images) if each.readable]
+    return [f"{100 * found.count(status) / len(found):.0f} %" for status in statuses]
+
+
+def print_other_sets(sets, models):
+    """Grey pictures are judged more strictly by a model of colour photos, its own kind too."""
+    tests = {name: data.test.files for name, data in sets.items()}
+    grey = [np.asarray(Image.open(file).convert("L")) for file in tests["ants-bees"]]
+    tests["ants-bees in grey"] = grey
     rows = [
-        [name, *(unfamiliar(model, data) for data in sets.values())]
+        [name, *(shares(model, images, "unfamiliar")[0] for images in tests.values())]
         for name, model in models.items()
     ]
-    print_table(["Unfamiliar to a model of", *sets], rows)
-    tags = open_data(data_folder() / "msrc" / "train.csv", find_test=True)
-    print("msrc:", train(tags, preset).evaluate(tags).measures.headline)
+    print_table(["Unfamiliar to a model of", *tests], rows)
+
+
+def print_new_classes(preset, scenes):
+    """Every third class is left out of training, in each of the three ways."""
+    rows, statuses = [], ("ok", "unsure", "unfamiliar")
+    for first in range(3):
+        left_out = scenes.train.classes[first::3]
+        known = [at for at, each in enumerate(scenes.train.samples) if each.label not in left_out]
+        model, row = train(scenes.train.subset(known), preset), [", ".join(left_out)]
+        for new in (False, True):
+            files = [s.source for s in scenes.test.samples if (s.label in left_out) == new]
+            row += shares(model, files, *statuses)
+        rows.append(row)
+    header = (f"{kind}: {status}" for kind in ("Own", "New") for status in statuses)
+    print_table([f"`{preset}` without", *header], rows)
+
+
+def main(preset="accurate", *parts):
+    names, parts = ("scenes15", "ants-bees", "steel-defects"), parts or PARTS
+    sets = {name: open_data(data_folder() / name) for name in names}
+    if {"evidence", "other-sets"} & set(parts):
+        models = {name: train(data, preset) for name, data in sets.items()}
+    if "evidence" in parts:
+        print_evidence(preset, sets, models)
+    if "other-sets" in parts:
+        print_other_sets(sets, models)
+    if "new-classes" in parts:
+        print_new_classes(preset, sets["scenes15"])
+    if "tags" in parts:
+        tags = open_data(data_folder() / "msrc" / "train.csv", find_test=True)
+        print("msrc:", train(tags, preset).evaluate(tags).measures.headline)
 
 
 if __name__ == "__main__":

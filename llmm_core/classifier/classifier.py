@@ -151,5 +151,5 @@ class Classifier(Predictor):
         novelty = self.familiarity.novelty(signature)
         unsure_below = self.settings.validation.unsure_below
         verdict = Verdict.of(scores[0], self.classes, self.labelling, unsure_below, novelty)
-        learned = self.familiarity.recognises(signature, novelty)
+        learned = self.familiarity.recognises(signature)
         return replace(verdict, learned=True) if learned else verdict

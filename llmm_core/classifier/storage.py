@@ -1,12 +1,15 @@
 """A classifier in the model file. `docs/formats.md` describes it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from llmm_core.classifier.calibration import Calibration, is_fisher
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.encoding.familiarity import Familiarity
+from llmm_core.encoding.outliers import ProfileLimit
 from llmm_core.encoding.pipeline import Pipeline
+from llmm_core.encoding.profiles import MeanDirection, PatchLikelihood
 from llmm_core.features.marking.storage import sieve_from, sieve_tree
 from llmm_core.features.projection import Pca, Projection
 from llmm_core.models.storage import (
@@ -22,7 +25,7 @@ from llmm_core.task.settings import Settings
 
 
 def classifier_tree(classifier: Classifier) -> dict[str, Any]:
-    pipeline = classifier.pipeline
+    pipeline, known = classifier.pipeline, classifier.familiarity
     return {
         "labelling": classifier.labelling,
         "pcas": [each.pca and own_fields(each.pca) for each in pipeline.projections],
@@ -30,7 +33,12 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
         "sieve": sieve_tree(pipeline.sieve),
         "model": model_tree(classifier.model),
         "calibration": own_fields(classifier.calibration),
-        "familiarity": own_fields(classifier.familiarity),
+        "familiarity": own_fields(known)
+        | {"profile_limits": [*map(own_fields, known.profile_limits)]},
+        "profilers": [
+            codebook_tree(each.words) if isinstance(each, PatchLikelihood) else None
+            for each in pipeline.profilers
+        ],
         "held_out": classifier.held_out,
         "density_names": [[*key, name] for key, name in classifier.density_names.items()],
     }
@@ -45,9 +53,6 @@ def classifier_from(tree: Mapping[str, Any], settings: Settings) -> Classifier:
     factors, shifts = (tree["calibration"][name] for name in ("factors", "shifts"))
     if len(factors) not in (1, 1 + sum(map(is_fisher, model.parts))):
         raise ValueError("its calibration does not fit its parts")
-    known, length = tree["familiarity"], 2 * sum(total - placed for total, placed in columns)
-    if not known["limit"] > 0:
-        raise ValueError("its limit of familiarity is not positive")
     held_out = None
     if tree["held_out"]:
         scores, truth = tree["held_out"]
@@ -63,14 +68,27 @@ def classifier_from(tree: Mapping[str, Any], settings: Settings) -> Classifier:
         pipeline,
         model,
         Calibration(checked(factors, "f8", None), checked(shifts, "f8", width)),
-        Familiarity(
-            checked(known["exemplars"], "f4", None, length),
-            checked(known["scales"], "f4", length),
-            float(known["limit"]),
-        ),
+        _familiarity_from(tree["familiarity"], pipeline),
         held_out,
         _names_from(tree.get("density_names", ())),
     )
+
+
+def _familiarity_from(tree: Mapping[str, Any], pipeline: Pipeline) -> Familiarity:
+    moments = 2 * sum(each.dimensions - each.position_columns for each in pipeline.projections)
+    lengths = [each.length for each in pipeline.profilers]
+    length_at = dict(zip(accumulate(lengths, initial=moments), lengths, strict=False))
+    limits = []
+    for each in tree.get("profile_limits", ()):
+        profiles = checked(each["profiles"], "f4", None, length_at[each["start"]])
+        reaches = checked(each["reaches"], "f4", len(profiles))
+        limits.append(ProfileLimit(**{**each, "profiles": profiles, "reaches": reaches}))
+    highest = [tree["limit"], *(figure for each in limits for figure in (each.usual, each.strict))]
+    if not all(figure > 0 for figure in highest):
+        raise ValueError("its limit of familiarity is not positive")
+    exemplars = checked(tree["exemplars"], "f4", None, moments)
+    scales = checked(tree["scales"], "f4", moments)
+    return Familiarity(exemplars, scales, float(tree["limit"]), tuple(limits))
 
 
 def _names_from(rows: Sequence[Sequence[Any]]) -> DensityNames:
@@ -96,4 +114,10 @@ def _pipeline_from(tree: Mapping[str, Any], settings: Settings) -> Pipeline:
         for feature, stored in tree["codebooks"].items()
     }
     sieve = sieve_from(tree.get("sieve"), settings.features)
-    return Pipeline(settings.image, tuple(projections), codebooks, sieve)
+    looks = [Projection(each.feature, each.pca, "none") for each in projections]
+    stored = tree.get("profilers", ())
+    profilers = tuple(
+        PatchLikelihood(codebook_from(words, each)) if words else MeanDirection.of(each)
+        for words, each in zip(stored, looks, strict=bool(stored))
+    )
+    return Pipeline(settings.image, tuple(projections), codebooks, sieve, profilers)

@@ -11,6 +11,7 @@ from llmm_core.cache import Cache
 from llmm_core.data.dataset import Sample
 from llmm_core.encoding.familiarity import signature
 from llmm_core.encoding.plan import EncodingPlan
+from llmm_core.encoding.profiles import FITTED_PATCHES, MeanDirection, PatchLikelihood, Profiler
 from llmm_core.features.bags import Bags
 from llmm_core.features.describing import describing
 from llmm_core.features.extraction import Described, Extractor
@@ -69,6 +70,8 @@ class Pipeline:
     codebooks: dict[int, Codebook] = field(default_factory=dict)
     #: What the marks on the training images keep from the model.
     sieve: Sieve = NO_SIEVE
+    #: For each feature type, or for none.
+    profilers: tuple[Profiler, ...] = ()
 
     @property
     def features(self) -> tuple[FeatureType, ...]:
@@ -98,7 +101,8 @@ class Pipeline:
         narrow = [projection.bags(projection.apply(*own)) for projection, own in pairs]
         bags = tuple(own.floats() for own in narrow)
         statistics = {f: book.encode(bags[f][0]) for f, book in self.codebooks.items()}
-        return Encoded(bags, tuple(own.values for own in narrow), statistics, signature(bags))
+        stored = tuple(own.values for own in narrow)
+        return Encoded(bags, stored, statistics, signature(bags, self.profilers))
 
     def extractor(self, cache: Cache) -> Extractor:
         return Extractor(self.image, self.features, cache, self.sieve)
@@ -137,13 +141,14 @@ def fit_pipeline(
     images = yield from collect(
         "Sampling patches", ([*map(thinned, s)] for s in stream), len(chosen)
     )
-    projections, codebooks = [], {}
+    projections, codebooks, profilers = [], {}, []
     for index, feature in enumerate(plan.features):
         own = [image[index] for image in images]
         values = [described.values for described in own]
         projection = Projection.fit(feature, values, plan.positions, plan.symmetric)
         projections.append(projection)
         yield Progress("Finding principal components", index + 1, len(plan.features))
+        profilers.append((yield from _fit_profiler(projection, own, plan.seed)))
         if book := plan.codebook:
             vectors = np.concatenate([projection.apply(*described) for described in own])
             codebooks[index] = yield from fit_codebook(
@@ -154,4 +159,15 @@ def fit_pipeline(
                 book.mirrored,
                 random,
             )
-    return Pipeline(plan.image, tuple(projections), codebooks, sieve)
+    return Pipeline(plan.image, tuple(projections), codebooks, sieve, tuple(profilers))
+
+
+def _fit_profiler(projection: Projection, images: Sequence[Described], seed: int) -> Work[Profiler]:
+    looks = Projection(projection.feature, projection.pca, "none")
+    if projection.feature.descriptor.backbone:
+        return MeanDirection.of(looks)
+    random, each = np.random.default_rng([seed, 6]), -(-FITTED_PATCHES // len(images))
+    drawn = [own.subset(random.permutation(len(own.values))[:each]) for own in images]
+    values, places = (np.concatenate([own[field] for own in drawn]) for field in (0, 1))
+    vectors = looks.bags(looks.apply(values, places, 1, 1))[0]
+    return (yield from PatchLikelihood.fit(vectors, len(images), random))

@@ -154,7 +154,8 @@ def test_resuming_does_not_pass_off_a_part_of_the_copies_as_all(model, photos, t
 def test_doubtful_images_get_their_own_piles(model, photos, tmp_path):
     for pile, limit in (("unsure", 1e9), ("unfamiliar", 1e-9)):
         wary = replace(
-            model.with_unsure_below(1), familiarity=replace(model.familiarity, limit=limit)
+            model.with_unsure_below(1),
+            familiarity=replace(model.familiarity, limit=limit, profile_limits=()),
         )
         finish(run_batch(wary, [photos], sort_into=tmp_path / pile))
         assert [place.parts[0] for place in contents(tmp_path / pile)] == [pile] * 5
