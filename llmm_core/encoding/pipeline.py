@@ -20,6 +20,7 @@ from llmm_core.features.marking.sieve import NO_SIEVE, Sieve, covered
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.features.projection import Projection
 from llmm_core.features.spool import Spool
+from llmm_core.features.templates import Templates
 from llmm_core.models.codebook import Codebook, fit_codebook
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Progress, Work, collect
@@ -72,6 +73,8 @@ class Pipeline:
     sieve: Sieve = NO_SIEVE
     #: For each feature type, or for none.
     profilers: tuple[Profiler, ...] = ()
+    #: They find the object, if positions count relative to it.
+    templates: Templates | None = None
 
     @property
     def features(self) -> tuple[FeatureType, ...]:
@@ -86,15 +89,23 @@ class Pipeline:
         return replace(self, codebooks=plain)
 
     def describes_like(self, other: "Pipeline") -> bool:
-        return (self.image, self.features, self.sieve) == (other.image, other.features, other.sieve)
+        names = "image", "features", "sieve", "templates"
+        return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def describing(self, picture: Picture) -> Work[tuple[Described, ...]]:
         """The patches that a model may see, of a picture that was opened with `image`."""
-        return self.sieve.sifting(
+        described = yield from self.sieve.sifting(
             lambda cover: describing(covered(picture, cover), self.features),
             picture.width,
             picture.height,
         )
+        return self._of_object(described)
+
+    def _of_object(self, described: Sequence[Described], key: str = "") -> tuple[Described, ...]:
+        if self.templates is None:
+            return tuple(described)
+        templates = self.templates.held_out.get(key, self.templates)
+        return templates.within_box(described, self.projections[0])
 
     def encode(self, described: Sequence[Described]) -> Encoded:
         pairs = zip(self.projections, described, strict=True)
@@ -105,7 +116,7 @@ class Pipeline:
         return Encoded(bags, stored, statistics, signature(bags, self.profilers))
 
     def extractor(self, cache: Cache) -> Extractor:
-        return Extractor(self.image, self.features, cache, self.sieve)
+        return Extractor(self.image, self.features, cache, self.sieve, self._of_object)
 
     def encode_all(self, samples: Sequence[Sample], cache: Cache) -> Work[EncodedImages]:
         """Of scanned images, on all cores."""

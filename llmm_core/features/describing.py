@@ -12,7 +12,7 @@ import numpy as np
 
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
-from llmm_core.features.tiling import Tile
+from llmm_core.features.tiling import Rectangle, Tile
 from llmm_core.progress import Work, finish
 
 MOST_PATCHES = 2**15
@@ -29,8 +29,10 @@ class Described(NamedTuple):
     places: np.ndarray
     width: int
     height: int
+    #: Where the object is, if a model has looked for it. All patches then lie inside.
+    box: Rectangle | None = None
 
-    def subset(self, rows: np.ndarray) -> "Described":
+    def subset(self, rows: np.ndarray | slice) -> "Described":
         return self._replace(values=self.values[rows], places=self.places[rows])
 
 

@@ -35,7 +35,10 @@ class Extractor:
         features: Sequence[FeatureType],
         cache: Cache,
         sieve: Sieve = NO_SIEVE,
+        crop: Callable[[Sequence[Described], str], Sequence[Described]] = lambda whole, _: whole,
     ) -> None:
+        """`crop` is given each image's patches and its content key, and keeps those that count."""
+        self._crop = crop
         self._image, self._features, self._cache, self._sieve = image, features, cache, sieve
         scaling = {"scaling", "size", *(("detail", "region") if image.tiled else ())}
         self._keys = [
@@ -53,7 +56,7 @@ class Extractor:
         facts, sieve = sample.scanned, self._sieve.own.get(sample.key, self._sieve)
         described = partial(self._describing, sample, once(partial(self._open, sample)))
         size = self._image.scaled_size(facts.width, facts.height) if sieve else (0, 0)
-        return list(finish(sieve.sifting(described, *size)))
+        return list(self._crop(finish(sieve.sifting(described, *size)), sample.key))
 
     def _describing(
         self, sample: Sample, opened: Callable[[], Picture], cover: np.ndarray | None
@@ -63,8 +66,8 @@ class Extractor:
         covers = () if cover is None else (content_digest(np.packbits(cover).tobytes()),)
 
         def compute(feature: FeatureType) -> Arrays:
-            values, places, *size = describe(picture(), feature)
-            return {"values": values, "places": places, "size": np.array(size)}
+            values, places, width, height, _ = describe(picture(), feature)
+            return {"values": values, "places": places, "size": np.array([width, height])}
 
         reading = self._image.key(wide=bool(facts.ranges))
         described = []
