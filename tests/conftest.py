@@ -263,3 +263,22 @@ def toy_task(monkeypatch):
     code = page.partition("## Adding a task")[2].partition("```python")[2].partition("\nprint(")[0]
     monkeypatch.setattr(registry, "TASKS", [*registry.TASKS])
     exec(code, {"__name__": __name__})
+
+
+@pytest.fixture(scope="session")
+def draw_arrangement():
+    """A function that draws a "ring above" or a "ring below" a cross, at any place and size.
+
+    It returns the grey picture, and the left, top, right and bottom of the two shapes.
+    """
+
+    def draw(label, random, side=96):
+        picture = random.normal(90, 6, (side, side)).astype(np.uint8)
+        half = int(random.integers(side // 12, side // 7))
+        x, y = (int(random.integers(n * half + 2, side - n * half - 2)) for n in (1, 2))
+        ring, cross = (y - half, y + half) if label == "ring above" else (y + half, y - half)
+        cv2.circle(picture, (x, ring), half - 2, 230, 2, cv2.LINE_AA)
+        cv2.drawMarker(picture, (x, cross), 230, cv2.MARKER_TILTED_CROSS, 2 * half - 4, 2)
+        return picture, (x - half, y - 2 * half, x + half, y + 2 * half)
+
+    return draw

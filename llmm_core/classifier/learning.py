@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.congealing import without_fold
 from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.examples import Examples
 from llmm_core.classifier.optimising import Optimisation, Start, in_blocks
@@ -103,7 +104,8 @@ def _validation(
     held, rows = examples.held_out(classifier.settings)
     judges: list[Classifier] = []
     for model, corpus in zip(step.fold_models, held, strict=True):
-        judges += [replace(classifier, model=model)] * len(corpus)
+        pipeline = without_fold(classifier.pipeline, examples.folds[rows[len(judges)]])
+        judges += [replace(classifier, model=model, pipeline=pipeline)] * len(corpus)
     return LabelEvaluation(data.train.subset(rows), classifier.classes, scores, judges=judges)
 
 

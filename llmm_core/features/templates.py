@@ -90,7 +90,9 @@ class Templates:
     #: (classes, CELLS, CELLS, D) and (classes,)
     weights: np.ndarray
     biases: np.ndarray
-    #: By content key, for each training image, templates that were made without it. Not saved.
+    #: Those that were made without each fold of the training images. They are not saved.
+    by_fold: tuple["Templates", ...] = ()
+    #: While the training images are encoded: by content key, those of each one's fold.
     held_out: Mapping[str, "Templates"] = field(default_factory=dict)
 
     @single_blas
