@@ -50,12 +50,14 @@ class PatchBank:
     images: np.ndarray = field(repr=False)
     rows: np.ndarray = field(repr=False)
     places: np.ndarray = field(repr=False)
-    #: x and y as shares of the picture's width and height.
+    #: x and y as shares of the width and height of the picture, or of the object's box.
     shares: np.ndarray = field(repr=False)
     #: (images,): how many patches each image has, sampled or not.
     totals: np.ndarray = field(repr=False)
     #: (images, 2): the width and height in which `places` are measured.
     sizes: np.ndarray = field(repr=False)
+    #: (images, 4): the `Rectangle` of the object, or else of the whole picture.
+    boxes: np.ndarray = field(repr=False)
     _pictures: dict[int, Picture] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -83,13 +85,16 @@ class PatchBank:
     def _squares(self) -> np.ndarray:
         return np.square(self.appearance).sum(1)
 
+    def photo(self, image: int) -> Picture:
+        if image not in self._pictures:
+            source, reading = self.samples[image].source, self.pipeline.image.reading
+            self._pictures[image] = Picture(read_photo(source, _PHOTO_SIDE, reading))
+        return self._pictures[image]
+
     def _exhibit(self, patch: int, least_share: float) -> Exhibit:
         image = int(self.images[patch])
-        sample = self.samples[image]
-        if image not in self._pictures:
-            pixels = read_photo(sample.source, _PHOTO_SIDE, self.pipeline.image.reading)
-            self._pictures[image] = Picture(pixels)
-        photo, (x, y, size, angle) = self._pictures[image], self.places[patch]
+        sample, photo = self.samples[image], self.photo(image)
+        x, y, size, angle = self.places[patch]
         zoom = np.divide((photo.width, photo.height), self.sizes[image])
         side = size * np.sqrt(zoom.prod())
         context = max(_LEAST_PATCHES, least_share * min(photo.width, photo.height) / side)
@@ -106,12 +111,14 @@ def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[
 
     def thinned(image: Sequence[Described]) -> list[tuple[np.ndarray, ...]]:
         columns: list[tuple[np.ndarray, ...]] = []
-        for projection, (values, places, *size) in zip(pipeline.projections, image, strict=True):
-            rows = np.sort(np.random.default_rng(len(values)).permutation(len(values))[:most])
-            vectors = projection.bags(projection.apply(values[rows], places[rows], *size))[0]
-            shares = (places[rows, :2] + 0.5) / size
-            whole = np.array([len(values)]), np.array([size])
-            columns.append((vectors, rows, places[rows], shares, *whole))
+        for projection, described in zip(pipeline.projections, image, strict=True):
+            count, size = len(described.values), (described.width, described.height)
+            rows = np.sort(np.random.default_rng(count).permutation(count)[:most])
+            own, box = described.subset(rows), np.array(described.box or (0, 0, *size))
+            vectors = projection.bags(projection.apply(*own))[0]
+            shares = (own.places[:, :2] + 0.5 - box[:2]) / (box[2:] - box[:2])
+            whole = np.array([count]), np.array([size]), box[None]
+            columns.append((vectors, rows, own.places, shares, *whole))
         return columns
 
     stream = pipeline.extractor(cache).stream(samples, thinned)
