@@ -4,7 +4,9 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from classifire.cli.console import file_output, warn
 from classifire.cli.errors import UsageError
@@ -18,6 +20,20 @@ if TYPE_CHECKING:
     from llmm_core.task.predictor import Predictor
 
 _FAILURES_HELD_BACK = 100
+
+Every = Annotated[
+    float | None,
+    Parameter(
+        help="Seconds between the frames that are taken from videos, or 0 for all. "
+        "With it, videos are also found in folders."
+    ),
+]
+Watch = Annotated[
+    bool,
+    Parameter(
+        help="Go on with the files that come into the folders, until Ctrl+C. It continues --out."
+    ),
+]
 
 
 def checked_sources(
@@ -40,6 +56,7 @@ def run_and_tell(
     sort_into: Path | None,
     *,
     resume: bool,
+    every: float | None,
 ) -> tuple[Counter[str], Counter[str]]:
     """Names the unreadable files. Returns the files by status, and the new rows by label."""
     from llmm_core.batches.running import Predicted, run_batch
@@ -59,7 +76,9 @@ def run_and_tell(
             if not prediction.readable:
                 failures.append(f"{prediction.file}: {prediction.status}")
 
-    work = run_batch(predictor, sources, out or file_output(), sort_into=sort_into, resume=resume)
+    work = run_batch(
+        predictor, sources, out or file_output(), sort_into=sort_into, resume=resume, every=every
+    )
     # On a terminal, the rows themselves show the progress.
     counts = run(work, watch, quiet=not out and sys.stdout.isatty())
     if (total := counts.total()) == counts["unreadable"]:
@@ -68,3 +87,24 @@ def run_and_tell(
     for failure in failures:
         warn(failure)
     return counts, labels
+
+
+def watch_and_tell(
+    predictor: "Predictor",
+    folders: Sequence[Path],
+    out: Path | None,
+    sort_into: Path | None,
+    every: float | None,
+) -> None:
+    """Until it is interrupted."""
+    from llmm_core.batches.running import Predicted
+    from llmm_core.batches.watching import watch_batch
+
+    def tell(progress: Progress) -> None:
+        if isinstance(progress, Predicted) and not progress.prediction.readable:
+            warn(f"{progress.prediction.file}: {progress.prediction.status}")
+
+    work = watch_batch(predictor, folders, out or file_output(), sort_into=sort_into, every=every)
+    next(work)
+    warn(f"Watching {', '.join(map(str, folders))}. Press Ctrl+C to stop.")
+    run(work, tell, quiet=True)

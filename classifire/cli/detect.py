@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.batches import checked_sources, run_and_tell
+from classifire.cli.batches import Every, Watch, checked_sources, run_and_tell, watch_and_tell
 from classifire.cli.console import warn
 from classifire.cli.errors import UsageError
 from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table
@@ -29,6 +29,8 @@ def detect(
     out: Table = None,
     sort_into: SortInto = None,
     resume: Resume = False,
+    every: Every = None,
+    watch: Watch = False,
     force: Force = False,
 ) -> None:
     """Find objects in images and box them."""
@@ -36,7 +38,7 @@ def detect(
         raise UsageError("Give --threshold or --all, not both.")
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold needs a number.")
-    sources = checked_sources("detect", model, paths, out, resume=resume, force=force)
+    sources = checked_sources("detect", model, paths, out, resume=resume, force=force or watch)
     from llmm_core.detection.batch import BoxFinder
     from llmm_core.detection.detector import ObjectDetector
     from llmm_core.detection.planning import with_sizes
@@ -49,7 +51,10 @@ def detect(
     if threshold is None and not everything:
         threshold = detector.threshold
     predictor = BoxFinder.like(with_sizes(detector, smallest, largest), threshold)
-    counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume)
+    if watch:
+        watch_and_tell(predictor, sources, out, sort_into, every)
+        return
+    counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
     if out or sort_into:
         searched = counts.total() - counts["unreadable"] - counts["earlier"]
         boxes = ", ".join(f"{count:,} {name}" for name, count in sorted(labels.items()))

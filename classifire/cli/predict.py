@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from classifire.cli.batches import checked_sources, run_and_tell
+from classifire.cli.batches import Every, Watch, checked_sources, run_and_tell, watch_and_tell
 from classifire.cli.console import warn
 from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table
 from llmm_core.wording import counted
@@ -17,6 +17,8 @@ def predict(
     out: Table = None,
     sort_into: SortInto = None,
     resume: Resume = False,
+    every: Every = None,
+    watch: Watch = False,
     unsure_below: Annotated[
         float | None,
         Parameter(
@@ -27,13 +29,16 @@ def predict(
     force: Force = False,
 ) -> None:
     """Classify image files into a table, or sort copies into folders."""
-    sources = checked_sources("predict", model, paths, out, resume=resume, force=force)
+    sources = checked_sources("predict", model, paths, out, resume=resume, force=force or watch)
     from llmm_core.task.storage import load
 
     predictor = load(model)
     if unsure_below is not None:
         predictor = predictor.with_unsure_below(unsure_below)
-    counts, _ = run_and_tell(predictor, sources, out, sort_into, resume=resume)
+    if watch:
+        watch_and_tell(predictor, sources, out, sort_into, every)
+        return
+    counts, _ = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
     if out or sort_into:
         kinds = ("ok", "unsure", "unfamiliar", "unreadable", "earlier")
         parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from llmm_core.cache import content_digest
+from llmm_core.data.frames import VideoFrame
 from llmm_core.data.images.finding import same_file
 from llmm_core.data.names import folder_names
 from llmm_core.errors import InputError
@@ -59,7 +60,7 @@ class Piles:
             raise InputError(f"{self._folder}: cannot hold the copies: {error.strerror}") from error
 
     def add(self, prediction: Prediction) -> None:
-        if not prediction.readable or not isinstance(prediction.file, Path):
+        if not prediction.readable or not isinstance(prediction.file, Path | VideoFrame):
             return
         if prediction.status == "ok":
             piles = [self._of_class[name] for name in prediction.labels] or [
@@ -76,15 +77,12 @@ class Piles:
                     f"{prediction.file}: cannot be copied to {pile}: {cause}"
                 ) from error
 
-    def _copy(self, file: Path, pile: Path) -> None:
+    def _copy(self, source: Path | VideoFrame, pile: Path) -> None:
         """Under a free name, unless an earlier run has left the same copy."""
         pile.mkdir(exist_ok=True)
         draft = pile / f".{os.urandom(8).hex()}.part"
         try:
-            # Not `copy2`: Windows cannot delete a read-only draft, nor macOS rename a locked one.
-            shutil.copyfile(file, draft)
-            original = file.stat()
-            os.utime(draft, ns=(original.st_atime_ns, original.st_mtime_ns))
+            file = _write(source, draft)
             for attempt in itertools.count():
                 target = pile / _name(file, attempt)
                 try:
@@ -92,7 +90,7 @@ class Piles:
                     target.touch(exist_ok=False)
                 except FileExistsError:
                     old = target not in self._earliest and self._predates_run(target)
-                    if old and filecmp.cmp(file, target, shallow=False):
+                    if old and filecmp.cmp(draft, target, shallow=False):
                         return
                 else:
                     draft.replace(target)
@@ -104,6 +102,18 @@ class Piles:
 
     def _predates_run(self, copy: Path) -> bool:
         return copy.is_file() and copy.stat().st_ctime_ns <= self._begun
+
+
+def _write(source: Path | VideoFrame, draft: Path) -> Path:
+    """Gives the path that the copy is named after."""
+    if isinstance(source, VideoFrame):
+        draft.write_bytes(source.as_png())
+        return source.video.with_name(f"{source.video.stem} {source.seconds:09.3f} s.png")
+    # Not `copy2`: Windows cannot delete a read-only draft, nor macOS rename a locked one.
+    shutil.copyfile(source, draft)
+    original = source.stat()
+    os.utime(draft, ns=(original.st_atime_ns, original.st_mtime_ns))
+    return source
 
 
 def _name(file: Path, attempt: int) -> str:

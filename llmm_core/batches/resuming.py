@@ -5,7 +5,7 @@ import csv
 import os
 from array import array
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,10 +15,14 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import xxhash
 
+from llmm_core.batches.timed_table import TimedTable
 from llmm_core.batches.writing import as_bytes
+from llmm_core.data.frames import VideoFrame, with_pixels
+from llmm_core.data.images.finding import is_video
+from llmm_core.data.images.source import Source
 from llmm_core.data.names import cell_text
 from llmm_core.errors import InputError
-from llmm_core.task.prediction import Row
+from llmm_core.task.prediction import PredictionTable, Row
 from llmm_core.task.predictor import Predictor
 
 #: This many of the first images, and of the last, are predicted again to recognise the model.
@@ -38,6 +42,11 @@ class FileRows(NamedTuple):
     end: int
 
 
+class _Picture(NamedTuple):
+    source: Source
+    scores: np.ndarray
+
+
 @dataclass(frozen=True)
 class Earlier:
     """What a table holds already, in 8 bytes for each file that is done."""
@@ -48,6 +57,8 @@ class Earlier:
     keys: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
     #: The keys of files that were unreadable, or whose rows may have been cut short.
     unfinished: frozenset[int] = frozenset()
+    #: The keys of files whose rows are to be dropped, so that they count as new.
+    stale: frozenset[int] = frozenset()
 
     def __contains__(self, file: Path) -> bool:
         if not len(self.keys):
@@ -61,32 +72,39 @@ def file_key(file: Path) -> int:
     return xxhash.xxh3_64_intdigest(place.encode(errors="backslashreplace"))
 
 
-def read_earlier(path: Path, predictor: Predictor) -> Earlier:
-    """Raises `InputError` unless the model of `predictor` wrote the table."""
-    keys, unfinished = array("Q"), set()
-    first: list[FileRows] = []
-    last: deque[FileRows] = deque(maxlen=_IMAGES_CHECKED)
+def read_earlier(
+    path: Path,
+    predictor: Predictor,
+    table: PredictionTable,
+    is_unchanged: Callable[[Path], bool] = lambda _: True,
+) -> Earlier:
+    """Raises `InputError` unless `predictor` wrote it as that `table`, by the unchanged files."""
+    keys, unfinished, several = array("Q"), set(), False
+    first: list[_Picture] = []
+    last: deque[_Picture] = deque(maxlen=_IMAGES_CHECKED)
     try:
         with path.open("rb") as file:
-            if _is_torn_header(file, predictor.table.header):
+            if _is_torn_header(file, table.header):
                 return Earlier()
             read = entries(file)
-            length = _header_length(path, next(read, None), predictor.table.header)
+            length = _header_length(path, next(read, None), table.header)
             for entry in read:
                 keys.append(file_key(entry.file))
-                if _scores(path, entry, predictor) is None:
+                pictures = _pictures(path, entry, table)
+                if pictures is None:
                     unfinished.add(keys[-1])
-                else:
-                    (first if len(first) < _IMAGES_CHECKED else last).append(entry)
-                length = entry.end
+                elif is_unchanged(entry.file):
+                    for picture in pictures:
+                        (first if len(first) < _IMAGES_CHECKED else last).append(picture)
+                length, several = entry.end, table.several_rows or is_video(entry.file)
     except FileNotFoundError:
         return Earlier()
     except (OSError, csv.Error, UnicodeDecodeError) as error:
         cause = getattr(error, "strerror", "it is no longer the table that was written")
         raise InputError(f"{path}: cannot be resumed: {cause}") from error
-    if predictor.table.several_rows:
+    if several:
         unfinished.update(keys[-1:])
-    _check_author(path, [*first, *last], predictor)
+    _check_author(path, [*first, *last], predictor, table)
     return Earlier(length, np.sort(np.frombuffer(keys, np.uint64)), frozenset(unfinished))
 
 
@@ -137,27 +155,35 @@ def _header_length(path: Path, first: FileRows | None, header: Row) -> int:
     return first.end
 
 
-def _scores(path: Path, entry: FileRows, predictor: Predictor) -> np.ndarray | None:
+def _pictures(path: Path, entry: FileRows, table: PredictionTable) -> list[_Picture] | None:
+    """Of an image, or of each frame of a video. None if any was unreadable."""
+    timed = isinstance(table, TimedTable)
     with suppress(ValueError):
-        if {len(row) for row in entry.rows} == {len(predictor.table.header)}:
-            return predictor.table.scores(entry.rows)
+        if {len(row) for row in entry.rows} == {len(table.header)}:
+            pictures = []
+            for time, rows in groupby(entry.rows, lambda row: row[-1] if timed else ""):
+                if (scores := table.scores(list(rows))) is None:
+                    return None
+                source = VideoFrame.of(entry.file, float(time)) if time else entry.file
+                pictures.append(_Picture(source, scores))
+            return pictures
     raise InputError(f"{path}, line {entry.line}: is not a row that this command wrote")
 
 
-def _check_author(path: Path, checked: list[FileRows], predictor: Predictor) -> None:
+def _check_author(
+    path: Path, checked: list[_Picture], predictor: Predictor, table: PredictionTable
+) -> None:
     """Two models of the same classes have the same columns, but not the same scores."""
     drifts = {}
-    predictions = predictor.predict_files(entry.file for entry in checked)
-    for entry, prediction in zip(checked, predictions, strict=True):
-        rows = predictor.table.rows(prediction)
-        written, now = predictor.table.scores(entry.rows), predictor.table.scores(rows)
-        if prediction.readable and written is not None and now is not None:
-            drifts[entry.file] = _drift(written, now)
+    predictions = predictor.predict_files(with_pixels(each.source for each in checked))
+    for (source, written), prediction in zip(checked, predictions, strict=True):
+        if prediction.readable and (now := table.scores(table.rows(prediction))) is not None:
+            drifts[source] = _drift(written, now)
     if not checked:
         return
     if not drifts:
         raise InputError(
-            f"{path}: cannot be resumed: its files, such as {checked[0].file}, "
+            f"{path}: cannot be resumed: its files, such as {checked[0].source}, "
             "cannot be read from here"
         )
     worst = max(drifts, key=drifts.__getitem__)

@@ -1,1 +1,1 @@
-"""The live camera."""
+"""Pictures that keep coming: from the live camera, a video or a watched folder."""

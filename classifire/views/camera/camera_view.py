@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QTransform
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
+from classifire.views.camera.choosing import ask_video
 from classifire.views.camera.recorder import Recorder
-from classifire.views.kit import dialogs
 from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.controls import (
     Choice,
@@ -33,7 +33,7 @@ from classifire.workspace.project.project import Project
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode
 from classifire.workspace.viewing.scene import ImageScene
-from llmm_core.data.video import VIDEO_SUFFIXES, Device, device_name
+from llmm_core.data.video import Device, device_name
 from llmm_core.wording import chance, counted
 
 _MODES = {"photo": Mode.POINTS, "alignment": Mode.ALIGNMENT, "evidence": Mode.EVIDENCE}
@@ -132,8 +132,7 @@ class CameraView(QFrame):
             self.turn_on(device)
 
     def _choose_video(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES))
-        if file := dialogs.ask_file(self, "Choose a video", f"Videos ({patterns})"):
+        if file := ask_video(self):
             self.turn_on(file)
         self._show_state()
 

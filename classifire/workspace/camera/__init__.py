@@ -1,1 +1,1 @@
-"""The live camera: its frames, the verdicts on them, and recordings."""
+"""Pictures that keep coming: from the live camera, or into a watched folder."""

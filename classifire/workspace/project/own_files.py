@@ -5,6 +5,7 @@ from pathlib import Path
 
 from llmm_core.atomic import replacing
 from llmm_core.cache import content_digest
+from llmm_core.data.frames import VideoFrame
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import InMemory
 from llmm_core.user_folders import data_folder
@@ -44,7 +45,7 @@ def as_file(source: Source) -> Source:
     """For a table or a copy, which needs a file: a pasted picture or a frame gets one now."""
     if isinstance(source, Pasted):
         return keep(source.image, *_kind_and_suffix(source.image))
-    return source
+    return keep(source.as_png(), "frame", ".png") if isinstance(source, VideoFrame) else source
 
 
 def _kind_and_suffix(image: bytes) -> tuple[str, str]:

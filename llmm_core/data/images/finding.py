@@ -15,32 +15,37 @@ IMAGE_SUFFIXES = frozenset(
     | {".webp", ".avif", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm"}
     | {".jp2", ".j2k", ".tga", ".btf", ".tf8", ".lsm", ".stk", ".dcm", ".dicom", ".ima"}
 )
+VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm"})
 _SYSTEM_FOLDERS = frozenset(
     {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information"}
 )
 
 
-def find_images(paths: Iterable[Path | str]) -> Iterator[Path]:
+def find_images(paths: Iterable[Path | str], videos: bool = False) -> Iterator[Path]:
     """The image files below `paths`, by name within each folder. A named file is always given.
 
-    So is a folder that cannot be listed, which makes reading it report the fact.
+    So is a folder that cannot be listed, which makes reading it report the fact. With
+    `videos`, a folder's videos follow its images.
     """
     for path in map(Path, paths):
         if os.path.isdir(path):  # noqa: PTH112
-            yield from _below(path)
+            yield from _below(path, videos)
         else:
             yield path
 
 
 def batch_images(
-    paths: Sequence[Path], table: Path | None, skip: Callable[[Path], bool] = lambda _: False
+    paths: Sequence[Path],
+    table: Path | None,
+    skip: Callable[[Path], bool] = lambda _: False,
+    videos: bool = False,
 ) -> Iterator[Path]:
     """`find_images` for a batch, which needs some, and must not write its `table` over one."""
     for path in paths:
         if not os.path.lexists(path):
             raise InputError(f"{path}: no such file or folder")
     file = None
-    for file in filterfalse(skip, find_images(paths)):
+    for file in filterfalse(skip, find_images(paths, videos)):
         if table and file.name.casefold() == table.name.casefold() and same_file(file, table):
             raise InputError(f"{table}: is one of the images; choose another name for the table")
         yield file
@@ -58,11 +63,13 @@ class FolderListing(NamedTuple):
     is_closed: bool = False
 
 
-def _below(root: Path) -> Iterator[Path]:
+def _below(root: Path, videos: bool) -> Iterator[Path]:
     for listing in walk(root):
         if listing.is_closed:
             yield listing.folder
         yield from (listing.folder / name for name in listing.images)
+        if videos:
+            yield from filter(is_video, map(listing.folder.joinpath, listing.others))
 
 
 def walk(root: Path) -> Iterator[FolderListing]:
@@ -131,6 +138,10 @@ def _is_image(path: Path) -> bool:
             return starts_like_a_picture(file.read(START_BYTES))
     except OSError:
         return False
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not os.path.isdir(path)  # noqa: PTH112
 
 
 def is_file(path: Path) -> bool:
