@@ -21,6 +21,7 @@ from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.glyphs import read_photo
 from llmm_core.inspection.layers import Layer, split_layers
+from llmm_core.progress import finish
 from llmm_core.task.layers import painted
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.settings import Settings
@@ -59,6 +60,8 @@ class Panel:
         return int(self.owners[row]), row - int(np.searchsorted(self.owners, self.owners[row]))
 
     def described(self, feature: int) -> Described:
+        if self.judgement:
+            return self.judgement.whole.described[feature]
         own = self.features[feature]
         return self.picture.derived(own, lambda: describe(self.picture, own))
 
@@ -74,6 +77,8 @@ class ImageScene:
     close_up: ImageScene | None = None
     fold: FoldVerdict | None = None
     shows_fold_model: bool = False
+    #: For a tool over the evidence: a mask of what marks have taught the model to leave out.
+    left_out: np.ndarray | None = None
 
 
 class Studio:
@@ -93,7 +98,12 @@ class Studio:
         """`task` is that of the request's models."""
         fold, models = request.fold, [model for _, model in request.models]
         by_judge = bool(fold and models and models[-1] is fold.predictor)
-        return replace(self._scene(request, task), fold=fold, shows_fold_model=by_judge)
+        if models and isinstance(request.mode, Tool) and request.mode.over_evidence:
+            scene = self._scene(replace(request, mode=Mode.EVIDENCE), task)
+            scene = replace(scene, mode=request.mode, left_out=_left_out(scene.panels[-1]))
+        else:
+            scene = self._scene(request, task)
+        return replace(scene, fold=fold, shows_fold_model=by_judge)
 
     def _scene(self, request: Request, task: TaskSupport) -> ImageScene:
         below, (file, mode) = request.settings.validation.unsure_below, (request.file, request.mode)
@@ -155,6 +165,13 @@ class Studio:
         features = pipeline.features
         judgement = Judgement.of(classifier, whole, request)
         return Panel(title, picture, features, whole.places, whole.features, judgement)
+
+
+def _left_out(panel: Panel) -> np.ndarray | None:
+    if not (panel.judgement and (pipeline := panel.judgement.classifier.pipeline).sieve):
+        return None
+    picture, sieve = panel.picture, pipeline.sieve
+    return picture.derived(sieve, lambda: finish(sieve.left_out(picture, pipeline.features)))
 
 
 def _close_up(
