@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from llmm_core.cache import Cache
+from llmm_core.data.audit.border import border_warnings
 from llmm_core.data.audit.duplicates import Copies, Likeness, copies_in
 from llmm_core.data.audit.layouts import layout_notes
 from llmm_core.data.audit.scan import scan_splits
+from llmm_core.data.audit.sharpness import sharpness_warnings
 from llmm_core.data.audit.shortcuts import shortcut_warnings
 from llmm_core.data.dataset import Dataset, Rejected, Splits
 from llmm_core.data.images.source import Source
@@ -101,6 +103,8 @@ def check(
     parts = splits.parts
     everything = _everything(splits)
     copies = search(everything) if search else copies_in(everything, cache=cache)
+    warnings = [*_class_warnings(parts), *data_warnings(splits, copies)]
+    warnings += yield from sharpness_warnings(everything, cache)
     return Report(
         splits,
         len(everything),
@@ -108,7 +112,7 @@ def check(
         {role: _class_counts(part) for role, part in parts.items()},
         everything.rejected,
         tuple(_duplicates(splits, copies)),
-        (*_class_warnings(parts), *data_warnings(splits, copies), *layout_notes(everything.facts)),
+        (*warnings, *layout_notes(everything.facts)),
     )
 
 
@@ -127,10 +131,12 @@ def data_warnings(splits: Splits, copies: Copies) -> list[str]:
 
     `copies` are those of all its parts in a row.
     """
+    everything = _everything(splits)
     return [
         *splits.warnings,
         *_leak_warnings(splits.parts, _duplicates(splits, copies), copies),
-        *shortcut_warnings(_everything(splits)),
+        *shortcut_warnings(everything),
+        *border_warnings(everything),
     ]
 
 

@@ -1,17 +1,62 @@
 """Whether size, shape or greyness alone gives the label away, whatever the images show."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from llmm_core.data.dataset import Dataset
+from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.wording import percent
 
 _BINS = 8
+_FEW = 5
 #: A shortcut covers this much of the way from chance to certainty…
 _STRENGTH = 0.4
 #: …and lies this many standard errors above chance.
 _SIGNIFICANCE = 3.5
+
+
+class Guess(NamedTuple):
+    """How well something that is not the subject tells the label."""
+
+    #: Balanced, and measured on images that the guess was not made from.
+    accuracy: float
+    #: The images with each answer.
+    sizes: np.ndarray
+
+    @property
+    def chance(self) -> float:
+        return 1 / len(self.sizes)
+
+    def is_far_better(self, strength: float = _STRENGTH) -> bool:
+        """Than chance."""
+        chance = self.chance
+        noise = chance * math.sqrt(chance * (1 - chance) * (1 / self.sizes).sum())
+        return self.accuracy - chance >= max(strength * (1 - chance), _SIGNIFICANCE * noise)
+
+    def warning(self, cue: str, what: str = "class") -> str:
+        return (
+            f"{cue} alone predicts the {what} {percent(self.accuracy, 0)} of the time "
+            f"(chance: {percent(self.chance, 0)}). A model may learn that and not the subject."
+        )
+
+
+def some_of_each_class(dataset: Dataset, most: int) -> tuple[list[Sample], np.ndarray]:
+    """About `most` different images, evenly spread, and the number of the class of each.
+
+    Classes too small to tell anything by are left out.
+    """
+    classes: dict[str, dict[str, Sample]] = {}
+    # A project's image whose file has gone has no thumbnail.
+    for sample in (each for each in dataset.samples if each.scanned.thumbnail):
+        classes.setdefault(sample.label, {})[sample.key] = sample
+    groups = [list(own.values()) for own in classes.values() if len(own) >= _FEW][: most // _FEW]
+    samples, answers = [], []
+    for answer, own in enumerate(groups):
+        rows = np.linspace(0, len(own) - 1, min(len(own), most // len(groups)), dtype=int)
+        samples += [own[row] for row in rows]
+        answers += [answer] * len(rows)
+    return samples, np.array(answers, int)
 
 
 def shortcut_warnings(dataset: Dataset) -> list[str]:
@@ -21,30 +66,28 @@ def shortcut_warnings(dataset: Dataset) -> list[str]:
     facts = dataset.facts
     width, height, grey = np.array([(f.width, f.height, f.grey) for f in facts]).T
     properties = {
-        "size": [_binned(width), _binned(height), _binned(width * height)],
-        "shape": [_binned(np.round(np.log(width / height), 2))],
+        "size": [binned(width), binned(height), binned(width * height)],
+        "shape": [binned(np.round(np.log(width / height), 2))],
         "greyness": [grey],
     }
     truth = dataset.truth()
     warnings = []
     for name, views in properties.items():
         found = [
-            (*figures, question)
+            (guess, question)
             for question, answers in enumerate(truth.T)
             for bins in views
-            if (figures := _shortcut(bins[answers >= 0], answers[answers >= 0]))
+            if (guess := guess_from_bins(bins[answers >= 0], answers[answers >= 0]))
+            and guess.is_far_better()
         ]
         if found:
-            accuracy, chance, question = max(found)
+            guess, question = max(found, key=lambda pair: (pair[0].accuracy, pair[1]))
             what = f"tag {dataset.classes[question]!r}" if dataset.labelling == "tags" else "class"
-            warnings.append(
-                f"Image {name} alone predicts the {what} {percent(accuracy, 0)} of the time "
-                f"(chance: {percent(chance, 0)}). A model may learn that and not the subject."
-            )
+            warnings.append(guess.warning(f"Image {name}", what))
     return warnings
 
 
-def _binned(values: np.ndarray) -> np.ndarray:
+def binned(values: np.ndarray) -> np.ndarray:
     """Bins between quantiles. A value that many images share has a bin to itself."""
     distinct, counts = np.unique(values, return_counts=True)
     common = distinct[counts >= max(3, len(values) / 20)]
@@ -52,11 +95,8 @@ def _binned(values: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.unique([*edges, *common, *(common - 1e-6)]), values)
 
 
-def _shortcut(bins: np.ndarray, answers: np.ndarray) -> tuple[float, float] | None:
-    """The balanced accuracy of guessing from the bin, and chance, if the first is far better.
-
-    Each image is guessed from the other images in its bin.
-    """
+def guess_from_bins(bins: np.ndarray, answers: np.ndarray) -> Guess | None:
+    """Each image is guessed from the other images in its bin. None if all have one answer."""
     _, answers, sizes = np.unique(answers, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return None
@@ -66,7 +106,4 @@ def _shortcut(bins: np.ndarray, answers: np.ndarray) -> tuple[float, float] | No
     second, best = np.sort(shares, axis=1)[:, -2:].T[..., None]
     rival = np.where(shares == best, second, best)
     wins = (counts - 1) / np.maximum(sizes - 1, 1) > rival
-    accuracy, chance = float((shares * wins).sum() / len(sizes)), 1 / len(sizes)
-    noise = chance * math.sqrt(chance * (1 - chance) * (1 / sizes).sum())
-    far_better = accuracy - chance >= max(_STRENGTH * (1 - chance), _SIGNIFICANCE * noise)
-    return (accuracy, chance) if far_better else None
+    return Guess(float((shares * wins).sum() / len(sizes)), sizes)
