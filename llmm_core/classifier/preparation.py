@@ -96,7 +96,7 @@ def prepare(
             encoded.labelled(truths[role], choices),
             encoded.signatures,
         )
-    familiarity = Familiarity.fit(signatures["train"], folds)
+    familiarity = Familiarity.fit(signatures["train"], folds, pipeline.profilers)
     examples = Examples(train.classes, train.labelling, pipeline, corpora, folds, familiarity)
     return Prepared(data, settings, examples, mirror, signatures)
 
