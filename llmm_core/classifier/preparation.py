@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from llmm_core.cache import Cache
+from llmm_core.classifier.congealing import as_saved, with_templates
 from llmm_core.classifier.examples import Examples, held_out_folds, mirrors
 from llmm_core.classifier.feasibility import check_feasible
 from llmm_core.classifier.task import Classification
@@ -85,6 +86,8 @@ def prepare(
     images = sum(map(len, parts.values()))
     check_feasible(settings, train, images, _learners(data, folds, settings))
     pipeline = pipeline or (yield from store.pipeline(train, settings.encoding))
+    if settings.model.positions == "object" and not pipeline.templates:
+        pipeline = yield from with_templates(pipeline, train, folds, store.cache, settings.seed)
     choices = 2 if train.labelling == "tags" else len(train.classes)
     encoded = yield from store.encoded(train, pipeline)
     if not (mirror := mirrors(encoded.labelled(truths["train"], choices), folds, settings)):
@@ -97,6 +100,7 @@ def prepare(
             encoded.signatures,
         )
     familiarity = Familiarity.fit(signatures["train"], folds, pipeline.profilers)
+    pipeline = as_saved(pipeline)
     examples = Examples(train.classes, train.labelling, pipeline, corpora, folds, familiarity)
     return Prepared(data, settings, examples, mirror, signatures)
 
