@@ -1,0 +1,1 @@
+"""The brushes "look here" and "ignore this"."""
