@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from classifire.workspace.documents.migration import project_in_format_2
+from classifire.workspace.documents.stored_frames import frame_name, is_there, source_at
 from classifire.workspace.documents.stored_pile import pile_from, pile_tree
 from classifire.workspace.documents.stored_reading import reading_from, reading_tree
 from classifire.workspace.project.before_boxes import BeforeBoxes
@@ -19,7 +20,7 @@ from classifire.workspace.project.own_files import Pasted
 from classifire.workspace.project.project import Project, Result
 from llmm_core.archive import read_archive, write_archive
 from llmm_core.data.dataset import Box, Dataset, Facts, Rejected, Sample, Splits
-from llmm_core.data.images.finding import is_file
+from llmm_core.data.frames import VideoFrame
 from llmm_core.data.images.source import Source
 from llmm_core.data.marks.marks import Marks
 from llmm_core.experiments.rows import Row
@@ -84,6 +85,8 @@ class _Writer:
         """A file's path, or a pasted picture's number."""
         if isinstance(file, Pasted):
             return self._pasted.setdefault(file, len(self._pasted))
+        if isinstance(file, VideoFrame):
+            return frame_name(self._name(file.video), file)
         if not isinstance(file, Path):
             return None
         try:
@@ -227,7 +230,8 @@ class _Reader:
         """New images may have stayed behind when the project moved with its labelled ones."""
         if isinstance(name, int):
             return self._pasted[name]
-        return _joined(self._folder if name in self._labelled else self._folder_of_new, name)
+        folder = self._folder if name in self._labelled else self._folder_of_new
+        return source_at(_joined(folder, name))
 
     def path_maker(self, names: Sequence[str]) -> Callable[[str], Path]:
         """For files that are known by name alone, from where most of `names` are found."""
@@ -301,7 +305,7 @@ def _base(names: Sequence[str | int], folders: Sequence[Path]) -> Path:
     """The project may have moved with its images, or without them."""
     paths = [name for name in names if isinstance(name, str)]
     probed = paths[:: max(1, len(paths) // _FILES_PROBED)]
-    return max(folders, key=lambda base: sum(is_file(_joined(base, name)) for name in probed))
+    return max(folders, key=lambda base: sum(is_there(_joined(base, name)) for name in probed))
 
 
 def _joined(folder: Path, name: str) -> Path:
