@@ -165,6 +165,22 @@ def draw_shape():
 
 
 @pytest.fixture(scope="session")
+def write_video(draw_shape):
+    """A function that writes an AVI or MP4 file, with a frame for each kind of shape in a list."""
+
+    def write(path, kinds, rate):
+        draft, random = path.with_stem("draft"), np.random.default_rng(len(kinds))
+        codec = cv2.VideoWriter.fourcc(*("MJPG" if path.suffix == ".avi" else "mp4v"))
+        writer = cv2.VideoWriter(str(draft), codec, rate, (64, 64))
+        for kind in kinds:
+            writer.write(draw_shape(kind, random)[..., ::-1])
+        writer.release()
+        return draft.rename(path)
+
+    return write
+
+
+@pytest.fixture(scope="session")
 def shapes(tmp_path_factory, draw_shape):
     """Three easy classes, with 15 images each in train/ and 5 in test/. Only read the folder."""
     root, random = tmp_path_factory.mktemp("shapes"), np.random.default_rng(0)

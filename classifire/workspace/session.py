@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from classifire.workspace.camera.inbox import Inbox
 from classifire.workspace.documents.documents import Documents
 from classifire.workspace.jobs import Jobs, Lane
 from classifire.workspace.predicting.predictions import Predictions
@@ -44,6 +45,9 @@ class Session:
         self._previews += [self.documents.checks, self.watch.lane, self.sorter.lane]
         #: For what is loaded and compiled ahead of need.
         self.backstage = self.new_lane()
+        self.inbox = Inbox(workspace, self.predictions, self.new_lane())
+        self.inbox.replaced.connect(self.watch.replaced)
+        self.documents.leaving.connect(self.inbox.stop)
         self.tasks += [make(self) for make in tasks]
         self.watch.replaced.connect(self.viewer.reload)
         self.watch.replaced.connect(self.sorter.reread)
