@@ -2,5 +2,6 @@
 
 from classifire.views.classifier.support import ClassifierSupport
 from classifire.views.detection.support import DetectionSupport
+from classifire.views.marking.support import MarkingSupport
 
-TASKS = [ClassifierSupport, DetectionSupport]
+TASKS = [ClassifierSupport, DetectionSupport, MarkingSupport]
