@@ -54,6 +54,17 @@ def _accurate() -> Settings:
     )
 
 
+def _constellation() -> Settings:
+    usual = _accurate()
+    training = {"start": "regions", "optimiser": Adam(rate=0.02, batch=48), "patch_share": 0.15}
+    return usual.model_copy(
+        update={
+            "model": ModelSettings(densities=8, positions="object", gain=100),
+            "training": usual.training.model_copy(update=training),
+        }
+    )
+
+
 def _deep(backbone: Backbone = DINOV2_REGISTERS, rate: float = 0.004) -> Settings:
     # The network's own measure of distance is the best one: whitening would spoil it.
     descriptor = Dinov2(network=backbone.name)
@@ -133,6 +144,10 @@ PRESETS = {
     "deep-base": Preset(
         "Like 'deep', with a larger network: it may err less, and takes three times as long.",
         _deep_base,
+    ),
+    "constellation": Preset(
+        "Finds one stiff object at any place and size, and learns where its parts lie.",
+        _constellation,
     ),
     "thesis-baseline": Preset("Grey patches at wavelet points (section 5.1).", _thesis_baseline),
     "thesis-caltech": Preset(

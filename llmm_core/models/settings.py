@@ -32,7 +32,10 @@ class ModelSettings(Options):
         when={"kind": ("llmm",)},
     )
     positions: Positions = option(
-        "none", "Let the model see where a patch lies, and perhaps its size.", common=True
+        "none",
+        "Let the model see where a patch lies in the image, and perhaps its size. With 'object', "
+        "it finds the object first, and sees only the patches in its box and where they lie in it.",
+        common=True,
     )
     gain: float | None = option(
         None,
