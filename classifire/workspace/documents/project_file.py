@@ -167,6 +167,7 @@ class _Writer:
             "curve": {"table": result.curve.table, "events": result.curve.events},
             "remark": result.remark,
             "warnings": result.warnings,
+            "origin": result.origin,
         }
 
     def _evaluation(self, whole: Evaluation) -> dict[str, Any]:
@@ -270,6 +271,7 @@ class _Reader:
             tree["baseline"] and predictor_from(tree["baseline"]),
             str(tree["remark"]),
             tuple(map(str, tree["warnings"])),
+            tree.get("origin"),
         )
 
     def _evaluation(self, tree: Mapping[str, Any], predictor: Predictor) -> Evaluation:

@@ -33,7 +33,7 @@ def without_marks(splits: Splits) -> Splits:
     return Splits(**{role: replace(part, shared_marks=None) for role, part in splits.parts.items()})
 
 
-@lru_cache(1)
+@lru_cache(16)
 def differ_only_in_marks(one: Catalogue, other: Catalogue) -> bool:
     if not any(part.has_marks for each in (one, other) for part in each.parts.values()):
         return False

@@ -38,6 +38,8 @@ class Result:
     remark: str = ""
     #: What makes its figures look better than they are, and other doubts about the data.
     warnings: tuple[str, ...] = ()
+    #: If it is another run's model with densities switched off, that run's number.
+    origin: int | None = None
 
     @property
     def name(self) -> str:
