@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
@@ -22,6 +22,8 @@ _FIXED = ("task", "image", "features", "model", "training.mirror")
 
 class Classification(Task):
     """Gives an image one class, or any number of tags if the data has those."""
+
+    heeds_marks: ClassVar[bool] = True
 
     kind: Literal["classifier"] = "classifier"
 

@@ -21,6 +21,8 @@ def fit_classifier(job: Job) -> Work[Fit]:
     prepared = earlier.workings if earlier else None
     if job.start:
         assert isinstance(job.start, Classifier)
+        if job.data.train.has_marks:
+            raise InputError("marks: a saved model keeps those that it has, and takes no others")
         prepared = yield from _prepare_like(job.start, job)
         return (yield from learn(prepared, start=job.start, steering=job.steering))
     if isinstance(prepared, Prepared) and prepared.serves(settings):

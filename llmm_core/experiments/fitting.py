@@ -50,6 +50,7 @@ def fit(
     fitted = yield from settings.task.fit(
         replace(job, data=data if test else replace(data, test=None))
     )
+    warnings += _unheeded_marks(job)
     warnings += splits.one_group_warnings(data)
     warnings += data_warnings(data, store.copies(*data.parts.values()))
     learned = fitted.data.train.keys | (start.learned if start else frozenset())
@@ -65,6 +66,15 @@ def fit(
         warnings=(*fitted.warnings, *warnings),
         seconds=time.monotonic() - begun,
     )
+
+
+def _unheeded_marks(job: Job) -> list[str]:
+    if not job.data.train.has_marks:
+        unused = any(part.has_marks for part in job.data.parts.values())
+        return ["Only marks on training images are learned from, and those have none."] * unused
+    if not job.settings.task.heeds_marks:
+        return [f"Marks have no effect on a {job.settings.task.kind} model."]
+    return []
 
 
 def _without_seen(fitted: Fit, seen: frozenset[str]) -> Fit:
