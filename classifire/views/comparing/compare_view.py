@@ -56,7 +56,7 @@ class CompareView(Lazy):
         self.caption = Elided(role="caption")
         self.piles = cue(Segments({name: pile[0] for name, pile in _PILES.items()}), "compare pile")
         self.modes, self.strip = cue(Segments(_MODES), "compare mode"), Strip(Thumbnails(session))
-        self.marks = button("Marks", self._show_pictures, "Frame the patches that changed most.")
+        self.marks = button("Changes", self._show_pictures, "Frame the patches that changed most.")
         cue(self.marks, "compare marks").setCheckable(True)
         self.marks.setChecked(True)
         self._lay_out()
@@ -97,7 +97,7 @@ class CompareView(Lazy):
         sentences = what_differs(*comparer.contenders)
         more = len(sentences) - _MOST_SENTENCES
         shown = (
-            [*sentences[:_MOST_SENTENCES], f"Point here for {more} more."]
+            [*sentences[:_MOST_SENTENCES], f"And {more} more differences."]
             if more > 1
             else sentences
         )

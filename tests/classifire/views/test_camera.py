@@ -20,16 +20,9 @@ KINDS = "rings", "crosses"
 
 
 @pytest.fixture(scope="module")
-def videos(tmp_path_factory, draw_shape):
-    folder, random = tmp_path_factory.mktemp("videos"), np.random.default_rng(5)
-    for kind in KINDS:
-        writer = cv2.VideoWriter(
-            str(folder / f"{kind}.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 50, (64, 64)
-        )
-        for _ in range(400):
-            writer.write(draw_shape(kind, random)[..., ::-1])
-        writer.release()
-    return {kind: folder / f"{kind}.avi" for kind in KINDS}
+def videos(tmp_path_factory, write_video):
+    folder = tmp_path_factory.mktemp("videos")
+    return {kind: write_video(folder / f"{kind}.avi", [kind] * 400, rate=50) for kind in KINDS}
 
 
 @pytest.fixture
