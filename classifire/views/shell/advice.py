@@ -57,7 +57,8 @@ class Advice:
             self._workspace.warn(text, ("Locate…", Commands(self._session).locate))
         elif catalogue and len(catalogue.classes) == 1 and not (catalogue.has_boxes or sorted_here):
             text = "These images are of one class. Add another to classify them, or box objects."
-            tools, edit = self._session.tasks.tools, self._session.navigation.edit_with
+            tools = (tool for tool in self._session.tasks.tools if not tool.over_evidence)
+            edit = self._session.navigation.edit_with
             self._workspace.warn(text, *((tool.edit_title, partial(edit, tool)) for tool in tools))
         elif self._documents.left_behind:
             self._notices.present(self._offer(self._documents.left_behind, "news"))
