@@ -1,6 +1,7 @@
 """The workspace and its runs, each in one line."""
 
 from classifire.workspace.project.annotation import is_pending
+from classifire.workspace.project.painting import differ_only_in_marks
 from classifire.workspace.project.project import Result
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.classifier.overrides import differences
@@ -59,7 +60,9 @@ def what_changed(result: Result, earlier: Result | None) -> str:
     else:
         changes = differences(result.settings, earlier.settings)
         parts = [_short(key, value) for key, value in changes.items()]
-        parts += ["images or labels"] * (result.catalogue is not earlier.catalogue)
+        if (now := result.catalogue) is not (then := earlier.catalogue):
+            only_marks = now and then and differ_only_in_marks(then, now)
+            parts.append("marks" if only_marks else "images or labels")
     return ", ".join(filter(None, [*parts, result.remark])) or "nothing"
 
 
