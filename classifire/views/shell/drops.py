@@ -10,7 +10,7 @@ from classifire.views.commands import Commands
 from classifire.workspace.project.own_files import Pasted
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
-from llmm_core.data.images.finding import IMAGE_SUFFIXES, list_folder
+from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_video, list_folder
 from llmm_core.data.names import is_container, role_in
 from llmm_core.data.readers.formats import has_annotations
 
@@ -33,6 +33,8 @@ def receive(
     sorting = session.navigation.tab is Tab.SORT and session.sorter.sortable
     if not paths:
         _receive_picture(session, data)
+    elif all(map(is_video, paths)):
+        Commands(session).classify(paths)
     elif sorting and (plain and not folders[1:] if folders else images):
         session.sorter.add(folders + images)
     elif catalogue and plain:

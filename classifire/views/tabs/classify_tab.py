@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
+from classifire.views.camera.choosing import classify_video
+from classifire.views.camera.watch_bar import WatchBar, watch_folder
 from classifire.views.commands import Commands
 from classifire.views.kit import dialogs
 from classifire.views.kit.controls import (
@@ -76,6 +79,8 @@ class ClassifyTab(Lazy):
         self._choose = (
             button("Choose images…", commands.classify_images, role="primary"),
             button("Choose a folder…", commands.classify_folder),
+            button("Choose a video…", partial(classify_video, self._session, self)),
+            button("Watch a folder…", partial(watch_folder, self._session, self)),
         )
         self.empty = Empty("", "", *self._choose, button("Live camera", camera, _CAMERA))
         self.stage = ImageStage(self._session, Empty("No image is listed"))
@@ -96,7 +101,7 @@ class ClassifyTab(Lazy):
         split.setSizes([5500, 4500])
         body = column(backstage(holding(tools)), rule(), (split, 1), spacing=0)
         self._pages = stack(self.empty, holding(body))
-        self.setLayout(column(self._pages))
+        self.setLayout(column(WatchBar(self._session, self), (self._pages, 1), spacing=0))
 
     @property
     def listed(self) -> list[Listed]:

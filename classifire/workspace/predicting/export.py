@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from classifire.workspace.project.own_files import as_file
+from classifire.workspace.project.own_files import Pasted, as_file
 from llmm_core.atomic import replacing
 from llmm_core.data.images.source import Source
 from llmm_core.data.names import spreadsheet_text
@@ -34,7 +34,8 @@ class Decision(NamedTuple):
     @property
     def final(self) -> Prediction:
         """As it is exported."""
-        verdict = replace(self.verdict, file=self.verdict.file and as_file(self.verdict.file))
+        file = self.verdict.file
+        verdict = replace(self.verdict, file=as_file(file) if isinstance(file, Pasted) else file)
         if self.decider is Decider.MODEL:
             return verdict
         return replace(verdict, labels=self.labels, status="ok")

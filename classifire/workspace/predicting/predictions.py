@@ -1,6 +1,7 @@
 """The project's new images, with a row for each as the model in use is done with it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -9,6 +10,7 @@ from classifire.workspace.jobs import Jobs
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.listing import Listed, Listing
 from classifire.workspace.tasks.support import Tasks
+from llmm_core.data.frames import USUAL_INTERVAL, check_interval, with_frames, with_pixels
 from llmm_core.data.images.finding import batch_images
 from llmm_core.data.images.source import Source
 from llmm_core.progress import Progress, Work
@@ -49,12 +51,12 @@ class Predictions(QObject):
         self._workspace.update(new_images=())
         self._forget()
 
-    def add(self, sources: Sequence[Source]) -> None:
-        """Pasted pictures, files, and the files below folders."""
+    def add(self, sources: Sequence[Source], every: float = USUAL_INTERVAL) -> None:
+        """Pasted pictures, files, the images below folders, and frames `every` so many seconds."""
         if self._workspace.result is None:
             self._workspace.complain("Train or open a model first: then it can classify images.")
         else:
-            self.finding.enqueue("Finding images", _finding(sources), self._join)
+            self.finding.enqueue("Finding images", _finding(sources, every), self.join)
 
     def keep_up(self) -> bool:
         """Begin again if another model or list has come into use, and say whether one has."""
@@ -65,7 +67,7 @@ class Predictions(QObject):
             self._fill(list(self.files))
         return behind
 
-    def _join(self, files: list[Source]) -> None:
+    def join(self, files: list[Source], announce: bool = True) -> None:
         """One that is in the list already is looked at again, and moves down."""
         # What the user has cancelled stays undone.
         finish_others = self.jobs.busy or self._is_behind()
@@ -77,7 +79,8 @@ class Predictions(QObject):
         judged = {row.file for row in self.rows}
         waiting = [file for file in earlier if finish_others and file not in judged]
         self._take_list()
-        self.begun.emit()
+        if announce:
+            self.begun.emit()
         self._fill([*files, *waiting])
 
     def _take_list(self) -> None:
@@ -110,10 +113,11 @@ class Predictions(QObject):
         self.grew.emit()
 
 
-def _finding(sources: Sequence[Source]) -> Work[list[Source]]:
+def _finding(sources: Sequence[Source], every: float) -> Work[list[Source]]:
+    check_interval(every)
     paths = [source.absolute() for source in sources if isinstance(source, Path)]
     files: dict[Source, None] = {own: None for own in sources if not isinstance(own, Path)}
-    for file in batch_images(paths, None) if paths else ():
+    for file in with_frames(batch_images(paths, None), every, pixels=False) if paths else ():
         files[file] = None
         yield Progress("Finding images", len(files), 0)
     return list(files)
@@ -121,6 +125,7 @@ def _finding(sources: Sequence[Source]) -> Work[list[Source]]:
 
 def _filling(listing: Listing, files: list[Source], rows: list[Listed]) -> Work[None]:
     total = len(rows) + len(files)
-    for file, prediction in zip(files, listing.predictor.predict_files(files), strict=True):
-        rows.append(listing.packed(file, prediction))
+    predictions = listing.predictor.predict_files(with_pixels(files))
+    for file, prediction in zip(files, predictions, strict=True):
+        rows.append(listing.packed(file, replace(prediction, file=file)))
         yield Progress("Looking at the images", len(rows), total)

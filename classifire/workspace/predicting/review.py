@@ -13,7 +13,9 @@ from classifire.workspace.project.flags import as_named_now, is_right
 from classifire.workspace.project.project import Project
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.listing import Listed, Listing
+from llmm_core.batches.timed_table import TimedTable
 from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.data.frames import VideoFrame, group_of
 from llmm_core.progress import Work
 
 
@@ -63,7 +65,11 @@ class Review:
         def labels(row: Listed) -> tuple[str, ...]:
             return (label,) if label else as_named_now(workspace, row.bare.labels)
 
-        samples = tuple(Sample(row.file, labels(row)) for row in readable if row.file not in known)
+        samples = tuple(
+            Sample(row.file, labels(row), group=group_of(row.file))
+            for row in readable
+            if row.file not in known
+        )
         kept = len(readable) - len(samples)
 
         def reviewed(project: Project, found: Dataset) -> dict[str, Any]:
@@ -84,7 +90,9 @@ class Review:
     def save_table(self, path: Path) -> None:
         if listing := self._predictions.listing:
             decisions, count = self._decisions(listing), len(self._predictions.rows)
-            self._export(writing_table(path, decisions, count, listing.table(), listing.reviewable))
+            timed = any(isinstance(row.file, VideoFrame) for row in self._predictions.rows)
+            table = TimedTable.of(listing.table()) if timed else listing.table()
+            self._export(writing_table(path, decisions, count, table, listing.reviewable))
 
     def sort_into(self, folder: Path) -> None:
         if listing := self._predictions.listing:
