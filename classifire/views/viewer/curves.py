@@ -11,6 +11,7 @@ from classifire.views.kit.controls import Segments, column, icon_button, label, 
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
+from classifire.views.kit.staging import backstage
 from classifire.views.kit.theme import colour, icon
 from classifire.workspace.project.curve import Curve
 from classifire.workspace.training.replay import Replay
@@ -113,7 +114,8 @@ class Curves(Lazy):
         self.play = icon_button("play", self._play_or_pause, "Play the replay, or pause it")
         self.on = icon_button("right", lambda: training.nudge(1), "Replay the next step")
         self.fold = icon_button("down", self._fold, "Fold the curves away, or bring them back")
-        player = row(self.back, self.play, self.on, spacing=0)
+        self._hint = backstage(label("Drag to replay", "muted"))
+        player = row(self._hint, self.back, self.play, self.on, spacing=0)
         head = row(
             (self.legend, 1), self.position, player, self.kinds, self.fold, margins=(8, 4, 6, 2)
         )
@@ -198,7 +200,8 @@ class Curves(Lazy):
             what = step.note or step.event
             self.position.setText(f"Step {step.number:,}" + f": {what}" * bool(what))
         else:
-            self.position.setText("Drag to replay" if self._training.history else "")
+            self.position.setText("")
+        self._hint.setVisible(bool(self._training.history and not step))
 
     def _choose(self, kind: _Shown) -> None:
         self._shown = kind

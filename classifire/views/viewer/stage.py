@@ -169,8 +169,11 @@ class ImageStage(Lazy):
         # The key keeps the whole width.
         if (home := self._whole if beside else self._canvases).indexOf(self._key) < 0:
             home.addWidget(self._key)
-        # Pictures side by side have their verdicts in their captions.
-        self.verdict.setVisible(beside or self.width() < _VERY_LOW * self.height())
+        # Pictures side by side have their verdicts, or their counts, in their captions.
+        counted = bool(scene and scene.mode is Mode.POINTS and len(scene.panels) > 1)
+        self.verdict.setVisible(
+            beside or not (counted or self.width() >= _VERY_LOW * self.height())
+        )
 
     def _arrange_panes(self, count: int, shape: float) -> None:
         """In as many columns as make pictures of this `shape` largest."""

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _NEIGHBOURS = 6
 _COMPONENTS = 20
-_NO_IMAGES = "This model was opened without its training images, whose patches show here."
+NO_IMAGES = "This model was opened without its training images, whose patches show here."
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ class Inspector:
     ) -> None:
         """A class's densities, and the principal components of their feature type."""
         if (seen := self._seen_by_model()) is None:
-            failed(_NO_IMAGES)
+            failed(NO_IMAGES)
             return
         feature = classifier.model.parts[part].feature
 
@@ -131,7 +131,7 @@ class Inspector:
     ) -> None:
         """A class's alignment on many of its training images."""
         if (seen := self._seen_by_model()) is None:
-            failed(_NO_IMAGES)
+            failed(NO_IMAGES)
             return
 
         def compute() -> Work[list[Plate]]:
@@ -140,6 +140,11 @@ class Inspector:
             return alignment_sheet(classifier, seen().samples, label, part, self._workspace.cache)
 
         self.far.submit("atlas", compute, done, failed)
+
+    def banks(self) -> Callable[[Pipeline, int], PatchBank] | None:
+        """How to get a feature type's training patches for the model in view, on any thread."""
+        seen = self._seen_by_model()
+        return (lambda pipeline, feature: self._bank(pipeline, seen, feature)) if seen else None
 
     def _seen_by_model(self) -> Callable[[], Dataset] | None:
         """How to get the images that the patches of the model in view came from."""
