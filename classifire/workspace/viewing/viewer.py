@@ -111,7 +111,8 @@ class Viewer(QObject):
         catalogue, task = self._workspace.catalogue, self._training.task
         if isinstance(mode, Mode) or mode is self.mode or mode is task.tool:
             return True
-        return bool(catalogue and mode.is_used_in(catalogue))
+        correctable = mode.over_evidence and self.task and not task.tool
+        return bool(catalogue and (correctable or mode.is_used_in(catalogue)))
 
     def show(self, file: Source | None, patch: tuple[int, int] | None = None) -> None:
         """Put an image in view, perhaps with a patch: its feature type and its row in that."""
@@ -254,8 +255,10 @@ class Viewer(QObject):
         if self.mode is Mode.POINTS:
             return replace(plain, detectors=self.detectors if self.comparing else ())
         (model, gmd), step, task = self._training.models(), self._training.step, self.task
-        if isinstance(self.mode, Tool) and not (task and task.tool is self.mode):
-            return plain
+        if isinstance(self.mode, Tool):
+            over_evidence = self.mode.over_evidence and model is not None
+            if not (task and (task.tool is self.mode or (over_evidence and not task.tool))):
+                return plain
         if model is None:
             return replace(plain, mode=Mode.POINTS)
         label, catalogue, fold = self.label, self._workspace.catalogue, None
