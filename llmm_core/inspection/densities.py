@@ -7,6 +7,7 @@ import numpy as np
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend, legend_of, mixture_of
 from llmm_core.inspection.bank import Exhibit, PatchBank
+from llmm_core.inspection.constellation import mean_object
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.part import Part
 from llmm_core.models.tied import Tied
@@ -46,6 +47,8 @@ class Atlas:
     #: (patches, 2) and (patches,): a flat map of the class's patches, and their densities.
     points: np.ndarray = field(repr=False)
     densities: np.ndarray = field(repr=False)
+    #: See `mean_object`.
+    mean_object: np.ndarray | None = field(repr=False)
 
 
 def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: int) -> Work[Atlas]:
@@ -90,7 +93,7 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: i
         yield Progress("Describing densities", len(profiles), len(used))
     mapped = np.random.default_rng(0).permutation(own)[:_MAPPED_PATCHES]
     points = flat_map(bank.appearance[mapped], alignment[mapped])
-    return Atlas(profiles, legend, points, alignment[mapped])
+    return Atlas(profiles, legend, points, alignment[mapped], mean_object(bank, members[label]))
 
 
 @single_blas

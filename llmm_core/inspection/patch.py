@@ -32,12 +32,12 @@ def dissect(
     row: int,
     projection: Projection | None,
 ) -> Anatomy:
-    values, places = described.values[row : row + 1], described.places[row : row + 1]
-    close_up = cut(picture, places[0])
-    descriptor = descriptor_glyph(feature, values[0] * feature.descriptor.unit)
+    patch = described.subset(slice(row, row + 1))
+    close_up = cut(picture, patch.places[0])
+    descriptor = descriptor_glyph(feature, patch.values[0] * feature.descriptor.unit)
     if projection is None:
         return Anatomy(close_up, descriptor)
-    vector = projection.bags(projection.apply(values, places, picture.width, picture.height))[0][0]
+    vector = projection.bags(projection.apply(*patch))[0][0]
     kept = descriptor_glyph(feature, projection.back_project(vector))
     return Anatomy(close_up, descriptor, kept, vector)
 

@@ -25,6 +25,7 @@ from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.panes import ScrollingTab
 from classifire.views.kit.plot import Plot
 from classifire.views.kit.theme import colour, faded
+from classifire.views.viewer.constellation import Constellation
 from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import density_keys, sentence_case
 from classifire.views.viewer.sheet import ContactSheet
@@ -73,6 +74,7 @@ class DensitiesTab(ScrollingTab):
         self.galleries: dict[int, Gallery] = {}
         self.names: dict[int, QLineEdit] = {}
         self.sheet: ContactSheet | None = None
+        self.constellation: Constellation | None = None
         self._wanted: int | None = None
         self._shown, self.views = Shown.EACH, Segments(_VIEWS)
         self.classes, self.parts = Choice("The class", 12), Choice("The part of the model", 17)
@@ -223,7 +225,12 @@ class DensitiesTab(ScrollingTab):
         components = [glyph for glyph in components if glyph.look is not Look.BARS]
         pca = column(heading("Principal components"), Gallery(5).present(components), None)
         below = row((self._map(self.atlas), 3), *[(pca, 2)] * bool(components), spacing=24)
-        self.hold(grid, below, None)
+        above = []
+        if self.atlas.mean_object is not None:
+            self.constellation = Constellation(self.atlas, self.atlas.mean_object)
+            self.constellation.opened.connect(self._visit)
+            above = [heading("Where the parts lie in the object"), self.constellation]
+        self.hold(*above, grid, below, None)
         if wanted := self.galleries.get(self._wanted if self._wanted is not None else -1):
             QTimer.singleShot(0, wanted, lambda: self.page.ensureWidgetVisible(wanted))
             wanted.setFocus()
