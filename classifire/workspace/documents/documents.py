@@ -219,7 +219,8 @@ class Documents(QObject):
     def _is_at_risk(self) -> bool:
         """Trying out the example leaves nothing behind, until it is edited or has a file."""
         project = self._workspace.project
-        unedited = project.catalogue and project.catalogue.source
+        catalogue = project.catalogue
+        unedited = catalogue and catalogue.source and not catalogue.splits.train.has_marks
         playing = project.name == EXAMPLE_NAME and unedited and self.path is None and self._saved
         return self.modified and project is not self._autosaved and not playing
 
