@@ -60,6 +60,7 @@ def data_changes(first: Splits, second: Splits) -> list[str]:
         "added": len(new) - len(rows),
         "removed": len(old) - len(rows),
         "labelled differently": sum(not same_labels(old[a], new[b], names) for a, b in rows),
+        "painted differently": sum(old[a].marks != new[b].marks for a, b in rows),
         "moved between training and testing": sum(old_roles[a] != new_roles[b] for a, b in rows),
     }
     sentences = [
@@ -67,6 +68,8 @@ def data_changes(first: Splits, second: Splits) -> list[str]:
         for what, count in counts.items()
         if count
     ]
+    if first.train.shared_marks != second.train.shared_marks:
+        sentences.append("The marks that all images share are different.")
     return [*sentences, *(f"The class {a} is now called {b}." for a, b in names.items())]
 
 

@@ -152,6 +152,10 @@ class CameraView(QFrame):
         self.devices.offer({**devices, None: "A video file…"}, self.device)
         self.switch.setText("Turn off" if camera.on else "Turn on")
         self.modes.setVisible(self._session.workspace.result is not None)
+        aligns = Mode.ALIGNMENT in self._session.training.task.modes
+        self.modes.buttons["alignment"].setEnabled(aligns)
+        if camera.mode is Mode.ALIGNMENT:
+            self.modes.show_choice("alignment" if aligns else "evidence")
         if camera.on:
             self.off.say(f"Opening {name}…")
         else:

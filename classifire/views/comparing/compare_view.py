@@ -41,7 +41,8 @@ _NOT_SAVED = "A project does not save those, so the pictures show the runs' own 
 class CompareView(Lazy):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._workspace, lanes = session.workspace, (session.new_lane(), session.new_lane())
+        self._workspace, self._tasks = session.workspace, session.tasks
+        lanes = session.new_lane(), session.new_lane()
         self.comparer = comparer = Comparer(
             session.workspace, session.training, session.tasks, lanes
         )
@@ -94,6 +95,8 @@ class CompareView(Lazy):
             return
         for side in self.sides:
             side.offer(self._workspace.project.results)
+        tasks = (self._tasks.of(each.result.settings) for each in comparer.contenders)
+        self.modes.setVisible(any(Mode.ALIGNMENT in task.modes for task in tasks))
         sentences = what_differs(*comparer.contenders)
         more = len(sentences) - _MOST_SENTENCES
         shown = (
