@@ -11,6 +11,7 @@ from classifire.views.detection.finder import Finder
 from classifire.views.tabs.makers import densities_tab
 from classifire.workspace.project.annotation import with_fitting_boxes, without_pending
 from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.pile import PileOffer
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.listing import Listing
 from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tab, Tool
@@ -51,6 +52,9 @@ class Boxes(Tool):
 
 class DetectionSupport(TaskSupport):
     kind = "detection"
+    pile_offer = PileOffer(
+        "detector", "not boxed yet", "Draw boxes", "Find and count objects, instead of sorting."
+    )
     modes = tuple(Mode)
     tool: Boxes
 

@@ -7,15 +7,14 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
 from classifire.views.commands import Commands
 from classifire.views.kit import dialogs
 from classifire.views.kit.controls import button, column, holding, label, row, rule, set_role
+from classifire.workspace.project.pile import PileOffer
 from classifire.workspace.session import Session
 from classifire.workspace.sorting.export import copying_by_class, writing_suggestions
-from classifire.workspace.tasks.request import Tab, Tool
-from llmm_core.data.names import class_name
+from classifire.workspace.tasks.request import Tab
+from classifire.workspace.tasks.support import TaskSupport
 from llmm_core.experiments.upgrades import upgrade_of
 from llmm_core.progress import Work
 from llmm_core.registry import preset
-
-_BOXING = "Find and count objects in these images, instead of giving each one class."
 
 
 class PileStatus(QFrame):
@@ -32,15 +31,10 @@ class PileStatus(QFrame):
         self.upgrade = button("", self._upgrade, role="link")
         #: By their titles, the tasks that take the pile as it is.
         self.offers = {
-            offer.title: button(
-                offer.title, partial(self._hand_over, offer.label, offer.preset), offer.help
-            )
+            offer.title: button(offer.title, partial(self._hand_over, task, offer), offer.help)
             for task in session.tasks
             if (offer := task.pile_offer)
         }
-        for tool in session.tasks.tools:
-            title = tool.edit_title.replace("&", "")
-            self.offers[title] = button(title, partial(self._draw_with, tool), _BOXING)
         self._instead = holding(column(*self.offers.values(), spacing=4))
         parts = self.count, self._bar, self.advice, self.go_on, self._exports, self._instead
         self.setLayout(column(rule(), *parts, self.upgrade, spacing=6))
@@ -85,15 +79,18 @@ class PileStatus(QFrame):
         if upgrade := upgrade_of(self._workspace.settings):
             self._workspace.edit(f"choose {upgrade.preset}", settings=preset(upgrade.preset))
 
-    def _hand_over(self, name: str, preset_name: str) -> None:
-        Commands(self._session).choose_preset(preset_name)
-        show = partial(self._session.navigation.show, Tab.IMAGE)
-        self._sorter.label(dict.fromkeys(self._sorter.images, name), then=show)
+    def _hand_over(self, task: TaskSupport, offer: PileOffer) -> None:
+        session = self._session
 
-    def _draw_with(self, tool: Tool) -> None:
-        name = class_name(self._workspace.project.name) or "object"
-        edit = partial(self._session.navigation.edit_with, tool)
-        self._sorter.label(dict.fromkeys(self._sorter.images, name), then=edit)
+        def go() -> None:
+            session.navigation.show(Tab.IMAGE)
+            if session.tasks.of(self._workspace.settings) is not task:
+                Commands(session).choose_preset(offer.preset)
+            if task.tool:
+                session.navigation.edit_with(task.tool)
+
+        self._sorter.jobs.cancel()
+        self._sorter.label(dict.fromkeys(self._sorter.images, offer.label), then=go)
 
     def _save_table(self) -> None:
         name = f"{self._workspace.project.name} sorted.csv"

@@ -11,7 +11,7 @@ from llmm_core.data.images.source import Source
 
 
 class PileOffer(NamedTuple):
-    """A link under Sort that gives the whole pile one `label`, and chooses a `preset`."""
+    """A button under Sort that gives the whole pile one `label`, and chooses a `preset`."""
 
     preset: str
     label: str
