@@ -19,6 +19,8 @@ from llmm_core.models.storage import (
     model_from,
     model_tree,
     own_fields,
+    templates_from,
+    templates_tree,
 )
 from llmm_core.task.names import DensityKey, DensityNames, renamed
 from llmm_core.task.settings import Settings
@@ -31,6 +33,7 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
         "pcas": [each.pca and own_fields(each.pca) for each in pipeline.projections],
         "codebooks": {str(f): codebook_tree(book) for f, book in pipeline.codebooks.items()},
         "sieve": sieve_tree(pipeline.sieve),
+        "templates": pipeline.templates and templates_tree(pipeline.templates),
         "model": model_tree(classifier.model),
         "calibration": own_fields(classifier.calibration),
         "familiarity": own_fields(known)
@@ -120,4 +123,7 @@ def _pipeline_from(tree: Mapping[str, Any], settings: Settings) -> Pipeline:
         PatchLikelihood(codebook_from(words, each)) if words else MeanDirection.of(each)
         for words, each in zip(stored, looks, strict=bool(stored))
     )
-    return Pipeline(settings.image, tuple(projections), codebooks, sieve, profilers)
+    templates = None
+    if settings.model.positions == "object":
+        templates = templates_from(tree["templates"], projections[0])
+    return Pipeline(settings.image, tuple(projections), codebooks, sieve, profilers, templates)
