@@ -9,6 +9,7 @@ from llmm_core.classifier.calibration import Calibration, group_scores
 from llmm_core.classifier.explaining.account import illustrated
 from llmm_core.classifier.explaining.explanation import Explanation
 from llmm_core.classifier.explaining.observation import Observation
+from llmm_core.classifier.switches import Switches, heard, switched
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.data.dataset import Labelling
 from llmm_core.data.images.decoding import ImageLike
@@ -21,7 +22,7 @@ from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
 from llmm_core.models.part import PatchScores
 from llmm_core.progress import Work, finish
-from llmm_core.task.names import DensityNames
+from llmm_core.task.names import DensityKey, DensityNames
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
 from llmm_core.threads import single_blas
@@ -51,6 +52,7 @@ class Classifier(Predictor):
     #: The calibrated scores and the truth of the validation images, if there were any.
     held_out: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
     density_names: DensityNames = field(default_factory=dict, repr=False)
+    switches: Switches = field(default_factory=Switches, repr=False)
 
     @property
     def task(self) -> str:
@@ -88,13 +90,14 @@ class Classifier(Predictor):
     @single_blas
     def explain(self, image: ImageLike | Observation) -> Explanation:
         """Divide the scores of one image among its patches."""
-        observation = self.observe(image)
+        whole = self.observe(image)
+        observation = heard(self, whole)
         factors, parts = self.calibration.part_factors(self.model), []
         for part, factor in zip(self.model.parts, factors, strict=True):
             shares, alignment = part.patch_scores(observation.encoded.bags[part.feature])
             shares = self.by_class(factor * shares.astype(np.float64))
             parts.append(PatchScores(shares, alignment[:, self.model_classes]))
-        verdict = self._verdict(observation)
+        verdict = self._verdict(whole)
         return Explanation(
             verdict,
             self.classes,
@@ -108,6 +111,17 @@ class Classifier(Predictor):
 
     def with_density_names(self, names: DensityNames) -> Self:
         return replace(self, density_names=names)
+
+    def switch_off(self, label: str, density: int, part: int = 0) -> Self:
+        """A copy in which the patches of a density count for nothing, and `validation` is empty.
+
+        The numbers count from 0, as in an explanation's `shares`.
+        """
+        return switched(self, DensityKey(part, label, density), on=False)
+
+    def switch_on(self, label: str, density: int, part: int = 0) -> Self:
+        """Undoes `switch_off`. With the last density, `validation` comes back."""
+        return switched(self, DensityKey(part, label, density), on=True)
 
     def tree(self) -> dict[str, Any]:
         from llmm_core.classifier.storage import classifier_tree
@@ -147,7 +161,8 @@ class Classifier(Predictor):
             return self.pipeline.image.open(contents)
 
     def _verdict(self, observation: Observation) -> Verdict:
-        signature, scores = observation.encoded.signature, self.scores(observation.encoded.corpus())
+        signature = observation.encoded.signature
+        scores = self.scores(heard(self, observation).encoded.corpus())
         novelty = self.familiarity.novelty(signature)
         unsure_below = self.settings.validation.unsure_below
         verdict = Verdict.of(scores[0], self.classes, self.labelling, unsure_below, novelty)

@@ -6,6 +6,7 @@ from typing import Any
 
 from llmm_core.classifier.calibration import Calibration, is_fisher
 from llmm_core.classifier.classifier import Classifier
+from llmm_core.classifier.switches import with_stored_switches
 from llmm_core.encoding.familiarity import Familiarity
 from llmm_core.encoding.outliers import ProfileLimit
 from llmm_core.encoding.pipeline import Pipeline
@@ -43,6 +44,7 @@ def classifier_tree(classifier: Classifier) -> dict[str, Any]:
             for each in pipeline.profilers
         ],
         "held_out": classifier.held_out,
+        "switches": classifier.switches.tree() if classifier.switches.off else None,
         "density_names": [[*key, name] for key, name in classifier.density_names.items()],
     }
 
@@ -64,7 +66,7 @@ def classifier_from(tree: Mapping[str, Any], settings: Settings) -> Classifier:
             checked(scores, "f8", None, len(classes)),
             checked(truth, "i8", len(scores), questions),
         )
-    return Classifier(
+    classifier = Classifier(
         classes,
         settings,
         labelling,
@@ -75,6 +77,7 @@ def classifier_from(tree: Mapping[str, Any], settings: Settings) -> Classifier:
         held_out,
         _names_from(tree.get("density_names", ())),
     )
+    return with_stored_switches(classifier, tree.get("switches"))
 
 
 def _familiarity_from(tree: Mapping[str, Any], pipeline: Pipeline) -> Familiarity:
