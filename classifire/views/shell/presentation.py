@@ -1,47 +1,22 @@
 """The picture on the whole screen, with only those controls that are wanted."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QApplication, QMainWindow, QSizePolicy, QSplitter, QToolBar, QWidget
-from shiboken6 import isValid
+from PySide6.QtWidgets import QApplication, QMainWindow, QToolBar
 
+from classifire.views.kit.squeezing import Squeezer
 from classifire.views.kit.staging import CURVES, cued, unwanted
 from classifire.views.teaching.lesson_card import LessonCard
 from classifire.workspace.session import Session
 
 _TYPE_ZOOM = 1.45
+_CURVES_SHARE = 0.34
 _LOOK_MILLISECONDS = 150
 #: The tools come when the pointer is this near the top, and go below this share of the height.
 _TOP_EDGE, _TOOLS_REACH = 3, 0.4
 _HINT = "Page Down goes on. Point at the top edge, or press Ctrl+T, for the controls. Esc leaves."
-
-
-class _Room(NamedTuple):
-    """The height that a widget may have."""
-
-    height: int
-    least: int
-    most: int
-    policy: QSizePolicy.Policy
-
-    @classmethod
-    def of(cls, widget: QWidget) -> "_Room":
-        policy = widget.sizePolicy().verticalPolicy()
-        return cls(widget.height(), widget.minimumHeight(), widget.maximumHeight(), policy)
-
-    def give_to(self, widget: QWidget) -> None:
-        policy = widget.sizePolicy()
-        policy.setVerticalPolicy(self.policy)
-        widget.setSizePolicy(policy)
-        widget.setMaximumHeight(self.most)
-        widget.setMinimumHeight(self.least)
-        if isinstance(splitter := widget.parentWidget(), QSplitter):
-            # The other panes ask for nothing, and so get what is left, whatever that will be.
-            panes = map(splitter.widget, range(splitter.count()))
-            splitter.setSizes([self.height if pane is widget else 1 for pane in panes])
 
 
 class Presentation(QObject):
@@ -63,8 +38,7 @@ class Presentation(QObject):
         self.active = self.pinned = False
         self._pointed = self._hinted = self._trained = False
         self._state = window.windowState()
-        #: With the room that each had.
-        self._folded: dict[QWidget, _Room] = {}
+        self._squeezer = Squeezer()
         # Unlike a filter on all of the application's events, looking now and then costs nothing.
         self._timer = QTimer(self, interval=_LOOK_MILLISECONDS)
         self._timer.timeout.connect(self._follow_pointer)
@@ -97,7 +71,7 @@ class Presentation(QObject):
             self._give_hint()
         else:
             self._timer.stop()
-            self._fold([])
+            self._squeezer.give({})
             for part in (*window.findChildren(QToolBar), window.statusBar()):
                 part.show()
         window.menuBar().setVisible(not self.active)
@@ -139,23 +113,14 @@ class Presentation(QObject):
         if not self.active:
             return
         session, lesson, window = self._session, self._lesson, self._window
-        kept = set(lesson.kept if lesson.playing else [CURVES] * self._trained)
-        folded = [] if self.pinned else unwanted(window, kept)
-        if self._pointed:
-            curves = [widget for name, widget in cued(window) if name == CURVES]
-            folded = [widget for widget in folded if widget in curves]
-        self._fold(folded)
+        followed = self._trained or session.training.replayed is not None
+        kept = lesson.kept if lesson.playing else (CURVES,) * followed
+        heights = dict.fromkeys([] if self._pointed or self.pinned else unwanted(window, kept), 0)
+        if not self.pinned:
+            height = round(_CURVES_SHARE * window.height()) * (CURVES in kept)
+            heights |= {widget: height for name, widget in cued(window) if name == CURVES}
+        self._squeezer.give(heights)
         for toolbar in window.findChildren(QToolBar):
             toolbar.setVisible(self.pinned or self._pointed)
         waiting = session.workspace.jobs.busy and not session.training.step
         window.statusBar().setVisible(waiting or session.documents.jobs.busy)
-
-    def _fold(self, widgets: Sequence[QWidget]) -> None:
-        """By their height, since their own views show and hide them as they please."""
-        for widget in self._folded.keys() - widgets:
-            room = self._folded.pop(widget)
-            if isValid(widget):
-                room.give_to(widget)
-        for widget in set(widgets) - self._folded.keys():
-            self._folded[widget] = _Room.of(widget)
-            _Room(0, 0, 0, QSizePolicy.Policy.Ignored).give_to(widget)
