@@ -7,6 +7,9 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 from classifire.views.kit.controls import Choice, Segments
 from classifire.views.kit.staging import cued
 
+#: One control may bring another into view, or reset it.
+_PASSES = 3
+
 
 def in_view(window: QWidget) -> dict[str, QWidget]:
     return {name: widget for name, widget in cued(window) if widget.isVisibleTo(window)}
@@ -18,13 +21,14 @@ def states(window: QWidget) -> dict[str, str | bool]:
 
 
 def set_states(window: QWidget, wanted: Mapping[str, str | bool]) -> None:
-    """Buttons that are not named come up. One control may bring another into view."""
+    """Buttons that are not named come up. A choice is made anew, even if it is shown already."""
     done: set[str] = set()
-    while waiting := [(name, each) for name, each in in_view(window).items() if name not in done]:
-        name, widget = waiting[0]
-        done.add(name)
-        if _state(widget) != (state := wanted.get(name, False)):
-            _set(widget, state)
+    for _ in range(_PASSES):
+        for name, widget in in_view(window).items():
+            state = wanted.get(name, False)
+            if _state(widget) != state or (isinstance(state, str) and name not in done):
+                _set(widget, state)
+            done.add(name)
 
 
 def _state(widget: QWidget) -> str | bool:
