@@ -35,7 +35,7 @@ class Commands:
         return QApplication.activeWindow()
 
     def open_folder(self) -> None:
-        if folder := dialogs.ask_folder(self._window, "Open a folder of labelled images"):
+        if folder := dialogs.ask_folder(self._window, "Open a folder of images"):
             self._documents.open(folder)
 
     def open_file(self) -> None:

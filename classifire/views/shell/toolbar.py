@@ -33,7 +33,7 @@ class Toolbar(QToolBar):
         self._presets = {preset(name): name for name in presets()}
         self._worded: list[QToolButton] = []
         self._buttons: dict[QAction, QToolButton | QPushButton] = {}
-        self._tool(menus.open_folder, "open", "Open a folder with a folder for each class", "Open")
+        self._tool(menus.open_folder, "open", "Open a folder of images, sorted or not", "Open")
         self._tool(menus.save, "save", "Save the labels, settings and runs in one file", "Save")
         self.addSeparator()
         self._caption = self.addWidget(label("Preset ", "muted"))
