@@ -127,7 +127,7 @@ def test_boxes_are_drawn_on_a_turned_photo_of_a_plain_folder(user, scenes, tmp_p
     Image.fromarray(np.rot90(pixels)).save(folder / "turned.jpg", exif=turn)
     shutil.copy(scenes / "train-0.png", folder)
     user.drop(folder)
-    assert "Draw boxes" in dict(user.window.notices.notice.actions)
+    user.click(user.window.view("Sort").status.offers["Draw boxes"])
     before = user.workspace.project
     user.viewer.show(folder / "turned.jpg")
     user.do("Draw boxes")
@@ -159,7 +159,7 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
 ):
     folder = shutil.copytree(scenes, tmp_path / "plain", ignore=shutil.ignore_patterns("*.csv"))
     user.open(folder, quick_detector)
-    user.do("Draw boxes")
+    user.click(user.window.view("Sort").status.offers["Draw boxes"])
     view = user.boxes
     with (scenes / "train.csv").open() as table:
         for name, label, *place in list(csv.reader(table))[1:]:
@@ -169,7 +169,7 @@ def test_images_not_boxed_yet_stay_out_of_training_and_the_command(
                 user.wait()
                 user.drag(view.canvas, *on_screen(view, (x, y), (x + width, y + height)))
     assert "5 not boxed yet" in user.window.status.text()
-    assert len(user.workspace.catalogue.without_class("plain").entries) == 12
+    assert len(user.workspace.catalogue.without_class("not boxed yet").entries) == 12
     user.do("Train")
     assert view.findings.isVisible()
     figures = user.workspace.result.run.metrics
