@@ -80,7 +80,7 @@ class RunsTab(Lazy):
 
     def figure(self) -> QWidget:
         page = self._pages.currentWidget()
-        return self.compare.figure() if page is self.compare else page
+        return self.compare.figure() if page is self.compare else page or self
 
     def _turn_to(self, page: RunsPage) -> None:
         """Compare begins with the chosen runs. A single one is held against its own start."""
