@@ -34,8 +34,10 @@ class ImageTab(OverCurves):
         opening = self._session.documents.jobs.busy
         if opening or self._session.workspace.catalogue:
             self._empty.say("Opening…" if opening else "Choose an image")
+        elif self._session.workspace.project.pile.files:
+            self._empty.say("No image has a label yet", "Give them their labels under Sort.")
         else:
             self._empty.say(
                 "Drop a folder of images here",
-                "With a folder for each class. A table of labels, a project or a model will do.",
+                "Unsorted, or with a folder for each class. A table, project or model will do too.",
             )
