@@ -17,7 +17,7 @@ _CURVES_SHARE = 0.26
 class OverCurves(QSplitter):
     def __init__(self, view: QWidget, replay: Replay) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        self._replay = replay
+        self.replay = replay
         self.curves: Curves | None = None
         self._wanted = False
         self.addWidget(view)
@@ -25,14 +25,14 @@ class OverCurves(QSplitter):
         replay.curve_changed.connect(self.show_curves)
 
     def wants_curves(self) -> bool:
-        return bool(self._replay.history or len(self._replay.curve()))
+        return bool(self.replay.history or len(self.replay.curve()))
 
     def show_curves(self) -> None:
         wanted = self.wants_curves()
         if wanted and self.curves is None:
             from classifire.views.viewer.curves import Curves
 
-            self.curves = cue(backstage(Curves(self._replay)), CURVES)
+            self.curves = cue(backstage(Curves(self.replay)), CURVES)
             self.curves.folded.connect(self._share_room)
             self.addWidget(self.curves)
             self._share_room()
