@@ -142,7 +142,7 @@ class ReadingCard(QFrame):
         grid = QGridLayout()
         grid.setSpacing(6)
         questions = [each for each in reading.questions if len(each.answers) > 1]
-        if questions and not catalogue.source:
+        if questions and (not catalogue.source or catalogue.splits.train.has_marks):
             grid.addWidget(
                 _wrapped("To read the data in another way, undo your edits or open it again.")
             )

@@ -48,5 +48,6 @@ def _measuring(
         run=Run(result.predictor.settings, {MEASURED: evaluation.as_json()}),
         evaluations={MEASURED: evaluation},
         remark=f"measured on {path.name}",
+        origin=None,
         warnings=(*data.warnings, *evaluation.warnings),
     )

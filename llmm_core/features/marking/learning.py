@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmm_core.data.dataset import Dataset, Sample
+from llmm_core.data.marks.checking import check_marks
 from llmm_core.data.marks.marks import Brush, Marks, painted
 from llmm_core.features.describing import Described
 from llmm_core.features.extraction import Extractor
@@ -58,6 +59,7 @@ def learn_sieve(train: Dataset, extractor: Callable[[Sieve], Extractor], seed: i
     """From scanned images."""
     if not train.has_marks:
         return NO_SIEVE
+    check_marks(train)
     train = _with_gaps_ignored(train)
     sieve, random = Sieve(train.shared_marks), np.random.default_rng([seed, 7])
     ignoring, looking = (_having(train, brush, random) for brush in (Brush.IGNORE, Brush.LOOK))
