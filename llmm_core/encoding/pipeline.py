@@ -170,7 +170,7 @@ def fit_pipeline(
                 book.mirrored,
                 random,
             )
-    return Pipeline(plan.image, tuple(projections), codebooks, sieve)
+    return Pipeline(plan.image, tuple(projections), codebooks, sieve, tuple(profilers))
 
 
 def _fit_profiler(projection: Projection, images: Sequence[Described], seed: int) -> Work[Profiler]:
