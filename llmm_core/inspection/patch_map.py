@@ -176,7 +176,8 @@ def _on_plane(scatter: Scatter, part: Part) -> np.ndarray:
     known = _density_scores(scatter, part, scatter.plane.lift(_ANCHORS))
     mixing = monomials(grid_places()) @ np.linalg.inv(monomials(_ANCHORS))
     lacking = np.isinf(known[0])
-    scores = np.tensordot(mixing, np.where(lacking, 0, known), 1)
+    # With the places side by side in memory, pooling over a few densities is many times faster.
+    scores = np.moveaxis(np.tensordot(np.where(lacking, 0, known), mixing, (0, 1)), -1, 0)
     scores[:, lacking] = -np.inf
     return scores
 

@@ -8,7 +8,7 @@ from llmm_core.models.gaussians import Gaussians
 from llmm_core.threads import single_blas
 
 #: Rows and columns of the grid on which a model is asked.
-GRID = 80, 128
+GRID = 60, 96
 _OUTLIERS, _MARGIN = 0.005, 0.1
 _OWN_SHARE, _LEAST_SPREAD = 0.02, 1e-5
 

@@ -15,7 +15,7 @@ from classifire.views.mathematics.worksheet import worksheet
 from classifire.views.viewer.canvas import Camera, ImageCanvas
 from classifire.views.viewer.fold_note import FoldNote
 from classifire.views.viewer.keys import sentence_case
-from classifire.views.viewer.overlays import Dots, Overlay
+from classifire.views.viewer.overlays import Dots, Overlay, erased_marks
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode
 from classifire.workspace.viewing.following import Followed, Follower
@@ -100,8 +100,9 @@ class EquationView(Lazy):
         overlays = lighting(followed, spot) if spot else list[Overlay]()
         if not (spot or any(each.pitch for each in layers)):
             overlays.append(Dots(panel.places[rows], QColor("white"), 2.5))
+        overlays += erased_marks(panel, judgement)
         photo = self._photos[1] if spot is None or spot.stage in _IN_COLOUR else self._photos[2]
-        self.canvas.selected = followed.row
+        self.canvas.selected, self.canvas.can_undo = followed.row, bool(self._viewer.erased)
         self.canvas.present(photo, panel, overlays, rows[np.argsort(-judgement.evidence[rows])])
 
     def _keep(self, spot: Spot | None) -> None:

@@ -112,7 +112,8 @@ class PlaygroundView(Lazy):
         self.undo.setEnabled(playground.can_undo)
         self.moral.setText(playground.moral)
         self.board.bag = None
-        self._show_errors(Aim.FIT if view and view.step.gaussians else Aim.DECISION)
+        fit = view.step.gaussians if view else playground.shows_fit
+        self._show_errors(Aim.FIT if fit else Aim.DECISION)
         if view is None:
             self.board.present(None, series_colour)
             self.narration.setText(playground.problem)
@@ -154,6 +155,8 @@ class PlaygroundView(Lazy):
 
     def _lift(self, bag: int | None) -> None:
         trial = self.playground.trial
-        bags = trial.bags[trial.tested] if trial else ()
+        bags = (
+            trial.bags[trial.tested] if trial and trial.drawing is self.playground.drawing else ()
+        )
         self.board.bag = bags[bag] if bag is not None and bag < len(bags) else None
         self.board.update()

@@ -51,7 +51,7 @@ class ImageCanvas(QWidget):
     picked = Signal(object)
     #: The rows under the eraser, and whether this stroke has erased others already.
     rubbed = Signal(object, bool)
-    #: The keys of Undo were pressed, while erased patches were in view.
+    #: The keys of Undo were pressed, while it `can_undo`.
     undone = Signal()
 
     def __init__(self, camera: Camera) -> None:
@@ -60,6 +60,8 @@ class ImageCanvas(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.camera, self.erasing, self.margin = camera, False, _MARGIN
+        #: Whether there is a stroke of the eraser to take back.
+        self.can_undo = False
         self.panel: Panel | None = None
         self.overlays: list[Overlay] = []
         self.selected: int | None = None
@@ -218,9 +220,8 @@ class ImageCanvas(QWidget):
         return super().event(event)
 
     def _undoes_erasing(self, event: QEvent) -> bool:
-        judgement = self.panel and self.panel.judgement
         undo = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo)
-        return bool(undo and judgement and judgement.erased.any())
+        return undo and self.can_undo
 
     def _in_picture(self, at: QPointF) -> tuple[float, float]:
         point = self.to_screen().inverted()[0].map(at)

@@ -184,9 +184,9 @@ def overlays_for(
     """`lifted` is the density that stands out, if any."""
     judgement, drawn = panel.judgement, list[Overlay]([Shade()] if layers else [])
     if judgement and judgement.heat is not None:
-        return [Wash(as_image(judgement.heat), _whole(panel)), *_erased(panel, judgement)]
+        return [Wash(as_image(judgement.heat), _whole(panel)), *erased_marks(panel, judgement)]
     if judgement and mode is not Mode.POINTS:
-        return _alignment(panel, judgement, layers, lifted) + _erased(panel, judgement)
+        return _alignment(panel, judgement, layers, lifted) + erased_marks(panel, judgement)
     crowded = sum(len(layer.rows) for layer in layers) > _CROWD
     width, filling = (1, 0.03) if crowded else (1.4, 0.06)
     for layer in layers:
@@ -222,7 +222,7 @@ def _alignment(
     return [*drawn, Names(spots, picture)]
 
 
-def _erased(panel: Panel, judgement: Judgement) -> list[Overlay]:
+def erased_marks(panel: Panel, judgement: Judgement) -> list[Overlay]:
     return [Crosses(panel.places[judgement.erased])] if judgement.erased.any() else []
 
 

@@ -250,6 +250,7 @@ class ImageStage(Lazy):
             rows = rows[np.argsort(-judgement.evidence[rows], kind="stable")]
         overlays = overlays_for(panel, scene.mode, layers, self.legend.pointed)
         pane.canvas.erasing = scene.mode is Mode.EVIDENCE and self.eraser.isChecked()
+        pane.canvas.can_undo = bool(judgement and self._viewer.erased)
         pane.canvas.setCursor(
             Qt.CursorShape.CrossCursor if pane.canvas.erasing else Qt.CursorShape.ArrowCursor
         )

@@ -47,7 +47,7 @@ class Playground(Replay):
         self._history: History | None = None
         self._last_dab: np.ndarray | None = None
         #: Whether the Gaussians are shown after the next training, and not its end.
-        self._shows_fit = False
+        self.shows_fit = False
 
     @property
     def history(self) -> History | None:
@@ -80,7 +80,7 @@ class Playground(Replay):
 
     def show_end(self, *, fit: bool) -> None:
         """Of the training for the fit, or of that for the decision."""
-        self._shows_fit = fit
+        self.shows_fit = fit
         self.replay(self.trial.fitted.number if fit and self.trial else None)
 
     def begin_stroke(self) -> None:
@@ -108,7 +108,7 @@ class Playground(Replay):
     def learn(self) -> None:
         drawing, size, counts = self.drawing, self.bag_size, sorted({1, self.densities})
         if self.trials:
-            self._shows_fit = bool(self.replayed and self.replayed.gaussians)
+            self.shows_fit = bool(self.replayed and self.replayed.gaussians)
 
         def work() -> Work[dict[int, Trial]]:
             trials = {}
@@ -120,9 +120,9 @@ class Playground(Replay):
         self.drawn.emit()
 
     def view(self) -> TrialView | None:
-        """None while the drawing is not the one that was learned."""
+        """During a stroke, the new dots lie on the last model."""
         trial, history = self.trial, self._history
-        if trial is None or history is None or trial.drawing is not self.drawing:
+        if trial is None or history is None:
             return None
         step = self.replayed or trial.steps[-1]
         scatter = Scatter(_PLANE, self.drawing.points, self.drawing.sides, (0, 1))
@@ -138,7 +138,7 @@ class Playground(Replay):
             self._history = History()
             for step in trial.steps:
                 self._history.add(step)
-            if self._shows_fit:
+            if self.shows_fit:
                 self.replayed = self._history.nearest(trial.fitted.number)
         self.curve_changed.emit()
         self.model_changed.emit()

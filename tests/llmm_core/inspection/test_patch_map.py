@@ -62,7 +62,7 @@ def test_the_ground_and_its_borders_are_those_of_scipys_densities(scatter, class
 
     shown, lift = map_patches(scatter, to_mixture(classes)), scatter.plane.lift
     assert (shown.ground.ravel() == (log_odds(lift(grid_places())) > 0)).mean() > 0.999
-    assert len(shown.borders) > 50 and np.abs(log_odds(lift(shown.borders[:, 0]))).max() < 0.05
+    assert len(shown.borders) > 50 and np.abs(log_odds(lift(shown.borders[:, 0]))).max() < 0.1
     agreed = (log_odds(scatter.vectors) > 0) == (log_odds(lift(shown.dots)) > 0)
     assert shown.faithfulness == pytest.approx(agreed.mean(), abs=0.02)
 
