@@ -45,6 +45,10 @@ class ScoreMap(NamedTuple):
         return float(self.cells.max())
 
     @property
+    def watched_scores(self) -> np.ndarray:
+        return self.cells[self.grid.watched]
+
+    @property
     def peak(self) -> tuple[float, float]:
         """The strongest place, in pixels of the original."""
         row, column = np.unravel_index(self.cells.argmax(), self.cells.shape)
@@ -70,7 +74,7 @@ class ScoreMap(NamedTuple):
         count, regions = cv2.connectedComponents((fine > threshold).astype(np.uint8))
         peaks = np.zeros(count, np.float32)
         np.maximum.at(peaks, regions[regions > 0], fine[regions > 0])
-        usual = min(float(np.median(self.cells[self.grid.watched])), threshold)
+        usual = min(float(np.median(self.watched_scores)), threshold)
         inside = (regions > 0) & (fine >= ((peaks + usual) / 2)[regions])
         count, regions, boxes, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
         area = abs(np.linalg.det(self.grid.frame[:, :2])) * self.grid.size.prod() / fine.size

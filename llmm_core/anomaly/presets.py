@@ -11,8 +11,10 @@ from llmm_core.task.settings import Settings
 from llmm_core.training.settings import TrainingSettings
 
 WITHOUT_NETWORK = (
-    FeatureType(points=(TilePoints(),), sizes=(16, 32), descriptor=DenseSift(), dimensions=None),
-    FeatureType(points=(TilePoints(),), sizes=(16,), descriptor=ColourMoments(), dimensions=None),
+    FeatureType(
+        points=(TilePoints(),), sizes=(CELL, 2 * CELL), descriptor=DenseSift(), dimensions=None
+    ),
+    FeatureType(points=(TilePoints(),), sizes=(CELL,), descriptor=ColourMoments(), dimensions=None),
 )
 
 

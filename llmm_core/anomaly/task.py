@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from llmm_core.task.settings import Settings
 
 GOOD = "good"
+_WITHOUT_EFFECT = re.compile(
+    r"(model|gmd|training|validation|features\.\d+\.(points|dimensions|whiten))(\.|$)"
+)
 
 
 class AnomalyDetection(Task):
@@ -65,6 +69,9 @@ class AnomalyDetection(Task):
         known = (each for each in (job.data.train, job.data.validation) if each)
         if self.misses and all(s.label == good for each in known for s in each.samples):
             raise InputError("task.misses: needs images of defects; or set task.false_alarms")
+
+    def ignores(self, key: str) -> bool:
+        return bool(_WITHOUT_EFFECT.match(key))
 
     def good_class(self, train: Dataset) -> str:
         """Raises `InputError` unless one class of the training images is that of good parts."""

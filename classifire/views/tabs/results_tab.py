@@ -47,7 +47,8 @@ class ResultsTab(ScrollingTab):
             return
         split = self._split if self._split in result.evaluations else result.headline_split
         evaluation = result.evaluations[split]
-        parts: list[Item] = [self._head(result, split), self._tables(evaluation)]
+        parts: list[Item] = [self._head(result, split), *self.own_parts(evaluation)]
+        parts.append(self._tables(evaluation))
         if mistakes := evaluation.mistakes():
             # The model in use has learned from the images that its fold models judged.
             explainer = None if result.by_fold_models(split) else result.predictor
@@ -66,6 +67,10 @@ class ResultsTab(ScrollingTab):
             parts.append(self.threshold)
         self.hold(*parts, None)
         self._mark_outdated()
+
+    def own_parts(self, evaluation: Evaluation) -> list[Item]:
+        """What a task's own tab shows under the figures."""
+        return []
 
     def _head(self, result: Result, split: str) -> QLayout:
         self.splits = Segments({name: MEANINGS[name] for name in sorted(result.evaluations)})

@@ -32,6 +32,7 @@ _NAMES = {
     "sift": "SIFT",
     "dense-sift": "Dense SIFT",
     "dinov2": "DINOv2",
+    "dinov2-layers": "DINOv2, inner layers",
     "rprop": "RProp",
     "lbfgs": "L-BFGS",
     "patches": "Pixels",
@@ -113,7 +114,7 @@ def _group(root: Settings, options: Options, prefix: str) -> Iterator[Setting]:
 def _rows(root: Settings, owner: Options, prefix: str, name: str) -> Iterator[Setting]:
     info, value, key = type(owner).model_fields[name], getattr(owner, name), prefix + name
     hints: Any = info.json_schema_extra or {}
-    if owner.unmet(name, root):
+    if owner.unmet(name, root) or root.task.ignores(key):
         return
     title = info.title or name.replace("_", " ").capitalize()
     common, unit = hints.get("common", False), hints.get("unit", "")
