@@ -32,6 +32,10 @@ def common_tab(tab: Tab) -> Callable[[Session], QWidget]:
             from classifire.views.sorting.sort_tab import SortTab
 
             return SortTab
+        case Tab.MATHEMATICS:
+            from classifire.views.mathematics.mathematics_tab import MathematicsTab
+
+            return MathematicsTab
     return lambda _: Empty("Nothing to show", f"This kind of model has no {tab.lower()}.")
 
 

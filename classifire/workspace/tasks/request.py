@@ -34,6 +34,7 @@ class Tab(StrEnum):
     CLASSIFY = "Classify"
     CHECK = "Check"
     SORT = "Sort"
+    MATHEMATICS = "Mathematics"
 
 
 class Mode(StrEnum):
