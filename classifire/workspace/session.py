@@ -70,7 +70,12 @@ class Session:
     def idle(self) -> bool:
         """Whether all that was asked for has been done and shown."""
         working = any(jobs.working for jobs in self.jobs)
-        return not working and all(lane.idle for lane in (*self._previews, self.documents.saves))
+        return not working and self.settled and self.documents.saves.idle
+
+    @property
+    def settled(self) -> bool:
+        """Whether every view shows what it has asked for."""
+        return all(lane.idle for lane in self._previews)
 
     def warm_up(self) -> None:
         """Get the kernels ready for Train."""
