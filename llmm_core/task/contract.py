@@ -109,6 +109,10 @@ class Task(Options):
         if job.start or job.further:
             raise InputError(f"start: a {self.kind} model cannot be trained further; train it anew")
 
+    def ignores(self, key: str) -> bool:
+        """Whether the setting or group with this full key has no effect on the task."""
+        return False
+
     def can_go_on(self, earlier: Settings, settings: Settings) -> bool:
         """Whether a fit with the `earlier` settings can be trained further with these."""
         return False

@@ -99,6 +99,9 @@ class Menus:
         unsaved.aboutToShow.connect(partial(self._list_unsaved, unsaved))
         examples = menu.addMenu("E&xamples")
         self._add(examples, "Synthetic example", documents.open_example)
+        for task in self._session.tasks:
+            for title, open_example in task.examples().items():
+                self._add(examples, title, open_example)
         self._add(examples, "Caltech-101 (download)", documents.open_caltech)
         self._add(
             menu,

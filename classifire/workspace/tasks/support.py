@@ -49,6 +49,10 @@ class TaskSupport(QObject):
         """How to make the widgets that take the place of the common ones."""
         return {}
 
+    def examples(self) -> Mapping[str, Callable[[], object]]:
+        """How to open its entries of File > Examples."""
+        return {}
+
     def offer(self, catalogue: Catalogue) -> Offer | None:
         """If this data would suit it."""
         return None
