@@ -11,6 +11,8 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from classifire.views.browser.image_list import ImageList
+from classifire.views.camera.choosing import classify_video
+from classifire.views.camera.watch_bar import watch_folder
 from classifire.views.commands import Commands
 from classifire.views.kit.controls import menu_text
 from classifire.views.kit.theme import Theme
@@ -223,6 +225,9 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "Classify &images…", do.classify_images, "F9", self._model)
         self._add(menu, "Classify a f&older…", do.classify_folder, "Shift+F9", self._model)
+        asking = self._session, self._host
+        self._add(menu, "Classify a &video…", partial(classify_video, *asking), when=self._model)
+        self._add(menu, "&Watch a folder…", partial(watch_folder, *asking), when=self._model)
         self._add(menu, "&Live camera", self._session.navigation.show_camera, "Ctrl+L")
         idle: Condition = lambda: self._model() and not jobs.busy  # noqa: E731
         self._add(menu, "&Measure on a folder…", do.measure_on_folder, when=idle)
