@@ -26,7 +26,8 @@ WAVELET, GRID, RANDOM, DOG = (
     {"points": [{"kind": k}], "sizes": [7]} for k in ("wavelet", "grid", "random", "dog")
 )
 SIFT = {"points": [{"kind": "sift"}], "descriptor": {"kind": "sift"}}
-HISTOGRAM = RANDOM | {"sizes": [23], "descriptor": {"kind": "histogram"}, "dimensions": None}
+# Eight shares that sum to 1 have seven dimensions, so this PCA loses nothing. It centres them.
+HISTOGRAM = RANDOM | {"sizes": [23], "descriptor": {"kind": "histogram"}, "dimensions": 7}
 ROOTS = {"kind": "histogram", "root": True}
 THREE_SIZES = [
     {
