@@ -115,6 +115,8 @@ def _continuing(prepared: Prepared, start: Classifier) -> tuple[Examples, Start]
     If the data holds most of what `start` knows, they begin anew. Otherwise they go on from it
     too, and only new images are held out.
     """
+    if start.switches.off:
+        raise InputError("start: switch the model's densities on before training it further")
     examples = prepared.examples
     known = prepared.known.get("train", np.ones(len(examples.folds), bool))
     others = max(0, start.images_learned - int(known.sum())) if prepared.known else 0
