@@ -32,7 +32,7 @@ class Judgement:
     rival: str | None
     #: The part of the model whose alignment is shown.
     part: int
-    #: In that part or, for another feature type, in its first. −1 where erased.
+    #: In that part or, for another feature type, in its first. −1 where erased or muted.
     densities: np.ndarray
     #: (patches, classes)
     scores: np.ndarray
@@ -46,9 +46,13 @@ class Judgement:
 
     @classmethod
     def of(cls, classifier: Classifier, whole: Observation, request: Request) -> Judgement:
+        from llmm_core.classifier.switches import muted
+
         kept = np.ones(len(whole.places), bool)
         kept[[row for row in request.erased if row < len(kept)]] = False
         explanation = classifier.explain(whole if kept.all() else whole.without(~kept))
+        erased = not kept.all()
+        kept &= ~muted(classifier, whole)
         label = request.label if request.label in classifier.classes else explanation.likeliest
         assert label is not None
         column, part = classifier.classes.index(label), request.part
@@ -64,9 +68,7 @@ class Judgement:
         if request.mode is Mode.EVIDENCE:
             spread = explanation.heat(label).values
             # What is left must not grow brighter as the strongest patches go.
-            scale = heat_scale(
-                spread if kept.all() else classifier.explain(whole).heat(label).values
-            )
+            scale = heat_scale(classifier.explain(whole).heat(label).values if erased else spread)
             heat, fullest = heat_colours(spread, scale), scale * spread.size / 100
         rival = explanation.rival(label)
         figures = densities, scores, evidence, bias, heat, fullest
