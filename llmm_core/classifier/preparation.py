@@ -142,6 +142,7 @@ def _trainable(data: Dataset) -> Dataset:
     present = {sample.label for sample in data.samples}
     if len(present) < 2:
         raise InputError(
-            f"{data.name}: has only the class {present.pop()!r}; training needs two or more"
+            f"{data.name}: has only the class {present.pop()!r}; training needs two or more. "
+            "If all show good parts, use the preset 'anomaly'"
         )
     return replace(data, classes=tuple(name for name in data.classes if name in present))

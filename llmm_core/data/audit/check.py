@@ -170,12 +170,16 @@ def _class_counts(dataset: Dataset) -> dict[str, int]:
 
 def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
     counts = _class_counts(parts["train"])
-    if parts["train"].labelling == "classes" and sum(map(bool, counts.values())) < 2:
-        yield "Training needs readable images of at least two classes."
+    present = [name for name, count in counts.items() if count]
+    # Good parts alone are enough to find defects, of whatever kinds the test images show.
+    only_good = [name.casefold() for name in present] == ["good"]
+    if parts["train"].labelling == "classes" and len(present) < 2 and not only_good:
+        yield "Training needs readable images of at least two classes, except to find defects."
     if few := [name for name, count in counts.items() if count < _FEW]:
         yield f"Fewer than {_FEW} training images show {listed(few)}."
     for role, part in parts.items():
-        if unknown := [name for name in part.classes if name not in counts]:
+        unknown = [name for name in part.classes if name not in counts]
+        if unknown and not only_good:
             yield f"The {role} data has classes that the training data lacks: {listed(unknown)}."
 
 
