@@ -178,7 +178,7 @@ def test_every_kind_of_model_can_be_inspected(user, photos, baseline, kind):
     )
     user.do("Train")
     user.click(user.canvas, user.patch_point(0))
-    assert len(user.window.patch.classes.bars) == 3
+    assert len(user.window.patch.classes.bars) == 2
     user.do("Densities")
     assert user.window.view("Densities").atlas.profiles
 
