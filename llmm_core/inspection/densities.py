@@ -17,7 +17,6 @@ from llmm_core.threads import single_blas
 _EXHIBITS = 3
 _CELLS = 12
 _MOST_PROFILES = 64
-_MAPPED_PATCHES = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +43,6 @@ class Atlas:
 
     profiles: list[Profile]
     legend: Legend
-    #: (patches, 2) and (patches,): a flat map of the class's patches, and their densities.
-    points: np.ndarray = field(repr=False)
-    densities: np.ndarray = field(repr=False)
     #: See `mean_object`.
     mean_object: np.ndarray | None = field(repr=False)
 
@@ -91,9 +87,7 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: i
             )
         )
         yield Progress("Describing densities", len(profiles), len(used))
-    mapped = np.random.default_rng(0).permutation(own)[:_MAPPED_PATCHES]
-    points = flat_map(bank.appearance[mapped], alignment[mapped])
-    return Atlas(profiles, legend, points, alignment[mapped], mean_object(bank, members[label]))
+    return Atlas(profiles, legend, mean_object(bank, members[label]))
 
 
 @single_blas
@@ -137,18 +131,3 @@ def _evidence(classifier: Classifier, at: int, bank: PatchBank, images: np.ndarr
     if classifier.labelling == "tags":
         return scores
     return scores - (scores.sum(1, keepdims=True) - scores) / (scores.shape[1] - 1)
-
-
-@single_blas
-def flat_map(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """(patches, 2): the plane in which the groups' means lie furthest apart.
-
-    A little of the whole scatter decides what the means leave open, as with one or two groups.
-    """
-    if not len(vectors):
-        return np.zeros((0, 2))
-    centred = np.pad(vectors - vectors.mean(0), ((0, 0), (0, 1))).astype(np.float64)
-    members = groups == np.unique(groups)[:, None]
-    means = members @ centred / np.sqrt(members.sum(1, keepdims=True))
-    directions = np.linalg.eigh(means.T @ means + 0.01 * centred.T @ centred)[1]
-    return centred @ directions[:, [-1, -2]]

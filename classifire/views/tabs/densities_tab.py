@@ -1,4 +1,4 @@
-"""A row for each density of a class, a map of its patches, and its alignment on many images."""
+"""A row for each density of a class, the principal components, and its alignment on many images."""
 
 from dataclasses import replace
 from enum import StrEnum
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.controls import (
@@ -17,20 +17,22 @@ from classifire.views.kit.controls import (
     button,
     column,
     heading,
+    holding,
     label,
     row,
     tip,
 )
 from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.panes import ScrollingTab
-from classifire.views.kit.plot import Plot
-from classifire.views.kit.theme import colour, faded
+from classifire.views.kit.staging import backstage, cue
+from classifire.views.kit.theme import colour
 from classifire.views.viewer.constellation import Constellation
 from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import density_keys, sentence_case
 from classifire.views.viewer.sheet import ContactSheet
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import predictor_of
+from classifire.workspace.tasks.request import Tab, predictor_of
+from classifire.workspace.viewing.navigation import Topic
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend as Densities
 from llmm_core.classifier.explaining.legend import legend_of, part_titles
@@ -76,11 +78,11 @@ class DensitiesTab(ScrollingTab):
         self.sheet: ContactSheet | None = None
         self.constellation: Constellation | None = None
         self._wanted: int | None = None
-        self._shown, self.views = Shown.EACH, Segments(_VIEWS)
+        self._shown, self.views = Shown.EACH, cue(Segments(_VIEWS), "densities")
         self.classes, self.parts = Choice("The class", 12), Choice("The part of the model", 17)
         self._count, self._train = Elided(role="muted"), train
         tools = row(self.views, self.classes, self.parts, (self._count, 1), margins=(14, 8, 14, 4))
-        self._layout.insertLayout(0, tools)
+        self._layout.insertWidget(0, backstage(holding(tools)))
         self.views.chosen.connect(self._choose_view)
         self.classes.chosen.connect(self._choose_class)
         self.parts.chosen.connect(self._choose_part)
@@ -166,6 +168,10 @@ class DensitiesTab(ScrollingTab):
         self._pin_part()
         self._session.viewer.visit(exhibit)
 
+    def _open_map(self) -> None:
+        self._session.navigation.show(Tab.MATHEMATICS)
+        self._session.navigation.topic_opened.emit(Topic.MAP)
+
     def _pin_part(self) -> None:
         """The image that is opened must show the densities that were clicked on."""
         if self.parts.count() > 1:
@@ -223,14 +229,14 @@ class DensitiesTab(ScrollingTab):
             grid.setColumnStretch(at, share)
         # As rows of bars, components show nothing.
         components = [glyph for glyph in components if glyph.look is not Look.BARS]
-        pca = column(heading("Principal components"), Gallery(5).present(components), None)
-        below = row((self._map(self.atlas), 3), *[(pca, 2)] * bool(components), spacing=24)
+        pca = column(heading("Principal components"), Gallery(10).present(components))
+        to_map = button("Map of the patches", self._open_map)
         above = []
         if self.atlas.mean_object is not None:
             self.constellation = Constellation(self.atlas, self.atlas.mean_object)
             self.constellation.opened.connect(self._visit)
             above = [heading("Where the parts lie in the object"), self.constellation]
-        self.hold(*above, grid, below, None)
+        self.hold(*above, grid, *[pca] * bool(components), row(to_map, None), None)
         if wanted := self.galleries.get(self._wanted if self._wanted is not None else -1):
             QTimer.singleShot(0, wanted, lambda: self.page.ensureWidgetVisible(wanted))
             wanted.setFocus()
@@ -265,15 +271,3 @@ class DensitiesTab(ScrollingTab):
             part.setMinimumWidth(30)
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             grid.addWidget(part, at, across, Qt.AlignmentFlag.AlignVCenter)
-
-    def _map(self, atlas: Atlas) -> QLayout:
-        plot = Plot()
-        for side in ("left", "bottom"):
-            plot.hideAxis(side)
-        used = np.unique(atlas.densities).tolist()
-        for density in sorted(used, key=lambda each: each in atlas.legend.inks):
-            x, y = atlas.points[atlas.densities == density].T
-            plot.dots(x, y, faded(QColor(*atlas.legend.ink(density).rgb), 0.8), 4)
-        note = label("Each dot is a patch, in the plane that parts the densities best.", "caption")
-        note.setWordWrap(True)
-        return column(heading("Map of the patches"), (plot, 1), note)

@@ -9,14 +9,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
 from classifire.views.kit.bars import Bar, Bars
-from classifire.views.kit.controls import Elided, column, heading, label, row
+from classifire.views.kit.controls import Elided, button, column, heading, label, row
 from classifire.views.kit.panes import Lazy, Page
 from classifire.views.kit.theme import colour
 from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import sentence_case
 from classifire.workspace.session import Session
+from classifire.workspace.tasks.request import Tab
 from classifire.workspace.viewing.inspector import PatchReport
 from classifire.workspace.viewing.judgement import Judgement
+from classifire.workspace.viewing.navigation import Topic
 from llmm_core.wording import signed
 
 if TYPE_CHECKING:
@@ -42,11 +44,12 @@ class PatchPanel(Lazy):
         self._hint = label("Click a patch to see it close up.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._page = Page()
+        self.follow = button("Follow it", self._open_equation, "From these scores to the verdict.")
         scores = self._class_title, self.classes, self._density_title, self.densities
         parts = self.stages, self._alike_title, self.alike, *scores
         self._page.hold(column(*parts, None, margins=(12, 0, 10, 8), spacing=5))
         self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        head = row(heading("Patch"), (self.place, 1), margins=(12, 8, 10, 6))
+        head = row(heading("Patch"), (self.place, 1), self.follow, margins=(12, 6, 10, 4))
         self._hint.setContentsMargins(12, 0, 12, 8)
         self.setLayout(column(head, (self._hint, 1), (self._page, 1), spacing=0))
         self.alike.opened.connect(self._viewer.visit)
@@ -60,6 +63,7 @@ class PatchPanel(Lazy):
             self.report = self._searched = None
             self.place.setText("")
             self._page.hide()
+            self.follow.hide()
             self._hint.show()
             self.setMaximumHeight(5 * self.fontMetrics().height())
 
@@ -78,9 +82,9 @@ class PatchPanel(Lazy):
         shown = [glyph for glyph in glyphs if glyph]
         self.stages.present(shown, ["Close up", "Descriptor", "After PCA"][: len(shown)])
         erased = judgement is not None and judgement.erased[report.row]
-        self._class_title.setText(
-            "Erased: it has no share in any score" if erased else "Its share of each class's score"
-        )
+        speaks = f"Its log odds for {judgement.label}, against" if judgement else ""
+        self._class_title.setText("Erased: it has no share in any score" if erased else speaks)
+        self.follow.setVisible(judgement is not None and not erased)
         self.classes.present(_class_bars(judgement, report.row) if judgement and not erased else [])
         self.densities.present(_density_bars(report) if report.densities is not None else [])
         self._class_title.setVisible(judgement is not None)
@@ -94,6 +98,10 @@ class PatchPanel(Lazy):
             self._alike_title.setText("Looking for patches like it…")
             self._session.inspector.find_alike(report, self._viewer.file, self._list, self._excuse)
 
+    def _open_equation(self) -> None:
+        self._session.navigation.show(Tab.MATHEMATICS)
+        self._session.navigation.topic_opened.emit(Topic.EQUATION)
+
     def _list(self, exhibits: list[Exhibit]) -> None:
         self._alike_title.setText("Like it in the training images")
         self.alike.exhibit(exhibits)
@@ -104,17 +112,15 @@ class PatchPanel(Lazy):
 
 
 def _class_bars(judgement: Judgement, row: int) -> list[Bar]:
-    scores, names = judgement.shares(row), judgement.classifier.classes
-    others = (at for at in np.argsort(-scores).tolist() if names[at] != judgement.label)
-    shown = sorted([names.index(judgement.label), *others][:_MOST_BARS], key=lambda at: -scores[at])
+    """Against the strongest classes, the rival first. A tag stands against its absence."""
+    scores, names = judgement.scores[row], judgement.classifier.classes
+    own = scores[names.index(judgement.label)]
+    ranked = np.argsort(-judgement.explanation.scores, kind="stable").tolist()
+    leads = {names[at]: own - scores[at] for at in ranked if names[at] != judgement.label}
+    shown = list(leads.items())[:_MOST_BARS] if judgement.rival else [("its absence", own)]
     return [
-        Bar(
-            names[at],
-            scores[at],
-            signed(scores[at], 3),
-            colour("for" if scores[at] > 0 else "against"),
-        )
-        for at in shown
+        Bar(name, lead, signed(lead, 3), colour("for" if lead > 0 else "against"))
+        for name, lead in shown
     ]
 
 

@@ -11,10 +11,11 @@ from llmm_core.features.descriptors import Patches
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
 from llmm_core.inspection.bank import gather_banks
-from llmm_core.inspection.densities import chart_densities, flat_map
+from llmm_core.inspection.densities import chart_densities
 from llmm_core.inspection.glyphs import cut, descriptor_glyph
 from llmm_core.inspection.layers import patch_at, patches_within, split_layers
 from llmm_core.inspection.patch import density_scores, dissect
+from llmm_core.inspection.plane import deciding_axes
 from llmm_core.progress import finish
 from llmm_core.training.step import Steering
 from llmm_core.training.trainer import Step
@@ -100,7 +101,10 @@ def test_the_map_shows_what_parts_the_groups_and_not_what_varies_most():
     groups = np.arange(400) % 2
     vectors = np.random.default_rng(0).normal(size=(400, 4)) * (3, 3, 3, 0.1)
     vectors[:, 3] += 2 * groups
-    assert abs(np.corrcoef(flat_map(vectors, groups)[:, 0], groups)[0, 1]) > 0.8
+    assert (
+        abs(np.corrcoef(vectors @ deciding_axes(vectors, groups[:, None])[:, 0], groups)[0, 1])
+        > 0.8
+    )
 
 
 def test_a_long_run_is_watched_now_and_then_and_ends_the_same(shapes):
