@@ -26,6 +26,7 @@ from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.panes import ScrollingTab
 from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import colour
+from classifire.views.tabs.density_switch import density_switch
 from classifire.views.viewer.constellation import Constellation
 from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import density_keys, sentence_case
@@ -48,7 +49,8 @@ _SHOWN_CLASSES = 3
 #: Dark in both themes, or yellow would not show on it.
 _NOWHERE = QColor(24, 26, 32)
 _HEADINGS = {
-    "Density": "Type a name for it. Below are the log odds that it adds to an image of the class.",
+    "Density": "Type a name for it. Below are its switch, and the log odds that it adds to an "
+    "image of the class.",
     "Typical patches": "Real patches aligned to it, with their surroundings. Click to go there.",
     "Most telling": "Those of its patches that speak most for the class.",
     "Where": "Where in the class's images its patches lie.",
@@ -250,7 +252,7 @@ class DensitiesTab(ScrollingTab):
         swatch.setStyleSheet(f"background: {ink.name()}; border-radius: 3px")
         words = (
             self._name_field(densities, profile.density),
-            label(signed(profile.evidence), "caption"),
+            density_switch(self._session, densities.key(profile.density), signed(profile.evidence)),
         )
         grid.addLayout(row(swatch, column(None, *words, None, spacing=2)), at, 0)
         self.galleries[profile.density] = gallery = Gallery(3).exhibit(profile.typical)
