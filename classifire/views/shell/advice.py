@@ -56,7 +56,7 @@ class Advice:
             text = f"{len(missing):,} images are no longer where they were, such as {first}."
             self._workspace.warn(text, ("Locate…", Commands(self._session).locate))
         elif catalogue and len(catalogue.classes) == 1 and not (catalogue.has_boxes or sorted_here):
-            text = "These images are of one class. Add another to classify them, or box objects."
+            text = "These images are of one class. Add another, box objects, or find defects."
             tools = (tool for tool in self._session.tasks.tools if not tool.over_evidence)
             edit = self._session.navigation.edit_with
             self._workspace.warn(text, *((tool.edit_title, partial(edit, tool)) for tool in tools))
