@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
@@ -14,6 +14,7 @@ from classifire.views.kit.staging import CURVES
 from classifire.views.kit.strokes import scalable, thickened
 from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
+from classifire.workspace.training.replay import Replay
 from llmm_core.atomic import replacing
 from llmm_core.progress import Progress, Work
 
@@ -21,6 +22,7 @@ _MOST_FRAMES = 48
 #: The frames of a GIF wait in memory, so there are fewer of a very large one.
 _MOST_PIXELS = 120_000_000
 _FRAME_MILLISECONDS, _EVENT_MILLISECONDS, _LAST_MILLISECONDS = 120, 800, 2000
+_WAIT_MILLISECONDS = 5
 
 
 def figure_image(view: QWidget, size: FigureSize, kept: Collection[str] = ()) -> QImage:
@@ -69,10 +71,13 @@ def png_bytes(image: QImage) -> bytes:
 class Recorder(QObject):
     """Replays the training in the window, takes a frame at each step, and writes a GIF."""
 
-    def __init__(self, session: Session, view: QWidget, size: FigureSize, path: Path) -> None:
+    def __init__(
+        self, session: Session, replay: Replay, view: QWidget, size: FigureSize, path: Path
+    ) -> None:
         super().__init__(view)
-        self._session, self._view, self._size, self._path = session, view, size, path
-        self._history = history = session.training.history
+        self._session, self._replay, self._view = session, replay, view
+        self._size, self._path = size, path
+        self._history = history = replay.history
         steps = history.steps() if history else []
         most = max(2, min(_MOST_FRAMES, round(_MOST_PIXELS * size.shape / size.width**2)))
         # Most happens early, so the frames thin out as the training goes on.
@@ -81,25 +86,27 @@ class Recorder(QObject):
         self._frames: list[tuple[QImage, int]] = []
 
     def record(self) -> None:
-        session = self._session
-        if session.training.history is not self._history or not self._view.isVisible():
-            session.workspace.complain("The recording was interrupted, and nothing was written.")
+        workspace = self._session.workspace
+        if self._replay.history is not self._history or not self._view.isVisible():
+            workspace.complain("The recording was interrupted, and nothing was written.")
         elif self._waiting:
-            session.training.replay(self._waiting[0].number)
-            # The lane answers in order, so this comes back after the step's scene.
-            session.viewer.lane.submit("frame", lambda: None, self._take_frame)
+            self._replay.replay(self._waiting[0].number)
+            self._take_frame()
             return
         else:
             work = _writing(self._frames, self._path)
-            session.workspace.exports.enqueue("Writing the GIF", work, session.workspace.tell)
+            workspace.exports.enqueue("Writing the GIF", work, workspace.tell)
         self.deleteLater()
 
-    def _take_frame(self, _: None) -> None:
+    def _take_frame(self) -> None:
+        if not self._session.settled:
+            QTimer.singleShot(_WAIT_MILLISECONDS, self, self._take_frame)
+            return
         step = self._waiting.pop(0)
         pause = _EVENT_MILLISECONDS if step.event else _FRAME_MILLISECONDS
         frame = figure_image(self._view, self._size, [CURVES])
         self._frames.append((frame, pause if self._waiting else _LAST_MILLISECONDS))
-        self.record()
+        QTimer.singleShot(0, self, self.record)
 
 
 def _writing(frames: list[tuple[QImage, int]], path: Path) -> Work[str]:

@@ -12,6 +12,7 @@ from classifire.views.commands import Commands
 from classifire.views.kit import dialogs
 from classifire.views.kit.posing import FigureSize
 from classifire.views.kit.staging import CURVES, figure_of
+from classifire.views.viewer.over_curves import OverCurves
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode, Tab
 
@@ -84,15 +85,21 @@ class Figures:
             self._commands.export_bytes(path, partial(bytes, figure_svg(*self._pose())))
 
     def save_replay(self) -> None:
+        """Of the view over the curves in this tab or, if it has none, of the image."""
         from classifire.views.export import Recorder
 
-        if path := self._commands.target("Export the replay", ".gif", "Animations"):
-            viewer, navigation = self._session.viewer, self._session.navigation
-            if navigation.tab is not Tab.DENSITIES:
-                navigation.show(Tab.IMAGE)
-            if viewer.mode is Mode.POINTS and viewer.can_show(Mode.ALIGNMENT):
-                viewer.set_mode(Mode.ALIGNMENT)
-            Recorder(self._session, figure_of(self._shown()), self.size, path).record()
+        session, tab = self._session, self._shown()
+        inner = (each for each in tab.findChildren(OverCurves) if each.isVisible())
+        view = next(inner, None)
+        replay = view.replay if view else session.training
+        if not replay.history or replay.running:
+            session.workspace.complain("Train first. The replay is of the last finished training.")
+        elif path := self._commands.target("Export the replay", ".gif", "Animations"):
+            if view is None:
+                session.navigation.show(Tab.IMAGE)
+                if session.viewer.mode is Mode.POINTS and session.viewer.can_show(Mode.ALIGNMENT):
+                    session.viewer.set_mode(Mode.ALIGNMENT)
+            Recorder(session, replay, figure_of(self._shown()), self.size, path).record()
 
     def _pose(self) -> tuple[QWidget, FigureSize, list[str]]:
         return figure_of(self._shown()), self.size, [CURVES] * self._with_curves

@@ -106,10 +106,11 @@ def test_a_long_page_is_whole_in_its_figure(trained, tmp_path):
 
 
 def test_the_replay_is_a_gif_of_the_chosen_size(trained, tmp_path):
-    trained.window.figures.size = FigureSize(480, 270)
+    trained.window.figures.size = FigureSize(320, 180)
     trained.do("Replay as GIF", path := tmp_path / "replay.gif")
+    trained.qtbot.waitUntil(path.exists, timeout=120_000)
     with Image.open(path) as animation:
-        assert animation.size == (480, 270) and animation.n_frames > 15
+        assert animation.size == (320, 180) and animation.n_frames > 15
     assert trained.training.replayed is None
 
 
