@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, QSize, QSizeF, Qt, QTimer
+from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
@@ -13,6 +13,7 @@ from classifire.views.kit.posing import FigureSize, posed
 from classifire.views.kit.staging import CURVES
 from classifire.views.kit.strokes import scalable, thickened
 from classifire.views.kit.theme import colour
+from classifire.views.kit.waiting import once
 from classifire.workspace.session import Session
 from classifire.workspace.training.replay import Replay
 from llmm_core.atomic import replacing
@@ -22,7 +23,6 @@ _MOST_FRAMES = 48
 #: The frames of a GIF wait in memory, so there are fewer of a very large one.
 _MOST_PIXELS = 120_000_000
 _FRAME_MILLISECONDS, _EVENT_MILLISECONDS, _LAST_MILLISECONDS = 120, 800, 2000
-_WAIT_MILLISECONDS = 5
 
 
 def figure_image(view: QWidget, size: FigureSize, kept: Collection[str] = ()) -> QImage:
@@ -91,7 +91,7 @@ class Recorder(QObject):
             workspace.complain("The recording was interrupted, and nothing was written.")
         elif self._waiting:
             self._replay.replay(self._waiting[0].number)
-            self._take_frame()
+            once(lambda: self._session.settled, self, self._take_frame)
             return
         else:
             work = _writing(self._frames, self._path)
@@ -99,14 +99,11 @@ class Recorder(QObject):
         self.deleteLater()
 
     def _take_frame(self) -> None:
-        if not self._session.settled:
-            QTimer.singleShot(_WAIT_MILLISECONDS, self, self._take_frame)
-            return
         step = self._waiting.pop(0)
         pause = _EVENT_MILLISECONDS if step.event else _FRAME_MILLISECONDS
         frame = figure_image(self._view, self._size, [CURVES])
         self._frames.append((frame, pause if self._waiting else _LAST_MILLISECONDS))
-        QTimer.singleShot(0, self, self.record)
+        self.record()
 
 
 def _writing(frames: list[tuple[QImage, int]], path: Path) -> Work[str]:

@@ -12,7 +12,7 @@ from classifire.views.teaching.lesson_card import LessonCard
 from classifire.workspace.session import Session
 
 _TYPE_ZOOM = 1.45
-_CURVES_SHARE = 0.34
+_CURVES_SHARE = 0.3
 _LOOK_MILLISECONDS = 150
 #: The tools come when the pointer is this near the top, and go below this share of the height.
 _TOP_EDGE, _TOOLS_REACH = 3, 0.4

@@ -16,6 +16,7 @@ from classifire.views.kit.controls import (
     label,
     row,
 )
+from classifire.views.kit.waiting import once
 from classifire.views.settings.fields import Field
 from classifire.views.teaching import cues
 from classifire.workspace.documents.documents import LESSON_SUFFIX
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from classifire.views.teaching.recorder_bar import RecorderBar
 
 _MOST_FIELDS = 3
+_TRIES = 2
 
 
 class LessonCard(QFrame):
@@ -114,9 +116,18 @@ class LessonCard(QFrame):
             self.next.setText("Finish" if at + 1 == len(lesson.steps) else "Next")
             self._show_values()
 
-    def _set_controls(self) -> None:
-        if step := self.player.step:
-            cues.set_states(self.window(), step.controls)
+    def _set_controls(self, tries: int = _TRIES) -> None:
+        """A view may offer a control only once it has drawn something."""
+        if not (step := self.player.step):
+            return
+
+        def again() -> None:
+            if step is self.player.step:
+                self._set_controls(tries - 1)
+
+        cues.set_states(self.window(), step.controls)
+        if tries and not step.controls.items() <= cues.states(self.window()).items():
+            once(lambda: self._session.settled, self, again)
 
     def _show_values(self) -> None:
         """Of the settings that the step names, which can be changed here."""
