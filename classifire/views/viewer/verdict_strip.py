@@ -12,6 +12,7 @@ from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.controls import breakable, column, label, row, tip
 from classifire.views.kit.ledger import Ledger
 from classifire.views.kit.legend import Key
+from classifire.views.kit.staging import backstage
 from classifire.views.kit.theme import colour
 from classifire.workspace.project.flags import is_right
 from classifire.workspace.session import Session
@@ -72,11 +73,12 @@ class VerdictStrip(QFrame):
         self.bars, self._beside = Bars(full=1), False
         #: The sum as a sentence or, where there is room, as a ledger under its heading.
         self.reason, self.ledger = label(wrap=True), Ledger()
+        self.hint = backstage(label(role="muted", wrap=True))
         self._judgement: Judgement | None = None
-        for text in (self.title, self.detail, self.reason):
+        for text in (self.title, self.detail, self.hint, self.reason):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._badges = row(self.status, self.outdated, None, spacing=4)
-        words = column(self.title, self.detail, self.reason, self.ledger, spacing=2)
+        words = column(self.title, self.detail, self.hint, self.reason, self.ledger, spacing=2)
         self._parts = row(words, self._badges, self.bars, None)
         self.setLayout(self._parts)
         self.stand(False)
@@ -129,7 +131,9 @@ class VerdictStrip(QFrame):
     def present(self, panel: Panel) -> None:
         judgement, verdict = panel.judgement, verdict_in(panel)
         self._judgement = judgement
-        self.bars.setVisible(verdict is not None)
+        for part in (self.bars, self.detail):
+            part.setVisible(verdict is not None)
+        self.hint.setVisible(verdict is None)
         status = verdict.status if verdict and not panel.excerpt else "ok"
         self.status.setVisible(status != "ok")
         self.status.setText(status.capitalize())
@@ -159,11 +163,11 @@ class VerdictStrip(QFrame):
             f"{len(panel.places):,} patches" if panel.features else "Finding points…"
         )
         if self._session.training.running:
-            self.detail.setText("The alignment appears with the first step of training.")
+            self.hint.setText("The alignment appears with the first step of training.")
         elif self._session.workspace.result:
-            self.detail.setText("These follow the settings. Alignment and Evidence show the model.")
+            self.hint.setText("These follow the settings. Alignment and Evidence show the model.")
         else:
-            self.detail.setText(
+            self.hint.setText(
                 "They follow the settings as you drag. Press Train to learn from them."
             )
 
