@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmm_core.models.corpus import Corpus
-from llmm_core.models.model import Model
+from llmm_core.models.model import Model, log_softmax
 from llmm_core.models.part import Part
 from llmm_core.models.tied import Tied
 from llmm_core.training.criterion import image_weights, log_posteriors, mmi
@@ -19,6 +19,7 @@ from llmm_core.training.criterion import image_weights, log_posteriors, mmi
 _FACTOR_SPREAD = 0.5
 _SHIFT_SPREAD = 2.0
 _LEAST_TEMPERATURE = 1e-3
+_CAUTION = 6
 
 
 def is_fisher(part: Part) -> bool:
@@ -62,6 +63,18 @@ class Calibration:
             self.factors + share * (other.factors - self.factors),
             self.shifts + share * (other.shifts - self.shifts),
         )
+
+    def cautious(self, grouped: np.ndarray) -> "Calibration":
+        """Less sure, as far as the held-out `group_scores` of classes leave its scale in doubt.
+
+        A few images may be right by luck. With I the Fisher information of a factor on all scores,
+        they shrink by I / (I + caution), which changes no verdict's class and fades with more data.
+        """
+        scores = self.apply(grouped)
+        p = np.exp(log_softmax(scores))
+        information = (p * np.square(scores - (p * scores).sum(1, keepdims=True))).sum()
+        kept = max(information / (information + _CAUTION), _LEAST_TEMPERATURE)
+        return Calibration(kept * self.factors, kept * self.shifts)
 
     def part_factors(self, model: Model) -> np.ndarray:
         return self.factors[np.minimum(_groups(model), len(self.factors) - 1)]

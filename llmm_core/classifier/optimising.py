@@ -133,7 +133,7 @@ class Optimisation:
         classifier = self._uncalibrated(settings, step.model)
         if step.held_out:
             scores, truth = step.held_out
-            calibration = self._calibration(settings, scores[..., None], truth)
+            calibration = self._cautious(settings, scores[..., None], truth)
             classifier = replace(classifier, calibration=calibration)
         return self.wrap(classifier)
 
@@ -156,11 +156,16 @@ class Optimisation:
         if self.examples.labelling == "classes" and len(np.unique(truth)) == 1:
             calibration = self._modest(step.model)
         else:
-            calibration = self._calibration(settings, grouped, truth)
+            calibration = self._cautious(settings, grouped, truth)
         scores = calibration.apply(grouped)
         held_out = classifier.by_class(scores), truth
         errors = step.errors | {"validation": error_rate(scores, truth)}
         return replace(classifier, calibration=calibration, held_out=held_out), errors
+
+    def _cautious(self, settings: Settings, grouped: np.ndarray, truth: np.ndarray) -> Calibration:
+        """What users are promised. Settings are compared without this caution."""
+        fitted = self._calibration(settings, grouped, truth)
+        return fitted.cautious(grouped) if self.examples.labelling == "classes" else fitted
 
     def _calibration(
         self, settings: Settings, grouped: np.ndarray, truth: np.ndarray
