@@ -1,11 +1,11 @@
 """Sorting a pile with few answers, and finding wrong labels. Answers come from the true labels.
 
-    python benchmarks/labelling.py labels|suspects [PRESET]
-    python benchmarks/labelling.py speed [PRESET]
+    python benchmarks/labelling.py labels|suspects|verdicts|speed [PRESET]
 
 labels    The share of all images left wrong by our questions, against 200 random labels and a
           linear probe, and how often the stated interval holds the true number.
 suspects  How many of 5 % of wrong labels are among the first 5 % of suspects.
+verdicts  How many `ok` verdicts are wrong, for a full model that has learned from 30 images.
 speed     The time from an answer to suggestions, and from opening a folder to the first groups.
 """
 
@@ -18,7 +18,8 @@ import numpy as np
 from timing import best_seconds, data_folder, print_table, run_timed
 
 from llmm_core import Cache, changed, finish, open_data, preset
-from llmm_core.data.dataset import Dataset
+from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.experiments.fitting import fit
 from llmm_core.features.detectors import WholeImage
 from llmm_core.features.extraction import Extractor
 from llmm_core.labelling.asking import Why, next_questions
@@ -130,6 +131,31 @@ def suspects(settings):
     print_table(["Pile", "Found, on average", "In the worst run"], rows)
 
 
+def verdicts(settings):
+    rows = []
+    for name, classes in (("scenes15", 5), ("ants-bees", 2)):
+        data, told = open_data(data_folder() / name), []
+        for random in map(np.random.default_rng, range(100, 100 + RUNS // 2)):
+            chosen = tuple(random.permutation(data.train.classes)[:classes].tolist())
+            known, new = (
+                Dataset(
+                    tuple(
+                        random.permutation([s for s in own.samples if s.label in chosen])[:count]
+                    ),
+                    chosen,
+                )
+                for own, count in ((data.train, 30), (data.test, 100))
+            )
+            fitted = finish(fit(Splits(known, test=new), settings))
+            sureness, right = fitted.evaluations["test"].sureness()
+            told += zip(sureness >= settings.validation.unsure_below, ~right, strict=True)
+        ok, wrong = np.array(told).T
+        rows.append(
+            [f"{name}, {classes} classes", *map(share, [wrong.mean(), ok.mean(), wrong[ok].mean()])]
+        )
+    print_table(["30 labels of", "Wrong", "`ok`", "Wrong among `ok`"], rows)
+
+
 def first_groups(settings, folder):
     """In a process of its own, with an empty cache."""
     work = describe_pile(open_data(folder).unlabelled, settings, Cache(gigabytes=0))
@@ -160,5 +186,5 @@ def speed(settings):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (labels, suspects, speed, first_groups)}
+    parts = {each.__name__: each for each in (labels, suspects, verdicts, speed, first_groups)}
     parts[sys.argv[1]](preset(PRESET), *sys.argv[3:])

@@ -1,4 +1,4 @@
-"""Data without any label: its `train` is empty, and `unlabelled` has all its images."""
+"""Data with few labels or none. With none, its `train` is empty."""
 
 from dataclasses import replace
 
@@ -21,3 +21,14 @@ def to_learn_from(data: Splits | Dataset, unlabelled_class: str | None = None) -
         )
     samples = tuple(Sample(file, (unlabelled_class,)) for file in data.unlabelled)
     return replace(data, train=replace(data.train, samples=samples, classes=(unlabelled_class,)))
+
+
+def partly_labelled_warnings(labelled: int, unlabelled: int) -> list[str]:
+    """People label easy images first, and `suggest` asks for hard ones: neither is a sample."""
+    if unlabelled <= labelled / 2:
+        return []
+    return [
+        f"Only {labelled:,} of {labelled + unlabelled:,} images have a label, and the figures do "
+        "not hold for the others, which may be easier or harder. Sort and 'classifire suggest' "
+        "estimate their error from random checks."
+    ]

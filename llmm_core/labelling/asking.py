@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from llmm_core.labelling.estimate import LEAST_CHECKS, checked_rows
+from llmm_core.labelling.grouping import Grouping
+from llmm_core.labelling.pile import Pile
 from llmm_core.labelling.suggestions import Suggestions
 from llmm_core.threads import single_blas
 
 _CHECK_EVERY, _NOVEL_EVERY = 5, 4
-#: A group is novel if the nearest answer has less than this share of its members' typicality.
+#: A group is novel below this `_closeness` to the answers.
 _NOVEL_BELOW = 0.5
 #: What being just like an earlier question of the same round adds to an image's lead.
 _REPETITION = 0.3
@@ -67,47 +69,40 @@ def next_questions(
 # Each of these looks at `free` anew for every question, as the others take rows from it.
 
 
-def _first_free(groups: list[np.ndarray], free: np.ndarray, why: Why) -> Iterator[Ask]:
-    for members in sorted(groups, key=len, reverse=True):
-        for row in members[free[members]][:1].tolist():
-            yield Ask(row, why)
-
-
 def _typical(suggestions: Suggestions, free: np.ndarray) -> Iterator[Ask]:
-    """The middle of each group that has no answer."""
-    members = suggestions.pile.grouping.members
-    yield from _first_free(
-        [own for own in members if (suggestions.given[own] < 0).all()], free, Why.TYPICAL
-    )
+    """The middle of each group that has no answer. Large and strange groups come first."""
+    pile, answers = suggestions.pile, suggestions.given >= 0
+    members, closeness = pile.grouping.members, _closeness(pile, pile.grouping, answers)
+    for at in np.argsort((closeness.clip(0) - 1) * [*map(len, members)], kind="stable"):
+        own, novel = members[at], len(suggestions.classes) > 1 and closeness[at] < _NOVEL_BELOW
+        if not answers[own].any() and free[own].any():
+            yield Ask(int(own[free[own].argmax()]), Why.NOVEL if novel else Why.TYPICAL)
 
 
 def _varied(suggestions: Suggestions, free: np.ndarray) -> Iterator[Ask]:
     """Without two classes nothing is unsure. The small groups take turns, the unasked first."""
     members = suggestions.pile.small_grouping.members
-    while free.any():
-        taken = {at: (~free[own]).sum() for at, own in enumerate(members) if free[own].any()}
-        least = min(taken.values())
-        yield from _first_free(
-            [members[at] for at in taken if taken[at] == least], free, Why.TYPICAL
-        )
+    while left := [own for own in members if free[own].any()]:
+        own = min(left, key=lambda own: ((~free[own]).sum(), -len(own)))
+        yield Ask(int(own[free[own].argmax()]), Why.TYPICAL)
 
 
 def _novel(suggestions: Suggestions, free: np.ndarray) -> Iterator[Ask]:
     """The middle of each small group that is far from all answers and earlier questions."""
     pile = suggestions.pile
-    grouping = pile.small_grouping
-    while suggestions.classes:
-        untouched = [
-            at for at, own in enumerate(grouping.members) if len(own) > 1 and free[own].all()
-        ]
-        if not untouched:
-            return
-        middles = [grouping.members[at][0] for at in untouched]
-        nearest = (pile.points[~free] @ grouping.centres[untouched].T).max(0)
-        closeness = nearest / grouping.typicality[middles].clip(1e-6)
+    members = pile.small_grouping.members
+    while len(suggestions.classes) > 1:
+        untouched = [len(own) > 1 and free[own].all() for own in members]
+        closeness = np.where(untouched, _closeness(pile, pile.small_grouping, ~free), np.inf)
         if closeness.min() >= _NOVEL_BELOW:
             return
-        yield Ask(int(middles[closeness.argmin()]), Why.NOVEL)
+        yield Ask(int(members[closeness.argmin()][0]), Why.NOVEL)
+
+
+def _closeness(pile: Pile, grouping: Grouping, known: np.ndarray) -> np.ndarray:
+    """(groups,): a centre's likeness to the nearest `known` row, by that to its best member."""
+    nearest = (pile.points[known] @ grouping.centres.T).max(0, initial=0)
+    return nearest / grouping.typicality[[own[0] for own in grouping.members]].clip(1e-6)
 
 
 def _unsure(suggestions: Suggestions, free: np.ndarray, count: int) -> Iterator[Ask]:

@@ -16,12 +16,13 @@ from llmm_core.labelling.pile import Pile
 SIGN_WEIGHTS, _BASE = np.array([4.6, 5.3, 1.0]), -3.8
 #: A class is compared with at most so many of its answers.
 _MOST_EXEMPLARS = 200
-#: The prior standard deviations of the shift and of the log of the slope.
-_SHIFT_SPREAD, _SLOPE_SPREAD = 0.9, 0.3
+#: The prior of the shift and of the log of the slope is Student's, with these scales. Its heavy
+#: tails allow for piles whose labels have little to do with their looks.
+_SHIFT_SPREAD, _SLOPE_SPREAD, _FREEDOM = 0.8, 0.28, 5
 #: The slope turns about these log odds.
 _PIVOT = 1.0
 _SHIFTS, _LOG_SLOPES = (
-    grid.ravel() for grid in np.meshgrid(np.linspace(-4, 4, 41), np.linspace(-1.8, 0.9, 19))
+    grid.ravel() for grid in np.meshgrid(np.linspace(-4, 4, 41), np.linspace(-3, 0.9, 27))
 )
 
 
@@ -83,7 +84,8 @@ class Correction:
         """Each of the `trials` counts by its weight."""
         levels, level = _binned(trials.log_odds)
         corrected = _corrected(levels)
-        belief = -((_SHIFTS / _SHIFT_SPREAD) ** 2 + (_LOG_SLOPES / _SLOPE_SPREAD) ** 2) / 2
+        distance = (_SHIFTS / _SHIFT_SPREAD) ** 2 + (_LOG_SLOPES / _SLOPE_SPREAD) ** 2
+        belief = -(_FREEDOM + 2) / 2 * np.log1p(distance / _FREEDOM)
         for sign, outcome in ((-1, trials.right), (1, ~trials.right)):
             counts = np.bincount(level, weights * outcome, len(levels))
             belief -= np.logaddexp(0, sign * corrected) @ counts

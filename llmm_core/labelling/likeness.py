@@ -12,7 +12,9 @@ from llmm_core.progress import Work, collect
 #: So many images are searched patch by patch.
 _SEARCHED = 1000
 #: One small patch is like something in every image, so its neighbours are sought with it.
-_SOUGHT_SHARE, _MOST_SOUGHT = 1 / 64, 48
+_SOUGHT_SHARE, _SOUGHT_RANGE = 1 / 64, (4, 48)
+#: Along each side of an image that is searched.
+_CELLS = 8
 
 
 class Matches(NamedTuple):
@@ -39,11 +41,11 @@ def like_patch(pile: Pile, row: int, x: float, y: float) -> Work[Matches]:
     sought = pooling.appearance(region)
 
     def match(image: list[Described]) -> tuple[float, float, float]:
-        """The mean likeness of the best match of each sought patch, and where they gather."""
-        likeness = pooling.appearance(image) @ sought.T
-        if not likeness.size:
-            return -1, 0.5, 0.5
-        return likeness.max(0).mean(), *_centres(image[0])[likeness.mean(1).argmax()]
+        """The cell whose patches are most like some of the sought ones: how much, and where."""
+        triples = zip(image, pooling.appearance(image), sought, strict=True)
+        cells = sum(_cell_means(own, (x @ s.T).max(1, initial=0)) for own, x, s in triples)
+        down, across = divmod(int(np.argmax(cells)), _CELLS)
+        return np.max(cells), (across + 0.5) / _CELLS, (down + 0.5) / _CELLS
 
     rows = _nearest_first(pile, pile.space.points(pooling.vector(region)))
     rows = np.append(row, rows[rows != row])
@@ -64,5 +66,11 @@ def _centres(patches: Described) -> np.ndarray:
 
 
 def _around(patches: Described, x: float, y: float) -> np.ndarray:
-    count = np.clip(round(_SOUGHT_SHARE * len(patches.places)), 1, _MOST_SOUGHT)
+    count = np.clip(round(_SOUGHT_SHARE * len(patches.places)), *_SOUGHT_RANGE)
     return np.argsort(np.square(_centres(patches) - [x, y]).sum(1), kind="stable")[:count]
+
+
+def _cell_means(patches: Described, values: np.ndarray) -> np.ndarray:
+    across, down = (_CELLS * _centres(patches)).astype(int).clip(0, _CELLS - 1).T
+    cell = down * _CELLS + across
+    return np.bincount(cell, values, _CELLS**2) / np.bincount(cell, minlength=_CELLS**2).clip(1)

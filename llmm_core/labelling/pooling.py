@@ -39,8 +39,8 @@ class Pooling(ABC):
         """(patches,) of all feature types in a row. They sum to `weights` · `vector(image)`."""
 
     @abstractmethod
-    def appearance(self, image: Sequence[Described]) -> np.ndarray:
-        """(patches, D): unit vectors by which the patches of the first feature type compare."""
+    def appearance(self, image: Sequence[Described]) -> list[np.ndarray]:
+        """For each feature type, the (patches, D) unit vectors by which its patches compare."""
 
 
 class TokenPooling(Pooling):
@@ -54,8 +54,8 @@ class TokenPooling(Pooling):
         pairs = zip(image, np.split(weights, stops[:-1]), strict=True)
         return np.concatenate([self._terms(each) @ own for each, own in pairs])
 
-    def appearance(self, image: Sequence[Described]) -> np.ndarray:
-        return unit_rows(image[0].values.astype(np.float32))
+    def appearance(self, image: Sequence[Described]) -> list[np.ndarray]:
+        return [unit_rows(own.values.astype(np.float32)) for own in image]
 
     def _terms(self, described: Described) -> np.ndarray:
         return unit_rows(described.values.astype(np.float32)) / max(1, len(described.values))
@@ -76,13 +76,12 @@ class FisherPooling(Pooling):
         triples = zip(books, self._projected(image), np.split(weights, stops[:-1]), strict=True)
         return np.concatenate([book.shares(x, own[None])[:, 0] for book, x, own in triples])
 
-    def appearance(self, image: Sequence[Described]) -> np.ndarray:
-        projection = self.pipeline.projections[0]
-        columns = projection.dimensions - projection.position_columns
-        return unit_rows(self._projected(image[:1])[0][:, :columns])
+    def appearance(self, image: Sequence[Described]) -> list[np.ndarray]:
+        pairs = zip(self.pipeline.projections, self._projected(image), strict=True)
+        return [unit_rows(x[:, : own.dimensions - own.position_columns]) for own, x in pairs]
 
     def _projected(self, image: Sequence[Described]) -> list[np.ndarray]:
-        pairs = zip(self.pipeline.projections, image, strict=False)
+        pairs = zip(self.pipeline.projections, image, strict=True)
         return [projection.bags(projection.apply(*own))[0] for projection, own in pairs]
 
 
