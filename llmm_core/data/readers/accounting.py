@@ -59,6 +59,9 @@ def _masks(gathering: Gathering) -> None:
     counts: Counter[Path] = Counter()
     siblings = Counter(folder.path.parent for folder in folders if not folder.images)
     for folder in folders:
+        # Those of the MVTec layout serve to measure the maps of defects.
+        if folder.trail[-2:-1] == ("ground_truth",) and (folder.path.parents[1] / "test").is_dir():
+            continue
         together = siblings[folder.path.parent] > _NAMED_SINGLY - 1 and len(folder.trail) > 1
         counts[folder.path.parent if together else folder.path] += len(folder.masks)
     for path, count in counts.items():
