@@ -7,7 +7,7 @@ from llmm_core.data import splits
 from llmm_core.data.audit.check import data_warnings
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.unlabelled import to_learn_from
+from llmm_core.data.unlabelled import partly_labelled_warnings, to_learn_from
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.progress import Progress, Work
 from llmm_core.task.contract import Fit, Job
@@ -43,6 +43,8 @@ def fit(
     yield Progress("Looking for duplicates", 0, 0)
     # One search serves the leaks, the held-out fifth and the folds.
     store.copies(*data.parts.values())
+    if not data.test:
+        warnings += partly_labelled_warnings(len(data.train), len(data.unlabelled))
     if hold_out and data.train and not data.test:
         train, held = splits.hold_out(data.train, settings.seed, store.copies(data.train))
         data = replace(data, train=train, test=held or None)
