@@ -89,7 +89,7 @@ class Menus:
 
     def _file(self, menu: QMenu) -> None:
         do, documents = self._handlers.commands, self._session.documents
-        workspace, training = self._session.workspace, self._session.training
+        workspace = self._session.workspace
         self.open_folder = self._add(menu, "Open &folder…", do.open_folder, "Ctrl+O")
         self._add(menu, "&Open project, model or table…", do.open_file, "Ctrl+Shift+O")
         tests = menu.addMenu("Open &test data")
@@ -123,12 +123,7 @@ class Menus:
         export, figures = menu.addMenu("&Export"), self._handlers.figures
         self._add(export, "Figure as PNG…", figures.save_png, "Ctrl+E")
         self._add(export, "Figure as SVG…", figures.save_svg, "Ctrl+Shift+E")
-        self._add(
-            export,
-            "Replay as GIF…",
-            figures.save_replay,
-            when=lambda: training.history and not training.running,
-        )
+        self._add(export, "Replay as GIF…", figures.save_replay)
         sizes = export.addMenu("Si&ze of figures")
         sizes.aboutToShow.connect(partial(figures.list_options, sizes))
         export.addSeparator()
