@@ -4,7 +4,7 @@ The ellipses are the Gaussians' exact shadows on the plane. The ground is a slic
 scored as the mean patch that lies there. Dots are scored in all their dimensions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -88,10 +88,12 @@ def map_patches(
     part: Part,
     side: int | None = None,
     gaussians: Sequence[Sequence[Gaussians]] = (),
+    off: Iterable[tuple[int, int]] = (),
 ) -> PatchMap:
     """The groups are the sides or, for one `side`, its densities.
 
     `gaussians` are those of all classes at each step since the last split, if the part is a GMD.
+    `off` are the side and the number of each density that is switched off.
     """
     scores, places = _on_plane(scatter, part), scatter.plane.place(scatter.vectors)
     said = _class_scores(scatter, part, scores).reshape(*GRID, -1)
@@ -102,10 +104,15 @@ def map_patches(
         coloured, judged = _by_density(scatter, part, scores, said, side), scatter.sides == side
     lead, agreed = coloured.lead, (_under(coloured.ground, places) == coloured.winners)[judged]
     strongest = np.quantile(lead[lead > 0], _STRONGEST_QUANTILE) if lead.any() else 1
+    ground = coloured.ground
+    for owner, density in off:
+        ground = np.where(
+            _with_silence(part, scores[:, :, owner]).argmax(-1) == density, NOBODY, ground
+        )
     return PatchMap(
         places,
         coloured.groups,
-        coloured.ground,
+        ground,
         (lead / strongest).clip(0, 1),
         coloured.borders,
         coloured.seams,

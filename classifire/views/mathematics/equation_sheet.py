@@ -17,7 +17,7 @@ _HEAD_LINES = 3.1
 _LARGEST_ZOOM, _SMALLEST_WITH_WORKING = 1.5, 0.86
 _FORMULA_ZOOM, _BELOW_ZOOM = 1.3, 0.7
 #: In lines of text.
-_GAP, _WIDEST_NAME = 0.7, 7
+_GAP, _WIDEST_NAME = 0.9, 7
 
 
 class _Spots(Pointing):
@@ -174,7 +174,7 @@ class EquationSheet(_Spots):
             smooth(painter)
             self._paint_formula(painter)
             painter.setFont(plain)
-            pad = _GAP * painter.fontMetrics().height() / 2
+            pad = _GAP * painter.fontMetrics().height() / 3
 
             def room(line: int, column: int) -> QRectF:
                 return self._box(line, edges, column).adjusted(pad, 0, -pad, 0)
@@ -204,7 +204,8 @@ class EquationSheet(_Spots):
             painter.drawLine(whole.topLeft(), whole.topRight())
 
     def _paint_cell(self, painter: QPainter, box: QRectF, cell: Cell, working: bool) -> None:
-        metrics = QFontMetricsF(painter.font())
+        # Measured in bold, so that the workings stand under each other.
+        metrics = QFontMetricsF(scaled_font(painter.font(), bold=True))
         write(painter, box, cell.figure, "text" if cell.best or not cell.name else "muted", RIGHT)
         box.setRight(box.right() - metrics.horizontalAdvance(f" {cell.figure}"))
         if working:

@@ -71,8 +71,10 @@ class EquationView(Lazy):
     def refresh(self) -> None:
         viewer, scene = self._viewer, self._viewer.scene
         self._words.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        without_model = viewer.mode is Mode.POINTS or bool(scene and scene.close_up)
-        if without_model and viewer.mode is not Mode.EVIDENCE and viewer.can_show(Mode.EVIDENCE):
+        shows_patches = viewer.mode in (Mode.ALIGNMENT, Mode.EVIDENCE)
+        # A task's own tool stays until it has found something to explain.
+        waits = viewer.task and viewer.mode is viewer.task.tool and not (scene and scene.close_up)
+        if not (shows_patches or waits) and viewer.can_show(Mode.EVIDENCE):
             viewer.set_mode(Mode.EVIDENCE)
         elif not self._follower.follow(self._present):
             self._excuse()

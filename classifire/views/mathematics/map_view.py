@@ -83,6 +83,8 @@ class MapView(Lazy):
         self.tools = holding(
             row(self.grouping, self.classes, self.features, self.planes, spacing=6)
         )
+        for choice in (self.classes, self.features, self.planes):
+            choice.setMinimumWidth(3 * self.fontMetrics().height())
         self._train = button("One step", session.training.one_step, role="primary")
         self.empty = Empty("", "", self._train)
         parts = self.narration, (self.canvas, 1), self.legend, self.note
@@ -140,7 +142,7 @@ class MapView(Lazy):
         else:
             self.canvas.present(mapped.map, series_colour, mapped.earlier)
             keys = [Key(series_colour(at), name) for at, name in enumerate(mapped.scattered.names)]
-            silence = [Key(None, "On blank ground all are silent.")] * mapped.map.has_silence
+            silence = [Key(None, "Blank ground has no say.")] * mapped.map.has_silence
             self.legend.present("A dot is a patch of", keys + silence)
         self.narration.setText(narration(mapped.step))
         dimensions = len(mapped.scattered.scatter.plane.origin)

@@ -26,6 +26,8 @@ class MathematicsTab(Lazy):
         self.topic = Topic.EQUATION
         self.topics = cue(Segments(_TOPICS), "mathematics")
         self._replayed = stack()
+        # What an empty view says must not ask a low screen for more height.
+        self._replayed.setMinimumHeight(8 * self.fontMetrics().height())
         self.over_curves = OverCurves(self._replayed, session.training)
         self._pages = stack(self.over_curves)
         self._tools = row(self.topics, None, margins=(10, 6, 10, 6))

@@ -79,7 +79,7 @@ class PlaygroundView(Lazy):
         self.brushes.chosen.connect(lambda brush: setattr(self.board, "brush", brush))
         self.brushes.show_choice(self.board.brush)
         self.undo = button("Undo", playground.undo, "Take back the last stroke.")
-        self.tools = holding(row(self.cases, self.brushes, self.undo))
+        self.tools = holding(row(self.cases, self.brushes))
         helps = {count: f"{counted(count, 'density', 'densities')} a class" for count in _DENSITIES}
         self.densities = cue(Segments(helps), "playground densities")
         self.densities.chosen.connect(playground.set_densities)
@@ -96,6 +96,7 @@ class PlaygroundView(Lazy):
             setting("Densities", self.densities),
             setting("Trained for", self.aims),
             setting("Patches in a bag", self.sizes),
+            setting("Last stroke", self.undo),
             spacing=4,
         )
         hint = backstage(label("Point at a bag under the board to see it.", "caption", wrap=True))

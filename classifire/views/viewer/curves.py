@@ -115,6 +115,8 @@ class Curves(Lazy):
         self.on = icon_button("right", lambda: training.nudge(1), "Replay the next step")
         self.fold = icon_button("down", self._fold, "Fold the curves away, or bring them back")
         self._hint = backstage(label("Drag to replay", "muted"))
+        for words in (self.position, self._hint):
+            words.setMinimumWidth(1)
         player = row(self._hint, self.back, self.play, self.on, spacing=0)
         head = row(
             (self.legend, 1), self.position, player, self.kinds, self.fold, margins=(8, 4, 6, 2)

@@ -85,7 +85,14 @@ class Mapper:
             label, feature = str(filled.label), filled.feature
             side = scattered.names.index(label) if filled.by_density else None
             gaussians = [each.gaussians[feature] for each in trail if each.gaussians]
-            shown = map_patches(scattered.scatter, classifier.model.parts[feature], side, gaussians)
+            off = [
+                (at, key.density)
+                for key in classifier.switches.off
+                for at, name in enumerate(scattered.names)
+                if key.part == feature and key.label in (name, None)
+            ]
+            part = classifier.model.parts[feature]
+            shown = map_patches(scattered.scatter, part, side, gaussians, off)
             earlier = None
             one_border = filled.by_density or len(scattered.names) == 2
             if one_border and baseline and step and step.number > baseline.number:

@@ -189,6 +189,12 @@ def test_one_patch_is_followed_through_the_replay_and_past_erased_ones(trained):
     assert view.followed.row == 30 and np.array_equal(view.followed.vector, vector)
 
 
+@pytest.mark.parametrize("mode", ["Points", "Boxes", "Alignment"])
+def test_it_opens_from_any_overlay(trained, mode):
+    trained.do(mode)
+    assert equation(trained).sheet.isVisible()
+
+
 def test_without_a_model_it_says_what_to_do(user):
     user.do("Synthetic example")
     view = equation(user)

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from classifire.views.export import figure_svg
 from classifire.views.kit.posing import FigureSize
+from classifire.workspace.training.switching import switch_density
 from llmm_core.playground.cases import CASES
 
 
@@ -67,6 +68,24 @@ def test_the_map_follows_the_replay_and_a_dot_leads_to_its_patch(user):
     explanation = panel.judgement.explanation
     own = explanation.alignment[row, explanation.classes.index("rings")]
     assert final.groups[dot] == (own if exhibit.sample.label == "rings" else -1)
+
+
+def test_a_density_that_is_switched_off_has_no_ground_and_no_patch_to_follow(user):
+    user.do("Synthetic example")
+    user.do("Train")
+    equation = topic(user, "equation")
+    judgement = equation.followed.panel.judgement
+    density = int(judgement.densities[equation.followed.row])
+    view = topic(user, "map")
+    user.click(view.grouping.buttons["densities"])
+    user.choose(view.classes, judgement.label)
+    assert density in view.mapped.map.ground
+    switch_density(user.workspace, judgement.legend(0).key(density), on=False)
+    user.wait()
+    assert density not in view.mapped.map.ground and view.mapped.map.has_silence
+    derivation = topic(user, "equation").followed.derivation
+    assert derivation.scores[0] == pytest.approx(derivation.explanation.scores.max(), abs=1e-3)
+    assert len(derivation.own[0].patches) == (judgement.densities != density).sum()
 
 
 def shown_errors(view):

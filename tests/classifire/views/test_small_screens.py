@@ -41,6 +41,10 @@ def test_every_tab_is_whole(user, shapes, scenes, quick, quick_detector, size, f
     ):
         user.do(name)
         assert_whole(user.window)
+    user.do("Mathematics")
+    for topic in user.window.view("Mathematics").topics.buttons.values():
+        user.click(topic)
+        assert_whole(user.window)
     user.do("Classify images", sorted((shapes / "test" / "rings").iterdir()))
     assert_whole(user.window)
     assert user.window.size() == size
