@@ -46,7 +46,8 @@ def bracket(
         for each in (drawn, mask)
     )
     grain = cv2.GaussianBlur(random.normal(0, 7, (SIDE, SIDE)), (0, 0), 0.8)
-    lit = drawn * random.uniform(0.92, 1.05) + grain[..., None]
+    patches = cv2.resize(random.normal(0, 7, (9, 9)), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    lit = drawn * random.uniform(0.92, 1.05) + (grain + patches)[..., None]
     return lit.clip(0, 255).astype(np.uint8), mask
 
 

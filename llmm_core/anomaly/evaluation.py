@@ -47,7 +47,7 @@ class Rate(NamedTuple):
 
     def __str__(self) -> str:
         low, high = self.interval or (None, None)
-        return f"{self.count:,} of {self.of:,}; 95 % interval {percent(low)} to {percent(high)}"
+        return f"{self.count:,} of {self.of:,}\n{percent(low, 0)} to {percent(high, 0)} is likely"
 
 
 @dataclass(frozen=True, eq=False)

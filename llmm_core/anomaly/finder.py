@@ -109,15 +109,15 @@ class DefectFinder(Predictor):
             found = yield from self.judging(contents)
         return replace(found, layers=found.drawn())
 
-    def nearest_good(self, grid: Grid, row: int, column: int, count: int = 3) -> list[GoodPatch]:
-        """The kinds of good patch that a watched cell is most like, the nearest first."""
+    def nearest_good(self, grid: Grid, cell: int, count: int = 3) -> list[GoodPatch]:
+        """The kinds of good patch that one of the watched cells is most like, the nearest first."""
         good, (keys, images, places) = self.scorer.good, self.exemplars
-        residuals = good.centres - good.whitened(grid.patch(row, column))
+        residuals = good.centres - good.whitened(grid.patches[cell])
         distances = np.square(residuals).sum(1) / self.scorer.unit
-        return [
-            GoodPatch(keys[images[at]], places[at], float(distances[at]))
-            for at in np.argsort(distances)[:count]
-        ]
+        ranked = np.argsort(distances)
+        if (allowed := self.scorer.allowed(grid)) is not None:
+            ranked = ranked[np.unpackbits(allowed[cell])[ranked] > 0]
+        return [GoodPatch(keys[images[k]], places[k], float(distances[k])) for k in ranked[:count]]
 
     def close_up(self, image: ImageLike, frame: np.ndarray, side: int) -> np.ndarray:
         """The pixels in a square frame of an image, `side` wide, turned as the model sees them."""
@@ -149,7 +149,7 @@ class DefectFinder(Predictor):
         # Arrays that do not fit together must fail now, and not at the first image.
         cell = np.zeros((1, pipeline.length), np.float32)
         probe = Grid(cell, np.ones((1, 1), bool), frames.WHOLE, np.ones(2))
-        finder.nearest_good(probe, 0, 0, len(scorer.good.centres))
+        finder.nearest_good(probe, 0, len(scorer.good.centres))
         if len(finder.held_out.good) < 2 or not np.isfinite(finder.map_of(probe).score):
             raise ValueError("its scores are damaged")
         return finder

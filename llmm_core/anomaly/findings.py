@@ -16,8 +16,8 @@ from llmm_core.task.prediction import UNREADABLE, Prediction, PredictionTable, R
 
 #: Outlines are traced on so many points a cell. It is odd, so that one is the cell's centre.
 _FINE = 7
-#: The colour begins at this share of the threshold, and is strongest as far above it.
-_WARM_FROM = 0.7
+#: The colour begins at this share of the threshold, or at the score of a usual good image.
+_WARM_FROM = 0.85
 
 
 class Defect(NamedTuple):
@@ -61,7 +61,8 @@ class ScoreMap(NamedTuple):
 
     def heat(self, threshold: float) -> Heat:
         """Its colours mean the same in every image, so a good one stays clear."""
-        return Heat(np.maximum(self.pixels() / threshold - _WARM_FROM, 0), 2 * (1 - _WARM_FROM))
+        clear = min(_WARM_FROM * threshold, 1)
+        return Heat(np.maximum(self.pixels() - clear, 0), 2 * (threshold - clear))
 
     def defects(self, threshold: float) -> tuple[Defect, ...]:
         """The regions above the threshold, the strongest first.

@@ -47,10 +47,6 @@ class Grid(NamedTuple):
     #: The width and height of the upright original.
     size: np.ndarray
 
-    def patch(self, row: int, column: int) -> np.ndarray:
-        """(length,) of a watched cell."""
-        return self.patches[self.watched[:row].sum() + self.watched[row, :column].sum()]
-
     def shares(self, marks: Marks | None, brush: Brush) -> np.ndarray:
         """(rows, columns): how much of each cell `brush` has painted."""
         if marks is None or brush not in marks.brushes:

@@ -13,14 +13,17 @@ import numpy as np
 from llmm_core.anomaly.bad_examples import Background, BadExample, known_defects
 from llmm_core.anomaly.findings import ScoreMap
 from llmm_core.anomaly.grids import Grid
-from llmm_core.anomaly.mixture import clustering
+from llmm_core.anomaly.mixture import Share, clustering
+from llmm_core.anomaly.places import Places
 from llmm_core.anomaly.preparation import Described
 from llmm_core.anomaly.scoring import KnownDefects, Scorer
 from llmm_core.data.marks.marks import Brush
 from llmm_core.progress import Progress, Work, collect
 from llmm_core.threads import stream_threads
 
-_BACKGROUND_PATCHES = 16_384
+#: How many places a patch may stray is tried on so many images, whose scores may rise so far.
+_REACHES, _TRIED, _MOST_RISE = (1, 2), 16, 1.03
+_BACKGROUND_PATCHES = 8192
 #: How far good images' likeness to defects is taken to spread, at least, as a share of it.
 _LEAST_SPREAD = 0.15
 
@@ -54,18 +57,22 @@ def learning(
 ) -> Work[Learned]:
     """Each image has a fold, and they count from 0 without gaps."""
     clusters = yield from clustering(good.patches, folds[good.owners], centres, random)
-    mixtures = [clusters.mixture(without) for without in (*range(folds.max() + 1), None)]
+    shares = [clusters.share(without) for without in (*range(folds.max() + 1), None)]
+    scorers = yield from _scorers(shares, good.grids, folds)
     grids = [*good.grids[: len(folds)], *bad.grids]
     judge_of = np.r_[folds, np.full(len(bad_folds), -1)]
 
     def distances(at: int) -> np.ndarray:
-        return Scorer(mixtures[judge_of[at]][0]).unlikeliness(grids[at])
+        return scorers[judge_of[at]].unlikeliness(grids[at])
 
     results = stream_threads(distances, range(len(grids)))
     maps = yield from collect("Scoring held-out images", results, len(grids))
     unit = float(np.median([each.max() for each in maps[: len(folds)]])) or 1.0
     maps = [each / unit for each in maps]
-    *by_fold, final = (Judge(Scorer(mixture, unit), typical) for mixture, typical in mixtures)
+    *by_fold, final = (
+        Judge(replace(scorer, unit=unit), share.typical)
+        for scorer, share in zip(scorers, shares, strict=True)
+    )
     judges = [by_fold[fold] for fold in folds]
     if bad.samples:
         yield Progress("Learning from the defects", 0, 0)
@@ -78,6 +85,30 @@ def learning(
         final = final.knowing(lesson.from_bad(bad_folds >= 0))
     scored = zip(judges, grids, maps, strict=True)
     return Learned(final, judges, [ScoreMap(g, j.scorer.scores(g, own)) for j, g, own in scored])
+
+
+def _scorers(
+    shares: Sequence[Share], grids: Sequence[Grid], folds: np.ndarray
+) -> Work[list[Scorer]]:
+    """Patches are held to their place as closely as held-out good images allow, or not at all."""
+    lattice = Places.like(grids)
+    places = np.concatenate([lattice.of(grid) for grid in grids])
+    tried = np.unique(np.linspace(0, len(folds) - 1, _TRIED).astype(int)).tolist()
+
+    def peaks(scorers: Sequence[Scorer]) -> Work[np.ndarray]:
+        maps = stream_threads(lambda at: scorers[folds[at]].unlikeliness(grids[at]).max(), tried)
+        return np.array((yield from collect("Comparing places", maps, len(tried))))
+
+    free = [Scorer(share.mixture) for share in shares]
+    without = yield from peaks(free)
+    for reach in _REACHES:
+        held = [
+            Scorer(share.mixture, lattice.occurring(places[share.rows], share.centres, reach))
+            for share in shares
+        ]
+        if (yield from peaks(held)).sum() <= _MOST_RISE * without.sum():
+            return held
+    return free
 
 
 class _Lesson:

@@ -9,7 +9,7 @@ that raise false alarms, so new centres are drawn from the patches that fit wors
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +25,10 @@ _SAMPLE = 16_384
 #: Rounds of drawing centres. Each sees what the earlier ones have covered.
 _DRAWS = 6
 #: This share of the mean variance is added to every variance.
-_SHRINKAGE = 1.0
+_SHRINKAGE = 10.0
 #: A patch is drawn as a centre in proportion to this power of its d.
 _COMMON, _RARE = 1, 4
+_BARRED = np.float32(1e30)
 
 
 class Nearest(NamedTuple):
@@ -52,21 +53,30 @@ class GoodMixture:
     def whitened(self, patches: np.ndarray) -> np.ndarray:
         return (patches - self.mean).astype(np.float32, copy=False) @ self.whitening
 
-    def nearest(self, patches: np.ndarray) -> Nearest:
+    def nearest(self, patches: np.ndarray, allowed: np.ndarray | None = None) -> Nearest:
         """For (patches, length) stored values."""
-        return nearest(patches, self.centres, self.whitened)
+        return nearest(patches, self.centres, self.whitened, allowed)
 
 
 def nearest(
-    rows: np.ndarray, centres: np.ndarray, point: Callable[[np.ndarray], np.ndarray] = np.asarray
+    rows: np.ndarray,
+    centres: np.ndarray,
+    point: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    allowed: np.ndarray | None = None,
 ) -> Nearest:
-    """For each z = point(row): arg min_k and min_k of ‖z − c_k‖² = ‖z‖² − 2 z·c_k + ‖c_k‖²."""
+    """For each z = point(row): arg min_k and min_k of ‖z − c_k‖² = ‖z‖² − 2 z·c_k + ‖c_k‖².
+
+    With (rows, centres / 8) bits, only over the centres that are `allowed` for that row.
+    """
     halves = np.einsum("kd,kd->k", centres, centres) / 2
 
     def of_chunk(start: int) -> Nearest:
         points = point(rows[start : start + _CHUNK])
         fits = points @ centres.T
         fits -= halves
+        if allowed is not None:
+            barred = np.unpackbits(~allowed[start : start + _CHUNK], axis=1, count=len(centres))
+            fits -= barred * _BARRED
         index = fits.argmax(1)
         residuals = points - centres[index]
         return Nearest(index, np.einsum("ld,ld->l", residuals, residuals))
@@ -90,6 +100,17 @@ def sums_by(index: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     return sums
 
 
+class Share(NamedTuple):
+    """A mixture of some of the patches."""
+
+    mixture: GoodMixture
+    #: Those patches, and the centre of each.
+    rows: np.ndarray
+    centres: np.ndarray
+    #: For each centre, its most typical patch.
+    typical: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Clusters:
     """The good patches, each with its centre. A mixture can be made of those of any folds."""
@@ -103,14 +124,14 @@ class Clusters:
     #: (folds, centres, length): the sum of each centre's patches in each fold.
     sums: np.ndarray
 
-    def mixture(self, without: int | None = None) -> tuple[GoodMixture, np.ndarray]:
-        """From all folds but one. With it, the most typical patch of each centre."""
+    def share(self, without: int | None = None) -> Share:
+        """From all folds, or from all but one."""
         rows = np.flatnonzero(self.folds != without)
         rows = rows[np.lexsort((self.distances[rows], self.index[rows]))]
         used, first, counts = np.unique(self.index[rows], return_index=True, return_counts=True)
         sums = self.sums[np.arange(len(self.sums)) != without].sum(0)[used]
-        centres = self.start.whitened(sums / counts[:, None])
-        return GoodMixture(self.start.mean, self.start.whitening, centres), rows[first]
+        mixture = replace(self.start, centres=self.start.whitened(sums / counts[:, None]))
+        return Share(mixture, rows, np.arange(len(used)).repeat(counts), rows[first])
 
 
 def clustering(
@@ -125,11 +146,11 @@ def clustering(
     worst = np.sort(np.argsort(-distances)[:_SAMPLE])
     rare = _drawn(common.whitened(patches[worst]), distances[worst], half, _RARE, random)
     if len(rare):
-        second = GoodMixture(common.mean, common.whitening, rare)
+        second = replace(common, centres=rare)
         others, nearer = yield from _assigning(second, patches, 1)
         index = np.where(nearer < distances, others + len(common.centres), index)
         distances = np.minimum(nearer, distances)
-    start = GoodMixture(common.mean, common.whitening, np.vstack([common.centres, rare]))
+    start = replace(common, centres=np.vstack([common.centres, rare]))
     shape = int(folds.max()) + 1, len(start.centres)
     sums = sums_by(folds * shape[1] + index, patches, shape[0] * shape[1]).reshape(*shape, -1)
     return Clusters(start, index, distances, folds, sums)

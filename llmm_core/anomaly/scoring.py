@@ -9,9 +9,10 @@ import numpy as np
 
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import GoodMixture
+from llmm_core.anomaly.places import Places
 
 #: In cells. A defect that straddles two cells then counts like one that fills a single cell.
-_SMOOTHING = 0.6
+_SMOOTHING = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class KnownDefects:
 
     def likeness(self, grid: Grid) -> np.ndarray:
         """(rows, columns), smoothed."""
-        return spread(grid, (grid.patches @ self.weights + self.offsets).max(1))
+        return spread(grid, (grid.patches.astype(np.float32) @ self.weights + self.offsets).max(1))
 
     def scaled(self, gain: float, shift: float) -> "KnownDefects":
         return KnownDefects(self.weights * gain, self.offsets * gain + shift)
@@ -33,13 +34,23 @@ class KnownDefects:
 @dataclass(frozen=True, eq=False)
 class Scorer:
     good: GoodMixture
+    #: If good parts keep their place: see `Places.occurring`.
+    occurring: np.ndarray | None = None
     #: The highest d in a usual good image, which therefore scores 1.
     unit: float = 1.0
     known: KnownDefects | None = None
 
+    def allowed(self, grid: Grid) -> np.ndarray | None:
+        """(watched cells, centres / 8) bits: the centres that each is compared with, if not all."""
+        if self.occurring is None:
+            return None
+        rows, columns, length = self.occurring.shape
+        return self.occurring.reshape(-1, length)[Places(rows, columns).of(grid)]
+
     def unlikeliness(self, grid: Grid) -> np.ndarray:
         """(rows, columns), smoothed."""
-        return spread(grid, self.good.nearest(grid.patches).distances / self.unit)
+        distances = self.good.nearest(grid.patches, self.allowed(grid)).distances
+        return spread(grid, distances / self.unit)
 
     def scores(self, grid: Grid, unlikeliness: np.ndarray | None = None) -> np.ndarray:
         """(rows, columns). The highest is the image's score."""
@@ -47,12 +58,12 @@ class Scorer:
         return np.maximum(scores, self.known.likeness(grid)) if self.known else scores
 
     def tree(self) -> dict[str, Any]:
-        return {**vars(self.good), "unit": self.unit, "known": self.known and vars(self.known)}
+        return vars(self) | {"good": vars(self.good), "known": self.known and vars(self.known)}
 
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> "Scorer":
-        good = GoodMixture(tree["mean"], tree["whitening"], tree["centres"])
-        return cls(good, float(tree["unit"]), tree["known"] and KnownDefects(**tree["known"]))
+        known = tree["known"] and KnownDefects(**tree["known"])
+        return cls(GoodMixture(**tree["good"]), tree["occurring"], float(tree["unit"]), known)
 
 
 def spread(grid: Grid, values: np.ndarray) -> np.ndarray:

@@ -113,7 +113,7 @@ def _spot(
     assert found.map is not None
     grid, good = found.map.grid, []
     row, column = np.argwhere(grid.watched)[cell].tolist()
-    for key, frame, _ in finder.nearest_good(grid, row, column):
+    for key, frame, _ in finder.nearest_good(grid, cell):
         # A good image that has gone since only leaves a gap.
         with suppress(KeyError, InputError):
             good.append(CloseUp(sources[key], finder.close_up(sources[key], frame, _CLOSE_UP_SIDE)))

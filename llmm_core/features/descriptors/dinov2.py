@@ -74,7 +74,7 @@ class Dinov2Layers(Dinov2):
 
     kind: Literal["dinov2-layers"] = "dinov2-layers"  # type: ignore[assignment]
     layers: tuple[Annotated[int, Field(ge=1, le=12)], ...] = option(
-        (5, 6, 7, 8), "Which of the network's 12 layers.", min_length=1, max_length=12
+        (3, 4, 5, 6, 7, 8, 9, 10), "Which of the network's 12 layers.", min_length=1, max_length=12
     )
 
     @property
