@@ -15,6 +15,7 @@ from classifire.workspace.project.project import Result
 from classifire.workspace.project.summary import whose_figures
 from classifire.workspace.session import Session
 from llmm_core.data.images.source import Source
+from llmm_core.data.unlabelled import partly_labelled_warnings
 from llmm_core.experiments.report import MEANINGS
 from llmm_core.task.evaluation import Evaluation
 from llmm_core.wording import percent
@@ -85,7 +86,10 @@ class ResultsTab(ScrollingTab):
         tiles = row(*((tile(*each), 1) for each in evaluation.highlights))
         sentences = evaluation.headline, whose_figures(result, split), MEANINGS[split]
         self.meaning = label(" ".join([*sentences, *evaluation.notes]), "muted", wrap=True)
-        self.warnings = [label(text, "badge", wrap=True) for text in result.warnings]
+        warnings, pile = [*result.warnings], self._workspace.project.pile
+        if (known := result.catalogue) and pile.is_being_sorted(known):
+            warnings += partly_labelled_warnings(len(known.by_file), pile.count_unlabelled(known))
+        self.warnings = [label(text, "badge", wrap=True) for text in dict.fromkeys(warnings)]
         return column(tools, tiles, self.meaning, *self.warnings)
 
     def _tables(self, evaluation: Evaluation) -> QLayout:
