@@ -15,14 +15,13 @@ from classifire.views.kit.theme import colour
 from classifire.workspace.project.flags import Flag
 from llmm_core.data.images.source import Source
 
+_TILE = 70
 #: With more, a screen would hold more thumbnails than are kept.
 _MOST_COLUMNS = 20
 
 
 class ImageGrid(QTableView):
     visited = Signal(object)
-    #: The least width of a tile.
-    tile_side = 70
 
     def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__(showGrid=False)
@@ -138,7 +137,7 @@ class ImageGrid(QTableView):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        columns = min(max(2, self.viewport().width() // self.tile_side), _MOST_COLUMNS)
+        columns = min(max(2, self.viewport().width() // self._tile_width()), _MOST_COLUMNS)
         if columns != self._model.columns:
             self._model.columns = columns
             self._lay_out()
@@ -165,6 +164,10 @@ class ImageGrid(QTableView):
         self.setCurrentIndex(self.index_of(self._current))
         self.updateGeometries()
         self.verticalScrollBar().setValue(position)
+
+    def _tile_width(self) -> int:
+        """The least."""
+        return _TILE
 
     def _tile_height(self) -> int:
         return round(0.86 * self.viewport().width() / self._model.columns)

@@ -17,6 +17,7 @@ from llmm_core.data.images.source import Source
 #: In the order of the keyboard.
 NUMBER_KEYS = "1234567890"
 _SIDES = (72, 88, 104, 128, 160, 208)
+_USUAL_LINE = 16
 _THUMBNAIL_SIDE = 224
 _READ_AHEAD = 56
 #: In tiles. After a longer move the user would have lost their place.
@@ -257,6 +258,10 @@ class LargeGrid(ImageGrid):
         if scrolled:
             self.updateGeometries()
             self._show_at_top(row)
+
+    def _tile_width(self) -> int:
+        """Larger type needs larger tiles."""
+        return max(self.tile_side, self.tile_side * self.fontMetrics().height() // _USUAL_LINE)
 
     def _tile_height(self) -> int:
         """So that a page is of whole rows."""

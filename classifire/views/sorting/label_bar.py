@@ -5,7 +5,15 @@ from functools import lru_cache, partial
 
 from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QCompleter, QFrame, QLineEdit, QListWidget, QListWidgetItem, QMenu
+from PySide6.QtWidgets import (
+    QCompleter,
+    QFrame,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QSizePolicy,
+)
 
 from classifire.views.kit.controls import button, menu_text, row, tip
 from classifire.views.kit.painting import CENTRE, fill, smooth, write
@@ -82,7 +90,7 @@ class LabelBar(QFrame):
         self.keys, self._known = ClassKeys(), QStringListModel(self)
         self.field = QLineEdit(placeholderText="Type a name")
         self.field.setAccessibleName("The class of the selected images")
-        self.field.setFixedWidth(8 * self.fontMetrics().height())
+        self.field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         completer = QCompleter(self._known, self)
         completer.setCompletionMode(completer.CompletionMode.InlineCompletion)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)

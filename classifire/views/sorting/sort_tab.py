@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
@@ -22,6 +23,9 @@ from classifire.workspace.sorting.board import Board, Way
 from llmm_core.data.dataset import Sample
 from llmm_core.data.images.source import Source
 from llmm_core.wording import chance
+
+if TYPE_CHECKING:
+    from classifire.workspace.sorting.learned import Suggestion
 
 _FOUND = "Found"
 _HINTS = {
@@ -114,19 +118,23 @@ class SortTab(Lazy):
         self.grid.viewport().update()
 
     def _caption(self, tile: Sample) -> Caption | None:
-        catalogue, learned = self._workspace.catalogue, self._sorter.learned
+        catalogue = self._workspace.catalogue
         spot = self.board.arrangement.spots.get(tile.source)
         if entry := catalogue and catalogue.by_file.get(tile.source):
             name = entry.sample.label
             return Caption(
                 name, Standing.GIVEN, self.bar.key_of(name), "", f"Labelled {name}", spot
             )
-        found = learned and learned.suggestion(tile.source)
-        # A class that has just gone may still be among the suggestions.
-        if not found or (key := self.bar.key_of(found.label)) is None:
+        if (found := self._suggestion(tile.source)) is None:
             return spot and Caption("", Standing.UNSURE, spot=spot)
+        key = self.bar.key_of(found.label)
         standing, sure = Standing.SURE if found.sure else Standing.UNSURE, chance(found.confidence)
         return Caption(found.label, standing, key, "", f"Suggested: {found.label}, {sure}", spot)
+
+    def _suggestion(self, file: Source) -> "Suggestion | None":
+        """Not of a class that has gone since it was learned."""
+        found = self._sorter.learned.suggestion(file) if self._sorter.learned else None
+        return found if found and found.label in self.bar.names else None
 
     def _choose(self, name: str) -> None:
         self.ways.show_choice(name)
@@ -208,12 +216,9 @@ class SortTab(Lazy):
 
     def _suggested(self, tiles: Sequence[Sample]) -> dict[Source, str]:
         """As the tiles show it."""
-        shown = ((tile.source, self._caption(tile)) for tile in tiles)
-        return {
-            file: own.text
-            for file, own in shown
-            if own and own.text and own.standing is not Standing.GIVEN
-        }
+        catalogue = self._workspace.catalogue
+        files = (t.source for t in tiles if not (catalogue and t.source in catalogue.by_file))
+        return {file: found.label for file in files if (found := self._suggestion(file))}
 
     def _answer(self, labels: dict[Source, str]) -> None:
         if not labels:
@@ -226,6 +231,8 @@ class SortTab(Lazy):
         if way is Way.QUESTIONS:
             asked = laid.questions
             if (asked and asked[-1].source in labels) or not self.grid.start_over():
+                # A key that comes before the next round must not change the last answer.
+                self.grid.clearSelection()
                 self.board.show(way)
         elif way is Way.GROUPS and self.renew.isVisible():
             self.board.show(way)

@@ -53,6 +53,8 @@ class ClassifyTab(Lazy):
         self._new: list[Listed] = []
         #: The row to go to as soon as it is there.
         self._awaited: int | None = None
+        #: Where that led. If the user is still there at the end, the first new tile is chosen.
+        self._first: Source | None = None
         self._below = session.workspace.unsure_below
         self.grid = grid = LargeGrid(session, self._caption)
         self.bar = LabelBar(grid, session.workspace.complain)
@@ -94,12 +96,11 @@ class ClassifyTab(Lazy):
         clear = icon_button("close", self._list.clear, "Clear the list")
         actions = self.accept, self.save, self.sort, button("Live camera", camera, _CAMERA), clear
         tools = row(self.pile, self.order, (self.summary, 1), *actions, margins=6, spacing=6)
-        tiles = column(self.grid, margins=(8, 0, 0, 0))
         split = QSplitter(handleWidth=1, childrenCollapsible=False)
-        split.addWidget(holding(column((tiles, 1), backstage(self.bar), spacing=0)))
+        split.addWidget(holding(column(self.grid, margins=(8, 0, 0, 0))))
         split.addWidget(self.stage)
         split.setSizes([5500, 4500])
-        body = column(backstage(holding(tools)), rule(), (split, 1), spacing=0)
+        body = column(backstage(holding(tools)), rule(), (split, 1), backstage(self.bar), spacing=0)
         self._pages = stack(self.empty, holding(body))
         self.setLayout(column(WatchBar(self._session, self), (self._pages, 1), spacing=0))
 
@@ -171,15 +172,18 @@ class ClassifyTab(Lazy):
             self.invalidate()
             return
         rows, busy, grown = self._list.rows, self._list.jobs.busy, self._take_rows()
-        if self._new and not busy and len(self.grid.selected()) <= 1:
-            self._put_in_order()
-        elif grown:
+        if grown:
             self.grid.extend({**self._groups, _NEW: list(self._new)})
         if self._awaited is not None and self._awaited < self._counts.total():
-            awaited, self._awaited = self._awaited, None
-            self.grid.visit(rows[awaited].file)
+            self._first, self._awaited = rows[self._awaited].file, None
+            self.grid.visit(self._first)
         elif self._list.complete:
             self._awaited = None
+        if self._new and not busy and len(self.grid.selected()) <= 1:
+            new = set(map(id, self._new))
+            self._put_in_order()
+            if self._session.viewer.file == self._first:
+                self.grid.visit(next(row.file for row in self.listed if id(row) in new))
         if self._awaited is None and not self.grid.current:
             first = next(iter(self.grid.groups.values()), None)
             if first:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from enum import Enum
 
 from classifire.workspace.predicting.predictions import Predictions
-from classifire.workspace.predicting.review import Review
+from classifire.workspace.predicting.review import Pile, Review
 from classifire.workspace.tasks.listing import Listed
 
-_ALL, _UNREADABLE = "New images", "(unreadable)"
+_ALL, _UNFAMILIAR, _UNREADABLE = "New images", "(unfamiliar)", "(unreadable)"
 
 
 class Order(Enum):
@@ -32,7 +32,9 @@ def in_order(
     for row in ranked:
         heading = _ALL
         if order is Order.ANSWER:
-            heading = ", ".join(review.given(row) or ()) or listing.answer(row)
+            strange = row.bare.status == Pile.UNFAMILIAR
+            answer = _UNFAMILIAR if strange else listing.answer(row)
+            heading = ", ".join(review.given(row) or ()) or answer
         groups.setdefault(heading, []).append(row)
     unreadable = [row for row in rows if not row.bare.readable]
     return dict(sorted(groups.items())) | ({_UNREADABLE: unreadable} if unreadable else {})

@@ -24,9 +24,10 @@ def status_line(workspace: Workspace) -> str:
         if unlabelled := workspace.project.pile.count_unlabelled(catalogue):
             counts += f", {unlabelled:,} unlabelled"
         parts.append(f"{what}; images: {counts}")
-    if result and catalogue and workspace.project.pile.is_being_sorted(catalogue):
+    by_folds = result and result.by_fold_models(result.headline_split or "")
+    if result and by_folds and workspace.project.pile.is_being_sorted(catalogue):
         # The labelled images were chosen, so an error among them says little of the others.
-        parts.append(f"{result.name}: Sort tells how many of the unlabelled images are wrong")
+        parts.append(f"{result.name}: its figures under Results are of the labelled images only")
     elif result and (split := result.headline_split):
         parts.append(f"{_measured(result, split)}: {result.evaluations[split].headline}")
     elif result:

@@ -101,7 +101,10 @@ def test_the_grid_is_sorted_and_its_keys_answer(trained, shapes, tmp_path):
     tab, model = trained.window.view("Classify"), trained.workspace.result.predictor
     said = {row.file: model.predict(row.file) for row in tab.listed}
     for heading, rows in tab.grid.groups.items():
-        assert {", ".join(said[row.file].labels) or "(no tag)" for row in rows} == {heading}
+        answers = {", ".join(said[row.file].labels) or "(no tag)" for row in rows}
+        statuses = {f"({said[row.file].status})" for row in rows}
+        assert {heading} in (answers, statuses)
+    assert trained.viewer.file == tab.listed[0].file
     trained.choose(tab.order, Order.RANK)
     confidences = [said[row.file].confidence for row in tab.listed]
     assert len(confidences) == 15 and confidences == sorted(confidences)
