@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
     QPolygonF,
+    QResizeEvent,
     QTransform,
 )
 
@@ -143,6 +144,10 @@ class BrushCanvas(ImageCanvas):
     def leaveEvent(self, event: QEvent) -> None:
         self._tip = None
         super().leaveEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._tip = None
+        super().resizeEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, frame = Qt.Key(event.key()), self.frame().intersected(QRectF(self.rect()))

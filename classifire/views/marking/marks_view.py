@@ -15,7 +15,6 @@ from classifire.views.kit.controls import Segments, Slider, button, column, hold
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Lazy
-from classifire.views.kit.staging import backstage
 from classifire.views.kit.theme import colour
 from classifire.views.marking.brush_canvas import INKS, BrushCanvas, Hatching, Paint
 from classifire.views.viewer.canvas import Camera
@@ -65,9 +64,10 @@ class MarksView(Lazy):
         self._session, self._workspace, self._tool = session, session.workspace, tool
         self._scope = Scope.ONE
         self.canvas, self.legend = BrushCanvas(camera), LegendBar()
-        self._side = backstage(self._make_side())
+        self._side = self._make_side()
         key = row((self.legend, 1), margins=(14, 4, 10, 4))
-        self.setLayout(row((column((self.canvas, 1), key, spacing=0), 1), self._side, spacing=0))
+        self._picture = holding(column((self.canvas, 1), key, spacing=0))
+        self.setLayout(row((self._picture, 1), self._side, spacing=0))
         self.canvas.stroked.connect(self._paint)
         self._resize(_TICKS * 2 // 3)
         for signal in (session.viewer.changed, self._workspace.changed, session.training.changed):
@@ -92,6 +92,9 @@ class MarksView(Lazy):
             row(self.load, self.clear),
         )
         return holding(column(*parts, margins=10), "panel")
+
+    def figure(self) -> QWidget:
+        return self._picture
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, brushes = event.text().upper(), {key: brush for brush, key in _KEYS.items()}
