@@ -13,6 +13,7 @@ import numpy as np
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import nearest, sums_by, whitening_for
 from llmm_core.anomaly.scoring import KnownDefects
+from llmm_core.data.marks.marks import Brush, Marks
 
 #: A defect is what rises by this share of the way from a map's median to its peak.
 _HEIGHT = 0.6
@@ -23,17 +24,23 @@ _EXAMPLES_A_KIND, _MOST_KINDS, _STEPS = 6, 8, 5
 
 
 class BadExample(NamedTuple):
-    #: Without what the user has marked to be ignored.
     grid: Grid
-    #: (rows, columns): how unlike the good patches each cell is, and how much of it is marked.
+    #: For each watched cell: how unlike good patches it is, and how much of it is marked.
     unlikeliness: np.ndarray
     marked: np.ndarray
 
+    @classmethod
+    def of(cls, grid: Grid, marks: Marks | None, unlikeliness: np.ndarray) -> "BadExample":
+        """Without the cells that are to be ignored."""
+        watched = grid.watched & (grid.shares(marks, Brush.IGNORE) == 0)
+        if not (kept := watched[grid.watched]).all():
+            grid = grid._replace(patches=grid.patches[kept], watched=watched)
+        return cls(grid, unlikeliness[kept], grid.shares(marks, Brush.LOOK)[watched])
+
     def defect(self, evidence: np.ndarray) -> np.ndarray:
         """(length,): the mean of the marked patches, or else of those with the most `evidence`."""
-        marked, evidence = self.marked[self.grid.watched], evidence[self.grid.watched]
-        if marked.any():
-            chosen = marked >= _PAINTED * marked.max()
+        if self.marked.any():
+            chosen = self.marked >= _PAINTED * self.marked.max()
         else:
             usual = np.median(evidence)
             chosen = evidence - usual >= _HEIGHT * (evidence.max() - usual)

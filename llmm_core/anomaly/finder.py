@@ -37,8 +37,6 @@ class GoodPatch(NamedTuple):
     #: The content key of its training image, and its frame there.
     key: str
     frame: np.ndarray
-    #: What the spot would score if good parts had only this kind of patch, before smoothing.
-    distance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +83,7 @@ class DefectFinder(Predictor):
         return self.inspection(self.map_of((yield from self.pipeline.describing(contents))))
 
     def map_of(self, grid: Grid) -> ScoreMap:
-        return ScoreMap(grid, self.scorer.scores(grid))
+        return ScoreMap(grid, self.scorer.scores(grid, self.scorer.distances(grid)))
 
     def inspection(self, scores: ScoreMap) -> Inspection:
         """At this model's threshold."""
@@ -113,11 +111,10 @@ class DefectFinder(Predictor):
         """The kinds of good patch that one of the watched cells is most like, the nearest first."""
         good, (keys, images, places) = self.scorer.good, self.exemplars
         residuals = good.centres - good.whitened(grid.patches[cell])
-        distances = np.square(residuals).sum(1) / self.scorer.unit
-        ranked = np.argsort(distances)
+        ranked = np.argsort(np.square(residuals).sum(1))
         if (allowed := self.scorer.allowed(grid)) is not None:
             ranked = ranked[np.unpackbits(allowed[cell])[ranked] > 0]
-        return [GoodPatch(keys[images[k]], places[k], float(distances[k])) for k in ranked[:count]]
+        return [GoodPatch(keys[images[k]], places[k]) for k in ranked[:count]]
 
     def close_up(self, image: ImageLike, frame: np.ndarray, side: int) -> np.ndarray:
         """The pixels in a square frame of an image, `side` wide, turned as the model sees them."""

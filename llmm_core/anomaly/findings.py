@@ -37,22 +37,24 @@ class Defect(NamedTuple):
 
 class ScoreMap(NamedTuple):
     grid: Grid
-    #: (rows, columns): the score of each cell.
-    cells: np.ndarray
+    #: The score of each watched cell.
+    scores: np.ndarray
 
     @property
     def score(self) -> float:
-        return float(self.cells.max())
+        return float(self.scores.max(initial=0))
 
     @property
-    def watched_scores(self) -> np.ndarray:
-        return self.cells[self.grid.watched]
+    def cells(self) -> np.ndarray:
+        """(rows, columns)"""
+        return self.grid.laid_out(self.scores)
 
     @property
     def peak(self) -> tuple[float, float]:
         """The strongest place, in pixels of the original."""
-        row, column = np.unravel_index(self.cells.argmax(), self.cells.shape)
-        x, y = self._in_original(np.array([[column, row]]), self.cells.shape)[0].tolist()
+        cells = self.cells
+        row, column = np.unravel_index(cells.argmax(), cells.shape)
+        x, y = self._in_original(np.array([[column, row]]), cells.shape)[0].tolist()
         return x, y
 
     def pixels(self, size: tuple[int, int] | None = None) -> np.ndarray:
@@ -75,7 +77,7 @@ class ScoreMap(NamedTuple):
         count, regions = cv2.connectedComponents((fine > threshold).astype(np.uint8))
         peaks = np.zeros(count, np.float32)
         np.maximum.at(peaks, regions[regions > 0], fine[regions > 0])
-        usual = min(float(np.median(self.watched_scores)), threshold)
+        usual = min(float(np.median(self.scores)), threshold)
         inside = (regions > 0) & (fine >= ((peaks + usual) / 2)[regions])
         count, regions, boxes, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
         area = abs(np.linalg.det(self.grid.frame[:, :2])) * self.grid.size.prod() / fine.size

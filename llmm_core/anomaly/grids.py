@@ -33,7 +33,9 @@ NUDGES = (0, 0), (7, 7), (-5, 3), (2, -5), (-3, -2), (4, 1)
 #: A patch is shown with its neighbours: in a square of so many cells a side.
 SHOWN_CELLS = 5
 #: The ground is watched this many pixels of the view past a part's edge.
-_FRINGE = np.ones((13, 13), np.uint8)
+_FRINGE = np.ones((7, 7), np.uint8)
+#: A part that fills less of its window gets no closer look. Nor does it get more pixels than this.
+_LEAST_BODY, _MOST_TURNED_SIDE = 0.5, 48 * CELL
 #: Raise it when the same picture gives another grid.
 _VERSION = 1
 
@@ -55,9 +57,11 @@ class Grid(NamedTuple):
         mask = (marks.cells == brush).astype(np.float32)
         return _by_cell(frames.cut(mask, self.frame, (columns * CELL, rows * CELL)))
 
-    def without_ignored(self, marks: Marks | None) -> "Grid":
-        kept = self.shares(marks, Brush.IGNORE) == 0
-        return self._replace(patches=self.patches[kept[self.watched]], watched=self.watched & kept)
+    def laid_out(self, values: np.ndarray | float) -> np.ndarray:
+        """(rows, columns) from a value for each watched cell. The others are 0."""
+        cells = np.zeros(self.watched.shape, np.float32)
+        cells[self.watched] = values
+        return cells
 
     def around(self, row: int, column: int, cells: int = SHOWN_CELLS) -> np.ndarray:
         """The frame of a square of so many `cells` a side, around one of them."""
@@ -87,6 +91,11 @@ class GridPipeline:
         """The number of values a cell."""
         return sum(each.length * len(each.sizes) for each in self.features)
 
+    @property
+    def zoom(self) -> float:
+        """The ground around a turned part is not described, which leaves time for a closer look."""
+        return 1 / math.sqrt(max(self.alignment.body.mean(), _LEAST_BODY)) if self.alignment else 1
+
     def describing(self, contents: Contents, nudge: Sequence[int] = NUDGES[0]) -> Work[Grid]:
         """Raises `UnreadableImageError`."""
         view = self._turned(contents, nudge) if self.alignment else self._upright(contents, nudge)
@@ -97,13 +106,12 @@ class GridPipeline:
             hidden = np.zeros((picture.height, picture.width), bool)
             hidden[region.slices()] = within = _hidden(self.marks, view.frame, size)
             picture, watched = covered(picture, hidden), watched & (_by_cell(within) <= 0.25)
-        by_tile = yield from picture.through_tiles(self._of_tile)
-        shape = picture.height // CELL, picture.width // CELL, self.length
-        values = np.empty(shape, by_tile[0].dtype)
-        for tile, own in zip(picture.tiles, by_tile, strict=True):
-            values[tile.own.slices(CELL)] = own
-        original = np.array(picture.original_size)
-        return Grid(values[region.slices(CELL)][watched], watched, view.frame, original)
+        if self.alignment:
+            y, x = np.argwhere(watched).T * CELL + (CELL - 1) / 2
+            patches = self._described(picture, x, y, alone=True)
+        else:
+            patches = (yield from self._of_tiles(picture))[watched]
+        return Grid(patches, watched, view.frame, np.array(picture.original_size))
 
     def grids(
         self,
@@ -169,12 +177,12 @@ class GridPipeline:
         return _View(picture, frames.within(frame, region))
 
     def _turned(self, contents: Contents, nudge: Sequence[int]) -> _View:
-        """The part's window gets as many pixels as a whole picture would."""
         alignment = self.alignment
         assert alignment is not None
 
         def zoom_for(width: int, height: int) -> float:
-            return self.image.size / math.sqrt(math.prod(alignment.size(width, height)))
+            side = min(self.image.size * self.zoom, _MOST_TURNED_SIDE)
+            return side / math.sqrt(math.prod(alignment.size(width, height)))
 
         def size_for(width: int, height: int) -> tuple[int, int]:
             zoom = min(1, zoom_for(width, height))
@@ -194,16 +202,31 @@ class GridPipeline:
             Picture(frames.cut(pixels, frame, size, cv2.INTER_CUBIC), original), frame, on_part
         )
 
-    def _of_tile(self, cut: Picture, tile: Tile) -> np.ndarray:
-        """(rows, columns, length) for the tile's own cells."""
-        left, top, right, bottom = tile.inner
-        x, y = (np.arange(*ends, CELL) + (CELL - 1) / 2 for ends in ((left, right), (top, bottom)))
-        described = [
-            feature.describe(cut, places(x, y[:, None], side))
-            for feature in self.features
-            for side in feature.sizes
-        ]
-        return np.hstack(described).reshape(len(y), len(x), -1)
+    def _of_tiles(self, picture: Picture) -> Work[np.ndarray]:
+        """(rows, columns, length) for the cells of its region."""
+
+        def of_tile(cut: Picture, tile: Tile) -> np.ndarray:
+            left, top, right, bottom = np.add(tile.inner, (CELL - 1) / 2)
+            x, y = np.arange(left, right, CELL), np.arange(top, bottom, CELL)
+            return self._described(cut, x, y[:, None]).reshape(len(y), len(x), -1)
+
+        by_tile = yield from picture.through_tiles(of_tile)
+        shape = picture.height // CELL, picture.width // CELL, self.length
+        values = np.empty(shape, by_tile[0].dtype)
+        for tile, own in zip(picture.tiles, by_tile, strict=True):
+            values[tile.own.slices(CELL)] = own
+        return values[picture.region.slices(CELL)]
+
+    def _described(
+        self, picture: Picture, x: np.ndarray, y: np.ndarray, *, alone: bool = False
+    ) -> np.ndarray:
+        """(points, length): each feature type at each of its sizes."""
+        described = []
+        for feature in self.features:
+            own = feature.descriptor
+            describe = own.describe_alone if alone else own.describe
+            described += [describe(picture, places(x, y, n), feature.side) for n in feature.sizes]
+        return np.hstack(described)
 
 
 def _in_whole_cells(width: float, height: float) -> tuple[int, int]:

@@ -14,18 +14,31 @@ from llmm_core.anomaly.bad_examples import Background, BadExample, known_defects
 from llmm_core.anomaly.findings import ScoreMap
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import Share, clustering
-from llmm_core.anomaly.places import Places
+from llmm_core.anomaly.places import Places, Usual
 from llmm_core.anomaly.preparation import Described
-from llmm_core.anomaly.scoring import KnownDefects, Scorer
-from llmm_core.data.marks.marks import Brush
+from llmm_core.anomaly.scoring import SMOOTHING, KnownDefects, Scorer, smoothed
 from llmm_core.progress import Progress, Work, collect
-from llmm_core.threads import stream_threads
+from llmm_core.threads import map_threads, stream_threads
 
 #: How many places a patch may stray is tried on so many images, whose scores may rise so far.
 _REACHES, _TRIED, _MOST_RISE = (1, 2), 16, 1.03
+#: Good images show a part in one place, and not a surface, if the place explains this much.
+_PLACE_BOUND = 1 / 3
 _BACKGROUND_PATCHES = 8192
 #: How far good images' likeness to defects is taken to spread, at least, as a share of it.
 _LEAST_SPREAD = 0.15
+
+
+class Folded(NamedTuple):
+    """Images, each in a fold. Folds count from 0 without gaps."""
+
+    images: Described
+    folds: np.ndarray
+
+    @property
+    def grids(self) -> Sequence[Grid]:
+        """One for each image."""
+        return self.images.grids[: len(self.folds)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,67 +61,88 @@ class Learned(NamedTuple):
 
 
 def learning(
-    good: Described,
-    folds: np.ndarray,
-    bad: Described,
-    bad_folds: np.ndarray,
-    centres: int,
-    random: np.random.Generator,
+    good: Folded, bad: Folded, centres: int, zoom: float, random: np.random.Generator
 ) -> Work[Learned]:
-    """Each image has a fold, and they count from 0 without gaps."""
-    clusters = yield from clustering(good.patches, folds[good.owners], centres, random)
+    """Lists of models have one for each fold of the good images, and last the final one."""
+    images, folds = good
+    clusters = yield from clustering(images.patches, folds[images.owners], centres, random)
     shares = [clusters.share(without) for without in (*range(folds.max() + 1), None)]
-    scorers = yield from _scorers(shares, good.grids, folds)
-    grids = [*good.grids[: len(folds)], *bad.grids]
-    judge_of = np.r_[folds, np.full(len(bad_folds), -1)]
+    scorers = yield from _held_to_places(shares, good)
+    grids, model_of = [*good.grids, *bad.grids], np.r_[folds, np.full(len(bad.folds), -1)]
+    pairs = zip(model_of, grids, strict=True)
+    results = stream_threads(lambda pair: scorers[pair[0]].distances(pair[1]), pairs)
+    distances = yield from collect("Scoring held-out images", results, len(grids))
+    scorers = _evened(scorers, good, distances[: len(folds)], zoom)
 
-    def distances(at: int) -> np.ndarray:
-        return scorers[judge_of[at]].unlikeliness(grids[at])
+    def unlikeliness(at: int) -> np.ndarray:
+        return scorers[model_of[at]].unlikeliness(grids[at], distances[at])
 
-    results = stream_threads(distances, range(len(grids)))
-    maps = yield from collect("Scoring held-out images", results, len(grids))
-    unit = float(np.median([each.max() for each in maps[: len(folds)]])) or 1.0
-    maps = [each / unit for each in maps]
+    peaks = np.array([unlikeliness(at).max() for at in range(len(folds))])
+    unit = float(np.median(peaks)) or 1.0
     *by_fold, final = (
         Judge(replace(scorer, unit=unit), share.typical)
         for scorer, share in zip(scorers, shares, strict=True)
     )
-    judges = [by_fold[fold] for fold in folds]
-    if bad.samples:
+    by_bad_fold = []
+    if len(bad.folds):
         yield Progress("Learning from the defects", 0, 0)
-        lesson = _Lesson(good, folds, bad, maps, random)
-        by_fold = [judge.knowing(lesson.without_good(at)) for at, judge in enumerate(by_fold)]
-        by_bad_fold = [
-            final.knowing(lesson.from_bad(bad_folds != at)) for at in np.unique(bad_folds)
+        examples = [
+            BadExample.of(grids[at], sample.marks, unlikeliness(at))
+            for at, sample in enumerate(bad.images.samples, len(folds))
         ]
-        judges = [by_fold[fold] for fold in folds] + [by_bad_fold[fold] for fold in bad_folds]
-        final = final.knowing(lesson.from_bad(bad_folds >= 0))
-    scored = zip(judges, grids, maps, strict=True)
-    return Learned(final, judges, [ScoreMap(g, j.scorer.scores(g, own)) for j, g, own in scored])
+        lesson = _Lesson(good, examples, float(peaks.std()) / unit, random)
+        by_fold = [judge.knowing(lesson.without_good(at)) for at, judge in enumerate(by_fold)]
+        others = (bad.folds != fold for fold in np.unique(bad.folds))
+        by_bad_fold = [final.knowing(lesson.from_bad(taken)) for taken in others]
+        final = final.knowing(lesson.from_bad(bad.folds >= 0))
+    judges = [by_fold[fold] for fold in folds] + [by_bad_fold[fold] for fold in bad.folds]
+    scored = zip(judges, grids, distances, strict=True)
+    maps = [ScoreMap(grid, judge.scorer.scores(grid, own)) for judge, grid, own in scored]
+    return Learned(final, judges, maps)
 
 
-def _scorers(
-    shares: Sequence[Share], grids: Sequence[Grid], folds: np.ndarray
-) -> Work[list[Scorer]]:
-    """Patches are held to their place as closely as held-out good images allow, or not at all."""
-    lattice = Places.like(grids)
-    places = np.concatenate([lattice.of(grid) for grid in grids])
+def _held_to_places(shares: Sequence[Share], good: Folded) -> Work[list[Scorer]]:
+    """As closely as held-out good images allow, or not at all."""
+    lattice, (grids, folds) = Places.like(good.grids), (good.grids, good.folds)
+    places = np.concatenate([lattice.of(grid) for grid in good.images.grids])
     tried = np.unique(np.linspace(0, len(folds) - 1, _TRIED).astype(int)).tolist()
 
-    def peaks(scorers: Sequence[Scorer]) -> Work[np.ndarray]:
-        maps = stream_threads(lambda at: scorers[folds[at]].unlikeliness(grids[at]).max(), tried)
-        return np.array((yield from collect("Comparing places", maps, len(tried))))
+    def peaks(scorers: Sequence[Scorer]) -> Work[float]:
+        def peak(at: int) -> float:
+            return smoothed(grids[at], scorers[folds[at]].distances(grids[at]), SMOOTHING).max()
+
+        results = stream_threads(peak, tried)
+        return sum((yield from collect("Comparing places", results, len(tried))))
 
     free = [Scorer(share.mixture) for share in shares]
-    without = yield from peaks(free)
+    most = _MOST_RISE * (yield from peaks(free))
     for reach in _REACHES:
         held = [
             Scorer(share.mixture, lattice.occurring(places[share.rows], share.centres, reach))
             for share in shares
         ]
-        if (yield from peaks(held)).sum() <= _MOST_RISE * without.sum():
+        if (yield from peaks(held)) <= most:
             return held
     return free
+
+
+def _evened(
+    scorers: list[Scorer], good: Folded, distances: Sequence[np.ndarray], zoom: float
+) -> list[Scorer]:
+    """For parts that keep their place: each place is then judged by what is usual there."""
+    lattice = Places.like(good.grids)
+    places = np.concatenate([lattice.of(grid) for grid in good.grids])
+    pairs = zip(good.grids, distances, strict=True)
+    values = np.concatenate([smoothed(grid, own, zoom) for grid, own in pairs])
+    if lattice.explained(places, values) < _PLACE_BOUND:
+        return scorers
+    folds = good.folds.repeat([len(own) for own in distances])
+    usual = (
+        Usual.of(lattice, places[folds != at], values[folds != at]) for at in range(len(scorers))
+    )
+    return [
+        replace(each, usual=own, smoothing=zoom) for each, own in zip(scorers, usual, strict=True)
+    ]
 
 
 class _Lesson:
@@ -118,33 +152,21 @@ class _Lesson:
     """
 
     def __init__(
-        self,
-        good: Described,
-        folds: np.ndarray,
-        bad: Described,
-        unlikeliness: Sequence[np.ndarray],
-        random: np.random.Generator,
+        self, good: Folded, examples: list[BadExample], spread: float, random: np.random.Generator
     ) -> None:
-        self._examples = [
-            BadExample(grid.without_ignored(own.marks), cells, grid.shares(own.marks, Brush.LOOK))
-            for own, grid, cells in zip(
-                bad.samples, bad.grids, unlikeliness[len(folds) :], strict=True
-            )
-        ]
-        rows = np.sort(random.permutation(len(good.patches))[:_BACKGROUND_PATCHES])
-        sample, fold_of = good.patches[rows], folds[good.owners[rows]]
-        self._background = Background.of(sample)
-        self._by_fold = [
-            known_defects(self._examples, Background.of(sample[fold_of != at]))
-            for at in range(folds.max() + 1)
-        ]
-        held = zip(folds, good.grids, strict=False)
-        likeness = np.array([self._peak(self._by_fold[fold], grid) for fold, grid in held])
-        usual, spread = (
-            np.median(likeness),
-            np.std([each.max() for each in unlikeliness[: len(folds)]]),
+        """`spread` is that of the good images' scores so far."""
+        images, folds = good
+        rows = np.sort(random.permutation(len(images.patches))[:_BACKGROUND_PATCHES])
+        sample, fold_of = images.patches[rows], folds[images.owners[rows]]
+        self._examples, self._background = examples, Background.of(sample)
+        self._by_fold = map_threads(
+            lambda fold: known_defects(examples, Background.of(sample[fold_of != fold])),
+            range(folds.max() + 1),
         )
-        self._gain = float(spread / max(likeness.std(), _LEAST_SPREAD * abs(usual), 1e-6))
+        held = zip((self._by_fold[fold] for fold in folds), good.grids, strict=True)
+        peaks = np.array([known.likeness(grid).max() if known else 0 for known, grid in held])
+        usual = np.median(peaks)
+        self._gain = float(spread / max(peaks.std(), _LEAST_SPREAD * abs(usual), 1e-6))
         self._shift = float(1 - self._gain * usual)
 
     def without_good(self, fold: int) -> KnownDefects | None:
@@ -156,7 +178,3 @@ class _Lesson:
 
     def _scaled(self, known: KnownDefects | None) -> KnownDefects | None:
         return known and known.scaled(self._gain, self._shift)
-
-    @staticmethod
-    def _peak(known: KnownDefects | None, grid: Grid) -> float:
-        return float(known.likeness(grid).max()) if known else 0.0

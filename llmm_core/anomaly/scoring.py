@@ -9,10 +9,10 @@ import numpy as np
 
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import GoodMixture
-from llmm_core.anomaly.places import Places
+from llmm_core.anomaly.places import Places, Usual
 
 #: In cells. A defect that straddles two cells then counts like one that fills a single cell.
-_SMOOTHING = 0.7
+SMOOTHING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,9 @@ class KnownDefects:
     offsets: np.ndarray
 
     def likeness(self, grid: Grid) -> np.ndarray:
-        """(rows, columns), smoothed."""
-        return spread(grid, (grid.patches.astype(np.float32) @ self.weights + self.offsets).max(1))
+        """(watched cells,)"""
+        values = grid.patches.astype(np.float32) @ self.weights + self.offsets
+        return smoothed(grid, values.max(1), SMOOTHING)
 
     def scaled(self, gain: float, shift: float) -> "KnownDefects":
         return KnownDefects(self.weights * gain, self.offsets * gain + shift)
@@ -33,10 +34,14 @@ class KnownDefects:
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Its methods give a value for each watched cell, and each is a step towards the next."""
+
     good: GoodMixture
     #: If good parts keep their place: see `Places.occurring`.
     occurring: np.ndarray | None = None
-    #: The highest d in a usual good image, which therefore scores 1.
+    usual: Usual | None = None
+    smoothing: float = SMOOTHING
+    #: The highest value in a usual good image, which therefore scores 1.
     unit: float = 1.0
     known: KnownDefects | None = None
 
@@ -47,28 +52,32 @@ class Scorer:
         rows, columns, length = self.occurring.shape
         return self.occurring.reshape(-1, length)[Places(rows, columns).of(grid)]
 
-    def unlikeliness(self, grid: Grid) -> np.ndarray:
-        """(rows, columns), smoothed."""
-        distances = self.good.nearest(grid.patches, self.allowed(grid)).distances
-        return spread(grid, distances / self.unit)
+    def distances(self, grid: Grid) -> np.ndarray:
+        return self.good.nearest(grid.patches, self.allowed(grid)).distances
 
-    def scores(self, grid: Grid, unlikeliness: np.ndarray | None = None) -> np.ndarray:
-        """(rows, columns). The highest is the image's score."""
-        scores = self.unlikeliness(grid) if unlikeliness is None else unlikeliness
+    def unlikeliness(self, grid: Grid, distances: np.ndarray) -> np.ndarray:
+        values = smoothed(grid, distances, self.smoothing)
+        return (self.usual.evened(grid, values) if self.usual else values) / self.unit
+
+    def scores(self, grid: Grid, distances: np.ndarray) -> np.ndarray:
+        """The highest is the image's score."""
+        scores = self.unlikeliness(grid, distances)
         return np.maximum(scores, self.known.likeness(grid)) if self.known else scores
 
     def tree(self) -> dict[str, Any]:
-        return vars(self) | {"good": vars(self.good), "known": self.known and vars(self.known)}
+        usual, known = self.usual and self.usual._asdict(), self.known and vars(self.known)
+        return vars(self) | {"good": vars(self.good), "usual": usual, "known": known}
 
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> "Scorer":
-        known = tree["known"] and KnownDefects(**tree["known"])
-        return cls(GoodMixture(**tree["good"]), tree["occurring"], float(tree["unit"]), known)
+        parts = {"good": GoodMixture, "usual": Usual, "known": KnownDefects}
+        built = {name: tree[name] and kind(**tree[name]) for name, kind in parts.items()}
+        return cls(**{**tree, **built})
 
 
-def spread(grid: Grid, values: np.ndarray) -> np.ndarray:
-    """(rows, columns) from a value for each watched cell, smoothed among those. The rest is 0."""
-    sums, weights = np.zeros(grid.watched.shape, np.float32), grid.watched.astype(np.float32)
-    sums[grid.watched] = values
-    sums, weights = (cv2.GaussianBlur(each, (0, 0), _SMOOTHING) for each in (sums, weights))
-    return np.divide(sums, weights, out=np.zeros_like(sums), where=grid.watched)
+def smoothed(grid: Grid, values: np.ndarray, cells: float) -> np.ndarray:
+    """A Gaussian mean, so many `cells` wide, over the value of each watched cell."""
+    sums, weights = (
+        cv2.GaussianBlur(grid.laid_out(each), (0, 0), cells)[grid.watched] for each in (values, 1)
+    )
+    return sums / weights

@@ -30,6 +30,7 @@ class AnomalyDetection(Task):
     """Finds defects by how unlike the good parts they are. It needs no bad examples."""
 
     unlabelled_class: ClassVar[str | None] = GOOD
+    heeds_marks: ClassVar[bool] = True
 
     kind: Literal["anomaly"] = "anomaly"
     false_alarms: float = option(

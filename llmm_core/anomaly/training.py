@@ -6,7 +6,7 @@ import numpy as np
 
 from llmm_core.anomaly.evaluation import DefectEvaluation
 from llmm_core.anomaly.finder import DefectFinder
-from llmm_core.anomaly.learning import Learned, learning
+from llmm_core.anomaly.learning import Folded, Learned, learning
 from llmm_core.anomaly.measuring import evaluating, evaluation_of, measured
 from llmm_core.anomaly.preparation import Described, describing, pipeline_for
 from llmm_core.anomaly.task import anomaly_of, with_anomaly
@@ -40,7 +40,11 @@ def fit(job: Job) -> Work[Fit]:
         raise InputError("marks: they hide all of an image, so nothing is left to look at")
     random = np.random.default_rng(job.settings.seed)
     learned = yield from learning(
-        goods, _folds(good, job), bads, _folds(bad, job), task.centres, random
+        Folded(goods, _folds(good, job)),
+        Folded(bads, _folds(bad, job)),
+        task.centres,
+        pipeline.zoom,
+        random,
     )
     scores = np.array([each.score for each in learned.maps])
     finder = DefectFinder(

@@ -99,7 +99,7 @@ class DefectView(Lazy):
         heat = as_image(heat_colours(*found.map.heat(found.threshold)))
         findings = _Findings(heat, found.defects, panel.picture)
         panel = replace(panel, places=_places(found.map.grid, panel.picture))
-        strongest_first = np.argsort(-found.map.watched_scores)
+        strongest_first = np.argsort(-found.map.scores)
         self.canvas.present(as_grey_image(scene.photo), panel, [findings], strongest_first)
 
     def _pick(self, cell: int | None) -> None:

@@ -94,7 +94,7 @@ class Examiner(QObject):
     def _take(self, inspection: Inspection) -> None:
         assert inspection.map is not None
         self.inspection = inspection
-        if len(scores := inspection.map.watched_scores):
+        if len(scores := inspection.map.scores):
             self.choose(int(scores.argmax()))
         self.changed.emit()
 
@@ -113,9 +113,9 @@ def _spot(
     assert found.map is not None
     grid, good = found.map.grid, []
     row, column = np.argwhere(grid.watched)[cell].tolist()
-    for key, frame, _ in finder.nearest_good(grid, cell):
+    for key, frame in finder.nearest_good(grid, cell):
         # A good image that has gone since only leaves a gap.
         with suppress(KeyError, InputError):
             good.append(CloseUp(sources[key], finder.close_up(sources[key], frame, _CLOSE_UP_SIDE)))
     own = finder.close_up(file, grid.around(row, column), _CLOSE_UP_SIDE)
-    return Spot(cell, float(found.map.watched_scores[cell]), own, good)
+    return Spot(cell, float(found.map.scores[cell]), own, good)

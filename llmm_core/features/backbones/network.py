@@ -45,16 +45,26 @@ class Network:
         self._offsets = lru_cache(maxsize=32)(self._interpolated_offsets)
 
     def tokens(self, colour: np.ndarray) -> Tokens:
+        shape = token_grid(colour.shape[:2], self._backbone.stride, len(self._tile_offsets))
+        tokens = self._run(colour, *shape, slice(None))
+        return Tokens(tokens[0], tokens[len(self._leading_offsets) :].reshape(*shape, -1))
+
+    def tokens_of(self, colour: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """(tiles, width) for a (rows, columns) mask of tiles. It sees nothing of the others."""
+        rows, columns = seen.shape
+        leading = np.ones(len(self._leading_offsets), bool)
+        return self._run(colour, rows, columns, np.r_[leading, seen.ravel()])[len(leading) :]
+
+    def _run(
+        self, colour: np.ndarray, rows: int, columns: int, kept: np.ndarray | slice
+    ) -> np.ndarray:
         stride, leading = self._backbone.stride, len(self._leading_offsets)
-        rows, columns = token_grid(colour.shape[:2], stride, len(self._tile_offsets))
         pixels = resized(colour, columns * stride, rows * stride)
         tiles = np.zeros((1, leading + rows * columns, stride * stride * 3), np.uint8)
         by_tile = pixels.reshape(rows, stride, columns, -1).swapaxes(1, 2)
         tiles[0, leading:] = by_tile.reshape(rows * columns, -1)
-        (tokens,) = self._session.run(
-            None, {"tiles": tiles, "offsets": self._offsets(rows, columns)}
-        )
-        return Tokens(tokens[0, 0], tokens[0, leading:].reshape(rows, columns, -1))
+        inputs = {"tiles": tiles[:, kept], "offsets": self._offsets(rows, columns)[:, kept]}
+        return self._session.run(None, inputs)[0][0]
 
     def _interpolated_offsets(self, rows: int, columns: int) -> np.ndarray:
         """(1, tokens, width)"""

@@ -34,6 +34,10 @@ class BaseDescriptor(Options):
     def describe(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
         """(points, length) in the narrowest type that holds them, for (points, 4) places."""
 
+    def describe_alone(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
+        """`describe`, where the rest of the picture does not matter. A network then skips it."""
+        return self.describe(picture, places, side)
+
     def mirror_order(self, side: int) -> np.ndarray:
         """`values[:, order]` describes the same patches mirrored left to right."""
         return np.arange(self.length(side))

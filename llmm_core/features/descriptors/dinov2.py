@@ -68,6 +68,16 @@ class Dinov2(BaseDescriptor):
         rows = _tiles_under(places[:, 1], picture.height, tiles.shape[0])
         return tiles[rows, _tiles_under(places[:, 0], picture.width, tiles.shape[1])]
 
+    def describe_alone(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
+        if self.token == "class":
+            return self.describe(picture, places, side)
+        rows, columns = (pixels // self.backbone.stride for pixels in picture.pixels.shape[:2])
+        under = _tiles_under(places[:, 1], picture.height, rows) * columns
+        under += _tiles_under(places[:, 0], picture.width, columns)
+        seen = np.isin(np.arange(rows * columns), under).reshape(rows, columns)
+        network = load_network(self.backbone, self.sha256, self._layers)
+        return network.tokens_of(picture.colour, seen)[np.unique(under, return_inverse=True)[1]]
+
 
 class Dinov2Layers(Dinov2):
     """The mean of some of DINOv2's inner layers, which keep more of a surface than the last."""
