@@ -12,6 +12,7 @@ from classifire.workspace.project.pile import PileOffer
 from classifire.workspace.tasks.listing import Listing
 from classifire.workspace.tasks.request import Mode, Request, Tab, Tool
 from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.marks.marks import Brush
 from llmm_core.progress import Work
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
@@ -40,6 +41,8 @@ class TaskSupport(QObject):
     kind: ClassVar[str] = ""
     #: Those that its models can be shown in.
     modes: ClassVar[tuple[Mode, ...]] = Mode.POINTS, Mode.EVIDENCE
+    #: What "look here" and "ignore this" on one image do, if not what they do to a classifier.
+    brush_hints: ClassVar[Mapping[Brush, str]] = {}
     #: Its overlays and its editing tool.
     tool: Tool | None = None
     #: How a pile of unlabelled images can go to it as it is.
