@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from classifire.views.anomaly.examiner import Examiner
 from classifire.views.anomaly.limit import follow_limit
@@ -19,6 +19,7 @@ from classifire.workspace.tasks.request import Mode, Request, Tab, Tool
 from classifire.workspace.tasks.support import Offer, TaskSupport
 from llmm_core.anomaly.task import GOOD, good_among
 from llmm_core.cache import Cache
+from llmm_core.data.marks.marks import Brush
 from llmm_core.progress import Work
 from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
@@ -54,6 +55,10 @@ class AnomalySupport(TaskSupport):
     kind = "anomaly"
     modes = (Mode.POINTS,)
     tool: Defects
+    brush_hints: ClassVar = {
+        Brush.LOOK: "Paint the defect in an image of a bad part. The model learns how it looks.",
+        Brush.IGNORE: "The model will learn nothing from this place of this one image.",
+    }
     pile_offer = PileOffer(_OFFER.preset, GOOD, "These are all good parts", _OFFER.help)
 
     def __init__(self, session: Session) -> None:
