@@ -87,6 +87,10 @@ def test_a_wheel_holds_every_file_with_the_resources_inside_the_package(tmp_path
     python(build, tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+        wheel.extractall(installed := tmp_path / "installed")
+    script = "import runpy, sys; print(runpy.run_path(sys.argv[1])['MANUAL'])"
+    manual = Path(python(script, installed / "classifire" / "resource_folder.py").strip())
+    assert manual.is_relative_to(installed) and (manual / "glossary.md").is_file()
 
 
 def test_cached_kernels_load_without_the_compiler():

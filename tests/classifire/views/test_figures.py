@@ -114,6 +114,18 @@ def test_the_replay_is_a_gif_of_the_chosen_size(trained, tmp_path):
     assert trained.training.replayed is None
 
 
+def test_the_playground_has_a_replay_of_its_own(user, tmp_path):
+    user.window.figures.size = FigureSize(320, 180)
+    user.do("Replay as GIF", path := tmp_path / "replay.gif")
+    assert "Train first" in user.notice
+    user.do("Mathematics")
+    user.click(user.window.view("Mathematics").topics.buttons["playground"])
+    user.do("Replay as GIF", path)
+    user.qtbot.waitUntil(path.exists, timeout=120_000)
+    with Image.open(path) as animation:
+        assert animation.n_frames > 15
+
+
 @pytest.mark.parametrize(
     ("text", "size"),
     [
