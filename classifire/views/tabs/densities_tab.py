@@ -18,7 +18,6 @@ from classifire.views.kit.controls import (
     column,
     heading,
     holding,
-    label,
     row,
     tip,
 )
