@@ -77,6 +77,14 @@ def test_a_model_is_measured_on_a_folder_with_the_name_of_a_class(unsorted, shap
         assert model.evaluate(data).measures.images == 5
 
 
+def test_figures_from_a_few_labelled_images_are_not_passed_off_for_all(shapes, quick, tmp_path):
+    shutil.copytree(shapes / "test", tmp_path / "photos")
+    shutil.copytree(shapes / "train", tmp_path / "photos" / "unsorted")
+    with pytest.warns(UserWarning) as told:
+        train(tmp_path / "photos", quick)
+    assert any("Only 15 of 60 images have a label" in str(each.message) for each in told)
+
+
 def test_check_looks_at_unsorted_images(unsorted, cache):
     shutil.copy(unsorted / "0.png", unsorted / "9.png")
     (unsorted / "8.png").write_text("broken")
