@@ -50,11 +50,11 @@ def redealt(pile, rows, random):
 
 
 def answering(pile, truth):
-    """After each of `ANSWERS`, the number of wrong suggestions and its estimate."""
+    """After each round, the number of wrong suggestions and its estimate."""
     labels, checks = [None] * len(pile), set()
     for answers in range(0, ANSWERS[-1] + 1, ROUND):
         found = learn_labels(pile, labels)
-        if answers in ANSWERS:
+        if answers:
             wrong = (np.array(found.classes)[found.suggested] != truth) & (found.given < 0)
             yield wrong.sum(), estimate_wrong(found, checks), wrong[found.sure]
         for row, why in next_questions(found, ROUND, checks):
@@ -95,24 +95,31 @@ def labels(settings):
             rows = random.permutation(len(pile))
             runs.append(list(answering(redealt(pile, rows, random), truth[rows])))
         peer = np.mean(list(probe_errors(pile, truth)))
-        ours = np.array([[wrong for wrong, *_ in run] for run in runs]) / len(pile)
+        ours = np.array([[run[n // ROUND - 1][0] for n in ANSWERS] for run in runs]) / len(pile)
         beaten = f"{(ours[:, -1] <= peer).sum()} of {RUNS}"
         errors.append([name, len(pile), *map(share, [*ours.mean(0), peer]), beaten])
-        for answers, own in zip(ANSWERS, zip(*runs, strict=True), strict=True):
-            told = [(wrong, estimate) for wrong, estimate, _ in own if estimate]
-            held = sum(estimate.low <= wrong <= estimate.high for wrong, estimate in told)
-            means = np.mean([(w, e.wrong, e.low, e.high) for w, e in told] or [[0] * 4], 0)
-            sure = np.concatenate([wrong for *_, wrong in own])
-            intervals.append(
-                [
-                    *(name, answers, f"{held} of {len(told)}", f"{means[0]:.0f}"),
-                    "{:.0f} ({:.0f} to {:.0f})".format(*means[1:]),
-                    *(share(len(sure) / RUNS / (len(pile) - answers)), share(sure.mean())),
-                ]
-            )
+        told = [(wrong, estimate) for run in runs for wrong, estimate, _ in run if estimate]
+        held = [estimate.low <= wrong <= estimate.high for wrong, estimate in told]
+        last = [run[-1] for run in runs]
+        means = np.mean([(wrong, own.wrong, own.low, own.high) for wrong, own, _ in last], 0)
+        sure = np.concatenate([wrong for *_, wrong in last])
+        intervals.append(
+            [
+                *(name, f"{sum(held)} of {len(held)}", f"{means[0]:.0f}"),
+                "{:.0f} ({:.0f} to {:.0f})".format(*means[1:]),
+                *(share(len(sure) / RUNS / (len(pile) - ANSWERS[-1])), share(sure.mean())),
+            ]
+        )
     ours = [f"Wrong after {answers} answers" for answers in ANSWERS]
     print_table(["Pile", "Images", *ours, f"Probe, {PEER_LABELS} labels", "Runs ahead"], errors)
-    header = ["Pile", "Answers", "Interval holds", "Wrong", "Stated", "Sure", "Wrong among sure"]
+    header = [
+        "Pile",
+        "Intervals that hold",
+        "Wrong at the end",
+        "Stated",
+        "Sure",
+        "Wrong among sure",
+    ]
     print_table(header, intervals)
 
 

@@ -5,12 +5,12 @@ A of the regularised Gram matrix and the weights W of all images, those without 
 
     W − A x (y − Wᵀx)ᵀ / (1 − xᵀA x)
 
-so nothing is trained twice.
+so nothing is trained twice. A discriminant analysis of these held-out scores then turns them into
+log odds. It learns which classes are often confused, so that a slip between others ranks higher.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +26,10 @@ from llmm_core.threads import single_blas
 
 _RIDGE = 3
 #: Of these, the pair under which the labels are likeliest is taken.
-_SHARPNESSES, _SHARES_WRONG = np.geomspace(1, 40, 14), np.geomspace(0.01, 0.3, 8)
+_SHARPNESSES, _SHARES_WRONG = np.geomspace(0.05, 40, 26), np.geomspace(0.01, 0.3, 8)
 _SAMPLED = 3000
+#: The share of the mean variance that is added to that of each held-out score.
+_SHRINKAGE = 0.1
 
 
 class Suspect(NamedTuple):
@@ -47,20 +49,23 @@ class Suspects:
     given: np.ndarray = field(repr=False)
     #: All labelled images, the likeliest mistake first.
     ranked: list[Suspect] = field(repr=False)
-    #: A and W, of which W is scaled to give log odds by `sharpness`.
+    #: A and W. Held-out scores · `mixing` + `offsets` are the log odds of the classes.
     inverse: np.ndarray = field(repr=False)
     weights: np.ndarray = field(repr=False)
-    sharpness: float
+    mixing: np.ndarray = field(repr=False)
+    offsets: np.ndarray = field(repr=False)
 
     def reason(self, row: int) -> Reason:
         """For the best other class against the label, by weights that never saw this image."""
         x, label = self.pile.inputs[row], self.given[row]
         residual = (np.arange(len(self.classes)) == label) - x @ self.weights
         weights = self.weights - np.outer(self.inverse @ x, residual) / (1 - x @ self.inverse @ x)
+        weights = weights @ self.mixing
+        weights[-1] += self.offsets / x[-1]
         scores = x @ weights
         scores[label] = -np.inf
         other = scores.argmax()
-        lead = self.sharpness * (weights[:, other] - weights[:, label])
+        lead = weights[:, other] - weights[:, label]
         return reason_of(self.pile, row, self.classes[other], self.classes[label], lead)
 
     def neighbours(self, row: int, count: int) -> list[int]:
@@ -85,31 +90,52 @@ def rank_suspects(pile: Pile, labels: Sequence[str | None]) -> Suspects:
     weights = inverse @ (x[distinct].T @ targets[distinct])
     leverage = ((x @ inverse) * x).sum(1, keepdims=True)
     scores = (x @ weights - leverage * targets) / (1 - leverage)
-    sample = sample_rows(len(rows), _SAMPLED)
-    sharpness, share = _likeliest_noise(scores[sample], truth[sample])
-    own = log_softmax(sharpness * scores.astype(np.float64))[np.arange(len(rows)), truth]
-    kept, slipped = _ways_to_label(np.exp(own), share, len(classes))
-    wrong, best = (slipped / (kept + slipped)).tolist(), scores.argmax(1).tolist()
+    mixing, offsets = _discriminant(scores, _Noise.fit(scores, truth).classes(scores, truth))
+    scores = scores @ mixing + offsets
+    noise = _Noise.fit(scores, truth)
+    own = log_softmax(noise.sharpness * scores)[np.arange(len(rows)), truth]
+    wrong = noise.classes(scores, truth).sum(1, where=targets == 0).tolist()
+    best = scores.argmax(1).tolist()
     ranked = [
         Suspect(int(rows[at]), classes[truth[at]], classes[best[at]], wrong[at])
         for at in np.argsort(own, kind="stable").tolist()
     ]
-    return Suspects(pile, classes, given, ranked, inverse, weights, sharpness)
+    sharpened = noise.sharpness * mixing, noise.sharpness * offsets
+    return Suspects(pile, classes, given, ranked, inverse, weights, *sharpened)
 
 
-def _ways_to_label(p: np.ndarray, share: float, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The probability of a label of class probability `p` by being right, and by a slip."""
-    return (1 - share) * p, share / (classes - 1) * (1 - p)
+def _discriminant(scores: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Σ⁻¹μ_c and log π_c − μ_cᵀΣ⁻¹μ_c / 2, for (images, classes) soft `members`."""
+    sizes = members.sum(0) + 1e-9
+    means = members.T @ scores / sizes[:, None]
+    covariance = gram(scores - members @ means) / len(scores)
+    covariance += (_SHRINKAGE * covariance.diagonal().mean() + 1e-9) * np.eye(len(means))
+    mixing = np.linalg.solve(covariance, means.T)
+    return mixing, np.log(sizes / len(scores)) - (means * mixing.T).sum(1) / 2
 
 
-def _likeliest_noise(scores: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
-    """The sharpness of the held-out `scores`, and the share of labels that are slips."""
-    own = {
-        sharpness: np.exp(log_softmax(sharpness * scores)[np.arange(len(truth)), truth])
-        for sharpness in _SHARPNESSES.tolist()
-    }
+class _Noise(NamedTuple):
+    """The class follows softmax(sharpness · scores). A `share` of labels slip to any other."""
 
-    def likelihood(pair: tuple[float, float]) -> float:
-        return float(np.log(np.add(*_ways_to_label(own[pair[0]], pair[1], scores.shape[1]))).sum())
+    sharpness: float
+    share: float
 
-    return max(product(own, _SHARES_WRONG.tolist()), key=likelihood)
+    @classmethod
+    def fit(cls, scores: np.ndarray, labels: np.ndarray) -> "_Noise":
+        sample = sample_rows(len(labels), _SAMPLED)
+        scores, labels, others = scores[sample], labels[sample], scores.shape[1] - 1
+        likelihoods = {}
+        for sharpness in _SHARPNESSES.tolist():
+            p = np.exp(log_softmax(sharpness * scores)[np.arange(len(labels)), labels])
+            for share in _SHARES_WRONG.tolist():
+                given = (1 - share) * p + share / others * (1 - p)
+                # As if one slip in twenty had been seen before, which steadies small sets.
+                prior = np.log(share) + 19 * np.log1p(-share)
+                likelihoods[cls(sharpness, share)] = np.log(given).sum() + prior
+        return max(likelihoods, key=likelihoods.__getitem__)
+
+    def classes(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """(images, classes): the probability of each true class, given the label too."""
+        is_label = labels[:, None] == np.arange(scores.shape[1])
+        chances = np.where(is_label, 1 - self.share, self.share / (scores.shape[1] - 1))
+        return np.exp(log_softmax(self.sharpness * scores + np.log(chances)))
