@@ -177,7 +177,7 @@ def test_memory_does_not_grow_with_the_files(tmp_path):
         classes = ("a", "b")
         table = PredictionTable(classes)
 
-        def predict_files(self, files):
+        def predicting_files(self, files):
             return (Verdict(("a",), "ok", {"a": 1, "b": 0}, {"a": 0}, file=f) for f in files)
 
     (tmp_path / "in").mkdir()
@@ -198,11 +198,11 @@ def without(folder, model, photos, table, **options):
     """A run during which `folder` is away."""
     work, away = run_batch(model, [photos], table, **options), table.with_name("away")
     with pytest.MonkeyPatch.context() as patch:
-        predict_files = type(model).predict_files
+        predicting_files = type(model).predicting_files
         patch.setattr(
             type(model),
-            "predict_files",
-            lambda *given: folder.rename(away) and predict_files(*given),
+            "predicting_files",
+            lambda *given: folder.rename(away) and predicting_files(*given),
         )
         with pytest.raises(InputError, match="went away"):
             finish(work)
