@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 #: The share of images like the training images that all feature types together call unfamiliar.
-_FALSE_ALARMS = 0.04
+_FALSE_ALARMS = 0.05
 #: An image is odd if it lacks a feature type that this share has, as a grey one among colour photos
-#: does. The second share of these few makes as many false alarms as one of two types may.
-_NEARLY_ALL, _FALSE_ALARMS_IF_ODD = 0.95, 0.4
+#: does. The second share of these few adds about 2 % of false alarms at most.
+_NEARLY_ALL, _FALSE_ALARMS_IF_ODD = 0.95, 0.45
 _HANDFUL = 5
 _NEIGHBOURS, _IMAGES_A_NEIGHBOUR, _MOST_PROFILES = 12, 15, 1000
 
