@@ -44,7 +44,7 @@ class Review:
     def given(self, row: Listed) -> tuple[str, ...] | None:
         """The labels that the user has given or accepted, if any."""
         sample = self._as_reviewed(row)
-        return sample and sample.labels
+        return sample.labels if sample else None
 
     def decision(self, row: Listed) -> Decision:
         """With the bare verdict."""

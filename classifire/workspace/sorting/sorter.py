@@ -120,7 +120,7 @@ class Sorter(QObject):
             row = learned.rows.get(file) if learned else None
             seen = known[file].sample if file in known else None
             seen = learned.pile.samples[row] if learned and row is not None else seen
-            return Sample(file, (name,), facts=seen and seen.facts)
+            return Sample(file, (name,), facts=seen.facts if seen else None)
 
         def changes(project: Project, found: Dataset) -> dict[str, Any]:
             keys = {sample.key for sample in found.samples if sample.source in checks}

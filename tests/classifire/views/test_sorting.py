@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import threading
 from collections import Counter
 
 import cv2
@@ -12,9 +13,11 @@ from PySide6.QtTest import QTest
 
 from classifire.views.sorting.tiles import Standing
 from classifire.workspace.documents.recovery import unsaved_work
+from classifire.workspace.jobs import watched
 from classifire.workspace.sorting.board import Way
 from llmm_core.classifier.overrides import changed
 from llmm_core.features.backbones import weights
+from llmm_core.labelling import pile
 from llmm_core.registry import preset
 
 Key, Held = Qt.Key, Qt.KeyboardModifier
@@ -284,6 +287,37 @@ def test_an_unreadable_file_is_left_out_and_dropped_images_join(user, truth, qui
     user.drop(shapes / "test" / "rings")
     assert len(sorting.grid.tiles) == len(truth) - 3 + 5 and len(sorting.given) == 3
     assert sorting.tab.status.count.text() == f"3 of {len(truth) + 5} labelled"
+
+
+def test_the_first_groups_can_be_used_while_the_rest_is_described(
+    user, truth, quick, monkeypatch, qtbot
+):
+    describe, may_go_on = pile.describe_pile, threading.Event()
+
+    def slowly(*arguments):
+        def hold(progress):
+            if arrived:
+                may_go_on.wait(60)
+            arrived.extend([progress] * isinstance(progress, pile.PileSoFar))
+
+        arrived = []
+        return watched(describe(*arguments), hold)
+
+    monkeypatch.setattr(pile, "describe_pile", slowly)
+    user.session.documents.preferred = lambda _: quick
+    user.session.documents.open(next(iter(truth)).parent)
+    tab = user.window.view("Sort")
+    qtbot.waitUntil(lambda: tab.board.arrangement.described > 0, timeout=60_000)
+    tiles = tab.grid.tiles
+    assert tab.board.arrangement.described < len(tiles) == len(truth)
+    tab.grid.visit(tiles[0].source)
+    tab.bar.named.emit("first")
+    assert not tab.status.save.isEnabled()
+    may_go_on.set()
+    user.wait()
+    assert tab.grid.tiles == tiles and tab.status.save.isEnabled()
+    user.click(tab.renew)
+    assert tab.board.arrangement.described == len(truth) == len(tab.grid.tiles) + 1
 
 
 def test_other_features_keep_the_answers(sorting, user, quick):
