@@ -56,7 +56,7 @@ def _print(report: "Report") -> None:
     train = report.splits.train
     labels = "labels of boxes" if train.has_boxes else train.labelling
     say(f"{report.images:,} readable images, {len(report.classes)} {labels}.")
-    if train.reading:
+    if train and train.reading:
         say(f"Read as {train.reading.title}.")
     if unlabelled := len(report.splits.unlabelled):
         say(f"Without a label: {counted(unlabelled, 'image')}.")

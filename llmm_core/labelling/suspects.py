@@ -85,7 +85,9 @@ def rank_suspects(pile: Pile, labels: Sequence[str | None]) -> Suspects:
     x, truth = pile.inputs[rows], given[rows]
     targets = np.eye(len(classes), dtype=np.float32)[truth]
     # An identical file with the same label must not vouch for its twin.
-    distinct = list({(pile.keys[row], labels[row]): at for at, row in enumerate(rows)}.values())
+    distinct = list(
+        {(pile.keys[row], labels[row]): at for at, row in enumerate(rows.tolist())}.values()
+    )
     inverse = np.linalg.inv(gram(x[distinct]) + _RIDGE * np.eye(x.shape[1], dtype=np.float32))
     weights = inverse @ (x[distinct].T @ targets[distinct])
     leverage = ((x @ inverse) * x).sum(1, keepdims=True)

@@ -60,13 +60,14 @@ def test_answering_what_is_asked_sorts_the_folder(truth, capsys):
 
 @pytest.mark.parametrize("table", ["answers.csv", "pile/answers.csv", "else/where/answers.csv"])
 @pytest.mark.parametrize("start", ["", "pile/", "{}/pile/"])
-def test_names_may_start_from_the_table_the_folder_or_the_top(truth, tmp_path, table, start):
+def test_names_may_start_from_several_folders(truth, tmp_path, capsys, table, start):
     Path(table).parent.mkdir(parents=True, exist_ok=True)
     answers = [("0.png", "rings"), ("6.png", "rings"), ("0.png", "crosses"), ("7.png", "")]
     write(table, [("file", "label"), *((start.format(tmp_path) + f, c) for f, c in answers)])
     rows = run("suggest", "pile", "--labels", table)
     given = {name(row): row["label"] for row in rows if row["source"] == "given"}
     assert given == {"0.png": "crosses", "6.png": "rings"} and len(rows) == 60
+    assert start or "Warning" not in capsys.readouterr().err
 
 
 def test_a_table_of_other_images_teaches_and_an_empty_one_does_not(truth, shapes, capsys):

@@ -179,7 +179,7 @@ def _located(sheet: Sheet, title: str, gathering: Gathering) -> LabelTable:
     # The same place as the inventory's, if it is among its folders.
     above = own.parent if gathering.inventory.root in own.parents else own.resolve().parent
     folders = [own / title] * bool(role_in(title))
-    folders += [own, own / "images", own / sheet.path.stem, above]
+    folders += [own, own / "images", own / sheet.path.stem, above, gathering.inventory.root]
     locator = Locator(gathering, sheet.path, folders)
     sheet = with_groups_and_splits(with_file_column(sheet, gathering, locator), gathering)
     refuse_too_many(sheet.path, images=len(set(sheet.column("file"))))
