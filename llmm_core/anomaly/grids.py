@@ -37,7 +37,7 @@ _FRINGE = np.ones((7, 7), np.uint8)
 #: A part that fills less of its window gets no closer look. Nor does it get more pixels than this.
 _LEAST_BODY, _MOST_TURNED_SIDE = 0.5, 48 * CELL
 #: Raise it when the same picture gives another grid.
-_VERSION = 1
+_VERSION = 2
 
 
 class Grid(NamedTuple):

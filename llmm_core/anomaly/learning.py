@@ -16,7 +16,7 @@ from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import Share, clustering
 from llmm_core.anomaly.places import Places, Usual
 from llmm_core.anomaly.preparation import Described
-from llmm_core.anomaly.scoring import SMOOTHING, KnownDefects, Scorer, smoothed
+from llmm_core.anomaly.scoring import KnownDefects, Scorer, smoothed
 from llmm_core.progress import Progress, Work, collect
 from llmm_core.threads import map_threads, stream_threads
 
@@ -63,16 +63,21 @@ class Learned(NamedTuple):
 def learning(
     good: Folded, bad: Folded, centres: int, zoom: float, random: np.random.Generator
 ) -> Work[Learned]:
-    """Lists of models have one for each fold of the good images, and last the final one."""
+    """Lists of models have one for each fold of the good images, and last the final one.
+
+    `zoom` is that of the pipeline. A part's scores are smoothed over so many cells.
+    """
     images, folds = good
     clusters = yield from clustering(images.patches, folds[images.owners], centres, random)
     shares = [clusters.share(without) for without in (*range(folds.max() + 1), None)]
-    scorers = yield from _held_to_places(shares, good)
+    placed = yield from _held_to_places(shares, good, zoom)
+    scorers = placed or [Scorer(share.mixture) for share in shares]
     grids, model_of = [*good.grids, *bad.grids], np.r_[folds, np.full(len(bad.folds), -1)]
     pairs = zip(model_of, grids, strict=True)
     results = stream_threads(lambda pair: scorers[pair[0]].distances(pair[1]), pairs)
     distances = yield from collect("Scoring held-out images", results, len(grids))
-    scorers = _evened(scorers, good, distances[: len(folds)], zoom)
+    if placed:
+        scorers = _evened(placed, good, distances[: len(folds)])
 
     def unlikeliness(at: int) -> np.ndarray:
         return scorers[model_of[at]].unlikeliness(grids[at], distances[at])
@@ -101,47 +106,44 @@ def learning(
     return Learned(final, judges, maps)
 
 
-def _held_to_places(shares: Sequence[Share], good: Folded) -> Work[list[Scorer]]:
-    """As closely as held-out good images allow, or not at all."""
-    lattice, (grids, folds) = Places.like(good.grids), (good.grids, good.folds)
-    places = np.concatenate([lattice.of(grid) for grid in good.images.grids])
+def _held_to_places(
+    shares: Sequence[Share], good: Folded, zoom: float
+) -> Work[list[Scorer] | None]:
+    """As closely as held-out good images allow. None for a surface, which has no places."""
+    lattice, grids, folds = Places.like(good.grids), good.grids, good.folds
     tried = np.unique(np.linspace(0, len(folds) - 1, _TRIED).astype(int)).tolist()
 
-    def peaks(scorers: Sequence[Scorer]) -> Work[float]:
-        def peak(at: int) -> float:
-            return smoothed(grids[at], scorers[folds[at]].distances(grids[at]), SMOOTHING).max()
+    def maps(scorers: Sequence[Scorer]) -> Work[list[np.ndarray]]:
+        def of_image(at: int) -> np.ndarray:
+            return smoothed(grids[at], scorers[folds[at]].distances(grids[at]), zoom)
 
-        results = stream_threads(peak, tried)
-        return sum((yield from collect("Comparing places", results, len(tried))))
+        return collect("Comparing places", stream_threads(of_image, tried), len(tried))
 
-    free = [Scorer(share.mixture) for share in shares]
-    most = _MOST_RISE * (yield from peaks(free))
+    free = [Scorer(share.mixture, smoothing=zoom) for share in shares]
+    before = yield from maps(free)
+    places = np.concatenate([lattice.of(grids[at]) for at in tried])
+    if lattice.explained(places, np.concatenate(before)) < _PLACE_BOUND:
+        return None
+    places = np.concatenate([lattice.of(grid) for grid in good.images.grids])
     for reach in _REACHES:
         held = [
-            Scorer(share.mixture, lattice.occurring(places[share.rows], share.centres, reach))
-            for share in shares
+            replace(each, occurring=lattice.occurring(places[share.rows], share.centres, reach))
+            for each, share in zip(free, shares, strict=True)
         ]
-        if (yield from peaks(held)) <= most:
+        if sum(map(np.max, (yield from maps(held)))) <= _MOST_RISE * sum(map(np.max, before)):
             return held
     return free
 
 
-def _evened(
-    scorers: list[Scorer], good: Folded, distances: Sequence[np.ndarray], zoom: float
-) -> list[Scorer]:
-    """For parts that keep their place: each place is then judged by what is usual there."""
-    lattice = Places.like(good.grids)
+def _evened(scorers: list[Scorer], good: Folded, distances: Sequence[np.ndarray]) -> list[Scorer]:
+    """Each place is judged by what is usual there."""
+    lattice, pairs = Places.like(good.grids), zip(good.grids, distances, strict=True)
     places = np.concatenate([lattice.of(grid) for grid in good.grids])
-    pairs = zip(good.grids, distances, strict=True)
-    values = np.concatenate([smoothed(grid, own, zoom) for grid, own in pairs])
-    if lattice.explained(places, values) < _PLACE_BOUND:
-        return scorers
+    values = np.concatenate([smoothed(grid, own, scorers[0].smoothing) for grid, own in pairs])
     folds = good.folds.repeat([len(own) for own in distances])
-    usual = (
-        Usual.of(lattice, places[folds != at], values[folds != at]) for at in range(len(scorers))
-    )
     return [
-        replace(each, usual=own, smoothing=zoom) for each, own in zip(scorers, usual, strict=True)
+        replace(each, usual=Usual.of(lattice, places[folds != fold], values[folds != fold]))
+        for fold, each in enumerate(scorers)
     ]
 
 

@@ -12,7 +12,7 @@ from llmm_core.anomaly.mixture import GoodMixture
 from llmm_core.anomaly.places import Places, Usual
 
 #: In cells. A defect that straddles two cells then counts like one that fills a single cell.
-SMOOTHING = 0.6
+_SMOOTHING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class KnownDefects:
     def likeness(self, grid: Grid) -> np.ndarray:
         """(watched cells,)"""
         values = grid.patches.astype(np.float32) @ self.weights + self.offsets
-        return smoothed(grid, values.max(1), SMOOTHING)
+        return smoothed(grid, values.max(1), _SMOOTHING)
 
     def scaled(self, gain: float, shift: float) -> "KnownDefects":
         return KnownDefects(self.weights * gain, self.offsets * gain + shift)
@@ -40,7 +40,7 @@ class Scorer:
     #: If good parts keep their place: see `Places.occurring`.
     occurring: np.ndarray | None = None
     usual: Usual | None = None
-    smoothing: float = SMOOTHING
+    smoothing: float = _SMOOTHING
     #: The highest value in a usual good image, which therefore scores 1.
     unit: float = 1.0
     known: KnownDefects | None = None

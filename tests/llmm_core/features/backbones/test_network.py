@@ -9,7 +9,7 @@ from sklearn.datasets import load_sample_images
 
 from llmm_core.errors import InputError
 from llmm_core.features.backbones import BACKBONES, DINOV2_SMALL, network, weights
-from llmm_core.features.descriptors import Dinov2
+from llmm_core.features.descriptors import Dinov2, Dinov2Layers
 from llmm_core.features.detectors import TilePoints, WholeImage
 from llmm_core.features.picture import Picture
 from llmm_core.progress import finish
@@ -112,6 +112,23 @@ def test_another_backbone_is_one_record(
     assert tiles.shape == (16, descriptor.length(stride))
     found = np.vstack([toy.tokens(picture.colour).whole, tiles]) * Dinov2.unit
     np.testing.assert_allclose(found, by_numpy(given, picture.pixels, stride, heads), atol=0.3)
+
+
+def test_inner_layers_are_standardised_and_can_leave_tiles_out(
+    monkeypatch, tmp_path, random_weights
+):
+    monkeypatch.setenv("CLASSIFIRE_WEIGHTS", str(tmp_path))
+    given, pixels = random_weights(tmp_path, 384, 14, 0), photos((56, 56))[0]
+    inner, points = Dinov2Layers(layers=(1,)), TilePoints().find(Picture(pixels), 14)
+    found = inner.describe(Picture(pixels), points, 14)
+    np.testing.assert_allclose(
+        found * inner.unit, 1.25 * by_numpy(given, pixels, 14, 6)[1:], atol=0.4
+    )
+    backwards = inner.describe_alone(Picture(pixels), points[::-1], 14)
+    np.testing.assert_array_equal(backwards[::-1], found)
+    other = np.vstack([pixels[:28], 255 - pixels[28:]])
+    upper = (inner.describe_alone(Picture(each), points[:8], 14) for each in (pixels, other))
+    np.testing.assert_array_equal(*upper)
 
 
 @pytest.mark.parametrize("outlier", ["register", "tile"])
