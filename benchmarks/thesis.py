@@ -133,6 +133,11 @@ EXPERIMENTS = {
 }
 
 
+def _is_slow(changes):
+    """The largest mixtures are run on the airplanes alone, like the thesis's figure 5.4."""
+    return changes.get("densities", 0) >= 256 and "model.kind" not in changes
+
+
 class Runs:
     """Test EERs in %, of the trained model and of its Gaussian start, each computed once."""
 
@@ -141,6 +146,8 @@ class Runs:
         self._done = json.loads(file.read_text()) if file.exists() else {}
 
     def __call__(self, task, changes):
+        if task != "airplanes" and _is_slow(changes or {}):
+            return [None, None]
         baseline = changed(preset("thesis-baseline"), {"folds": 0} | (changes or {}))
         settings = preset("thesis-caltech") if changes is None else baseline
         key = stage_key(task, settings.model_dump_json())
@@ -196,7 +203,11 @@ def main(folder, *names):
         cells = [
             [row]
             + [
-                f"{ours:.2f}" + (f" ({published:.2f})" if published else "")
+                " ".join(
+                    form.format(value)
+                    for form, value in (("{:.2f}", ours), ("({:.2f})", published))
+                    if value is not None
+                )
                 for (ours, _), published in zip(results[row], figures or [None] * 3, strict=True)
             ]
             for row, (_, figures) in rows.items()
