@@ -38,8 +38,11 @@ def predict(
     if watch:
         watch_and_tell(predictor, sources, out, sort_into, every)
         return
-    counts, _ = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
+    counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
     if out or sort_into:
         kinds = ("ok", "unsure", "unfamiliar", "unreadable", "earlier")
         parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])
         warn(f"{counted(counts.total(), 'image')}: {parts.replace('earlier', 'done earlier')}.")
+        # "ok" only says that an image was judged, which must not pass for "good".
+        if len(predictor.classes) == 2 and any(labels[name] for name in predictor.classes):
+            warn(f"Labels: {', '.join(f'{labels[name]:,} {name}' for name in predictor.classes)}.")
