@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from classifire.views.commands import Commands
+from classifire.workspace.documents.opening import EXAMPLE_NAME
 from classifire.workspace.project.own_files import Pasted
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
@@ -30,7 +31,8 @@ def receive(
     images = [p for p in paths if p.suffix.lower() in IMAGE_SUFFIXES and p not in folders]
     plain = bool(folders) and all(map(_is_plain, folders))
     catalogue = workspace.catalogue if on_list else None
-    sorting = session.navigation.tab is Tab.SORT and session.sorter.sortable
+    own = workspace.project.name != EXAMPLE_NAME
+    sorting = own and session.navigation.tab is Tab.SORT and session.sorter.sortable
     if not paths:
         _receive_picture(session, data)
     elif all(map(is_video, paths)):

@@ -320,6 +320,13 @@ def test_the_first_groups_can_be_used_while_the_rest_is_described(
     assert tab.board.arrangement.described == len(truth) == len(tab.grid.tiles) + 1
 
 
+def test_a_folder_does_not_join_the_example(user, truth, quick):
+    user.do("Synthetic example")
+    user.do("Sort")
+    assert {tile.source for tile in Sorting(user, truth, quick).grid.tiles} == truth.keys()
+    assert user.workspace.catalogue is None
+
+
 def test_other_features_keep_the_answers(sorting, user, quick):
     sorting.name_each_class()
     given, points = sorting.given, user.session.sorter.learned.pile.points
