@@ -177,6 +177,7 @@ class Window(QMainWindow):
         narrow = self.tab not in (Tab.SORT, Tab.CLASSIFY) and not presenting
         self.images.setVisible(narrow)
         self.form.setVisible(not presenting)
+        self._side.setMinimumWidth(self.width() // 3 * presenting)
         self._side.setVisible(narrow or (pictured and self.session.viewer.patch is not None))
 
     def _make_room(self, wanted: int) -> None:
