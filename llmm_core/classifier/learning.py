@@ -10,6 +10,7 @@ from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.examples import Examples
 from llmm_core.classifier.optimising import Optimisation, Start, in_blocks
 from llmm_core.classifier.preparation import Prepared
+from llmm_core.classifier.small_signs import optimise
 from llmm_core.data.splits import NEVER_HELD_OUT
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
@@ -54,8 +55,8 @@ def learn(
         examples, beginning = _continuing(prepared, start)
     gaussians = prepared.gaussians if share_gaussians else None
     optimisation = Optimisation(examples, steering or Steering(test_every=1), gaussians)
-    classifier, step, gmd = yield from optimisation.run(
-        settings.with_mirror(prepared.mirror), beginning
+    classifier, step, gmd = yield from optimise(
+        optimisation, settings.with_mirror(prepared.mirror), beginning
     )
     evaluations: dict[str, Evaluation] = {}
     validation = _validation(prepared, examples, classifier, step)

@@ -15,6 +15,7 @@ from llmm_core.training.focus import DIVISIONS
 from llmm_core.training.generative import Convert, FitGmd, UseSumRule, WeighTiedDensities
 from llmm_core.training.parts import FindParts
 from llmm_core.training.regions import StartByRegions
+from llmm_core.training.signs import FindSigns
 from llmm_core.training.stage import Stage
 
 
@@ -30,6 +31,8 @@ def schedule_for(settings: Settings, codebooks: Mapping[int, Codebook]) -> list[
             return [WeighTiedDensities(codebooks, model.gain)]
         case "words":
             return [InitialiseWords(codebooks), Optimise(training)]
+    if training.start == "signs":
+        return [FindSigns()]
     soft = training.criterion == "sum"
     power = model.power if model.silent and training.criterion == "max" else None
     stages: list[Stage]

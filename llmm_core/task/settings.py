@@ -46,6 +46,13 @@ class ValidationSettings(Options):
         max_length=3,
         when={"model.kind": ("llmm",), "training.start": ("parts",)},
     )
+    choose_signs: bool = option(
+        True,
+        "Where a model takes the mean over the patches, let small signs decide instead if that is "
+        "clearly better.",
+        title="Try small signs",
+        when={"model.kind": ("llmm",)},
+    )
     unsure_below: float = option(
         0.7, "A verdict with a lower probability is marked unsure.", ge=0, le=1
     )

@@ -13,11 +13,12 @@ class TrainingSettings(ObjectiveSettings):
 
     optimiser: Optimiser = option(RProp(), "How the parameters are improved.", common=True)
     steps: int = option(1500, "Passes over the training images.", common=True, ge=0, le=10**6)
-    start: Literal["gmd", "parts", "regions", "splitting", "zero", "random"] = option(
+    start: Literal["gmd", "parts", "regions", "splitting", "zero", "random", "signs"] = option(
         "gmd",
         "Start from the Gaussian mixture, from the parts of each class's object, from one density "
         "for each region (this needs positions), from one density that is trained and split in "
-        "turns (3.10), from zero or at random.",
+        "turns (3.10), from zero or at random. With signs, a search for small signs takes the "
+        "place of all training.",
     )
     focus: Focus = option(
         "object",
