@@ -38,6 +38,7 @@ def test_every_tab_is_whole(user, shapes, scenes, quick, quick_detector, size, f
         "Results",
         "Runs",
         "Check",
+        "Sort",
     ):
         user.do(name)
         assert_whole(user.window)
