@@ -117,7 +117,7 @@ class MarksView(Lazy):
         self._draw(scene, catalogue)
         self.brushes.show_choice(_NAMES[self.canvas.brush])
         self.scopes.show_choice(self._scope)
-        self.hint.setText(self._obstacle() or _HINTS[self.canvas.brush, self._scope])
+        self.hint.setText(self._obstacle() or self._hint())
         panel, count = scene.panels[-1], len(self._marked_files())
         self.verdict.setText(f"The model says {verdict_text(panel)}" if panel.judgement else "")
         self.show_marked.setText(counted(count, "marked image"))
@@ -145,6 +145,10 @@ class MarksView(Lazy):
         self.canvas.present(photo, panel, overlays, np.zeros(0, np.intp))
         brushes = [Key(INKS[brush], _NAMES[brush]) for brush in (Brush.LOOK, Brush.IGNORE)]
         self.legend.present("", brushes + keys)
+
+    def _hint(self) -> str:
+        own, brush = self._session.tasks.of(self._workspace.settings).brush_hints, self.canvas.brush
+        return (self._scope is Scope.ONE and own.get(brush)) or _HINTS[brush, self._scope]
 
     def _obstacle(self) -> str:
         """Why a stroke would teach nothing."""
