@@ -15,6 +15,7 @@ from classifire.views.kit.controls import Segments, Slider, button, column, hold
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Lazy
+from classifire.views.kit.staging import cue
 from classifire.views.kit.theme import colour
 from classifire.views.marking.brush_canvas import INKS, BrushCanvas, Hatching, Paint
 from classifire.views.viewer.canvas import Camera
@@ -78,6 +79,7 @@ class MarksView(Lazy):
         self.brushes.chosen.connect(lambda name: self._take_up(_BRUSHES[name]))
         places = {Scope.ONE: "Paint on this image", Scope.ALL: "Paint at the same place in all"}
         self.scopes = Segments({scope: f"{help} (key A)" for scope, help in places.items()})
+        cue(self.scopes, "marks on")
         self.scopes.chosen.connect(self._choose_scope)
         self.brush_size = Slider(_TICKS, "Brush size (keys [ and ])")
         self.brush_size.slid.connect(self._resize)
