@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from classifire.cli.console import print_json, print_table, say
 from classifire.cli.options import Force, Json, ModelFile
 from classifire.cli.outputs import check_outputs
+from classifire.cli.progress import run
 from llmm_core.errors import InputError
 from llmm_core.wording import decimal
 
@@ -50,7 +51,7 @@ def explain(
     classifier = load(model)
     if label is not None and (label := class_name(label)) not in classifier.classes:
         raise InputError(f"{model}: has no class {label!r}")
-    explanation = classifier.explain(image)
+    explanation = run(classifier.explaining(image))
     label = label or explanation.likeliest
     if out:
         _draw(explanation, explanation.heat(label), out)

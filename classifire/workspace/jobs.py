@@ -220,8 +220,13 @@ class Lane(_Dispatcher):
     `compute` may return `Work`, which is given up as soon as it is replaced.
     """
 
+    #: The `progress` of such work has changed.
+    advanced = Signal()
+
     def __init__(self) -> None:
         super().__init__()
+        self.progress: Progress | None = None
+        self._cancelled = False
         self._lock = threading.Lock()
         self._waiting: dict[Hashable, _Request] = {}
         self._thread: threading.Thread | None = None
@@ -252,6 +257,10 @@ class Lane(_Dispatcher):
             self._waiting.clear()
             self._era += 1
 
+    def cancel(self) -> None:
+        """Let the work that is running fail."""
+        self._cancelled = True
+
     def finish(self) -> None:
         """Wait for all that has been asked, and deliver it."""
         if thread := self._thread:
@@ -275,9 +284,15 @@ class Lane(_Dispatcher):
             if not isinstance(result, Generator):
                 self._post(self._deliver, request, request.done, result)
                 return
+            self._cancelled, reported = False, time.monotonic()
             with closing(result):
                 while channel not in self._waiting and request.era == self._era:
-                    next(result)
+                    progress, now = next(result), time.monotonic()
+                    if now - reported > _SECONDS_BETWEEN_REPORTS:
+                        reported = now
+                        self._post(self._report, progress)
+                    if self._cancelled:
+                        raise InputError("You cancelled it.")
         except StopIteration as end:
             self._post(self._deliver, request, request.done, end.value)
         except Exception as error:
@@ -287,5 +302,11 @@ class Lane(_Dispatcher):
         if request.era == self._era:
             receive(result)
 
+    def _report(self, progress: Progress | None) -> None:
+        if progress is not self.progress:
+            self.progress = progress
+            self.advanced.emit()
+
     def _drained(self) -> None:
         self._drains -= 1
+        self._report(None)

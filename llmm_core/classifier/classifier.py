@@ -1,6 +1,7 @@
 """A trained classifier, of whole images or of a detector's windows."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +18,10 @@ from llmm_core.data.images.source import Contents
 from llmm_core.encoding.familiarity import Familiarity
 from llmm_core.encoding.pipeline import Pipeline
 from llmm_core.errors import InputError
+from llmm_core.features.describing import Described
 from llmm_core.features.picture import Picture
 from llmm_core.models.corpus import Corpus
+from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import Model
 from llmm_core.models.part import PatchScores
 from llmm_core.progress import Work, finish
@@ -27,6 +30,8 @@ from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
 from llmm_core.threads import single_blas
 from llmm_core.wording import counted
+
+_STRONGEST_A_TILE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +145,13 @@ class Classifier(Predictor):
 
     def observing(self, picture: Picture) -> Work[Observation]:
         """Of a picture that was opened with this model's settings."""
-        return Observation(self.pipeline, picture, (yield from self.pipeline.describing(picture)))
+        favours = {
+            part.feature: partial(self._strongest, part)
+            for part in self.model.mixtures
+            if self.settings.training.start == "signs"
+        }
+        described = yield from self.pipeline.describing(picture, favours)
+        return Observation(self.pipeline, picture, described)
 
     def scores(self, corpus: Corpus) -> np.ndarray:
         """(images, classes), calibrated. An image's scores do not depend on the other images."""
@@ -155,6 +166,13 @@ class Classifier(Predictor):
     def by_class(self, scores: np.ndarray) -> np.ndarray:
         """The model's (…, classes) scores, with a tag's pair reduced to its log odds."""
         return scores[..., 1::2] - scores[..., ::2] if self.labelling == "tags" else scores
+
+    def _strongest(self, part: Mixture, tile: Described) -> np.ndarray:
+        """The rows of each class's best patches, which a soft maximum must not be denied."""
+        projection = self.pipeline.projections[part.feature]
+        scores = part.patch_scores(projection.bags(projection.apply(*tile)).floats()).scores
+        best = np.argsort(-scores, 0, kind="stable")[:_STRONGEST_A_TILE]
+        return best[np.take_along_axis(scores, best, 0) > 0]
 
     def _opened(self, image: ImageLike) -> Picture:
         with reading(image) as contents:

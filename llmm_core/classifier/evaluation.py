@@ -26,7 +26,7 @@ from llmm_core.task.evaluation import (
     Mistake,
     Table,
 )
-from llmm_core.task.predictor import Predictor
+from llmm_core.task.predictor import Predictor, next_prediction
 from llmm_core.training.criterion import image_weights, mmi
 from llmm_core.wording import chance, decimal, percent
 
@@ -281,7 +281,9 @@ def evaluate_labels(predictor: Predictor, data: Dataset) -> Work[LabelEvaluation
     """Compare the scores of `predictor` with the labels of `data`, in constant memory."""
     data.truth(predictor.classes)
     read, rejected, scores, seen = [], list(data.rejected), [], []
-    for row, prediction in enumerate(predictor.predict_files(data.sources)):
+    predictions = predictor.predicting_files(data.sources)
+    for row in range(len(data)):
+        prediction = yield from next_prediction(predictions)
         if prediction.readable:
             read.append(row)
             scores.append(list(prediction.scores.values()))

@@ -1,6 +1,6 @@
 """Letting validation choose between a mean over the patches and small signs.
 
-A quick trial on the two classes that fare worst comes first, so that ordinary data pays little.
+A quick trial on the few classes that fare worst comes first, so that ordinary data pays little.
 """
 
 from contextlib import closing
@@ -28,13 +28,13 @@ from llmm_core.training.signs import (
     signs_of,
 )
 
-_TRIED_CLASSES, _TRIAL_OWN, _TRIAL_OTHERS = 2, 12, 24
+_TRIED_CLASSES, _TRIAL_OWN, _TRIAL_OTHERS = 3, 16, 24
 #: Against fewer images, chance would make too many signs.
 _LEAST_OTHERS = 15
 #: A sign is small if the usual image of its class has no more of its patches on it.
-_SMALL_SHARE = 0.08
+_SMALL_SHARE = 0.15
 #: A sign from a few images must reach this AUC, and come this near to that of the mean.
-_LEAST_AUC, _AUC_SLACK = 0.7, 0.02
+_LEAST_AUC, _AUC_SLACK = 0.65, 0.02
 #: In the log likelihood of one validation answer. Two more units in all allow for chance.
 _CLEAR_GAIN = 0.01
 

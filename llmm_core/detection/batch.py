@@ -9,9 +9,10 @@ import numpy as np
 from llmm_core.data.images.source import Contents
 from llmm_core.data.names import spreadsheet_text
 from llmm_core.detection.detector import ObjectDetector
-from llmm_core.detection.findings import WEAKEST, search_image
+from llmm_core.detection.findings import WEAKEST, open_pyramid, searching_pyramid
 from llmm_core.detection.photos import Found, found_in
 from llmm_core.detection.sliding.search import Search
+from llmm_core.progress import Work
 from llmm_core.task.prediction import Prediction, PredictionTable, Row
 
 
@@ -56,8 +57,9 @@ class BoxFinder(ObjectDetector):
     def table(self) -> BoxTable:
         return BoxTable(self.classes, self.listed_from)
 
-    def judge(self, contents: Contents) -> Found:
-        findings = search_image(self._search, contents, self.listed_from)
+    def judging(self, contents: Contents) -> Work[Prediction]:
+        pyramid = open_pyramid(self._search, contents)
+        findings = yield from searching_pyramid(self._search, pyramid, self.listed_from)
         return found_in(self.windows, findings, self.listed_from)
 
     @cached_property

@@ -13,12 +13,12 @@ from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.boxes import object_classes
 from llmm_core.detection.detector import ObjectDetector
 from llmm_core.detection.evaluation import IGNORED, BoxEvaluation
-from llmm_core.detection.findings import Detection, search_pyramid
+from llmm_core.detection.findings import Detection, searching_pyramid
 from llmm_core.detection.sliding.lattice import nodes_in
 from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of, with_detection
 from llmm_core.models.model import Model
-from llmm_core.progress import Work, collect
+from llmm_core.progress import Work, collect, finish
 from llmm_core.threads import stream_threads
 
 #: Held-out images with about this many windows in all are searched.
@@ -42,7 +42,8 @@ def calibrate(
     jobs = [jobs[at] for at in _spread(len(jobs), _MOST_SEARCHED / max(1, nodes))]
 
     def look(job: tuple[Search, AnnotatedImage]) -> tuple[Detection, ...]:
-        return search_pyramid(job[0], job[1].open(job[0].lattice.finest_view)).boxes
+        pyramid = job[1].open(job[0].lattice.finest_view)
+        return finish(searching_pyramid(job[0], pyramid, everywhere=True)).boxes
 
     found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
     classes = object_classes(classifier.classes)

@@ -1,16 +1,19 @@
 """A trained detector: a classifier of windows, and the search that slides it over an image."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.account import illustrated
 from llmm_core.classifier.explaining.explanation import Explanation
-from llmm_core.data.images.decoding import ImageLike
+from llmm_core.data.images.decoding import ImageLike, size_of
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import object_classes
 from llmm_core.detection.findings import threshold_of
-from llmm_core.detection.photos import explain_image, predict_image
+from llmm_core.detection.photos import explaining_image, predicting_image
+from llmm_core.features.picture import LARGE_PIXELS
+from llmm_core.progress import Work, finish
 from llmm_core.task.names import DensityNames
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
@@ -49,13 +52,22 @@ class ObjectDetector(Predictor):
         return f"to find {', '.join(object_classes(self.classes))}"
 
     def judge(self, contents: Contents) -> Prediction:
-        return predict_image(self.windows, contents)
+        return finish(self.judging(contents))
+
+    def judging(self, contents: Contents) -> Work[Prediction]:
+        return predicting_image(self.windows, contents)
+
+    def finds_large(self, contents: Contents) -> bool:
+        return math.prod(size_of(contents, self.settings.image)) > LARGE_PIXELS
 
     @single_blas
     def explain(self, image: ImageLike) -> Explanation:
         """Of a photograph: each class's score, divided among the patches of its strongest box."""
+        return finish(self.explaining(image))
+
+    def explaining(self, image: ImageLike) -> Work[Explanation]:
         with reading(image) as contents:
-            return explain_image(self.windows, contents)
+            return (yield from explaining_image(self.windows, contents))
 
     def illustrate(self, image: ImageLike, label: str | None = None) -> Prediction:
         return illustrated(self.explain(image), label)

@@ -17,14 +17,15 @@ from llmm_core.detection.batch import BoxFinder
 from llmm_core.detection.boxes import as_array, object_classes, overlaps
 from llmm_core.detection.detector import ObjectDetector
 from llmm_core.detection.findings import Detection
+from llmm_core.detection.looking import boxes_within
 from llmm_core.detection.photos import Found
 from llmm_core.detection.task import detection_of
 from llmm_core.errors import InputError
 from llmm_core.measures.roc import PrecisionRecall, average_precision, precision_recall
-from llmm_core.progress import Work, collect
+from llmm_core.progress import Progress, Work
 from llmm_core.task.evaluation import Chart, Evaluation, Line, Mistake, Table
 from llmm_core.task.layers import Outline
-from llmm_core.task.predictor import Predictor
+from llmm_core.task.predictor import Predictor, next_prediction
 from llmm_core.wording import counted, decimal, percent
 
 #: From (found, 4) and (true, 4) boxes to (found, true): 0 or more where they match, best highest.
@@ -306,14 +307,19 @@ def evaluating(
     """Search images that have boxes, step by step."""
     check_boxes(data, detector.classes)
     data = yield from scan(data, cache or Cache())
-    searches = BoxFinder.like(detector).predict_files(data.sources)
-    results = yield from collect("Searching", searches, len(data))
+    searches, results = BoxFinder.like(detector).predicting_files(data.sources), []
+    for done in range(len(data)):
+        results.append((yield from next_prediction(searches)))
+        yield Progress("Searching", done + 1, len(data))
     found = {row: own.boxes for row, own in enumerate(results) if isinstance(own, Found)}
     if not found:
         raise InputError(f"{data.name}: none of its images can be read")
     lost = (Rejected(own.file, own.problem) for own in results if own.file and own.problem)
     data = replace(data.subset(found), rejected=(*data.rejected, *lost))
-    true = [sample.boxes for sample in data.samples]
+    region = detector.settings.image.region
+    true = [
+        boxes_within(s.boxes, region, (s.scanned.width, s.scanned.height)) for s in data.samples
+    ]
     classes = object_classes(detector.classes)
     return BoxEvaluation(data, classes, detector.threshold, [*found.values()], true)
 

@@ -12,20 +12,23 @@ from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import is_background
+from llmm_core.detection.looking import tiles_within
 from llmm_core.detection.sliding.lattice import Tile
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
 from llmm_core.features.picture import Picture
-from llmm_core.progress import Work, collect, finish
+from llmm_core.features.tiling import in_rounds
+from llmm_core.progress import Work, finish
 from llmm_core.task.predictor import reading
-from llmm_core.threads import map_threads, single_blas, stream_threads
+from llmm_core.threads import single_blas
 
 if TYPE_CHECKING:
     from llmm_core.detection.detector import ObjectDetector
 
 #: The log odds, one in 400, below which not even a weak box is kept.
 WEAKEST = -6.0
+_TILES_A_THREAD = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,19 +176,22 @@ def searching(
     search = Search(detector.windows)
     with reading(image) as contents:
         pyramid = open_pyramid(search, contents)
-    tiles, least = search.lattice.tiles(pyramid.size), _floor(detector.windows, floor)
-    peaks = stream_threads(lambda n: search.peaks(pyramid, tiles[n], n, least), range(len(tiles)))
-    return Findings.of(search, pyramid, tiles, (yield from collect("Searching", peaks, len(tiles))))
+    return (yield from searching_pyramid(search, pyramid, floor))
 
 
-def search_image(search: Search, contents: Contents, floor: float | None = None) -> Findings:
-    """Raises `UnreadableImageError`."""
-    return search_pyramid(search, open_pyramid(search, contents), floor)
-
-
-def search_pyramid(search: Search, pyramid: Pyramid, floor: float | None = None) -> Findings:
-    tiles, least = search.lattice.tiles(pyramid.size), _floor(search.classifier, floor)
-    peaks = map_threads(lambda n: search.peaks(pyramid, tiles[n], n, least), range(len(tiles)))
+def searching_pyramid(
+    search: Search, pyramid: Pyramid, floor: float | None = None, *, everywhere: bool = False
+) -> Work[Findings]:
+    """Within `image.region`, unless it is to look `everywhere`."""
+    lattice, least = search.lattice, _floor(search.classifier, floor)
+    region = () if everywhere else lattice.settings.image.region
+    tiles = tiles_within(lattice.tiles(pyramid.size), region, pyramid.size, lattice.stride)
+    peaks = yield from in_rounds(
+        "Searching",
+        lambda n: search.peaks(pyramid, tiles[n], n, least),
+        range(len(tiles)),
+        _TILES_A_THREAD,
+    )
     return Findings.of(search, pyramid, tiles, peaks)
 
 

@@ -19,7 +19,7 @@ from llmm_core.detection.findings import (
     Detection,
     Findings,
     open_pyramid,
-    search_pyramid,
+    searching_pyramid,
     threshold_of,
 )
 from llmm_core.detection.sliding.pyramid import Pyramid
@@ -29,6 +29,7 @@ from llmm_core.detection.task import detection_of
 from llmm_core.features.extraction import Described
 from llmm_core.features.picture import Picture
 from llmm_core.models.part import PatchScores
+from llmm_core.progress import Work
 from llmm_core.task.layers import Outline
 from llmm_core.task.prediction import Prediction
 
@@ -47,8 +48,8 @@ class Found(Prediction):
     boxes: tuple[Detection, ...] = field(default=(), repr=False)
 
 
-def predict_image(windows: Classifier, contents: Contents) -> Prediction:
-    crop, findings = _look(windows, contents)
+def predicting_image(windows: Classifier, contents: Contents) -> Work[Prediction]:
+    crop, findings = yield from _look(windows, contents)
     return windows.predict(crop) if findings is None else found_in(windows, findings)
 
 
@@ -79,9 +80,9 @@ def found_in(windows: Classifier, findings: Findings, threshold: float | None = 
     )
 
 
-def explain_image(windows: Classifier, contents: Contents) -> Explanation:
+def explaining_image(windows: Classifier, contents: Contents) -> Work[Explanation]:
     """Of a photograph: each class's score, divided among the patches of its strongest box."""
-    crop, findings = _look(windows, contents)
+    crop, findings = yield from _look(windows, contents)
     if findings is None:
         return windows.explain(crop)
     verdict, classes = found_in(windows, findings), windows.classes
@@ -130,26 +131,27 @@ def _unseen(threshold: float) -> float:
     return min(WEAKEST, threshold - 1)
 
 
-def _look(windows: Classifier, contents: Contents) -> tuple[Observation, Findings | None]:
+def _look(windows: Classifier, contents: Contents) -> Work[tuple[Observation, Findings | None]]:
     """The image as one window, and what a search finds unless it is a crop.
 
     A crop is an image that is small, or that one object fills.
     """
     settings, search = windows.settings, Search(windows)
     pyramid = cache(partial(open_pyramid, search, contents))
-    picture = windows.pipeline.image.open(contents)
+    picture = windows.pipeline.image.untiled.open(contents)
     if search.lattice.backbones:
         crop = _sampled(windows, picture, pyramid())
         if detection_of(settings).margin:
             # Such a model expects no part of the object in a window's margin.
-            return crop, search_pyramid(search, pyramid())
+            return crop, (yield from searching_pyramid(search, pyramid()))
     else:
         crop = Observation.of(windows.pipeline, picture)
     usual = max(settings.image.size, max(detection_of(settings).smallest) / A_LITTLE_UNDER)
     if math.sqrt(math.prod(picture.original_size)) <= _CROP_SIZE * usual:
         return crop, None
-    findings = search_pyramid(search, pyramid())
-    return crop, None if _is_filled(windows, crop, findings.above()) else findings
+    findings = yield from searching_pyramid(search, pyramid())
+    is_crop = not settings.image.region and _is_filled(windows, crop, findings.above())
+    return crop, None if is_crop else findings
 
 
 def _sampled(windows: Classifier, picture: Picture, pyramid: Pyramid) -> Observation:

@@ -1,6 +1,6 @@
 """Everything between a picture and the model: scaling, descriptors, PCA and codebooks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from llmm_core.encoding.familiarity import signature
 from llmm_core.encoding.plan import EncodingPlan
 from llmm_core.encoding.profiles import FITTED_PATCHES, MeanDirection, PatchLikelihood, Profiler
 from llmm_core.features.bags import Bags
-from llmm_core.features.describing import describing
+from llmm_core.features.describing import Favour, describing
 from llmm_core.features.extraction import Described, Extractor
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.marking.sieve import NO_SIEVE, Sieve, covered
@@ -92,10 +92,12 @@ class Pipeline:
         names = "image", "features", "sieve", "templates"
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
-    def describing(self, picture: Picture) -> Work[tuple[Described, ...]]:
+    def describing(
+        self, picture: Picture, favours: Mapping[int, Favour] | None = None
+    ) -> Work[tuple[Described, ...]]:
         """The patches that a model may see, of a picture that was opened with `image`."""
         described = yield from self.sieve.sifting(
-            lambda cover: describing(covered(picture, cover), self.features),
+            lambda cover: describing(covered(picture, cover), self.features, favours),
             picture.width,
             picture.height,
         )

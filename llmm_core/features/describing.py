@@ -15,9 +15,10 @@ from llmm_core.features.picture import Picture
 from llmm_core.features.tiling import Rectangle, Tile
 from llmm_core.progress import Work, finish
 
-MOST_PATCHES = 2**15
+MOST_PATCHES = 2**16
 #: Beside a tile's even sample, this share as many patches are kept for being unlike the others.
-_UNUSUAL_SHARE = 1 / 16
+_UNUSUAL_SHARE = 1 / 4
+_COMPARED_PATCHES = 48
 
 
 class Described(NamedTuple):
@@ -112,6 +113,9 @@ def _even_sample(picture: Picture, tile: Tile, patches: int) -> np.ndarray:
 
 
 def _unusual(values: np.ndarray, count: int) -> np.ndarray:
-    """The rows that lie farthest from the mean of all."""
-    deviations = values - values.mean(0, dtype=np.float32)
-    return np.argsort(-np.einsum("ld,ld->l", deviations, deviations), kind="stable")[:count]
+    """The rows that lie farthest from the second nearest of a few, as one may be the row itself."""
+    centred = values - values.mean(0, dtype=np.float32)
+    squares = np.einsum("ld,ld->l", centred, centred)
+    few = np.linspace(0, len(values) - 1, _COMPARED_PATCHES).astype(np.intp)
+    gaps = squares + np.partition(squares[few] - 2 * centred @ centred[few].T, 1, 1)[:, 1]
+    return np.argsort(-gaps, kind="stable")[:count]

@@ -13,10 +13,9 @@ from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized, size_of_area
 from llmm_core.data.images.source import UnreadableImageError
-from llmm_core.features.tiling import CELL, Rectangle, Tile, tiles_over
+from llmm_core.features.tiling import CELL, Rectangle, Tile, in_rounds, tiles_over
 from llmm_core.options import Options, option
-from llmm_core.progress import Progress, Work
-from llmm_core.threads import map_threads, thread_count
+from llmm_core.progress import Work
 
 T = TypeVar("T")
 
@@ -30,7 +29,7 @@ LARGE_PIXELS, _LARGE_SCALED_PIXELS = 25_000_000, 2_000_000
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
 #: A region of up to this many times the common area stays in one piece, like an ordinary picture.
 _LARGEST_UNCUT = 2
-_TILES_A_THREAD = 4
+_TILES_A_THREAD = 3
 
 
 class _Scaling(Options):
@@ -148,6 +147,10 @@ class ImageSettings(DecodingSettings, _Scaling):
         values = {name: getattr(self, name) for name in DecodingSettings.model_fields}
         return DecodingSettings.model_construct(**values)
 
+    @property
+    def untiled(self) -> "ImageSettings":
+        return self.model_copy(update={"detail": None, "region": ()}) if self.tiled else self
+
     def open(self, source: ImageLike) -> "Picture":
         """Read `source` at the common size. Raises `UnreadableImageError`."""
         image = read_image(source, self, at_least=self.scaled_size)
@@ -204,18 +207,9 @@ class Picture(Deriving):
 
     def through_tiles(self, look: Callable[["Picture", Tile], T]) -> Work[list[T]]:
         """`look(cut, tile)` for each tile in order, on all cores, a few tiles at a time."""
-
-        def look_at(tile: Tile) -> T:
-            return look(self.cut(tile), tile)
-
-        if len(self.tiles) == 1:
-            return [look_at(self.tiles[0])]
-        results: list[T] = []
-        at_once = _TILES_A_THREAD * thread_count()
-        for start in range(0, len(self.tiles), at_once):
-            yield Progress("Looking at tiles", start, len(self.tiles))
-            results += map_threads(look_at, self.tiles[start : start + at_once])
-        return results
+        return in_rounds(
+            "Looking at tiles", lambda tile: look(self.cut(tile), tile), self.tiles, _TILES_A_THREAD
+        )
 
     @property
     def grey(self) -> np.ndarray:

@@ -1,10 +1,17 @@
 """Cutting a picture into overlapping tiles, so that each place belongs to exactly one."""
 
 import math
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+
+from llmm_core.progress import Progress, Work
+from llmm_core.threads import map_threads, thread_count
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 #: All edges are multiples of this, the stride of the networks, so their tokens form one grid.
 CELL = 14
@@ -66,6 +73,17 @@ def tiles_over(area: Rectangle, side: int) -> tuple[Tile, ...]:
         for y in down
         for x in across
     )
+
+
+def in_rounds(stage: str, look: Callable[[T], R], tiles: Sequence[T], each: int) -> Work[list[R]]:
+    """`look` at all tiles on all cores, with progress whenever a core has had `each` of them."""
+    results: list[R] = []
+    at_once = each * thread_count()
+    for start in range(0, len(tiles), at_once):
+        if len(tiles) > 1:
+            yield Progress(stage, start, len(tiles))
+        results += map_threads(look, tiles[start : start + at_once])
+    return results
 
 
 def _runs(start: int, stop: int, most: int) -> list[list[int]]:

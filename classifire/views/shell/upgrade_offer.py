@@ -8,6 +8,7 @@ from classifire.views.shell.notice_bar import NoticeBar
 from classifire.workspace.documents.opening import EXAMPLE_NAME
 from classifire.workspace.project.workspace import Notice
 from classifire.workspace.session import Session
+from classifire.workspace.viewing.detail import with_view_of
 from llmm_core.experiments.upgrades import pitch, upgrade_of
 from llmm_core.registry import preset, presets
 from llmm_core.task.contract import Upgrade
@@ -71,7 +72,8 @@ class UpgradeOffer:
         self._memory.setValue(_key(upgrade), wanted)
 
     def _accept(self, upgrade: Upgrade) -> None:
-        self._workspace.edit(f"choose {upgrade.preset}", settings=preset(upgrade.preset))
+        settings = with_view_of(preset(upgrade.preset), self._workspace.settings)
+        self._workspace.edit(f"choose {upgrade.preset}", settings=settings)
         self._session.training.train()
 
 

@@ -1,5 +1,6 @@
 """Which patches decided: an image's scores, divided exactly among its patches."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
 
 _HEAT_BLUR = 0.7
+_HEAT_SIDE = 1600
+#: A tiled picture is blurred as little as one of this side, so that small signs stay in place.
+_TILED_SPAN = 300
 
 
 class Origin(Enum):
@@ -160,12 +164,19 @@ class Explanation:
         )
 
     def heat(self, label: str | None = None) -> Heat:
-        """The local evidence for and against `label`, by pixel of the observed picture."""
+        """The local evidence for and against `label`, by pixel of the observed picture.
+
+        A picture of more than a few megapixels gets fewer pixels, with the same sum.
+        """
         picture, (evidence, _) = self.observation.picture, self.evidence(label)
+        zoom = min(1, _HEAT_SIDE / math.sqrt(picture.width * picture.height))
         local, size = ~self.observation.whole, (picture.width, picture.height)
-        squares = evidence_map(self.places[local], evidence[local], *size).astype(np.float32)
+        size = max(1, round(zoom * size[0])), max(1, round(zoom * size[1]))
+        places = (self.places[local] + (0.5, 0.5, 0, 0)) * zoom - (0.5, 0.5, 0, 0)
+        squares = evidence_map(places, evidence[local], *size).astype(np.float32)
         # Just enough to take the corners off. Mirrored edges keep the sum.
-        blur = _HEAT_BLUR * blur_of(self.places[local], size)
+        span = size if len(picture.tiles) == 1 else (_TILED_SPAN, _TILED_SPAN)
+        blur = _HEAT_BLUR * blur_of(places, span)
         return Heat(cv2.GaussianBlur(squares, (0, 0), blur, borderType=cv2.BORDER_REFLECT))
 
     def _signs(self, label: str | None, rival: str | None) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Choosing the smallest detail of large pictures, and the region to look at."""
