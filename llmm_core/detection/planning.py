@@ -89,9 +89,14 @@ def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Sett
     if margin is None:
         margin = (_TOKEN_MARGIN if has_tokens else _MARGIN) * data.has_boxes
     least = _least_size(settings, margin)
-    smallest = asked.smallest or tuple(
-        max(least, round(A_LITTLE_UNDER * float(np.quantile(sizes(own), _SMALL_SHARE)), 1))
-        for own in boxes
+    detail = settings.image.detail
+    smallest = (
+        asked.smallest
+        or (detail and (max(least, detail),))
+        or tuple(
+            max(least, round(A_LITTLE_UNDER * float(np.quantile(sizes(own), _SMALL_SHARE)), 1))
+            for own in boxes
+        )
     )
     found = {"margin": margin, "smallest": smallest, "shapes": asked.shapes or _shapes(boxes)}
     if has_tokens and asked.least_tokens is None:

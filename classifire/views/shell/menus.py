@@ -162,6 +162,8 @@ class Menus:
         for tool in self._session.tasks.tools:
             edit = partial(self._session.navigation.edit_with, tool)
             self._add(menu, tool.edit_title, edit, tool.edit_keys, self._data)
+        choose_detail = self._session.navigation.detail_wanted.emit
+        self._add(menu, "&Detail and region…", choose_detail, when=self._data)
         self._add(menu, "&Add class…", on.images.add_class, when=self._data)
         self._add(
             menu,

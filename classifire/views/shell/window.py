@@ -20,6 +20,7 @@ from classifire.views.registry import TASKS
 from classifire.views.settings.settings_form import SettingsForm
 from classifire.views.shell import placement
 from classifire.views.shell.advice import Advice
+from classifire.views.shell.detail_offer import DetailOffer
 from classifire.views.shell.drops import receive
 from classifire.views.shell.figures import Figures
 from classifire.views.shell.job_bar import JobBar
@@ -86,6 +87,7 @@ class Window(QMainWindow):
         self._connect()
         # After that, so that it speaks once a new training has cleared the notices.
         self._upgrade_offer = UpgradeOffer(session, self.notices, self.memory)
+        self.detail = DetailOffer(self, session, self.notices)
         self._show_status()
         self.image_tab.setFocus()
 
@@ -108,6 +110,7 @@ class Window(QMainWindow):
         self._side.setChildrenCollapsible(False)
         self.setCentralWidget(self._columns)
         self.status, self.job_bars = Elided(role="muted"), [JobBar(j) for j in self.session.jobs]
+        self.job_bars.append(JobBar(self.session.viewer.lane))
         self.statusBar().setContentsMargins(10, 0, 0, 0)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addWidget(self.status, 1)

@@ -14,7 +14,7 @@ from llmm_core.data.frames import USUAL_INTERVAL, check_interval, with_frames, w
 from llmm_core.data.images.finding import batch_images
 from llmm_core.data.images.source import Source
 from llmm_core.progress import Progress, Work
-from llmm_core.task.predictor import Predictor
+from llmm_core.task.predictor import Predictor, next_prediction
 
 
 class Predictions(QObject):
@@ -125,7 +125,8 @@ def _finding(sources: Sequence[Source], every: float) -> Work[list[Source]]:
 
 def _filling(listing: Listing, files: list[Source], rows: list[Listed]) -> Work[None]:
     total = len(rows) + len(files)
-    predictions = listing.predictor.predict_files(with_pixels(files))
-    for file, prediction in zip(files, predictions, strict=True):
+    predictions = listing.predictor.predicting_files(with_pixels(files))
+    for file in files:
+        prediction = yield from next_prediction(predictions)
         rows.append(listing.packed(file, replace(prediction, file=file)))
         yield Progress("Looking at the images", len(rows), total)

@@ -26,6 +26,8 @@ class Topic(StrEnum):
 
 class Navigation(QObject):
     changed = Signal()
+    #: The user wants to set the smallest detail, or the region to look at.
+    detail_wanted = Signal()
     #: The list of images is asked to show only some: a title, and their files.
     picked = Signal(str, object)
     #: Densities is asked to scroll to one.
