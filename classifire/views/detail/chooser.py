@@ -104,9 +104,7 @@ class DetailChooser(QDialog):
         (width, height), (down, across) = seen.original_size, seen.pixels.shape[:2]
         text = f"This picture of {width:,} × {height:,} pixels is seen at {across:,} × {down:,}"
         if seen.tiles > 1:
-            text += (
-                f", in {counted(seen.tiles, 'tile')}. Each takes about as long as a whole photo."
-            )
+            text += f", in {counted(seen.tiles, 'tile')}. Time grows with their number."
         else:
             text += f". Things under about {seen.lost_below:,} pixels may be lost."
         if self._workspace.catalogue and self._workspace.catalogue.has_boxes:

@@ -18,7 +18,7 @@ class DetailOffer:
 
     def __init__(self, host: QWidget, session: Session, notices: NoticeBar) -> None:
         self._host, self._session, self._notices = host, session, notices
-        self._offered = False
+        self._notice: Notice | None = None
         self.chooser: DetailChooser | None = None
         session.workspace.opened.connect(self._reset)
         session.documents.checked.connect(self._offer)
@@ -26,27 +26,29 @@ class DetailOffer:
         session.navigation.detail_wanted.connect(self._choose)
 
     def _reset(self) -> None:
-        self._offered = False
+        self._notice = None
         if self.chooser:
             self.chooser.close()
 
     def _offer(self) -> None:
         workspace, report = self._session.workspace, self._session.documents.report
-        if self._offered or self._notices.notice or workspace.result or not report:
+        if self._notice or self._notices.notice or workspace.result or not report:
             return
         # A search for boxes keeps the detail that its objects need.
         factor = shrinking(report.splits.train, workspace.settings.image)
         if factor and not report.splits.train.has_boxes:
-            self._offered = True
             text = (
                 f"The model will see these pictures {factor:.0f} times smaller. "
                 "That suits large things, but small ones such as cracks are lost."
             )
-            self._notices.present(Notice(text, "question", (("Keep detail…", self._choose),)))
+            self._notice = Notice(text, "question", (("Keep detail…", self._choose),))
+            self._notices.present(self._notice)
 
     def _choose(self) -> None:
         from classifire.views.detail.chooser import DetailChooser
 
+        if self._notices.notice is self._notice:
+            self._notices.dismiss()
         self.chooser = self.chooser or DetailChooser(self._host, self._session)
         self.chooser.show()
         self.chooser.raise_()
