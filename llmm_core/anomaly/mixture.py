@@ -25,7 +25,7 @@ _SAMPLE = 16_384
 #: Rounds of drawing centres. Each sees what the earlier ones have covered.
 _DRAWS = 6
 #: This share of the mean variance is added to every variance.
-_SHRINKAGE = 10.0
+_SHRINKAGE = 2.0
 #: A patch is drawn as a centre in proportion to this power of its d.
 _COMMON, _RARE = 1, 4
 _BARRED = np.float32(1e30)
