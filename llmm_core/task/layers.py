@@ -61,7 +61,10 @@ def heat_scale(heat: np.ndarray) -> float:
     """Nearly the largest magnitude, so that a single hot spot does not fade the rest."""
     magnitudes = np.abs(heat[::2, ::2])
     covered = magnitudes[magnitudes > 1e-9 * magnitudes.max()]
-    return float(np.quantile(covered, 0.98)) if len(covered) else 1.0
+    if not len(covered):
+        return 1.0
+    # A small sign in a large picture must still stand out from faint evidence around it.
+    return float(max(np.quantile(covered, 0.98), covered.max() / 4))
 
 
 def painted(pixels: np.ndarray, layers: Sequence[Layer]) -> np.ndarray:
