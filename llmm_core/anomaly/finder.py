@@ -47,6 +47,10 @@ class DefectFinder(Predictor):
         classes: That of the good parts, and "defect".
         settings: All settings, with what training filled in.
         validation: The figures on held-out images, such as `"false_alarm_rate"`.
+
+    >>> finder = train("photos", "anomaly-sift", {"task.good": "rings", "image.size": 70})
+    >>> finder.classes, finder.predict("new.jpg").label
+    (('rings', 'defect'), 'rings')
     """
 
     pipeline: GridPipeline = field(repr=False)
@@ -74,7 +78,10 @@ class DefectFinder(Predictor):
         if misses is not None and not len(self.held_out.bad):
             raise InputError("misses: this model has seen no defects; give false_alarms")
         rate = {} if false_alarms is None else {"false_alarms": false_alarms}
-        return self.with_settings(with_anomaly(self.settings, misses=misses, **rate))
+        settings = with_anomaly(self.settings, misses=misses, **rate)
+        # The other figures were those of the old threshold.
+        kept = {name: self.validation.get(name) for name in ("auc", "pixel_auc", "images")}
+        return replace(self, settings=settings, validation=kept)
 
     def judge(self, contents: Contents) -> Inspection:
         return finish(self.judging(contents))
