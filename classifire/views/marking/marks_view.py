@@ -15,7 +15,7 @@ from classifire.views.kit.controls import Segments, Slider, button, column, hold
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Lazy
-from classifire.views.kit.staging import cue
+from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import colour
 from classifire.views.marking.brush_canvas import INKS, BrushCanvas, Hatching, Paint
 from classifire.views.viewer.canvas import Camera
@@ -67,8 +67,7 @@ class MarksView(Lazy):
         self.canvas, self.legend = BrushCanvas(camera), LegendBar()
         self._side = self._make_side()
         key = row((self.legend, 1), margins=(14, 4, 10, 4))
-        self._picture = holding(column((self.canvas, 1), key, spacing=0))
-        self.setLayout(row((self._picture, 1), self._side, spacing=0))
+        self.setLayout(row((column((self.canvas, 1), key, spacing=0), 1), self._side, spacing=0))
         self.canvas.stroked.connect(self._paint)
         self._resize(_TICKS * 2 // 3)
         for signal in (session.viewer.changed, self._workspace.changed, session.training.changed):
@@ -90,13 +89,11 @@ class MarksView(Lazy):
         self.clear = button("Clear all", self._clear, "Remove the marks of all images.")
         parts = (
             *(self.brushes, self.scopes, row(label("Size"), (self.brush_size, 1)), self.hint),
-            *(None, self.verdict, row(self.show_marked, None), self.train),
+            *(None, row(self.show_marked, None), self.train),
             row(self.load, self.clear),
         )
-        return holding(column(*parts, margins=10), "panel")
-
-    def figure(self) -> QWidget:
-        return self._picture
+        tools = backstage(holding(column(*parts)))
+        return holding(column(self.verdict, (tools, 1), margins=10), "panel")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, brushes = event.text().upper(), {key: brush for brush, key in _KEYS.items()}
@@ -122,6 +119,7 @@ class MarksView(Lazy):
         self.hint.setText(self._obstacle() or self._hint())
         panel, count = scene.panels[-1], len(self._marked_files())
         self.verdict.setText(f"The model says {verdict_text(panel)}" if panel.judgement else "")
+        self.verdict.setVisible(panel.judgement is not None)
         self.show_marked.setText(counted(count, "marked image"))
         self.show_marked.setVisible(count > 0)
         some = bool(catalogue and any(part.has_marks for part in catalogue.parts.values()))
