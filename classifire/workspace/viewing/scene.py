@@ -12,19 +12,21 @@ import numpy as np
 from classifire.workspace.project.flags import FoldVerdict
 from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, predictor_of
 from classifire.workspace.tasks.support import TaskSupport
+from classifire.workspace.viewing.detail import dimmed_outside
 from classifire.workspace.viewing.judgement import Judgement
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.errors import InputError
-from llmm_core.features.extraction import Described, describe
+from llmm_core.features.describing import Described, describe, describe_one, locating
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.glyphs import read_photo
 from llmm_core.inspection.layers import Layer, split_layers
-from llmm_core.progress import finish
+from llmm_core.progress import Work, finish
 from llmm_core.task.layers import painted
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.settings import Settings
+from llmm_core.training.step import Step
 
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
@@ -65,6 +67,13 @@ class Panel:
         own = self.features[feature]
         return self.picture.derived(own, lambda: describe(self.picture, own))
 
+    def patch(self, row: int) -> tuple[Described, int]:
+        """Patches among which is this one, and its place among them."""
+        feature, within = self.address(row)
+        if self.judgement or self.picture.is_whole:
+            return self.described(feature), within
+        return describe_one(self.picture, self.features[feature], self.places[row]), 0
+
 
 @dataclass(frozen=True, eq=False)
 class ImageScene:
@@ -88,11 +97,26 @@ class Studio:
         self._photo: tuple[object, np.ndarray] | None = None
         self._picture: tuple[object, Picture] | None = None
         self._observation: Observation | None = None
+        #: The model of signs that chose which patches of a large picture were kept.
+        self._chooser: object = None
 
     def bare(self, request: Request) -> ImageScene:
         """The image alone, which needs no compiled code."""
         photo, picture = self._open(request.file, request.settings.image)
         return ImageScene(request.file, Mode.POINTS, photo, (Panel("", picture),))
+
+    def making(self, request: Request, task: TaskSupport) -> Work[ImageScene]:
+        """`scene`, with progress through the tiles of a large picture."""
+        if request.models and not isinstance(request.mode, Tool) and not request.excerpt:
+            model = request.models[-1][1]
+            # A step's predictor takes time to make, and has the settings' own tiles.
+            if request.settings.image.tiled or not isinstance(model, Step):
+                predictor = predictor_of(model)
+                patches = task.patch_model(predictor)
+                if patches is not None and patches is predictor and patches.pipeline.image.tiled:
+                    _, picture = self._open(request.file, patches.pipeline.image)
+                    yield from self._observing(patches, picture)
+        return self.scene(request, task)
 
     def scene(self, request: Request, task: TaskSupport) -> ImageScene:
         """`task` is that of the request's models."""
@@ -147,24 +171,27 @@ class Studio:
                 self._picture = (file, image), image.open(file)
         except UnreadableImageError as error:
             raise InputError(f"{file.name}: {error}") from error
-        return self._photo[1], self._picture[1]
+        return dimmed_outside(self._photo[1], image.region), self._picture[1]
 
     def _read(
         self, title: str, classifier: Classifier, picture: Picture, request: Request
     ) -> Panel:
-        from llmm_core.classifier.explaining.observation import Observation
+        whole, features = finish(self._observing(classifier, picture)), classifier.pipeline.features
+        judgement = Judgement.of(classifier, whole, request)
+        return Panel(title, picture, features, whole.places, whole.features, judgement)
 
-        whole, pipeline = self._observation, classifier.pipeline
+    def _observing(self, classifier: Classifier, picture: Picture) -> Work[Observation]:
+        whole, signs = self._observation, classifier.settings.training.start == "signs"
+        chooser = classifier.model if signs and not picture.is_whole else None
         if (
             whole is None
             or whole.picture is not picture
-            or not whole.pipeline.describes_like(pipeline)
+            or not whole.pipeline.describes_like(classifier.pipeline)
+            or chooser is not self._chooser
         ):
-            whole = Observation.of(pipeline, picture)
-        whole = self._observation = classifier.observe(whole)
-        features = pipeline.features
-        judgement = Judgement.of(classifier, whole, request)
-        return Panel(title, picture, features, whole.places, whole.features, judgement)
+            whole = yield from classifier.observing(picture)
+        self._observation, self._chooser = classifier.observe(whole), chooser
+        return self._observation
 
 
 def _left_out(panel: Panel) -> np.ndarray | None:
@@ -207,6 +234,6 @@ def _with_detector(settings: Settings, kind: str) -> FeatureType:
 
 
 def _points(title: str, picture: Picture, features: tuple[FeatureType, ...]) -> Panel:
-    found = [feature.locate(picture) for feature in features]
+    found = [finish(locating(picture, feature)) for feature in features]
     owners = np.repeat(np.arange(len(found)), [len(places) for places in found])
     return Panel(title, picture, features, np.concatenate(found), owners)
