@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PIL import Image
 from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QImage, QPainter
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from classifire.views.kit.posing import FigureSize, posed
 from classifire.views.kit.staging import CURVES
-from classifire.views.kit.strokes import scalable, thickened
+from classifire.views.kit.strokes import thickened
+from classifire.views.kit.svg import svg_of
 from classifire.views.kit.theme import colour
 from classifire.views.kit.waiting import once
 from classifire.workspace.session import Session
@@ -38,19 +38,8 @@ def figure_image(view: QWidget, size: FigureSize, kept: Collection[str] = ()) ->
 
 
 def figure_svg(view: QWidget, size: FigureSize, kept: Collection[str] = ()) -> bytes:
-    buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-    with posed(view, size, kept):
-        pixels, sheet = _sheet(view, size)
-        generator.setOutputDevice(buffer)
-        generator.setSize(pixels)
-        generator.setViewBox(sheet)
-        generator.setResolution(view.logicalDpiX())
-        generator.setTitle("ClassiFIRE")
-        generator.setDescription("")
-        with thickened(view, 1), QPainter(generator) as painter:
-            painter.fillRect(sheet, colour("panel"))
-            view.render(painter, QPoint())
-    return scalable(bytes(buffer.data().data()), pixels)
+    with posed(view, size, kept), thickened(view, 1):
+        return svg_of(view, *_sheet(view, size), colour("panel"))
 
 
 def _sheet(view: QWidget, size: FigureSize) -> tuple[QSize, QRectF]:

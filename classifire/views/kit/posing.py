@@ -9,6 +9,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSize
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
+    QCheckBox,
     QComboBox,
     QLineEdit,
     QScrollArea,
@@ -28,7 +29,7 @@ _PICTURE_LINES = 3
 #: What has been chosen or typed stays, as plain words.
 _AS_WORDS = """
 * { border-color: transparent; background: transparent; }
-QComboBox::down-arrow { image: none; }
+QComboBox::down-arrow, QCheckBox::indicator { image: none; width: 0; border: none; }
 """
 
 
@@ -80,13 +81,15 @@ def _undress(view: QWidget, kept: Collection[str], undo: ExitStack) -> None:
             widget.hide()
             undo.callback(widget.show)
     for widget in shown:
-        if isinstance(widget, QComboBox | QLineEdit) and widget.isVisibleTo(view):
+        if isinstance(widget, QComboBox | QLineEdit | QCheckBox) and widget.isVisibleTo(view):
             undo.callback(widget.setStyleSheet, widget.styleSheet())
             widget.setStyleSheet(_AS_WORDS)
 
 
 def _is_control(widget: QWidget) -> bool:
     """A button that is a picture, as the mistakes under Results are, is none."""
+    if isinstance(widget, QCheckBox):
+        return not widget.isChecked()
     if isinstance(widget, QAbstractButton):
         return widget.iconSize().height() < _PICTURE_LINES * widget.fontMetrics().height()
     return isinstance(widget, QAbstractSlider | Segments)

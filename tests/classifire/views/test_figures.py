@@ -2,19 +2,21 @@
 
 import base64
 import io
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor, QImage
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QColor, QImage, QPolygonF, QTransform
+from PySide6.QtWidgets import QApplication, QLabel, QMenu, QPushButton, QToolButton, QWidget
 
 from classifire.views.export import figure_image, figure_svg, png_bytes
 from classifire.views.kit.controls import column, holding
 from classifire.views.kit.plot import Plot
 from classifire.views.kit.posing import FigureSize
+from classifire.views.kit.staging import CURVES
 from classifire.views.shell.figures import read_size
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -65,12 +67,50 @@ def test_a_figure_has_the_picture_its_legend_and_its_verdict(trained, tmp_path):
     assert {"validation", "log odds"} <= words(path)
 
 
+def numbers(text):
+    return [float(each) for each in re.findall(r"-?[\d.]+(?:e[-+]?\d+)?", text)]
+
+
+def anchors(element, clips, to_page=None, rooms=()):
+    """A point of each text, picture and line on the page, and the boxes that clip it there."""
+    given = numbers(element.get("transform", "1 0 0 1 0 0"))
+    to_page = QTransform(*[1, 0, 0, 1, *given][-6:]) * (to_page or QTransform())
+    if clip := element.get("clip-path"):
+        rooms = (*rooms, to_page.mapRect(clips[clip[5:-1]]))
+    if element.tag in (f"{SVG}text", f"{SVG}image"):
+        yield to_page.map(box_of(element).center() + QPointF(2, -2)), rooms
+    elif element.tag == f"{SVG}polyline":
+        yield to_page.map(box_of(element).center()), rooms
+    for child in element:
+        yield from anchors(child, clips, to_page, rooms)
+
+
+def box_of(shape):
+    if outline := shape.get("d") or shape.get("points"):
+        return QPolygonF(
+            [QPointF(*xy) for xy in np.reshape(numbers(outline), (-1, 2))]
+        ).boundingRect()
+    return QRectF(*(float(shape.get(name, 0)) for name in ("x", "y", "width", "height")))
+
+
+def test_an_svg_clips_nothing_away_that_is_shown(trained):
+    """Qt's own reader ignores clipping, so it would not notice."""
+    trained.do("Side by side")
+    root = ElementTree.fromstring(figure_svg(trained.window.image_tab, FigureSize(1920), [CURVES]))
+    clips = {each.get("id"): box_of(each[0]) for each in root.iter(f"{SVG}clipPath")}
+    assert len(clips) == len(list(root.iter(f"{SVG}clipPath")))
+    found = list(anchors(root, clips))
+    assert len(found) > 40 and all(room.contains(at) for at, rooms in found for room in rooms)
+    assert all(text.get("font-family").endswith("sans-serif") for text in root.iter(f"{SVG}text"))
+
+
 def test_no_tab_has_buttons_in_its_figure_and_the_window_stays_as_it_was(trained, tmp_path):
     for tab in trained.window.TABS:
         trained.do(tab)
         view = trained.window.view(tab)
         labels = {each.text() for each in view.findChildren(QLabel) if each.isVisible()}
-        buttons = {each.text() for each in view.findChildren(QAbstractButton) if each.isVisible()}
+        pressed = (*view.findChildren(QPushButton), *view.findChildren(QToolButton))
+        buttons = {each.text() for each in pressed if each.isVisible()}
         before = layout_of(view)
         svg = figure_svg(view, FigureSize(1920, 1080))
         # A table's headings and a legend may have some of their words.

@@ -324,9 +324,10 @@ def test_parts(attend, user, title, cover_of):
     left = user.panel.places[:, 0] < columns.mean()
     halves = [middles(user.panel, side) for side in (left, ~left)]
     first, second = (sorted(each, key=lambda at: -each[at][0])[:4] for each in halves)
-    assert len({*first} & {*second}) >= 3
+    assert {*first} == {*second}
     for half, four in zip(halves, (first, second), strict=True):
-        assert sum(half[at][0] for at in four) > 0.8 * sum(weight for weight, _ in half.values())
+        shares = np.array([half[at][0] for at in four]) / sum(say for say, _ in half.values())
+        assert shares.sum() > 0.8 and shares.min() > 0.07
 
     audience.hears("Each row is one density", "then use that name")
     tab = user.window.view("Densities")

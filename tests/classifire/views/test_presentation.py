@@ -49,14 +49,18 @@ def test_the_picture_fills_the_screen_and_all_comes_back(talk, compare):
 
 
 def test_a_patch_is_shown_close_up_while_it_is_chosen(talk):
+    width = talk.window.patch.width()
     talk.do("Presentation")
     assert not can_be_seen(talk.window.patch)
     talk.click(talk.canvas, talk.patch_point(3))
     talk.wait()
     assert can_be_seen(talk.window.patch.stages) and not can_be_seen(talk.window.form)
+    assert talk.window.patch.width() > 400
     talk.viewer.select(0, None)
     talk.wait()
     assert not can_be_seen(talk.window.patch)
+    talk.do("Presentation")
+    assert talk.window.patch.width() == width
 
 
 def test_a_clicker_goes_through_images_then_a_training_then_its_replay(talk):
