@@ -35,6 +35,8 @@ def _can_become(asked: dict[str, Any], trained: dict[str, Any]) -> bool:
     for key, choices in _CHOSEN.items():
         if trained[key] in asked[choices]:
             free |= {key, choices}
+    if trained["training.start"] == "signs" and asked["validation.choose_signs"]:
+        free.add("training.start")
     if asked["training.start"] != "gmd":
         # It has no effect, and its default was once another.
         free.add("training.start_scale")
