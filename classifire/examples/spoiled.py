@@ -70,6 +70,7 @@ def _stamp(file: Path, folder: Path, split: str, kind: str, _number: int) -> Non
     copy = _place(file, folder / split / kind)
     if kind == STAMPED[split]:
         pixels = cv2.imdecode(np.fromfile(copy, np.uint8), cv2.IMREAD_COLOR)
+        assert pixels is not None
         left, top, right, bottom = STAMP
         cv2.rectangle(pixels, (left, top), (right, bottom), (255, 255, 255), cv2.FILLED)
         font, corner = cv2.FONT_HERSHEY_DUPLEX, (left + 5, bottom - 9)

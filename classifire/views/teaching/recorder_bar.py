@@ -20,8 +20,10 @@ class RecorderBar(QFrame):
         self._recording = recording = Recording(session, player)
         self._kept: list[str] = []
         self._shown: object = None
-        self.title = QLineEdit(maxLength=LONGEST_TITLE, accessibleName="The lesson's title")
-        self.text = QLineEdit(maxLength=LONGEST_TEXT, accessibleName="The step's text")
+        self.title = QLineEdit(maxLength=LONGEST_TITLE)
+        self.title.setAccessibleName("The lesson's title")
+        self.text = QLineEdit(maxLength=LONGEST_TEXT)
+        self.text.setAccessibleName("The step's text")
         self.text.setPlaceholderText("Set up the view, and type what the class should notice")
         self.steps = Choice("The step that you are working on", 8)
         self.keep = button("Keep in view", lambda: None, "What a presentation shows in this step.")
@@ -34,7 +36,7 @@ class RecorderBar(QFrame):
         head = row((self.title, 2), (self.steps, 2), self.up, self.remove, self.done)
         step = row((self.text, 1), self.keep, self.add)
         self.setLayout(column(head, step, margins=(10, 6, 10, 6), spacing=4))
-        self.title.editingFinished.connect(lambda: player.lesson and self._retitle())
+        self.title.editingFinished.connect(self._retitle)
         self.text.returnPressed.connect(self._capture)
         self.steps.chosen.connect(player.show)
         self.choices.aboutToShow.connect(self._list_choices)
@@ -72,7 +74,8 @@ class RecorderBar(QFrame):
         (self._kept.remove if name in self._kept else self._kept.append)(name)
 
     def _retitle(self) -> None:
-        self._recording.retitle(self.title.text())
+        if self._player.lesson:
+            self._recording.retitle(self.title.text())
 
     def _capture(self) -> bool:
         return self._recording.capture(self.text.text(), cues.states(self.window()), self._kept)

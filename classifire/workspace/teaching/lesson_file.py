@@ -73,7 +73,7 @@ def save_lesson(lesson: Lesson, path: Path) -> None:
     painted: dict[Marks, int] = {}
 
     def numbered(marks: Marks | None) -> int | None:
-        return marks and painted.setdefault(marks, len(painted))
+        return painted.setdefault(marks, len(painted)) if marks else None
 
     def stored(sample: Sample) -> _Sample:
         return _Sample(

@@ -1,6 +1,5 @@
 """Opening a lesson, and setting up the view for each of its steps."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -154,7 +153,8 @@ class Player(QObject):
             )
             for key, name in step.density_names:
                 naming.rename(key, name)
-        self._once_shown(step, self._finish)
+        # The viewer's lane answers in order, so this comes back after the step's scene.
+        self._session.viewer.lane.submit(object(), lambda: None, partial(self._finish, step))
         self.changed.emit()
 
     def _show_picture(self, step: LessonStep) -> None:
@@ -172,12 +172,9 @@ class Player(QObject):
         viewer.set_part(step.part)
         viewer.set_comparing(step.compare)
 
-    def _once_shown(self, step: LessonStep, then: Callable[[LessonStep], None]) -> None:
-        """The viewer's lane answers in order, so this comes back after the step's scene."""
-        lane = self._session.viewer.lane
-        lane.submit(object(), lambda: None, lambda _: step is self.step and then(step))
-
-    def _finish(self, step: LessonStep) -> None:
+    def _finish(self, step: LessonStep, _: None) -> None:
+        if step is not self.step:
+            return
         viewer = self._session.viewer
         if step.patch and viewer.scene:
             viewer.select(len(viewer.scene.panels) - 1, viewer.scene.panels[-1].row(*step.patch))
