@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from llmm_core.anomaly.finder import DefectFinder as DefectFinder
     from llmm_core.api import train as train
     from llmm_core.cache import Cache as Cache
     from llmm_core.classifier.classifier import Classifier as Classifier
@@ -46,6 +47,7 @@ _HOMES = {
     "BagClassifier": "experiments.estimators",
     "Cache": "cache",
     "Classifier": "classifier.classifier",
+    "DefectFinder": "anomaly.finder",
     "ImageClassifier": "experiments.estimators",
     "InputError": "errors",
     "ObjectDetector": "detection.detector",
