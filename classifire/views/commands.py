@@ -12,6 +12,7 @@ from classifire.workspace.project.project import SUFFIX
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
 from classifire.workspace.training.measuring import measure
+from classifire.workspace.viewing.detail import with_view_of
 from llmm_core.atomic import replacing
 from llmm_core.data.images.source import Source
 from llmm_core.data.writers.boxes import BoxLayout
@@ -149,7 +150,7 @@ class Commands:
         )
 
     def choose_preset(self, name: str) -> None:
-        settings = preset(name)
+        settings = with_view_of(preset(name), self._workspace.settings)
         for backbone in filter(None, {each.descriptor.backbone for each in settings.features}):
             if not weights.is_installed():
                 self._workspace.warn(f"{weights.HOW_TO_INSTALL}.")
