@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree.ElementTree import Element, SubElement, fromstring, register_namespace, tostring
 
-from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize
+from PySide6.QtCore import QBuffer, QPoint, QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QColor, QFont, QFontInfo, QPainter, QRegion, QTransform
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QWidget
@@ -94,5 +94,5 @@ def _scale_strokes(group: Element) -> None:
 
 
 def _moved(transform: QTransform, point: re.Match[str]) -> str:
-    x, y = transform.map(float(point[1]), float(point[2]))  # type: ignore[misc]
-    return f"{x:.2f},{y:.2f}"
+    moved = transform.map(QPointF(float(point[1]), float(point[2])))
+    return f"{moved.x():.2f},{moved.y():.2f}"

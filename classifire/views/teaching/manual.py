@@ -61,7 +61,8 @@ class _Reader(QTextBrowser):
     """It follows links between its pages. Others go to the user's browser, on a click."""
 
     def __init__(self, pages: Mapping[str, Page]) -> None:
-        super().__init__(openLinks=False, frameShape=QTextBrowser.Shape.NoFrame)
+        super().__init__(openLinks=False)
+        self.setFrameShape(self.Shape.NoFrame)
         self.setAccessibleName("The page")
         self._pages = pages
         self.document().setDocumentMargin(20)
@@ -109,9 +110,11 @@ class _Reader(QTextBrowser):
 class Manual(QDialog):
     def __init__(self, parent: QWidget, menu_keys: str) -> None:
         """`menu_keys` is Markdown, and begins the page of keys."""
-        super().__init__(parent, windowTitle="ClassiFIRE Help")
+        super().__init__(parent)
+        self.setWindowTitle("ClassiFIRE Help")
         self.pages, self._listed = _pages(menu_keys), list[str]()
-        self.reader, self.contents = _Reader(self.pages), QListWidget(wordWrap=True)
+        self.reader, self.contents = _Reader(self.pages), QListWidget()
+        self.contents.setWordWrap(True)
         self.contents.setAccessibleName("The pages")
         self.contents.setFixedWidth(14 * self.fontMetrics().height())
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)

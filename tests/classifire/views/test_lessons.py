@@ -363,9 +363,10 @@ def test_overfitting(attend, user, title):
     assert named["back to the best"] - named["best on validation"] == 41
     assert audience.error("test") < late - 0.03
 
-    audience.hears("that early stopping has saved")
+    audience.hears("that early stopping has saved", "many more")
     comparer = user.window.view("Runs").compare.comparer
     assert [each.result.settings.validation.patience for each in comparer.contenders] == [None, 40]
+    assert len(comparer.score.comparison.fixed) > 6
     assert [mistake is None for mistake in comparer.pair.mistakes] == [False, True]
     assert user.workspace.catalogue.by_file[comparer.pair.sample.source].role == "test"
     audience.leaves()
