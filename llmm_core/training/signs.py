@@ -18,7 +18,8 @@ from llmm_core.training.patch_criterion import speaking_classes
 from llmm_core.training.sign_search import CLEAR, Sign, SignSearch
 from llmm_core.training.stage import Learner, Move, Stage
 
-SIGN_POWER = 8.0
+#: The highest that a mixture can have: a sign then fades least in a larger picture.
+SIGN_POWER = 16.0
 _MOST_SIGNS = 4
 #: The search looks at this many images of a class and of the others, or at so many patches of each.
 _OWN_IMAGES, _OTHER_IMAGES, _MOST_PATCHES = 48, 96, 400_000

@@ -19,7 +19,9 @@ from llmm_core.task.prediction import PredictionTable
 
 @pytest.fixture(scope="module")
 def model(shapes, quick):
-    return train(shapes, quick).with_unsure_below(0)
+    """It doubts nothing, so that every copy goes to its class."""
+    model = train(shapes, quick).with_unsure_below(0)
+    return replace(model, familiarity=replace(model.familiarity, limit=1e3, profile_limits=()))
 
 
 @pytest.fixture
