@@ -71,7 +71,7 @@ class SortTab(Lazy):
         grid.doubleClicked.connect(self._enlarge)
         grid.moved.connect(self._follow_grid)
         grid.customContextMenuRequested.connect(self._pop_up)
-        QShortcut(QKeySequence("Ctrl+L"), self, self._find_alike)
+        QShortcut(QKeySequence("Ctrl+K"), self, self._find_alike)
 
     def _lay_out(self) -> None:
         helps = {way: _HINTS[way] for way in Way} | {n: pane.help for n, pane in PANES.items()}
@@ -81,7 +81,7 @@ class SortTab(Lazy):
         self.hint = Elided(role="muted")
         self.renew = button("", partial(self._choose, Way.GROUPS))
         head = row(self.ways, (self.hint, 1), self.renew, margins=(10, 6, 10, 6), spacing=12)
-        self.alike = button("More like this", self._find_alike, "Images like the selected (Ctrl+L)")
+        self.alike = button("More like this", self._find_alike, "Images like the selected (Ctrl+K)")
         self.preview, self.status = Preview(self._session, self.alike), PileStatus(self._session)
         self.preview.photo.setToolTip(tip("Click a detail to find the images that show it too."))
         self.preview.photo.setCursor(Qt.CursorShape.CrossCursor)
