@@ -62,11 +62,9 @@ class Inspector:
         def compute() -> PatchReport:
             from llmm_core.inspection.patch import density_scores, dissect
 
-            at, within = panel.address(row)
+            at, _ = panel.address(row)
             projection = pipeline.projections[at] if pipeline else None
-            anatomy = dissect(
-                panel.picture, panel.features[at], panel.described(at), within, projection
-            )
+            anatomy = dissect(panel.picture, panel.features[at], *panel.patch(row), projection)
             scores = None
             if judgement and anatomy.vector is not None:
                 part = judgement.legend(at).part

@@ -291,7 +291,7 @@ class Viewer(QObject):
         request = task.take_up(request) if request.models else request
         if self.scene is None and not self.problem and isinstance(request.mode, Mode):
             self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
-        scene = partial(self._studio.scene, request, task)
+        scene = partial(self._studio.making, request, task)
         self.lane.submit("scene", scene, self._take, self._fail)
 
     def reload(self) -> None:
