@@ -44,7 +44,7 @@ class Paint:
         table = np.zeros((len(Brush), 4), np.uint8)
         self._rims: list[tuple[QColor, QPolygonF]] = []
         for brush in sorted(marks.brushes):
-            table[brush] = faded(INKS[brush], _OPACITY).getRgb()
+            table[brush] = np.array(faded(INKS[brush], _OPACITY).getRgb())
             mask = (cells == brush).astype(np.uint8)
             for rim in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS)[0]:
                 shares = (rim[:, 0] + 0.5) / (marks.columns, marks.rows)

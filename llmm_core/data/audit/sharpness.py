@@ -23,27 +23,30 @@ from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
 _VERSION = 1
-_MOST_IMAGES = 160
 _STRENGTH = 0.55
 #: Fourth differences, between neighbours and between pixels that lie two apart.
 _BANDS = np.array([[1, -4, 6, -4, 1]]) / 16, np.array([[1, 0, -4, 0, 6, 0, -4, 0, 1]]) / 16
-#: The usual sharpness of two classes differs by at least this factor, or a model would not notice.
-_LEAST_RATIO = 1.2
+#: So many images, and the factor by which two classes must then differ in their usual sharpness.
+#: A model would not notice less. Most data is cleared by the first few images.
+_ROUNDS = (32, 1.08), (160, 1.2)
 
 
 def sharpness_warnings(dataset: Dataset, cache: Cache) -> Work[list[str]]:
     """From a sample of scanned images with one class each."""
     if dataset.labelling == "tags":
         return []
-    samples, answers = some_of_each_class(dataset, _MOST_IMAGES)
-    # The grain of a texture is its subject.
-    if len(set(answers)) < 2 or shows_textures(samples):
-        return []
-    stream = stream_threads(partial(_sharpness_of, cache=cache), samples)
-    values = np.array((yield from collect("Comparing sharpness", stream, len(samples))))
+    for images, least_ratio in _ROUNDS:
+        samples, answers = some_of_each_class(dataset, images)
+        # The grain of a texture is its subject.
+        if len(set(answers)) < 2 or shows_textures(samples):
+            return []
+        stream = stream_threads(partial(_sharpness_of, cache=cache), samples)
+        values = np.array((yield from collect("Comparing sharpness", stream, len(samples))))
+        usual = [np.median(values[answers == at]) for at in range(answers.max() + 1)]
+        if max(usual) < least_ratio * min(usual):
+            return []
     guess = guess_from_bins(binned(values), answers)
-    usual = [np.median(values[answers == at]) for at in range(answers.max() + 1)]
-    if not (guess and guess.is_far_better(_STRENGTH) and max(usual) > _LEAST_RATIO * min(usual)):
+    if not (guess and guess.is_far_better(_STRENGTH)):
         return []
     blurriest = samples[int(np.argmax(answers == np.argmin(usual)))].label
     return [f"{guess.warning('Sharpness')} The images of {blurriest!r} are the most blurred."]

@@ -116,7 +116,7 @@ class _Names:
 
     def images(self, name: str) -> list[Source]:
         name = unicodedata.normalize("NFC", name)
-        return list(self._images.get(name) or self._images.get(name.removesuffix(_MASK), ()))
+        return list(self._images.get(name) or self._images.get(name.removesuffix(_MASK), {}))
 
     def shortest(self, source: Source) -> str:
         """A name that fits no other image, and cannot be taken for anything else."""

@@ -39,7 +39,8 @@ class Marks:
         brushes = frozenset(each for each in (Brush.LOOK, Brush.IGNORE) if (cells == each).any())
         if not brushes:
             return None
-        return cls(*cells.shape, zlib.compress(cells.astype(np.uint8).tobytes()), brushes)
+        rows, columns = cells.shape
+        return cls(rows, columns, zlib.compress(cells.astype(np.uint8).tobytes()), brushes)
 
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> "Marks":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -193,8 +194,8 @@ def _wanted(
     scores = [regression.marked_rows(at) @ blind[f].weights for at, f in enumerate(folds)]
     threshold = min(0.5, float(np.quantile(np.concatenate(scores), 1 - _RECALL)))
     usual = float(np.median([each.marked_share for each in images[:marked]]))
-    limits = {"threshold": threshold, "least_share": max(_LEAST_KEPT, usual / 2)}
-    return replace(whole, **limits), [replace(blind[fold], **limits) for fold in folds]
+    limited = partial(replace, threshold=threshold, least_share=max(_LEAST_KEPT, usual / 2))
+    return limited(whole), [limited(blind[fold]) for fold in folds]
 
 
 class _Regression:
@@ -227,6 +228,6 @@ class _Regression:
         inside, outside = self._rows[used & self._marked], self._rows[used & ~self._marked]
         if not (self._bases and len(inside) and len(outside)):
             return None
-        gram = sum((side.T @ side).astype(np.float64) / len(side) for side in (inside, outside))
+        gram = np.sum([side.T @ side / len(side) for side in (inside, outside)], 0, np.float64)
         gram[np.diag_indices(len(gram) - 1)] += _RIDGE
         return Spotter(self._bases, np.linalg.solve(gram, inside.mean(0)).astype(np.float32))

@@ -70,11 +70,11 @@ class Spotter:
 
     def find(self, described: Sequence[Described]) -> np.ndarray:
         """A (rows, columns) mask of cells."""
-        scores = self.scores(described)
+        scores, held = self.scores(described), occupied(described)
         found = scores >= self.threshold
-        if self.least_share:
-            found |= scores >= np.quantile(scores[occupied(described)], 1 - self.least_share)
-        return found & occupied(described)
+        if self.least_share and held.any():
+            found |= scores >= np.quantile(scores[held], 1 - self.least_share)
+        return found & held
 
 
 def grid_of(described: Described) -> tuple[int, int]:

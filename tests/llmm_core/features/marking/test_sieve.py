@@ -184,3 +184,29 @@ def test_a_spotter_scores_cells_by_its_equation():
     assert spotter.scores(described) == pytest.approx(expected, abs=1e-5)
     rows = design(spotter.bases, described, np.arange(6))
     assert rows @ spotter.weights == pytest.approx(expected.ravel(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"image.detail": 12, "image.size": 56},
+        {"image.region": [0, 0, 0.6, 1]},
+        {"features.1.points": ["whole"]},
+        {"features.0.points": ["sift"], "features.1.points": ["dog"]},
+        {"model.kind": "sum-rule", "fisher_densities": 0},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("tags", [False, True])
+def test_any_marks_go_with_any_settings(drawn, settings, changes, tags):
+    """A dot, a whole image, and a stamp under each brush. A blank picture is judged at the end."""
+    data, dot = training_set(drawn, [square()] * 24), np.arange(SIDE**2).reshape(SIDE, -1) == 5000
+    masks = dot, np.ones((1, 1), bool), square()
+    own = [painted(None, brush, mask) for brush in (Brush.LOOK, Brush.IGNORE) for mask in masks]
+    marked = [replace(each, marks=m) for each, m in zip(data.samples, own, strict=False)]
+    data = replace(data, samples=(*marked, *data.samples[6:]))
+    model = train(data.labelled_as("tags") if tags else data, settings, changes)
+    for image in (drawn[0][-1], np.zeros((SIDE, SIDE), np.uint8)):
+        explanation = model.explain(image)
+        total = explanation.patch_scores.sum(0) + explanation.bias
+        assert total == pytest.approx(explanation.scores, abs=1e-3)
