@@ -126,9 +126,9 @@ def signs():
     tested = np.array([sample.label == "crack" for sample in cracks.test.samples])
     for name, bad, draws in (
         ("deep", 24, 1),
-        ("deep", 3, 5),
+        ("deep", 3, 3),
         ("accurate", 24, 1),
-        ("accurate", 3, 5),
+        ("accurate", 3, 3),
     ):
         row, figures = [f"`cracks`, {bad} bad", f"`{name}`"], {False: [], True: []}
         for draw in range(draws):

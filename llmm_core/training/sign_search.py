@@ -92,7 +92,7 @@ class SignSearch:
         """w = Σ⁻¹ (μ₊ − μ₋), with μ₋ and Σ half of the background, half of its best patches."""
         hard = []
         for _ in range(_ROUNDS):
-            showing = np.flatnonzero(_showing(sign.answers(own)))
+            showing = np.flatnonzero(_showing(sign.answers(own))).tolist()
             found = np.concatenate([_best(own[at], sign, _OWN_BEST) for at in showing])
             hard += [_best(vectors, sign, _OTHERS_BEST) for vectors in self._others]
             against = np.concatenate(hard)

@@ -13,6 +13,10 @@ _WHOLE = QRectF(0, 0, 1, 1)
 _GLASS_SIDE = 240
 
 
+def _edges(box: QRectF) -> np.ndarray:
+    return np.array([box.left(), box.top(), box.right(), box.bottom()])
+
+
 class RegionCanvas(QWidget):
     """Places are shares of the picture's width and height."""
 
@@ -21,7 +25,8 @@ class RegionCanvas(QWidget):
     clicked = Signal(QPointF)
 
     def __init__(self) -> None:
-        super().__init__(cursor=Qt.CursorShape.CrossCursor)
+        super().__init__()
+        self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleName("Picture on which the region is drawn")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(240, 200)
@@ -76,7 +81,7 @@ class RegionCanvas(QWidget):
         if self._dragged:
             box, self._dragged = QRectF(self._dragged[0], self._shares(event)).normalized(), None
             if min(box.width(), box.height()) > 2 * LEAST_REGION:
-                self.drawn.emit(tuple(round(edge, 3) for edge in box.getCoords()))
+                self.drawn.emit(tuple(_edges(box).round(3).tolist()))
             else:
                 self.clicked.emit(box.center())
             self.update()
@@ -98,7 +103,7 @@ class Glass(QWidget):
 
     def present(self, pixels: np.ndarray, place: QRectF, ring: float) -> None:
         """`place` is in shares of the picture, and the `ring`'s diameter in shares of the place."""
-        left, top, right, bottom = np.multiply(place.getCoords(), pixels.shape[1::-1] * 2)
+        left, top, right, bottom = _edges(place) * (pixels.shape[1::-1] * 2)
         cut = pixels[
             int(top) : max(int(top) + 1, round(bottom)),
             int(left) : max(int(left) + 1, round(right)),

@@ -37,7 +37,8 @@ class DetailChooser(QDialog):
         self._centre = QPointF(0.5, 0.5)
         self.canvas, self.glass, self.summary = RegionCanvas(), Glass(), label(wrap=True)
         self.keep = QCheckBox("Keep things as small as")
-        self.detail = QSpinBox(minimum=1, maximum=100_000, suffix=" px", keyboardTracking=False)
+        self.detail = QSpinBox(minimum=1, maximum=100_000, suffix=" px")
+        self.detail.setKeyboardTracking(False)
         self.detail.setAccessibleName("Smallest detail")
         self.whole = button("Whole picture", partial(self._workspace.set, "image.region", ()))
         hint = "Drag to draw the region to look at. Click on a small thing to see it enlarged."
