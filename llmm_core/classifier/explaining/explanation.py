@@ -12,6 +12,7 @@ from llmm_core.classifier.explaining.legend import Legend, legend_of, mixture_of
 from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.classifier.explaining.regions import Regions, blur_of
 from llmm_core.data.dataset import Labelling
+from llmm_core.data.marks.marks import square_edges
 from llmm_core.errors import InputError
 from llmm_core.models.part import PatchScores
 from llmm_core.task.layers import Heat
@@ -233,10 +234,7 @@ class Explanation:
 
 def evidence_map(places: np.ndarray, evidence: np.ndarray, width: int, height: int) -> np.ndarray:
     """(height, width): each patch's evidence, spread evenly over its square in the picture."""
-    x, y, half = places[:, 0] + 0.5, places[:, 1] + 0.5, places[:, 2] / 2
-    left, top = (np.rint(v - half).clip(0, n - 1).astype(int) for v, n in ((x, width), (y, height)))
-    right = np.rint(x + half).clip(left + 1, width).astype(int)
-    bottom = np.rint(y + half).clip(top + 1, height).astype(int)
+    left, top, right, bottom = square_edges(places, width, height)
     density = evidence / ((right - left) * (bottom - top))
     corners = np.zeros((height + 1, width + 1))
     for rows, columns, sign in (
