@@ -90,6 +90,8 @@ def prepare(
         pipeline = yield from with_templates(pipeline, train, folds, store.cache, settings.seed)
     choices = 2 if train.labelling == "tags" else len(train.classes)
     encoded = yield from store.encoded(train, pipeline)
+    if pipeline.sieve and not np.median(sum(bags.counts for bags in encoded.bags)):
+        raise InputError("marks: they leave no patch in most images; rub some of them out")
     if not (mirror := mirrors(encoded.labelled(truths["train"], choices), folds, settings)):
         pipeline = pipeline.one_sided
     corpora, signatures = {}, {}

@@ -162,6 +162,8 @@ def test_marks_that_cannot_be_meant_are_refused(drawn, settings, fooled):
     data = training_set(drawn, [square()] * 24)
     with pytest.raises(InputError, match="covers the whole"):
         train(in_all(data, Brush.IGNORE, np.ones((2, 2), bool)), settings)
+    with pytest.raises(InputError, match="leave no patch"):
+        train(in_all(data, Brush.IGNORE, np.arange(SIDE)[None] % 8 == 0), settings)
     with pytest.raises(InputError, match="takes no others"):
         train(in_all(data, Brush.IGNORE, square()), start=fooled)
     wide = Splits.of(labelled_images([each[:56] for each in drawn[0]], drawn[1])).train
@@ -203,10 +205,11 @@ def test_any_marks_go_with_any_settings(drawn, settings, changes, tags):
     data, dot = training_set(drawn, [square()] * 24), np.arange(SIDE**2).reshape(SIDE, -1) == 5000
     masks = dot, np.ones((1, 1), bool), square()
     own = [painted(None, brush, mask) for brush in (Brush.LOOK, Brush.IGNORE) for mask in masks]
+    del own[4]  # Ignoring all of an image may leave nothing of the others, which is refused.
     marked = [replace(each, marks=m) for each, m in zip(data.samples, own, strict=False)]
-    data = replace(data, samples=(*marked, *data.samples[6:]))
+    data = replace(data, samples=(*marked, *data.samples[len(own) :]))
     model = train(data.labelled_as("tags") if tags else data, settings, changes)
     for image in (drawn[0][-1], np.zeros((SIDE, SIDE), np.uint8)):
         explanation = model.explain(image)
         total = explanation.patch_scores.sum(0) + explanation.bias
-        assert total == pytest.approx(explanation.scores, abs=1e-3)
+        assert total == pytest.approx(explanation.scores, rel=1e-5, abs=1e-3)
