@@ -1,0 +1,1 @@
+"""Writing computations as ONNX graphs. Importing this does not load onnx."""
