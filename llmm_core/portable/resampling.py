@@ -1,7 +1,7 @@
 """Pillow's and OpenCV's scaling in standard operators, with the same rounding at every step.
 
 ONNX's own `Resize` will not do. A network with 8-bit activations answers a change of one grey level
-in a few pixels with other roundings throughout, which can move a probability by 0.1.
+in a few pixels with other roundings throughout, which can move a probability by 0.08.
 
 Arrays are (height, width, channels), and a size is a pair of int64 values: height, then width.
 """
@@ -43,7 +43,7 @@ def size_of(array: Value) -> Size:
 
 
 def scaled(image: Value, size: Size) -> Value:
-    """The bytes that `ImageSettings.open` makes of a picture which it has decoded in full."""
+    """The bytes that `ImageSettings.open` makes of a file with these pixels."""
     factor = (image.length(0) // size[0]).at_most(image.length(1) // size[1]) // 2
     image = image.graph.choose(factor > 1, lambda: _reduced(image, factor), lambda: image)
     return _resized(image, size).reshape(*size, 3)
@@ -53,7 +53,9 @@ def _reduced(image: Value, factor: Value) -> Value:
     """Pillow's `reduce`: the mean of each square. Those at the far edges may be cut short."""
     lengths = size_of(image)
     rows, columns = ((length + factor - 1) // factor for length in lengths)
-    edges = image.graph.vector(0, 0, 0, rows * factor - lengths[0], columns * factor - lengths[1], 0)
+    edges = image.graph.vector(
+        0, 0, 0, rows * factor - lengths[0], columns * factor - lengths[1], 0
+    )
     sums = _block_sums(image.then("Pad", edges), (rows, columns)).astype(np.int64)
     high, wide = (
         (length - count.indices() * factor).at_most(factor)
