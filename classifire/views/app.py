@@ -5,8 +5,11 @@ import os
 import sys
 import threading
 import time
+import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from classifire.desktop.fault_log import keep_log
 
 if TYPE_CHECKING:
     from classifire.views.shell.window import Window
@@ -21,6 +24,7 @@ _COLLECTIONS_A_FULL_ONE = 200
 
 def run(path: Path | None) -> int:
     """Show a project, a folder, a table or a model, or else the example, until the user quits."""
+    keep_log()
     if sys.platform == "linux":
         from classifire.views.linux import obstacle
 
@@ -28,10 +32,15 @@ def run(path: Path | None) -> int:
             print(f"classifire: {problem}", file=sys.stderr)
             return 1
     gc.disable()
-    from PySide6.QtWidgets import QApplication
+    from classifire.views.shell.application import Application
 
-    application = QApplication.instance() or QApplication(["classifire"])
-    window = launch(path)
+    application = Application()
+    try:
+        window = launch(path)
+    except Exception:
+        _show_failed_start()
+        return 1
+    application.deliver_files(window.session.documents.open)
     code = application.exec()
     window.memory.sync()
     if not _workers_have_ended():
@@ -68,6 +77,14 @@ def launch(path: Path | None) -> "Window":
     session.viewer.changed.connect(lambda: _warm_up(window))
     _collect_on_this_thread(window)
     return window
+
+
+def _show_failed_start() -> None:
+    """There is no window, and so no Help menu to find the log in."""
+    traceback.print_exc()
+    from classifire.views.shell.fault_dialog import FaultDialog
+
+    FaultDialog(None, "ClassiFIRE could not start.").exec()
 
 
 def _warm_up(window: "Window") -> None:

@@ -1,0 +1,14 @@
+"""classifire desktop"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from classifire.cli.console import say
+
+
+def desktop(*, remove: Annotated[bool, Parameter(help="Take both away again.")] = False) -> None:
+    """Add ClassiFIRE to your menu of applications, and let it open .classifire and .llmm files."""
+    from classifire.desktop.menu_entry import add_menu_entry, remove_menu_entry
+
+    say(remove_menu_entry() if remove else add_menu_entry())
