@@ -26,6 +26,7 @@ COMMANDS = {
     "tune": "Search for better settings within a time budget.",
     "settings": "Print settings as TOML, or list the presets.",
     "extract": "Write FIRE feature files.",
+    "desktop": "Add ClassiFIRE to your menu of applications, with its file types.",
 }
 
 

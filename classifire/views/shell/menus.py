@@ -19,6 +19,7 @@ from classifire.views.kit.theme import Theme
 from classifire.views.shell.drops import paste
 from classifire.views.shell.figures import Figures
 from classifire.views.shell.presentation import Presentation
+from classifire.views.shell.upkeep import add_upkeep
 from classifire.views.teaching.help_menu import Help
 from classifire.workspace.documents.recovery import Unsaved, unsaved_work
 from classifire.workspace.session import Session
@@ -59,7 +60,8 @@ class Menus:
         self._edit(bar.addMenu("&Edit"))
         self._view(bar.addMenu("&View"))
         self._run(bar.addMenu("&Run"))
-        handlers.help.fill(bar.addMenu("&Help"), self._add)
+        handlers.help.fill(help_menu := bar.addMenu("&Help"), self._add)
+        add_upkeep(help_menu, self._add, host, session)
         session.documents.used.connect(self._remember)
         for signal in (workspace.changed, workspace.jobs.changed, session.training.changed):
             signal.connect(self.refresh)
