@@ -43,11 +43,12 @@ def with_marks(data: Splits | Dataset, folder: Path | str) -> Splits:
     Raises:
         InputError: If a file cannot be read or fits several images, or if none fits any.
 
+    >>> import os
     >>> from PIL import Image
-    >>> corner = np.zeros((10, 10), bool)
-    >>> corner[:2, :2] = True
-    >>> Path("corner").mkdir()
-    >>> Image.fromarray(corner).save("corner/all-images.ignore.png")
+    >>> corner = Image.new("1", (10, 10))
+    >>> corner.paste(1, (0, 0, 2, 2))
+    >>> os.mkdir("corner")
+    >>> corner.save("corner/all-images.ignore.png")
     >>> with_marks(open_data("photos"), "corner").train.has_marks
     True
     """

@@ -228,6 +228,6 @@ class _Regression:
         inside, outside = self._rows[used & self._marked], self._rows[used & ~self._marked]
         if not (self._bases and len(inside) and len(outside)):
             return None
-        gram = np.sum([side.T @ side / len(side) for side in (inside, outside)], 0, np.float64)
+        gram = (inside.T @ inside / len(inside) + outside.T @ outside / len(outside)).astype(float)
         gram[np.diag_indices(len(gram) - 1)] += _RIDGE
         return Spotter(self._bases, np.linalg.solve(gram, inside.mean(0)).astype(np.float32))

@@ -193,7 +193,7 @@ def test_a_spotter_scores_cells_by_its_equation():
     [
         {"image.detail": 12, "image.size": 56},
         {"image.region": [0, 0, 0.6, 1]},
-        {"features.1.points": ["whole"]},
+        {"features.1.points": ["whole"], "fisher_densities": 0, "positions": "none"},
         {"features.0.points": ["sift"], "features.1.points": ["dog"]},
         {"model.kind": "sum-rule", "fisher_densities": 0},
     ],
@@ -212,4 +212,4 @@ def test_any_marks_go_with_any_settings(drawn, settings, changes, tags):
     for image in (drawn[0][-1], np.zeros((SIDE, SIDE), np.uint8)):
         explanation = model.explain(image)
         total = explanation.patch_scores.sum(0) + explanation.bias
-        assert total == pytest.approx(explanation.scores, rel=1e-5, abs=1e-3)
+        assert total == pytest.approx(explanation.scores, abs=1e-3)
