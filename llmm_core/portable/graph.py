@@ -137,7 +137,9 @@ class Graph:
             return self.constant(integers)
         return self.add("Concat", *(self.constant(each).expanded(0) for each in integers), axis=0)
 
-    def add(self, operator: str, *inputs: Any, dtype: DTypeLike = None, **attributes: Any) -> Value:
+    def add(
+        self, operator: str, *inputs: Any, dtype: DTypeLike | None = None, **attributes: Any
+    ) -> Value:
         """Its result has the type of the first input, unless a `dtype` is given."""
         values = [None if each is None else self.constant(each) for each in inputs]
         own = next(filter(None, values)).dtype if dtype is None else dtype
