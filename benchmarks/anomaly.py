@@ -54,9 +54,9 @@ def from_good_parts(settings):
     for name in SETS:
         test = tested(drawn(opened(name), 0), settings)
         low, high = test.false_alarms.interval
-        alarms = f"{test.false_alarms.count} of {test.false_alarms.of}"
+        alarms = f"{test.false_alarms.cases} of {test.false_alarms.of}"
         figures = (decimal(test.metrics[each]) for each in ("auc", "pixel_auc"))
-        misses = f"{test.misses.count} of {test.misses.of}"
+        misses = f"{test.misses.cases} of {test.misses.of}"
         yield name, *figures, f"{alarms} ({percent(low)} to {percent(high)})", misses
 
 

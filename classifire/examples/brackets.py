@@ -75,7 +75,9 @@ def _blob(centre: tuple[float, ...], radius: float, random: Generator) -> np.nda
 
 
 def _draw_all(folder: Path) -> Work[None]:
-    images = [(*place, number) for place, count in COUNTS.items() for number in range(count)]
+    images = [
+        (split, kind, number) for (split, kind), count in COUNTS.items() for number in range(count)
+    ]
 
     def drawn(at: int) -> tuple[np.ndarray, np.ndarray]:
         return bracket(images[at][1], np.random.default_rng([_SEED, at]))

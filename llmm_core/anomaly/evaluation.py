@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 #: The scores of pixels are counted in so many bins, from 1/32 to 32. Each is 1.4 % wide.
 BINS = 512
 _OCTAVES = 10
+_UNBROKEN_PERCENT = "\N{NO-BREAK SPACE}%"
 
 
 def bins_of(scores: np.ndarray) -> np.ndarray:
@@ -34,20 +35,21 @@ def bins_of(scores: np.ndarray) -> np.ndarray:
 
 
 class Rate(NamedTuple):
-    count: int
+    cases: int
     of: int
 
     @property
     def share(self) -> float | None:
-        return self.count / self.of if self.of else None
+        return self.cases / self.of if self.of else None
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return wilson_interval(self.count / self.of, self.of) if self.of else None
+        return wilson_interval(self.cases / self.of, self.of) if self.of else None
 
     def __str__(self) -> str:
         low, high = self.interval or (None, None)
-        return f"{self.count:,} of {self.of:,}\n{percent(low, 0)} to {percent(high, 0)} is likely"
+        expected = f"On new parts, expect {percent(low, 0)} to {percent(high, 0)}"
+        return f"{self.cases:,} of {self.of:,}. {expected.replace(' %', _UNBROKEN_PERCENT)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +110,8 @@ class DefectEvaluation(Evaluation):
         off = off + self.pixels[~self.is_defect].sum((0, 1), np.int64)
         if not (on.any() and off.any()):
             return None
-        rates = (np.append(0, each[::-1].cumsum() / each.sum()) for each in (off, on))
-        return Roc(*rates, np.exp2(np.linspace(1, -1, BINS + 1) * _OCTAVES / 2))
+        false, true = (np.append(0, each[::-1].cumsum() / each.sum()) for each in (off, on))
+        return Roc(false, true, np.exp2(np.linspace(1, -1, BINS + 1) * _OCTAVES / 2))
 
     @property
     def _masked(self) -> np.ndarray:
@@ -136,10 +138,10 @@ class DefectEvaluation(Evaluation):
                 "classes": list(self.data.classes),
                 "threshold": float(np.median(self.thresholds)) if len(self.scores) else None,
                 "good_images": self.false_alarms.of,
-                "false_alarms": self.false_alarms.count,
+                "false_alarms": self.false_alarms.cases,
                 "false_alarm_interval": self.false_alarms.interval,
                 "defect_images": self.misses.of,
-                "misses": self.misses.count,
+                "misses": self.misses.cases,
                 "miss_interval": self.misses.interval,
             }
         )
@@ -149,8 +151,8 @@ class DefectEvaluation(Evaluation):
         alarms, misses = self.false_alarms, self.misses
         parts = [
             self.roc and f"AUC {decimal(self.roc.auc)}.",
-            alarms.of and f"False alarms: {alarms.count:,} of {counted(alarms.of, 'good image')}.",
-            misses.of and f"Missed: {misses.count:,} of {counted(misses.of, 'defect')}.",
+            alarms.of and f"False alarms: {alarms.cases:,} of {counted(alarms.of, 'good image')}.",
+            misses.of and f"Missed: {misses.cases:,} of {counted(misses.of, 'defect')}.",
         ]
         return " ".join(part for part in parts if part) or "There are no images."
 
@@ -170,7 +172,7 @@ class DefectEvaluation(Evaluation):
         if self.pixel_roc:
             notes.append(
                 f"The maps have the AUC {decimal(self.pixel_roc.auc)} over all pixels. The "
-                f"strongest place is on the mask in {self.pointing.count:,} of "
+                f"strongest place is on the mask in {self.pointing.cases:,} of "
                 f"{counted(self.pointing.of, 'defect')}."
             )
         return notes

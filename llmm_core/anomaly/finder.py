@@ -87,10 +87,11 @@ class DefectFinder(Predictor):
         return finish(self.judging(contents))
 
     def judging(self, contents: Contents) -> Work[Inspection]:
-        return self.inspection(self.map_of((yield from self.pipeline.describing(contents))))
+        grid = yield from self.pipeline.describing(contents)
+        return self.inspection((yield from self.mapping(grid)))
 
-    def map_of(self, grid: Grid) -> ScoreMap:
-        return ScoreMap(grid, self.scorer.scores(grid, self.scorer.distances(grid)))
+    def mapping(self, grid: Grid) -> Work[ScoreMap]:
+        return ScoreMap(grid, self.scorer.scores(grid, (yield from self.scorer.comparing(grid))))
 
     def inspection(self, scores: ScoreMap) -> Inspection:
         """At this model's threshold."""
@@ -154,6 +155,6 @@ class DefectFinder(Predictor):
         cell = np.zeros((1, pipeline.length), np.float32)
         probe = Grid(cell, np.ones((1, 1), bool), frames.WHOLE, np.ones(2))
         finder.nearest_good(probe, 0, len(scorer.good.centres))
-        if len(finder.held_out.good) < 2 or not np.isfinite(finder.map_of(probe).score):
+        if len(finder.held_out.good) < 2 or not np.isfinite(finish(finder.mapping(probe)).score):
             raise ValueError("its scores are damaged")
         return finder

@@ -14,8 +14,9 @@ from llmm_core.data.names import spreadsheet_text
 from llmm_core.task.layers import Heat, Layer, Outline
 from llmm_core.task.prediction import UNREADABLE, Prediction, PredictionTable, Row
 
-#: Outlines are traced on so many points a cell. It is odd, so that one is the cell's centre.
-_FINE = 7
+#: Outlines are traced on so many points a cell, or fewer in a picture of very many cells.
+#: Both are odd, so that one point is the cell's centre.
+_FINE, _COARSE, _VERY_MANY = 7, 3, 100_000
 #: The colour begins at this share of the threshold, or at the score of a usual good image.
 _WARM_FROM = 0.85
 
@@ -62,9 +63,11 @@ class ScoreMap(NamedTuple):
         return frames.pasted(self.cells, self.grid.frame, size or grid_for(*self.grid.size))
 
     def heat(self, threshold: float) -> Heat:
-        """Its colours mean the same in every image, so a good one stays clear."""
+        """It begins at the same score in every image, so a good one stays clear."""
         clear = min(_WARM_FROM * threshold, 1)
-        return Heat(np.maximum(self.pixels() - clear, 0), 2 * (threshold - clear))
+        return Heat(
+            np.maximum(self.pixels() - clear, 0), max(2 * threshold - clear, self.score) - clear
+        )
 
     def defects(self, threshold: float) -> tuple[Defect, ...]:
         """The regions above the threshold, the strongest first.
@@ -73,18 +76,19 @@ class ScoreMap(NamedTuple):
         """
         if self.score <= threshold:
             return ()
-        fine = cv2.resize(self.cells, None, None, _FINE, _FINE)
+        zoom = _FINE if self.grid.watched.size < _VERY_MANY else _COARSE
+        fine = cv2.resize(self.cells, None, None, zoom, zoom)
         count, regions = cv2.connectedComponents((fine > threshold).astype(np.uint8))
-        peaks = np.zeros(count, np.float32)
+        peaks, regions = np.zeros(count, np.float32), np.asarray(regions, np.int32)
         np.maximum.at(peaks, regions[regions > 0], fine[regions > 0])
         usual = min(float(np.median(self.scores)), threshold)
         inside = (regions > 0) & (fine >= ((peaks + usual) / 2)[regions])
-        count, regions, boxes, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
+        _, spots, boxes, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
         area = abs(np.linalg.det(self.grid.frame[:, :2])) * self.grid.size.prod() / fine.size
         found = []
         for region, (left, top, width, height, points) in enumerate(boxes.tolist()[1:], 1):
             place = np.s_[top : top + height, left : left + width]
-            own = regions[place] == region
+            own = spots[place] == region
             outline = self._in_original(_edge(own) + np.array([left, top]), fine.shape)
             found.append(Defect(float(fine[place][own].max()), float(points * area), outline))
         return tuple(sorted(found, key=lambda each: -each.score))

@@ -117,7 +117,7 @@ class GridPipeline:
         self,
         samples: Sequence[Sample],
         cache: Cache,
-        then: Callable[[Grid, Sample], T],
+        then: Callable[[Grid, Sample], Work[T]],
         nudge: Sequence[int] = NUDGES[0],
     ) -> Iterator[T | Progress]:
         """`then` for each scanned image in order, and the progress within large ones."""
@@ -131,7 +131,7 @@ class GridPipeline:
                         raise UnreadableImageError("it has changed since the data was opened")
                     grid = yield from self.describing(contents, nudge)
                 found = cache.keep(key, grid._asdict())
-            return then(Grid(**found), sample)
+            return (yield from then(Grid(**found), sample))
 
         sizes = ((each.scanned.width, each.scanned.height) for each in samples)
         if self.image.tiled and any(self.image.is_large(*size) for size in sizes):

@@ -21,7 +21,8 @@ from llmm_core.progress import Progress, Work, collect
 from llmm_core.threads import map_threads, stream_threads
 
 #: How many places a patch may stray is tried on so many images, whose scores may rise so far.
-_REACHES, _TRIED, _MOST_RISE = (1, 2), 16, 1.03
+#: If they do at every reach, the last one holds: a missing part must never pass.
+_REACHES, _TRIED, _MOST_RISE = (1, 2, 3), 16, 1.03
 #: Good images show a part in one place, and not a surface, if the place explains this much.
 _PLACE_BOUND = 1 / 3
 _BACKGROUND_PATCHES = 8192
@@ -131,8 +132,8 @@ def _held_to_places(
             for each, share in zip(free, shares, strict=True)
         ]
         if sum(map(np.max, (yield from maps(held)))) <= _MOST_RISE * sum(map(np.max, before)):
-            return held
-    return free
+            break
+    return held
 
 
 def _evened(scorers: list[Scorer], good: Folded, distances: Sequence[np.ndarray]) -> list[Scorer]:

@@ -38,8 +38,8 @@ def measured(scores: ScoreMap, sample: Sample) -> Measured:
 
 
 def evaluating(finder: DefectFinder, data: Dataset, cache: Cache) -> Work[DefectEvaluation]:
-    def measure(grid: Grid, sample: Sample) -> Measured:
-        return measured(finder.map_of(grid), sample)
+    def measure(grid: Grid, sample: Sample) -> Work[Measured]:
+        return measured((yield from finder.mapping(grid)), sample)
 
     data = with_masks((yield from scan(data.labelled_as("classes"), cache)))
     found = list[Measured]()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -57,7 +58,7 @@ def pipeline_for(
 def _alignment(good: Dataset, image: ImageSettings) -> Work[Alignment | None]:
     def silhouette(sample: Sample) -> Silhouette:
         with reading(sample.source) as contents:
-            sketch = read_image(contents, image, at_least=lambda *size: size_of_area(*size, SKETCH))
+            sketch = read_image(contents, image, at_least=partial(size_of_area, side=SKETCH))
         return Silhouette.of(sketch.pixels)
 
     # By their keys, so that most edits of the data leave the choice, and with it the cache, good.
@@ -93,6 +94,11 @@ class Described:
         return Exemplars([self.samples[at].key for at in used], images, frames)
 
 
+def _as_it_is(grid: Grid, _: Sample) -> Work[Grid]:
+    yield from ()
+    return grid
+
+
 def describing(
     pipeline: GridPipeline, data: Dataset, cache: Cache, *, more_views: bool = False
 ) -> Work[Described]:
@@ -100,7 +106,7 @@ def describing(
     cells = max(1, sum(map(math.prod, sizes)) // CELL**2)
     nudges = NUDGES[: max(1, _ENOUGH_CELLS // cells) if more_views else 1]
     results = chain.from_iterable(
-        pipeline.grids(data.samples, cache, lambda grid, _: grid, nudge) for nudge in nudges
+        pipeline.grids(data.samples, cache, _as_it_is, nudge) for nudge in nudges
     )
     spool, bare, total = None, list[Grid](), len(nudges) * len(data)
     for result in results:

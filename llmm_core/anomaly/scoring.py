@@ -10,9 +10,11 @@ import numpy as np
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import GoodMixture
 from llmm_core.anomaly.places import Places, Usual
+from llmm_core.progress import Progress, Work, finish
 
 #: In cells. A defect that straddles two cells then counts like one that fills a single cell.
 _SMOOTHING = 0.6
+_BLOCK = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +27,9 @@ class KnownDefects:
 
     def likeness(self, grid: Grid) -> np.ndarray:
         """(watched cells,)"""
-        values = grid.patches.astype(np.float32) @ self.weights + self.offsets
-        return smoothed(grid, values.max(1), _SMOOTHING)
+        blocks = np.split(grid.patches, range(_BLOCK, len(grid.patches), _BLOCK))
+        values = np.vstack([block.astype(np.float32) @ self.weights for block in blocks])
+        return smoothed(grid, (values + self.offsets).max(1), _SMOOTHING)
 
     def scaled(self, gain: float, shift: float) -> "KnownDefects":
         return KnownDefects(self.weights * gain, self.offsets * gain + shift)
@@ -53,7 +56,18 @@ class Scorer:
         return self.occurring.reshape(-1, length)[Places(rows, columns).of(grid)]
 
     def distances(self, grid: Grid) -> np.ndarray:
-        return self.good.nearest(grid.patches, self.allowed(grid)).distances
+        return finish(self.comparing(grid))
+
+    def comparing(self, grid: Grid) -> Work[np.ndarray]:
+        """`distances`, with progress in a large picture."""
+        allowed, distances = self.allowed(grid), np.empty(len(grid.patches), np.float32)
+        for start in range(0, len(distances), _BLOCK):
+            if start:
+                yield Progress("Comparing with good parts", start, len(distances))
+            rows = slice(start, start + _BLOCK)
+            own = None if allowed is None else allowed[rows]
+            distances[rows] = self.good.nearest(grid.patches[rows], own).distances
+        return distances
 
     def unlikeliness(self, grid: Grid, distances: np.ndarray) -> np.ndarray:
         values = smoothed(grid, distances, self.smoothing)

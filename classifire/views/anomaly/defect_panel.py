@@ -68,7 +68,7 @@ class DefectPanel(QFrame):
         self.cancel = button("Cancel", examiner.cancel, role="link")
         self.limit, self.pictures = backstage(LimitControl(self._workspace)), SpotPictures()
         head = row((self.title, 1), self.outdated, self.cancel)
-        parts = head, self.detail, self.limit, self.note, (self.pictures, 1)
+        parts = head, self.detail, self.note, self.limit, (self.pictures, 1)
         self.setLayout(column(*parts, margins=(14, 8, 12, 4), spacing=6))
         examiner.advanced.connect(self._show_progress)
 

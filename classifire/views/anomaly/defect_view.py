@@ -31,7 +31,7 @@ from llmm_core.registry import preset
 from llmm_core.task.layers import FOR, STRONGEST_OPACITY, heat_colours
 
 _SIDE_LINES = 16
-_SCALE_HELP = "The colour begins a little under the threshold, and means the same in every image."
+_SCALE_HELP = "The colour begins a little under the threshold, and grows with the score."
 
 
 class _Findings(NamedTuple):

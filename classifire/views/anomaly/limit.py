@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QFrame
 
-from classifire.views.kit.controls import Choice, row
+from classifire.views.kit.controls import Choice, column, label, row
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.anomaly.task import AnomalyDetection, with_anomaly
 
@@ -46,7 +46,7 @@ def follow_limit(workspace: Workspace) -> None:
 
 
 class LimitControl(QFrame):
-    """Reads "2 % false alarms at most"."""
+    """Reads "Accept at most 2 % false alarms"."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -54,7 +54,8 @@ class LimitControl(QFrame):
         self.rate = Choice("The highest share of errors that you accept", 1)
         self.error = Choice("The error that the threshold keeps under that share", 9)
         self.rate.setFixedWidth(round(4.4 * self.fontMetrics().height()))
-        self.setLayout(row(self.rate, (self.error, 1), spacing=4))
+        choices = row(self.rate, (self.error, 1), spacing=4)
+        self.setLayout(column(label("Accept at most", "caption"), choices, spacing=2))
         for choice in (self.rate, self.error):
             choice.chosen.connect(self._choose)
         workspace.changed.connect(self._follow)
@@ -66,8 +67,8 @@ class LimitControl(QFrame):
         if finder and isinstance(task := finder.settings.task, AnomalyDetection):
             rate = task.misses or task.false_alarms
             self.rate.offer({each: f"{100 * each:g} %" for each in sorted({*_RATES, rate})}, rate)
-            errors = {"false_alarms": "false alarms at most"}
-            errors |= {"misses": "missed at most"} if len(finder.held_out.bad) else {}
+            errors = {"false_alarms": "false alarms"}
+            errors |= {"misses": "missed defects"} if len(finder.held_out.bad) else {}
             self.error.offer(errors, "misses" if task.misses else "false_alarms")
 
     def _choose(self) -> None:

@@ -20,6 +20,9 @@ class DefectListing(Listing):
     def caption(self, row: Listed) -> tuple[str, str]:
         return row.bare.label, f"{_score(row):.2f}"
 
+    def ink(self, label: str) -> str:
+        return "against" if label == self.predictor.classes[0] else "for"
+
     def rank(self, row: Listed) -> float:
         return -_score(row)
 

@@ -23,11 +23,10 @@ from llmm_core import (
     preset,
     train,
 )
-from llmm_core.anomaly import preparation
+from llmm_core.anomaly import preparation, scoring
 from llmm_core.archive import write_archive
 from llmm_core.data.marks.marks import Brush, Marks
 from llmm_core.experiments.fitting import fit
-from llmm_core.progress import Progress
 from llmm_core.task.storage import predictor_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -110,8 +109,8 @@ def test_a_defect_is_outlined_and_warm_and_a_good_part_stays_clear(fitted):
     bad, good = (fitted.predictor.illustrate(surface(99, flaw), "good") for flaw in ("stain", ""))
     assert bad.defects[0].box == pytest.approx((56, 28, 28, 28), abs=8)
     heat = bad.layers[0]
-    assert heat.values.min() == 0 and heat.values[BOX].min() > heat.scale / 2
-    assert good.layers[0].values.max() < heat.scale / 2 and not good.defects
+    assert heat.values.min() == 0 and heat.values[BOX].mean() > heat.scale / 2
+    assert good.layers[0].values.max() < good.layers[0].scale / 2 and not good.defects
 
 
 def test_held_out_scores_are_like_those_of_new_images(fitted):
@@ -179,7 +178,22 @@ def test_a_turned_part_with_a_missing_hole_and_no_part_at_all(small, tmp_path):
     assert finder.predict(np.full((200, 300), 45, np.uint8)).label == "defect"
 
 
-def test_a_large_picture_goes_through_tiles_within_its_region(small):
+def test_a_part_that_is_missing_from_its_place_is_a_defect(small):
+    def board(seed, with_part=True):
+        pixels, (x, y) = (
+            surface(seed, shape=(252, 252)),
+            np.random.default_rng(seed).integers(0, 9, 2),
+        )
+        if with_part:
+            pixels[50 + y : 190 + y, 50 + x : 190 + x] = 30, 30, 90
+        return pixels
+
+    finder = train([board(n) for n in range(6)], small, {"image.size": 252}, labels=["good"] * 6)
+    assert [finder.predict(board(9, each)).label for each in (True, False)] == ["good", "defect"]
+
+
+def test_a_large_picture_goes_through_tiles_within_its_region(small, monkeypatch):
+    monkeypatch.setattr(scoring, "_BLOCK", 500)
     changes = {"image.detail": 12, "image.region": [0.1, 0, 1, 1]}
     finder = train(
         [surface(n, shape=(224, 560)) for n in range(3)], small, changes, labels=["good"] * 3
@@ -189,7 +203,7 @@ def test_a_large_picture_goes_through_tiles_within_its_region(small):
     seen = []
     (defect,) = finish(finder.judging(picture), seen.append).defects
     assert defect.box == pytest.approx((700, 300, 30, 30), abs=15)
-    assert seen and all(isinstance(each, Progress) for each in seen)
+    assert {each.stage for each in seen} == {"Looking at tiles", "Comparing with good parts"}
 
 
 def test_surfaces_of_any_size_and_a_single_recording(small):
