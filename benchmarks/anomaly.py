@@ -22,7 +22,7 @@ from llmm_core.experiments.fitting import fit
 from llmm_core.wording import decimal, percent
 
 SETS = "mvtec/screw", "mvtec/bottle", "cracks"
-DRAWS = 5
+DRAWS = 3
 PEER_WEIGHTS = "timm/wide_resnet50_2.racm_in1k"
 
 

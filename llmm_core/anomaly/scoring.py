@@ -13,7 +13,7 @@ from llmm_core.anomaly.places import Places, Usual
 from llmm_core.progress import Progress, Work, finish
 
 #: In cells. A defect that straddles two cells then counts like one that fills a single cell.
-_SMOOTHING = 0.6
+SMOOTHING = 0.6
 _BLOCK = 8192
 
 
@@ -29,7 +29,7 @@ class KnownDefects:
         """(watched cells,)"""
         blocks = np.split(grid.patches, range(_BLOCK, len(grid.patches), _BLOCK))
         values = np.vstack([block.astype(np.float32) @ self.weights for block in blocks])
-        return smoothed(grid, (values + self.offsets).max(1), _SMOOTHING)
+        return smoothed(grid, (values + self.offsets).max(1), SMOOTHING)
 
     def scaled(self, gain: float, shift: float) -> "KnownDefects":
         return KnownDefects(self.weights * gain, self.offsets * gain + shift)
@@ -43,7 +43,7 @@ class Scorer:
     #: If good parts keep their place: see `Places.occurring`.
     occurring: np.ndarray | None = None
     usual: Usual | None = None
-    smoothing: float = _SMOOTHING
+    smoothing: float = SMOOTHING
     #: The highest value in a usual good image, which therefore scores 1.
     unit: float = 1.0
     known: KnownDefects | None = None

@@ -43,7 +43,8 @@ class Dinov2(BaseDescriptor):
         return BACKBONES[self.network]
 
     @property
-    def _layers(self) -> tuple[int, ...]:
+    def mixed_layers(self) -> tuple[int, ...]:
+        """The layers whose mean it takes. With none, it takes the last."""
         return ()
 
     def length(self, side: int) -> int:
@@ -54,12 +55,12 @@ class Dinov2(BaseDescriptor):
             raise InputError(weights.HOW_TO_INSTALL)
         yield from weights.fetch(self.backbone, self.sha256)
         yield Progress(f"Loading {self.backbone.title}", 0, 0)
-        load_network(self.backbone, self.sha256, self._layers)
+        load_network(self.backbone, self.sha256, self.mixed_layers)
         found = weights.sha256_of(weights.weights_path(self.backbone))
         return self.model_copy(update={"sha256": found})
 
     def describe(self, picture: Picture, places: np.ndarray, side: int) -> np.ndarray:
-        network = self.sha256, self._layers
+        network = self.sha256, self.mixed_layers
         whole, tiles = picture.derived(
             (self.backbone, *network), lambda: self.backbone.tokens(picture.colour, *network)
         )
@@ -75,7 +76,7 @@ class Dinov2(BaseDescriptor):
         under = _tiles_under(places[:, 1], picture.height, rows) * columns
         under += _tiles_under(places[:, 0], picture.width, columns)
         seen = np.isin(np.arange(rows * columns), under).reshape(rows, columns)
-        network = load_network(self.backbone, self.sha256, self._layers)
+        network = load_network(self.backbone, self.sha256, self.mixed_layers)
         return network.tokens_of(picture.colour, seen)[np.unique(under, return_inverse=True)[1]]
 
 
@@ -88,7 +89,7 @@ class Dinov2Layers(Dinov2):
     )
 
     @property
-    def _layers(self) -> tuple[int, ...]:
+    def mixed_layers(self) -> tuple[int, ...]:
         return self.layers
 
 
