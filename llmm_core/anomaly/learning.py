@@ -1,7 +1,7 @@
 """Learning the scores, with a held-out score for every training image.
 
-A fold model's centres are the means of the other folds' patches alone, so it costs no second
-training. The grouping of the patches and their covariance are shared by all folds.
+A fold model's centres and covariance come from the other folds' patches alone. Only the grouping of
+the patches is shared by all folds, so it costs no second training.
 """
 
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def learning(
     """
     images, folds = good
     clusters = yield from clustering(images.patches, folds[images.owners], centres, random)
-    shares = [clusters.share(without) for without in (*range(folds.max() + 1), None)]
+    shares = map_threads(clusters.share, [*range(folds.max() + 1), None])
     placed = yield from _held_to_places(shares, good, zoom)
     scorers = placed or [Scorer(share.mixture) for share in shares]
     grids, model_of = [*good.grids, *bad.grids], np.r_[folds, np.full(len(bad.folds), -1)]

@@ -84,7 +84,7 @@ def nearest(
     return Nearest.joined(map_threads(of_chunk, range(0, max(1, len(rows)), _CHUNK)))
 
 
-def whitening_for(residuals: np.ndarray, shrinkage: float) -> np.ndarray:
+def whitening_for(residuals: np.ndarray, shrinkage: float = _SHRINKAGE) -> np.ndarray:
     """W with W Wᵀ = (Σ + shrinkage · mean variance · I)⁻¹, for the covariance Σ of `residuals`."""
     variances, axes = np.linalg.eigh((residuals.T @ residuals).astype(float) / len(residuals))
     floor = shrinkage * variances.mean() or 1.0
@@ -123,6 +123,9 @@ class Clusters:
     folds: np.ndarray
     #: (folds, centres, length): the sum of each centre's patches in each fold.
     sums: np.ndarray
+    #: (sample, length) and (sample,): the residuals behind the covariance, and their folds.
+    residuals: np.ndarray
+    residual_folds: np.ndarray
 
     def share(self, without: int | None = None) -> Share:
         """From all folds, or from all but one."""
@@ -130,7 +133,10 @@ class Clusters:
         rows = rows[np.lexsort((self.distances[rows], self.index[rows]))]
         used, first, counts = np.unique(self.index[rows], return_index=True, return_counts=True)
         sums = self.sums[np.arange(len(self.sums)) != without].sum(0)[used]
-        mixture = replace(self.start, centres=self.start.whitened(sums / counts[:, None]))
+        mixture = self.start
+        if len(others := self.residuals[self.residual_folds != without]) and without is not None:
+            mixture = replace(mixture, whitening=whitening_for(others))
+        mixture = replace(mixture, centres=mixture.whitened(sums / counts[:, None]))
         return Share(mixture, rows, np.arange(len(used)).repeat(counts), rows[first])
 
 
@@ -140,8 +146,8 @@ def clustering(
     """(patches, length) stored values, each in a fold, around at `most` so many centres."""
     yield Progress(_STAGE, 0, 0)
     half = max(1, min(most, len(patches) // 2) // 2)
-    sample = patches[np.sort(random.permutation(len(patches))[:_SAMPLE])].astype(np.float32)
-    common = _common_kinds(sample, half, random)
+    sample = np.sort(random.permutation(len(patches))[:_SAMPLE])
+    common, residuals = _common_kinds(patches[sample].astype(np.float32), half, random)
     index, distances = yield from _assigning(common, patches, 0)
     worst = np.sort(np.argsort(-distances)[:_SAMPLE])
     rare = _drawn(common.whitened(patches[worst]), distances[worst], half, _RARE, random)
@@ -153,11 +159,13 @@ def clustering(
     start = replace(common, centres=np.vstack([common.centres, rare]))
     shape = int(folds.max()) + 1, len(start.centres)
     sums = sums_by(folds * shape[1] + index, patches, shape[0] * shape[1]).reshape(*shape, -1)
-    return Clusters(start, index, distances, folds, sums)
+    return Clusters(start, index, distances, folds, sums, residuals, folds[sample])
 
 
-def _common_kinds(sample: np.ndarray, count: int, random: np.random.Generator) -> GoodMixture:
-    """One step of k-means from drawn patches, and the covariance about its centres."""
+def _common_kinds(
+    sample: np.ndarray, count: int, random: np.random.Generator
+) -> tuple[GoodMixture, np.ndarray]:
+    """One step of k-means from drawn patches, with the residuals, whose covariance it takes."""
     mean = sample.mean(0)
     points = sample - mean
     spreads = np.einsum("ld,ld->l", points, points)
@@ -165,8 +173,8 @@ def _common_kinds(sample: np.ndarray, count: int, random: np.random.Generator) -
     index, _ = nearest(points, centres)
     counts = np.bincount(index, minlength=len(centres))
     centres = sums_by(index, points, len(centres)) / counts.clip(1)[:, None].astype(np.float32)
-    whitening = whitening_for(points - centres[index], _SHRINKAGE)
-    return GoodMixture(mean, whitening, centres[counts > 0] @ whitening)
+    whitening = whitening_for(residuals := points - centres[index])
+    return GoodMixture(mean, whitening, centres[counts > 0] @ whitening), residuals
 
 
 def _drawn(

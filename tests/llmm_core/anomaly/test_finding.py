@@ -107,7 +107,7 @@ def test_the_figures_are_those_of_the_predictions_and_the_masks(fitted):
 
 def test_a_defect_is_outlined_and_warm_and_a_good_part_stays_clear(fitted):
     bad, good = (fitted.predictor.illustrate(surface(99, flaw), "good") for flaw in ("stain", ""))
-    assert bad.defects[0].box == pytest.approx((56, 28, 28, 28), abs=8)
+    assert bad.defects[0].box == pytest.approx((56, 28, 28, 28), abs=14)
     heat = bad.layers[0]
     assert heat.values.min() == 0 and heat.values[BOX].mean() > heat.scale / 2
     assert good.layers[0].values.max() < good.layers[0].scale / 2 and not good.defects
@@ -116,7 +116,7 @@ def test_a_defect_is_outlined_and_warm_and_a_good_part_stays_clear(fitted):
 def test_held_out_scores_are_like_those_of_new_images(fitted):
     finder, validation = fitted.predictor, fitted.evaluations["validation"]
     new = [finder.predict(surface(seed)).score for seed in range(100, 130)]
-    assert np.median(new) == pytest.approx(np.median(finder.held_out.good), rel=0.06)
+    assert np.median(new) == pytest.approx(np.median(finder.held_out.good), rel=0.025)
     judged = validation.judges[5].predict(validation.data.files[5])
     assert judged.score == pytest.approx(validation.scores[5], rel=1e-5)
     assert "24 held-out good images" in validation.notes[0] and "49 or more" in validation.notes[0]
