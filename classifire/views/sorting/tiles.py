@@ -34,6 +34,12 @@ class Caption(NamedTuple):
     note: str = ""
     #: A place to ring, in shares of the image's width and height.
     spot: tuple[float, float] | None = None
+    #: A colour of the theme, in the place of the key's.
+    ink: str = ""
+
+    @property
+    def colour(self) -> QColor:
+        return colour(self.ink) if self.ink else class_ink(self.key)
 
 
 def class_ink(key: int | None) -> QColor:
@@ -91,7 +97,7 @@ def _paint_spot(painter: QPainter, box: QRectF, image: QImage, x: float, y: floa
 
 
 def _paint_band(painter: QPainter, box: QRectF, caption: Caption) -> None:
-    ground, height = class_ink(caption.key), painter.fontMetrics().height() + 6
+    ground, height = caption.colour, painter.fontMetrics().height() + 6
     band = QRectF(box.left(), box.bottom() - height, box.width(), height)
     fill(painter, band, ground, 5)
     painter.fillRect(band.adjusted(0, 0, 0, -6), ground)
@@ -111,9 +117,9 @@ def _paint_pill(painter: QPainter, box: QRectF, caption: Caption) -> None:
     fill(painter, pill, _SMOKE, height / 2)
     dot = QRectF(pill.left(), pill.top(), height, height).adjusted(4, 4, -4, -4)
     if sure:
-        fill(painter, dot, class_ink(caption.key), dot.height() / 2)
+        fill(painter, dot, caption.colour, dot.height() / 2)
     else:
-        outline(painter, dot.adjusted(1, 1, -1, -1), class_ink(caption.key), 2, dot.height() / 2)
+        outline(painter, dot.adjusted(1, 1, -1, -1), caption.colour, 2, dot.height() / 2)
     line = pill.adjusted(height, 0, -6, 0)
     write(painter, line.adjusted(0, 0, -figure, 0), text, _WHITE if sure else _DOUBT)
     if figure:

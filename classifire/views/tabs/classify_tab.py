@@ -218,11 +218,15 @@ class ClassifyTab(Lazy):
         if decider is not Decider.MODEL:
             text = ", ".join(labels) or "no tag"
             note = f"Corrected from {words}" if decider is Decider.CORRECTED else "Accepted"
-            return Caption(text, Standing.GIVEN, self.bar.key_of(text), note=note)
+            return Caption(
+                text, Standing.GIVEN, self.bar.key_of(text), note=note, ink=listing.ink(text)
+            )
         status = self._review.status(listed)
         standing = Standing.SURE if status == Pile.OK else Standing.UNSURE
         note = ", ".join(filter(None, [words, figure, status]))
-        return Caption(words, standing, self.bar.key_of(words), figure, note)
+        return Caption(
+            words, standing, self.bar.key_of(words), figure, note, ink=listing.ink(words)
+        )
 
     def _visit(self, file: Source) -> None:
         """The first of the new images comes with its reasons; then the choice is the user's."""

@@ -66,6 +66,10 @@ class Listing:
         sure = row.bare.confidence
         return ", ".join(row.bare.labels) or "no tag", chance(sure) if sure else ""
 
+    def ink(self, label: str) -> str:
+        """The theme's colour for tiles with this label, if not that of its number key."""
+        return ""
+
     def rank(self, row: Listed) -> float:
         """The lower it is, the sooner the user should look at the image."""
         return row.bare.confidence
