@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from llmm_core.cache import content_digest
+
 if TYPE_CHECKING:
     import onnx
 
@@ -125,11 +127,12 @@ class Graph:
         self._outputs.append((Value(self, name, value.dtype), shape))
 
     def constant(self, values: Any) -> Value:
-        """Python's integers become int64."""
+        """Python's integers become int64. Equal arrays are stored once."""
         if isinstance(values, Value):
             return values
         array = np.asarray(values)
-        self._constants[name := f"constant{len(self._constants)}"] = array
+        name = f"{array.dtype}{list(array.shape)}{content_digest(array.tobytes())}"
+        self._constants[name] = array
         return Value(self, name, array.dtype)
 
     def vector(self, *integers: Value | int) -> Value:

@@ -41,8 +41,7 @@ def state():
 before = state()
 import llmm_core
 for _, name, _ in pkgutil.walk_packages(llmm_core.__path__, "llmm_core."):
-    if not name.endswith("backbones.graph"):
-        importlib.import_module(name)
+    importlib.import_module(name)
 model = llmm_core.train(sys.argv[1], changes={"steps": 2, "folds": 1})
 model.predict(cv2.imencode(".png", np.full((20, 20, 3), 999, np.uint16))[1].tobytes())
 after = state()
