@@ -18,6 +18,7 @@ from llmm_core.data.images.decoding import ImageLike, read_image
 from llmm_core.data.images.source import Contents
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, finish
+from llmm_core.task.exporting import Exporter
 from llmm_core.task.predictor import Predictor, reading
 from llmm_core.task.settings import Settings
 from llmm_core.threads import single_blas
@@ -134,6 +135,11 @@ class DefectFinder(Predictor):
         with reading(image) as contents:
             pixels = read_image(contents, self.settings.image, at_least=size_for).pixels
         return frames.cut(pixels, frame, (side, side), cv2.INTER_CUBIC)
+
+    def exporter(self) -> Exporter:
+        from llmm_core.anomaly.exporting import DefectExporter
+
+        return DefectExporter(self)
 
     def tree(self) -> dict[str, Any]:
         return {
