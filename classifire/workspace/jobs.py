@@ -30,7 +30,10 @@ def explained(error: Exception) -> str:
     if isinstance(error, OSError):
         return ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     logging.getLogger(__name__).error("unexpected fault", exc_info=error)
-    return f"This is a fault in ClassiFIRE; your work is safe. {type(error).__name__}: {error}"
+    return (
+        "This is a fault in ClassiFIRE; your work is safe. Help > Show the log of faults has the "
+        f"details. {type(error).__name__}: {error}"
+    )
 
 
 def watched(work: Work[T], watch: Watcher) -> Work[T]:
