@@ -25,6 +25,7 @@ from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import Model
 from llmm_core.models.part import PatchScores
 from llmm_core.progress import Work, finish
+from llmm_core.task.exporting import Exporter
 from llmm_core.task.names import DensityKey, DensityNames
 from llmm_core.task.prediction import Prediction
 from llmm_core.task.predictor import Predictor, reading
@@ -127,6 +128,11 @@ class Classifier(Predictor):
     def switch_on(self, label: str, density: int, part: int = 0) -> Self:
         """Undoes `switch_off`. With the last density, `validation` comes back."""
         return switched(self, DensityKey(part, label, density), on=True)
+
+    def exporter(self) -> Exporter:
+        from llmm_core.classifier.exporting import ClassifierExporter
+
+        return ClassifierExporter(self)
 
     def tree(self) -> dict[str, Any]:
         from llmm_core.classifier.storage import classifier_tree

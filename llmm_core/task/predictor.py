@@ -30,6 +30,7 @@ from llmm_core.wording import counted
 if TYPE_CHECKING:
     from llmm_core.data.dataset import Dataset, Splits
     from llmm_core.task.evaluation import Evaluation
+    from llmm_core.task.exporting import Exporter
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +129,16 @@ class Predictor(ABC):
         from llmm_core.task.storage import save
 
         save(self, Path(path))
+
+    def export(self, path: Path | str) -> None:
+        """Write one ONNX file for other programs, or raise `InputError` with the reason why not."""
+        self.exporter().write(Path(path))
+
+    def exporter(self) -> Exporter:
+        """Raises `InputError` if an ONNX file would not give this model's answers."""
+        from llmm_core.task.exporting import refusal
+
+        raise refusal(f"the steps of a {self.task} model cannot be written as an ONNX file")
 
     def with_settings(self, settings: Settings) -> Self:
         """The same model under settings that need no training, such as another threshold."""
