@@ -47,6 +47,9 @@ class Codebook:
 
     def shares(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(patches, C): each patch's part in `weights` (C, length) times the statistics."""
+        if len(vectors) == 1:
+            # Densities of whole images are so narrow that a second way would round differently.
+            return (weights @ self.encode(vectors))[None]
         if self.statistic == "words":
             return weights.T[self.align(vectors)].mean(0) / max(1, len(vectors))
         (means, sharpness, _), (_, factors) = self._standards, self._fisher(vectors)

@@ -129,3 +129,10 @@ def test_the_first_focus_stays_unless_a_later_is_clearly_better(
     optimisation = Optimisation(finish(prepare(data, settings)).examples)
     chosen = finish(optimisation.run(settings.with_mirror(False))).classifier.settings
     assert (len(asked), chosen.training.focus, chosen.validation.choose_focus) == (tried, kept, ())
+
+
+def test_a_fisher_part_of_whole_images_adds_up(shapes, quick, image):
+    whole = {"features.1.points": "whole", "fisher_densities": 16}
+    explanation = train(shapes, quick, whole).explain(image)
+    total = explanation.bias + explanation.patch_scores.sum(0)
+    np.testing.assert_allclose(total, explanation.scores, atol=1e-3)
