@@ -28,7 +28,6 @@ WAVELET, GRID, RANDOM, DOG = (
 SIFT = {"points": [{"kind": "sift"}], "descriptor": {"kind": "sift"}}
 # Eight shares that sum to 1 have seven dimensions, so this PCA loses nothing. It centres them.
 HISTOGRAM = RANDOM | {"sizes": [23], "descriptor": {"kind": "histogram"}, "dimensions": 7}
-ROOTS = {"kind": "histogram", "root": True}
 THREE_SIZES = [
     {
         "points": [{"kind": "wavelet", "count": 67}],
@@ -81,7 +80,6 @@ EXPERIMENTS = {
             ("grid", [GRID], (2.75, 3.23, 3.5)),
             ("SIFT", [SIFT], (6.25, 18.89, 7.25)),
             ("histograms", [HISTOGRAM], (10.0, 23.5, 9.75)),
-            ("their square roots", [HISTOGRAM | {"descriptor": ROOTS}], None),
             ("wavelet + grid", [WAVELET, GRID], (1.25, 1.84, 2.75)),
             ("wavelet + grid + random", [WAVELET, GRID, RANDOM], (1.75, 5.53, 2.5)),
             ("wavelet + SIFT", [WAVELET, SIFT], (2.25, 5.99, 1.0)),

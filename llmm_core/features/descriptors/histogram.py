@@ -21,9 +21,6 @@ class Histogram(BaseDescriptor):
         8, "The number of ranges of brightness, or of each colour.", common=True, ge=2, le=256
     )
     colour: bool = option(False, "Count colours, not only the brightness.", common=True)
-    root: bool = option(
-        False, "Take the square root of each share, so that rare ranges count for more."
-    )
 
     @model_validator(mode="after")
     def _colour_bins_are_few(self) -> Self:
@@ -38,5 +35,4 @@ class Histogram(BaseDescriptor):
         from llmm_core.features.descriptors.patch_kernels import histograms
 
         patches = Patches(colour=self.colour).describe(picture, places, side)
-        shares = histograms(patches, 3 if self.colour else 1, self.bins)
-        return np.sqrt(shares) if self.root else shares
+        return histograms(patches, 3 if self.colour else 1, self.bins)

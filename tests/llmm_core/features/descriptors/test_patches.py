@@ -37,8 +37,6 @@ def test_histograms_are_numpys(colour, bins):
     counts, _ = np.histogramdd(square, bins, [(0, 256)] * square.shape[1])
     (found,) = Histogram(colour=colour, bins=bins).describe(PICTURE, places(20, 10, 11), 11)
     np.testing.assert_allclose(found, counts.ravel() / 121, atol=1e-6)
-    roots = Histogram(colour=colour, bins=bins, root=True)
-    np.testing.assert_allclose(roots.describe(PICTURE, places(20, 10, 11), 11)[0] ** 2, found, 1e-5)
 
 
 def test_white_is_in_the_last_bin():
