@@ -18,6 +18,7 @@ COMMANDS = {
     "predict": "Classify image files into a table, or sort copies into folders.",
     "explain": "Show which patches of an image decided.",
     "detect": "Find objects in images and box them.",
+    "export": "Write a model as one ONNX file, for other programs.",
     "check": "Look for unreadable files, duplicates and shortcuts in data.",
     "suggest": "Suggest labels for unsorted images, and say which to label next.",
     "suspects": "Rank labelled images by how likely their label is wrong.",

@@ -16,6 +16,7 @@ from classifire.workspace.viewing.detail import with_view_of
 from llmm_core.atomic import replacing
 from llmm_core.data.images.source import Source
 from llmm_core.data.writers.boxes import BoxLayout
+from llmm_core.errors import InputError
 from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
 from llmm_core.registry import preset
@@ -85,6 +86,17 @@ class Commands:
             model = self._workspace.project.named_model(result)
             model = model.with_unsure_below(self._workspace.unsure_below)
             self._export(path, partial(model.save, path))
+
+    def export_model(self) -> None:
+        if (result := self._workspace.result) is None:
+            return
+        try:
+            exporter = result.predictor.exporter()
+        except InputError as error:
+            self._workspace.warn(f"Nothing was written, because {error}.")
+            return
+        if path := self.target("Export the model", ".onnx", "ONNX models"):
+            self._export(path, partial(exporter.write, path))
 
     def export_settings(self) -> None:
         if path := self.target("Export the settings", ".toml", "Settings"):

@@ -135,6 +135,7 @@ class Menus:
             do.export_report,
             when=lambda: workspace.result and workspace.result.evaluations,
         )
+        self._add(export, "Model as ONNX…", do.export_model, when=self._model)
         self._add(export, "Labels as CSV…", do.export_labels, when=self._data)
         boxed: Condition = lambda: workspace.catalogue and workspace.catalogue.has_boxes  # noqa: E731
         for layout in (YOLO_LAYOUT, COCO_LAYOUT):
