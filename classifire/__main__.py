@@ -46,6 +46,8 @@ def _hold_libraries_to_one_thread() -> None:
     """Our own threads share the work, so theirs would only spin. Variables spare importing them."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    # FFmpeg would print about every damaged frame.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 if __name__ == "__main__":

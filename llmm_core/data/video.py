@@ -18,9 +18,6 @@ _USUAL_RATE = 30.0
 #: Up to this many seconds ahead, reading on is quicker than a jump to the last key frame.
 _NEAR = 4.0
 
-# FFmpeg would print about every damaged frame.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-
 
 def device_name(device: Device) -> str:
     return device.name if isinstance(device, Path) else f"Camera {device + 1}"
