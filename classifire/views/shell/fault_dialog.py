@@ -3,7 +3,7 @@
 import platform
 from importlib.metadata import version
 
-from PySide6.QtGui import QFontDatabase, QTextCursor
+from PySide6.QtGui import QFontDatabase, QShowEvent, QTextCursor
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from classifire.desktop.fault_log import log_path, read_log
@@ -17,7 +17,8 @@ _ADVICE = (
 
 class FaultDialog(QDialog):
     def __init__(self, parent: QWidget | None, news: str = "") -> None:
-        super().__init__(parent, windowTitle="ClassiFIRE's log of faults")
+        super().__init__(parent)
+        self.setWindowTitle("ClassiFIRE's log of faults")
         self.text = QPlainTextEdit(read_log() or "No fault has been recorded.", readOnly=True)
         self.text.setAccessibleName("The log")
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -27,6 +28,10 @@ class FaultDialog(QDialog):
         advice = label(f"{news} {_ADVICE}".strip(), wrap=True)
         self.setLayout(column(advice, (self.text, 1), foot, margins=12))
         self.resize(self.screen().availableSize() * 0.7)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Only now is it known where the lines wrap."""
+        super().showEvent(event)
         self.text.moveCursor(QTextCursor.MoveOperation.End)
 
     def _copy(self) -> None:

@@ -20,12 +20,15 @@ def python(code, folder):
     return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
 
 
-def test_the_help_menu_shows_the_log_as_text(user):
+def test_the_help_menu_shows_the_end_of_the_log_as_text(user):
     log_path().parent.mkdir(parents=True)
-    log_path().write_text("KeyError: '<b>rings</b>'\n")
+    log = f"{'an old and long line ' * 50}\n" * 30 + "KeyError: '<b>rings</b>'"
+    log_path().write_text(log)
     user.do("Show the log of faults")
     dialog = user.window.findChild(FaultDialog)
-    assert dialog.isVisible() and dialog.text.toPlainText() == "KeyError: '<b>rings</b>'"
+    assert dialog.isVisible() and dialog.text.toPlainText() == log
+    end = dialog.text.cursorRect()
+    assert dialog.text.textCursor().atEnd() and dialog.text.viewport().rect().contains(end)
     dialog.copy.click()
     copied = QApplication.clipboard().text()
     assert copied.startswith("ClassiFIRE 0.") and copied.endswith("</b>'")
