@@ -93,7 +93,7 @@ def memory(*presets):
         cv2.circle(pixels, STAIN, DETAIL // 2, (170, 60, 40), -1)
         cv2.imwrite(str(picture), pixels[..., ::-1])
         del pixels
-        for name in presets or ("accurate", "accurate:12", "anomaly", "anomaly-sift:12"):
+        for name in presets or ("accurate", "anomaly", "anomaly-sift:12"):
             name, _, detail = name.partition(":")
             labels = ["good"] * 24 + ["stain"] * (0 if name.startswith("anomaly") else 8)
             images, changes = (
