@@ -16,14 +16,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or (len(words) == 1 and words[0] not in COMMANDS and _names_a_path(words[0])):
         return guarded(lambda: _window_on_existing(words))
-    _hold_libraries_to_one_thread()
+    _set_up_libraries()
     return guarded(lambda: run_command(words, own_process=arguments is None))
 
 
 def window(arguments: Sequence[str] | None = None) -> int:
     """Open the window on a project, a folder of images or a model, or else on the example."""
     words = sys.argv[1:] if arguments is None else arguments
-    _hold_libraries_to_one_thread()
+    _set_up_libraries()
     from classifire.views.app import run
 
     return run(Path(words[0]) if words else None) or 0
@@ -42,7 +42,7 @@ def _names_a_path(word: str) -> bool:
     )
 
 
-def _hold_libraries_to_one_thread() -> None:
+def _set_up_libraries() -> None:
     """Our own threads share the work, so theirs would only spin. Variables spare importing them."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
