@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import openpyxl
 import pillow_heif
 import pydicom
@@ -16,6 +17,7 @@ import tifffile
 from PIL import Image
 
 from llmm_core import load
+from llmm_core.features.backbones import DINOV2_SMALL
 
 FOLDER = os.environ.get("CLASSIFIRE_APPLICATION", "")
 PROGRAM = Path(FOLDER, "classifire").absolute()
@@ -33,9 +35,8 @@ def built(line):
     """What a command of the application prints."""
     hidden = ("PYTHON", "NUMBA", "VIRTUAL_ENV", "LD_LIBRARY_PATH")
     bare = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
-    done = subprocess.run(
-        [PROGRAM, *line.split()], env=bare | {"PATH": ""}, capture_output=True, text=True
-    )
+    bare |= {"PATH": "", "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run([PROGRAM, *line.split()], env=bare, capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return done.stdout
 
@@ -45,11 +46,14 @@ def predicted(paths):
 
 
 def test_deep_trains_and_answers_as_the_library_does(published_weights):
-    built(f"train photos --preset deep {SMALL} --out m.llmm --report m.html")
+    deep = f"--preset deep --set descriptor.network={DINOV2_SMALL.name}"
+    built(f"train photos {deep} {SMALL} --out m.llmm --report m.html")
     (row,), verdict = predicted("new.jpg"), load("m.llmm").predict("new.jpg")
     assert row["label"] == verdict.label == "rings"
     assert float(row["p_rings"]) == pytest.approx(verdict.probabilities["rings"], abs=1e-3)
     assert "<style>" in Path("m.html").read_text("utf-8")
+    built("export m.llmm --out m.onnx")
+    onnx.checker.check_model("m.onnx")
 
 
 def test_worker_processes_give_the_same_figures():
