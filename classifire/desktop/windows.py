@@ -1,22 +1,23 @@
 """The shortcut in the Start menu and the file types, for the current user of Windows."""
 
+# On other systems, mypy knows neither winreg's names nor windll.
+# mypy: disable-error-code="attr-defined"
+
 import ctypes
 import os
-import sys
-import winreg
 from contextlib import suppress
 from pathlib import Path
 
 from classifire.desktop.file_types import FILE_TYPES, FileType
 from llmm_core.errors import InputError
 
-assert sys.platform == "win32"  # On other systems, mypy reads no further.
-
 _CLASSES = r"Software\Classes"
 _ASSOCIATIONS_CHANGED = 0x08000000
 
 
 def register(program: Path) -> None:
+    import winreg
+
     from PySide6.QtCore import QFile
 
     _shortcut().unlink(missing_ok=True)
@@ -36,6 +37,8 @@ def register(program: Path) -> None:
 
 def unregister() -> None:
     """The suffix's own key may hold other programs too, so it stays, and leads nowhere."""
+    import winreg
+
     _shortcut().unlink(missing_ok=True)
     for kind in FILE_TYPES:
         for part in (r"\shell\open\command", r"\shell\open", r"\shell", r"\DefaultIcon", ""):
