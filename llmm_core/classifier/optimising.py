@@ -71,6 +71,8 @@ class Optimisation:
     gaussians: Fitted | None = None
     #: Makes the task's predictor of a classifier, for replaying steps.
     wrap: Callable[[Classifier], Predictor] = lambda classifier: classifier
+    #: Whether the probabilities are promises to the user. A detector calibrates its own.
+    promises: bool = True
 
     def run(self, settings: Settings, start: Start | None = None) -> Work[Optimised]:
         """Yields a `Step` for every move, and plain `Progress` in between."""
@@ -165,7 +167,8 @@ class Optimisation:
     def _cautious(self, settings: Settings, grouped: np.ndarray, truth: np.ndarray) -> Calibration:
         """What users are promised. Settings are compared without this caution."""
         fitted = self._calibration(settings, grouped, truth)
-        return fitted.cautious(grouped) if self.examples.labelling == "classes" else fitted
+        cautious = self.promises and self.examples.labelling == "classes"
+        return fitted.cautious(grouped) if cautious else fitted
 
     def _calibration(
         self, settings: Settings, grouped: np.ndarray, truth: np.ndarray

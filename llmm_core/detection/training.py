@@ -124,7 +124,7 @@ def _learn_in_rounds(
     settings = settings.with_mirror(mirrors(corpus, examples.folds, settings))
     by_regions = detection.regions and settings.model.positions != "none"
     start = _start_by_regions(corpus, settings, random) if by_regions else None
-    optimisation = Optimisation(examples, steering, wrap=ObjectDetector.of)
+    optimisation = Optimisation(examples, steering, wrap=ObjectDetector.of, promises=False)
     last = yield from optimisation.run(settings, start)
     for _ in range(detection.rounds):
         if steering.stop.is_set():
