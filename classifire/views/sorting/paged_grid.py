@@ -107,7 +107,7 @@ class PagedGrid(ImageGrid):
         if self._model.groups:
             before = self.selected()
             self._select_group(self._model.group_of(max(0, self.currentIndex().row())))
-            if self.selected() == before:
+            if self.selected() == before or len(before) == len(self.tiles):
                 self._select_rows(0, self._model.rowCount() - 1)
 
     def moveCursor(self, action: ImageGrid.CursorAction, keys: Qt.KeyboardModifier) -> QModelIndex:

@@ -33,7 +33,6 @@ class Photo(QWidget):
         self.image = QImage()
         self.setAccessibleName("The current image")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
-        self.setMinimumHeight(60)
 
     def frame(self) -> QRectF:
         size = self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)

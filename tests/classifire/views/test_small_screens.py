@@ -86,3 +86,10 @@ def test_a_layout_that_fits_is_remembered(user, qtbot):
     QApplication.processEvents()
     assert window.size() == user.window.size()
     assert window.centralWidget().sizes() == user.window.centralWidget().sizes()
+
+
+def test_an_unsorted_folder_fits_with_all_its_offers(user, shapes, quick):
+    user.window.resize(SMALLEST)
+    user.open(shapes / "train" / "rings", quick)
+    assert user.window.tab == "Sort"
+    assert_whole(user.window)

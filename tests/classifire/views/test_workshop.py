@@ -169,8 +169,9 @@ def test_pasting_what_is_no_image_says_so(user, text):
     assert "no image" in user.notice
 
 
-def test_one_class_cannot_be_trained_and_says_so(user, photos, quick):
-    user.open(photos / "rings", quick)
+def test_one_class_cannot_be_trained_and_says_so(user, photos, quick, tmp_path):
+    shutil.copytree(photos / "rings", tmp_path / "one" / "train" / "rings")
+    user.open(tmp_path / "one", quick)
     user.do("Train")
     assert "two or more" in user.notice and user.window.toolbar.train.isEnabled()
 
