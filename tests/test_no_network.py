@@ -37,7 +37,7 @@ for name, data, image, changes in json.loads(sys.argv[2]):
     llmm_core.train(data, name, changes).save("model.llmm")
     began = began or time.monotonic()
     model = llmm_core.load("model.llmm")
-    llmm_core.detect(model, image) if name.endswith("detector") else model.explain(image)
+    llmm_core.detect(model, image) if name.endswith("detector") else model.illustrate(image)
 listen = float(sys.argv[3]) if "onnxruntime" in sys.modules else 0
 proxy.settimeout(max(0.1, began + listen - time.monotonic()))
 try:
@@ -66,6 +66,8 @@ def test_no_preset_uses_the_network_or_leaves_an_id(tmp_path, shapes, scenes, ra
     runs = {name: (name, str(shapes / "test"), image, small) for name in ("deep", *presets())}
     for name in ("detector", "deep-detector"):
         runs[name] = name, str(scenes / "test.csv"), image, small | {"image.size": 30}
+    for name in ("anomaly", "anomaly-sift"):
+        runs[name] = name, str(shapes / "test" / "rings"), image, {}
     if weights.is_installed():
         for name, backbone in BACKBONES.items():
             random_weights(tmp_path / "weights" / name, backbone.width)

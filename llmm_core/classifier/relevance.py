@@ -26,7 +26,7 @@ def without_effect(settings: Settings, keys: Iterable[str]) -> dict[str, str]:
 
 def _unmet(settings: Settings, key: str) -> str | None:
     if settings.task.ignores(key):
-        return f"task is other than {settings.task.kind}"
+        return f"the task is not {settings.task.kind}"
     if key in _ALWAYS:
         return None
     owner: Any = settings

@@ -11,7 +11,7 @@ from llmm_core.features.projection import Projection
 from llmm_core.features.tiling import Rectangle
 
 SMALL = {"image.size": 96, "features.0.sizes": [12, 18], "features.dimensions": 12}
-SMALL |= {"features.points.spacing": 5, "training.mirror": False, "folds": 5}
+SMALL |= {"features.points.spacing": 5, "training.mirror": False, "folds": 5, "choose_signs": False}
 
 
 def drawn(random, draw_arrangement, count):

@@ -32,7 +32,7 @@ def passes(monkeypatch):
     """The sizes that a network is given, whose tokens begin with their tiles' mean colour."""
     sizes = []
 
-    def tokens(backbone, colour, sha256=""):
+    def tokens(backbone, colour, sha256="", layers=()):
         sizes.append((colour.shape[0] // 14, colour.shape[1] // 14))
         tiles = np.ones((*sizes[-1], backbone.width), np.int8)
         tiles[..., :3] = colour.reshape(sizes[-1][0], 14, -1, 14, 3).mean((1, 3)).round()

@@ -64,7 +64,8 @@ def test_python_warns_as_check_does(leaky, quick):
     expected = finish(check(open_data(leaky), FeatureStore().cache)).warnings
     with pytest.warns(UserWarning) as caught:
         train(leaky, quick)
-    assert tuple(str(each.message) for each in caught) == expected
+    # Sharpness alone needs a second look at the pixels, which only the check takes.
+    assert [str(each.message) for each in caught] == [t for t in expected if "Sharpness" not in t]
     assert any("size alone" in text for text in expected)
     assert any("more than one split" in text for text in expected)
 

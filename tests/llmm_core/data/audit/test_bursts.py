@@ -6,7 +6,7 @@ from llmm_core.data.audit.duplicates import find_copies
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.dataset import Facts
 from llmm_core.data.images.exif import Shot, shot_of
-from llmm_core.data.opening import open_data
+from llmm_core.data.opening import open_to_measure
 from llmm_core.progress import finish
 
 Tag = ExifTags.Base
@@ -62,7 +62,7 @@ def test_the_time_and_camera_come_from_the_file_and_the_cache(tmp_path, photo, c
         exif.get_ifd(ExifTags.IFD.Exif).update(own)
         photo(at).save(tmp_path / f"{at}.{suffix}", exif=exif.tobytes())
     for _ in ("cold", "warm"):
-        data = finish(scan(open_data(tmp_path).train, cache))
+        data = finish(scan(open_to_measure(tmp_path), cache))
         first, second, other, *undated = (sample.facts.shot for sample in data.samples)
         assert second.second - first.second == 2 and first.camera == second.camera != other.camera
         assert undated == [None] * 4

@@ -5,7 +5,7 @@ from llmm_core import Settings
 from llmm_core.data.audit import scan as module
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.images.reading import WhiteLevels
-from llmm_core.data.opening import open_data
+from llmm_core.data.opening import open_data, open_to_measure
 from llmm_core.progress import finish
 
 
@@ -16,7 +16,7 @@ def test_facts_rejections_and_white_levels(tmp_path, photo, cache):
         Image.fromarray(np.full((9, 10), value)).save(tmp_path / name)
     Image.fromarray(np.full((9, 10), 7, np.float32)).save(tmp_path / "e.tif")
     (tmp_path / "f.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:900])
-    data = finish(scan(open_data(tmp_path).train, cache))
+    data = finish(scan(open_to_measure(tmp_path), cache))
     assert [
         (f.width, f.height, f.grey, f.ranges[0].high if f.ranges else None) for f in data.facts
     ] == [
@@ -34,13 +34,13 @@ def test_facts_rejections_and_white_levels(tmp_path, photo, cache):
 def test_a_second_look_decodes_only_what_changed(tmp_path, photo, cache, monkeypatch):
     for seed in range(3):
         photo(seed).save(tmp_path / f"{seed}.png")
-    first = finish(scan(open_data(tmp_path).train, cache))
+    first = finish(scan(open_to_measure(tmp_path), cache))
     decoded, read = [], module.read_image
     monkeypatch.setattr(module, "read_image", lambda s, **k: decoded.append(s) or read(s, **k))
-    assert finish(scan(open_data(tmp_path).train, cache)) == first
+    assert finish(scan(open_to_measure(tmp_path), cache)) == first
     photo(9).save(tmp_path / "1.png")
     assert finish(scan(first, cache)) == first and not decoded
-    assert finish(scan(open_data(tmp_path).train, cache)) != first and len(decoded) == 1
+    assert finish(scan(open_to_measure(tmp_path), cache)) != first and len(decoded) == 1
 
 
 def test_boxes_are_held_against_the_upright_image(tmp_path, photo, cache):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from llmm_core import Cache, open_data, preset
+from llmm_core import Cache, preset
 from llmm_core.data.audit.scan import scan
 from llmm_core.data.images import decoding as images
+from llmm_core.data.opening import open_to_measure
 from llmm_core.features.extraction import Extractor, describe
 from llmm_core.progress import finish
 
@@ -22,7 +23,7 @@ def test_kept_pixels_spare_decoding_and_change_nothing(tmp_path, monkeypatch, na
     decoded, decode = [], images._decode
     monkeypatch.setattr(images, "_decode", lambda *given: decoded.append(1) or decode(*given))
     cache = Cache(tmp_path / "cache")
-    (sample,) = finish(scan(open_data(folder.parent).train, cache)).samples
+    (sample,) = finish(scan(open_to_measure(folder.parent), cache)).samples
     assert (Extractor(image, [first], cache)(sample)[0].values == expected.values).all()
     Extractor(image, [second], cache)(sample)
     assert len(decoded) == (1 if name == "accurate" and size[1] > 40 else 2)
