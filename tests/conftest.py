@@ -65,7 +65,7 @@ def published_weights():
     from llmm_core.features.backbones import DINOV2_SMALL, weights
 
     if not (weights.is_installed() and weights.is_downloaded(DINOV2_SMALL)):
-        pytest.skip("needs onnxruntime and the network's weights: train with 'deep' once")
+        pytest.skip("needs onnxruntime and the weights of dinov2-small, which .ci/run downloads")
     return weights.weights_path(DINOV2_SMALL)
 
 
