@@ -32,33 +32,35 @@ class ObjectDetection(Task):
     kind: Literal["detection"] = "detection"
     threshold: float | None = option(
         None,
-        "Boxes with lower log odds are weak. With none, it is the score at which the boxes on "
-        "held-out images are as many as the objects.",
+        "Boxes with lower log odds are weak. If it is not set, training takes the score at which "
+        "held-out images get as many boxes as they have objects.",
         ge=-1000,
         le=1000,
     )
     smallest: tuple[Annotated[float, Field(ge=4, le=100_000)], ...] = option(
         (),
         "The least size that is searched, as the side of a square: one for all classes, or one "
-        "each. With none, a little under the training objects'.",
+        "each. If it is not set, the search begins a little under the size of the training "
+        "objects.",
         unit="px",
     )
     largest: float | None = option(
         None,
-        "The greatest size that is searched. With none, the whole image.",
+        "The greatest size that is searched. If it is not set, an object may fill the image.",
         unit="px",
         ge=4,
         le=100_000,
     )
     shapes: tuple[Annotated[float, Field(ge=0.05, le=20)], ...] = option(
         (),
-        "The width over the height of each window. With none, those of the training objects.",
+        "The width over the height of each window. If it is not set, the windows take the shapes "
+        "of the training objects.",
         max_length=8,
     )
     margin: float | None = option(
         None,
-        "How far a window reaches past each side of its box, as a share of the box. "
-        "With none, 0 for crops, and otherwise an eighth, or a fifth with a pretrained network.",
+        "How far a window reaches past each side of its box, as a share of the box. If it is not "
+        "set, it is an eighth, or a fifth with a pretrained network. Crops get no margin.",
         ge=0,
         le=1,
     )
@@ -71,7 +73,8 @@ class ObjectDetection(Task):
     least_tokens: float | None = option(
         None,
         "How many of a pretrained network's tokens span the least size. Time grows with its "
-        "square. With none, 2, or more if the usual object would get fewer than 4.",
+        "square. If it is not set, it is 2. It is then raised if a typical object would span "
+        "fewer than 4 tokens.",
         ge=1,
         le=16,
     )

@@ -34,7 +34,7 @@ class FeatureType(Options):
     descriptor: Descriptor = option(Patches(), "How a patch becomes a vector.", common=True)
     dimensions: int | None = option(
         40,
-        "The principal components that are kept. With none, vectors stay as they are.",
+        "The principal components that are kept. If it is not set, there is no PCA.",
         title="PCA dimensions",
         ge=1,
         le=1024,

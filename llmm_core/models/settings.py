@@ -39,7 +39,8 @@ class ModelSettings(Options):
     )
     gain: float | None = option(
         None,
-        "Score an image by the mean over its patches, times this. With none, by their sum.",
+        "An image's score is the mean of its patches' scores, times this number. If it is not "
+        "set, the score is their sum.",
         gt=0,
         le=10_000,
     )
@@ -98,7 +99,8 @@ class GmdSettings(Options):
     least_patches: int = option(4, "A density with fewer patches is deleted.", ge=1, le=10**6)
     least_variance: float | None = option(
         None,
-        "The floor under every variance. With none, it is a thousandth of the data's variance.",
+        "No variance may be smaller than this. If it is not set, it is a thousandth of the data's "
+        "variance.",
         gt=0,
         le=10**12,
     )

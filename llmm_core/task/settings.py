@@ -23,8 +23,9 @@ class ValidationSettings(Options):
 
     folds: int | None = option(
         None,
-        "How many fifths of the training images are held out, each from a fold model. "
-        "With none, enough to hold out 250 images. With 0, probabilities are not calibrated.",
+        "The number of folds of cross-validation that are run. Each holds out a fifth of the "
+        "training images. If it is not set, enough folds are run to hold out 250 images. If it is "
+        "0, there is no validation, and the probabilities are not calibrated.",
         ge=0,
         le=FOLDS,
     )

@@ -22,8 +22,8 @@ class ObjectiveSettings(Options):
     )
     mirror: bool | None = option(
         False,
-        "Learn from mirror images too. With none, it does so unless the training images show "
-        "that left and right matter.",
+        "Learn from mirror images too. If it is not set, mirror images are used unless the "
+        "training images show that left and right matter.",
         common=True,
     )
     balance: bool = option(False, "Let rare classes count as much as common ones.")

@@ -29,7 +29,8 @@ class TrainingSettings(ObjectiveSettings):
     start_scale: float | None = option(
         None,
         "Multiply the converted Gaussians' parameters by this. Less makes a less confident start. "
-        "With none, a start that is too sure of its mistakes is scaled down as far as that helps.",
+        "If it is not set, a start that is too sure of its mistakes is scaled down as far as that "
+        "helps.",
         gt=0,
         le=100,
         when={"start": ("gmd",)},

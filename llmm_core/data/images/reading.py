@@ -38,7 +38,7 @@ class DecodingSettings(Options):
     channels: tuple[Annotated[int, Field(ge=1, le=MAX_CHANNELS)], ...] = option(
         (),
         "The channels to use, counted from 1. One gives grey, and three give red, green and blue. "
-        "With none, all channels of a stack are blended.",
+        "If it is not set, all channels of a stack are blended.",
         max_length=MAX_CHANNELS,
     )
     depth: Literal["auto", Projection] = option(

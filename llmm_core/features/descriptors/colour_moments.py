@@ -23,8 +23,8 @@ class ColourMoments(CellDescriptor):
 
     skip_grey: bool | None = option(
         None,
-        "Leave grey images to the other feature types, as their lack of colour would mislead. "
-        "With none, training turns it on if nearly all its images have colour.",
+        "Leave grey images to the other feature types, as their lack of colour would mislead. If "
+        "it is not set, training turns it on if nearly all its images have colour.",
     )
 
     def applies_to(self, picture: Picture) -> bool:
