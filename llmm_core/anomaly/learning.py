@@ -13,9 +13,9 @@ import numpy as np
 from llmm_core.anomaly.bad_examples import Background, BadExample, known_defects
 from llmm_core.anomaly.findings import ScoreMap
 from llmm_core.anomaly.grids import Grid
-from llmm_core.anomaly.mixture import Share, clustering
+from llmm_core.anomaly.mixture import FoldMixture, clustering
 from llmm_core.anomaly.places import Places, Usual
-from llmm_core.anomaly.preparation import Described
+from llmm_core.anomaly.preparation import ImageGrids
 from llmm_core.anomaly.scoring import KnownDefects, Scorer, smoothed
 from llmm_core.progress import Progress, Work, collect
 from llmm_core.threads import map_threads, stream_threads
@@ -33,7 +33,7 @@ _LEAST_SPREAD = 0.15
 class Folded(NamedTuple):
     """Images, each in a fold. Folds count from 0 without gaps."""
 
-    images: Described
+    images: ImageGrids
     folds: np.ndarray
 
     @property
@@ -54,7 +54,7 @@ class Judge:
         return replace(self, scorer=replace(self.scorer, known=known))
 
 
-class Learned(NamedTuple):
+class Judges(NamedTuple):
     final: Judge
     #: For the good images and then the bad: the model that has not learned from it, and its map.
     judges: list[Judge]
@@ -63,7 +63,7 @@ class Learned(NamedTuple):
 
 def learning(
     good: Folded, bad: Folded, centres: int, zoom: float, random: np.random.Generator
-) -> Work[Learned]:
+) -> Work[Judges]:
     """Lists of models have one for each fold of the good images, and last the final one.
 
     `zoom` is that of the pipeline. A part's scores are smoothed over so many cells.
@@ -104,11 +104,11 @@ def learning(
     judges = [by_fold[fold] for fold in folds] + [by_bad_fold[fold] for fold in bad.folds]
     scored = zip(judges, grids, distances, strict=True)
     maps = [ScoreMap(grid, judge.scorer.scores(grid, own)) for judge, grid, own in scored]
-    return Learned(final, judges, maps)
+    return Judges(final, judges, maps)
 
 
 def _held_to_places(
-    shares: Sequence[Share], good: Folded, zoom: float
+    shares: Sequence[FoldMixture], good: Folded, zoom: float
 ) -> Work[list[Scorer] | None]:
     """As closely as held-out good images allow. None for a surface, which has no places."""
     lattice, grids, folds = Places.like(good.grids), good.grids, good.folds

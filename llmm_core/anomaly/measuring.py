@@ -19,7 +19,7 @@ from llmm_core.data.marks.marks import Brush, grid_for
 from llmm_core.progress import Progress, Work
 
 
-class Measured(NamedTuple):
+class ImageScores(NamedTuple):
     score: float
     #: (2, BINS): how many pixels have each score, off the mask and on it.
     pixels: np.ndarray
@@ -27,22 +27,22 @@ class Measured(NamedTuple):
     on_mask: bool
 
 
-def measured(scores: ScoreMap, sample: Sample) -> Measured:
+def measured(scores: ScoreMap, sample: Sample) -> ImageScores:
     size, marks = grid_for(*scores.grid.size), sample.marks
     bins = bins_of(scores.pixels(size))
     if marks:
         bins[marks.mask(Brush.LOOK, *size)] += BINS
     pixels = cv2.calcHist([bins], [0], None, [2 * BINS], [0, 2 * BINS]).astype(np.int32)
     on_mask = scores.grid.shares(marks, Brush.LOOK).flat[scores.cells.argmax()] > 0
-    return Measured(scores.score, pixels.reshape(2, BINS), bool(on_mask))
+    return ImageScores(scores.score, pixels.reshape(2, BINS), bool(on_mask))
 
 
 def evaluating(finder: DefectFinder, data: Dataset, cache: Cache) -> Work[DefectEvaluation]:
-    def measure(grid: Grid, sample: Sample) -> Work[Measured]:
+    def measure(grid: Grid, sample: Sample) -> Work[ImageScores]:
         return measured((yield from finder.mapping(grid)), sample)
 
     data = with_masks((yield from scan(data.labelled_as("classes"), cache)))
-    found = list[Measured]()
+    found = list[ImageScores]()
     try:
         for result in finder.pipeline.grids(data.samples, cache, measure):
             if isinstance(result, Progress):
@@ -56,7 +56,7 @@ def evaluating(finder: DefectFinder, data: Dataset, cache: Cache) -> Work[Defect
 
 
 def evaluation_of(
-    finder: DefectFinder, data: Dataset, found: Sequence[Measured]
+    finder: DefectFinder, data: Dataset, found: Sequence[ImageScores]
 ) -> DefectEvaluation:
     good = good_among(data.classes, finder.classes[0])
     return DefectEvaluation(

@@ -100,7 +100,7 @@ def sums_by(index: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     return sums
 
 
-class Share(NamedTuple):
+class FoldMixture(NamedTuple):
     """A mixture of some of the patches."""
 
     mixture: GoodMixture
@@ -112,7 +112,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
+class GroupedPatches:
     """The good patches, each with its centre. A mixture can be made of those of any folds."""
 
     #: Its centres are those that the patches were assigned to.
@@ -127,7 +127,7 @@ class Clusters:
     residuals: np.ndarray
     residual_folds: np.ndarray
 
-    def share(self, without: int | None = None) -> Share:
+    def share(self, without: int | None = None) -> FoldMixture:
         """From all folds, or from all but one."""
         rows = np.flatnonzero(self.folds != without)
         rows = rows[np.lexsort((self.distances[rows], self.index[rows]))]
@@ -137,12 +137,12 @@ class Clusters:
         if len(others := self.residuals[self.residual_folds != without]) and without is not None:
             mixture = replace(mixture, whitening=whitening_for(others))
         mixture = replace(mixture, centres=mixture.whitened(sums / counts[:, None]))
-        return Share(mixture, rows, np.arange(len(used)).repeat(counts), rows[first])
+        return FoldMixture(mixture, rows, np.arange(len(used)).repeat(counts), rows[first])
 
 
 def clustering(
     patches: np.ndarray, folds: np.ndarray, most: int, random: np.random.Generator
-) -> Work[Clusters]:
+) -> Work[GroupedPatches]:
     """(patches, length) stored values, each in a fold, around at `most` so many centres."""
     yield Progress(_STAGE, 0, 0)
     half = max(1, min(most, len(patches) // 2) // 2)
@@ -159,7 +159,7 @@ def clustering(
     start = replace(common, centres=np.vstack([common.centres, rare]))
     shape = int(folds.max()) + 1, len(start.centres)
     sums = sums_by(folds * shape[1] + index, patches, shape[0] * shape[1]).reshape(*shape, -1)
-    return Clusters(start, index, distances, folds, sums, residuals, folds[sample])
+    return GroupedPatches(start, index, distances, folds, sums, residuals, folds[sample])
 
 
 def _common_kinds(

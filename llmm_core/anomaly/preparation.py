@@ -68,7 +68,7 @@ def _alignment(good: Dataset, image: ImageSettings) -> Work[Alignment | None]:
 
 
 @dataclass(frozen=True, eq=False)
-class Described:
+class ImageGrids:
     """The grids of some images. All their patches lie in one matrix, on disk if it is large."""
 
     samples: Sequence[Sample]
@@ -101,7 +101,7 @@ def _as_it_is(grid: Grid, _: Sample) -> Work[Grid]:
 
 def describing(
     pipeline: GridPipeline, data: Dataset, cache: Cache, *, more_views: bool = False
-) -> Work[Described]:
+) -> Work[ImageGrids]:
     sizes = (pipeline.image.scaled_size(each.width, each.height) for each in data.facts)
     cells = max(1, sum(map(math.prod, sizes)) // CELL**2)
     nudges = NUDGES[: max(1, _ENOUGH_CELLS // cells) if more_views else 1]
@@ -121,4 +121,4 @@ def describing(
         yield Progress("Describing images", len(bare), total)
     patches, spans = (spool or Spool(pipeline.length, np.uint8)).finish()
     grids = [grid._replace(patches=patches[a:b]) for grid, (a, b) in zip(bare, spans, strict=True)]
-    return Described(data.samples, patches, grids)
+    return ImageGrids(data.samples, patches, grids)

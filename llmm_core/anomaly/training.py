@@ -6,9 +6,9 @@ import numpy as np
 
 from llmm_core.anomaly.evaluation import DefectEvaluation
 from llmm_core.anomaly.finder import DefectFinder
-from llmm_core.anomaly.learning import Folded, Learned, learning
+from llmm_core.anomaly.learning import Folded, Judges, learning
 from llmm_core.anomaly.measuring import evaluating, evaluation_of, measured
-from llmm_core.anomaly.preparation import Described, describing, pipeline_for
+from llmm_core.anomaly.preparation import ImageGrids, describing, pipeline_for
 from llmm_core.anomaly.task import anomaly_of, with_anomaly
 from llmm_core.anomaly.threshold import HeldOut
 from llmm_core.data.dataset import Dataset
@@ -81,7 +81,7 @@ def _folds(data: Dataset, job: Job) -> np.ndarray:
 
 
 def _by_folds(
-    finder: DefectFinder, data: Dataset, learned: Learned, goods: Described
+    finder: DefectFinder, data: Dataset, learned: Judges, goods: ImageGrids
 ) -> Work[DefectEvaluation]:
     pairs = zip(learned.maps, data.samples, strict=True)
     results = stream_threads(lambda pair: measured(*pair), pairs)

@@ -11,7 +11,7 @@ import numpy as np
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.boxes import around, as_array, centres, is_background, overlaps, sizes
 from llmm_core.detection.sliding.kernels import suppress
-from llmm_core.detection.sliding.lattice import Lattice, Tile, Windows, nodes_in
+from llmm_core.detection.sliding.lattice import Lattice, NodeBlock, Windows, nodes_in
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
@@ -94,7 +94,7 @@ def augmented(pictures: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 def tiles_to_search(
     images: Sequence[AnnotatedImage], lattice: Lattice, random: np.random.Generator
-) -> list[tuple[AnnotatedImage, list[Tile]]]:
+) -> list[tuple[AnnotatedImage, list[NodeBlock]]]:
     """A random part of the exhaustive images, so that more or larger ones take no longer."""
     images = [image for image in images if image.exhaustive]
     drawn = [images[at] for at in random.permutation(len(images))[:_IMAGES_A_ROUND]]
@@ -106,7 +106,7 @@ def tiles_to_search(
 
 
 def false_alarms(
-    search: Search, image: AnnotatedImage, pyramid: Pyramid, tiles: Sequence[Tile], most: int
+    search: Search, image: AnnotatedImage, pyramid: Pyramid, tiles: Sequence[NodeBlock], most: int
 ) -> Labelled:
     """The strongest windows of these tiles that hold no object, without near repeats."""
     found = Candidates.joined(map_threads(lambda t: search.peaks(pyramid, t, 0, _ALARMING), tiles))

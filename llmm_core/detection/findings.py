@@ -13,7 +13,7 @@ from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.boxes import is_background
 from llmm_core.detection.looking import tiles_within
-from llmm_core.detection.sliding.lattice import Tile
+from llmm_core.detection.sliding.lattice import NodeBlock
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
@@ -76,12 +76,12 @@ class Findings:
     boxes: tuple[Detection, ...]
     _search: Search = field(repr=False)
     _pyramid: Pyramid = field(repr=False)
-    _tiles: list[Tile] = field(repr=False)
+    _tiles: list[NodeBlock] = field(repr=False)
     _found: Candidates = field(repr=False)
 
     @classmethod
     def of(
-        cls, search: Search, pyramid: Pyramid, tiles: list[Tile], peaks: list[Candidates]
+        cls, search: Search, pyramid: Pyramid, tiles: list[NodeBlock], peaks: list[Candidates]
     ) -> "Findings":
         found, places = search.distinct(Candidates.joined(peaks), tiles)
         columns, classes = (found.labels, found.scores, places), search.classifier.classes

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from llmm_core.data.dataset import Box
-from llmm_core.detection.sliding.lattice import Tile
+from llmm_core.detection.sliding.lattice import NodeBlock
 
 
 def tiles_within(
-    tiles: list[Tile], region: tuple[float, ...], size: tuple[float, float], stride: int
-) -> list[Tile]:
+    tiles: list[NodeBlock], region: tuple[float, ...], size: tuple[float, float], stride: int
+) -> list[NodeBlock]:
     """What is left of the `tiles` of an image of this (width, height)."""
     if not region:
         return tiles
@@ -22,7 +22,7 @@ def tiles_within(
         counts = np.minimum((high - corner) // spacing + 1, (tile.columns, tile.rows)) - first
         if counts.min() > 0:
             x, y = (corner + first * spacing).tolist()
-            kept.append(Tile(tile.scale, x, y, *counts.astype(int).tolist()))
+            kept.append(NodeBlock(tile.scale, x, y, *counts.astype(int).tolist()))
     return kept
 
 

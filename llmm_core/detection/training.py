@@ -33,7 +33,7 @@ from llmm_core.detection.examples import (
 )
 from llmm_core.detection.feasibility import check_feasible
 from llmm_core.detection.planning import check_slides, planned, window_classes
-from llmm_core.detection.sliding.lattice import Lattice, Tile
+from llmm_core.detection.sliding.lattice import Lattice, NodeBlock
 from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of
 from llmm_core.encoding.store import FeatureStore
@@ -208,7 +208,7 @@ def _add_false_alarms(
     jobs = tiles_to_search(images, search.lattice, random)
     most = math.ceil(_ALARMS_A_ROUND / max(1, len(jobs)))
 
-    def mine(job: tuple[AnnotatedImage, list[Tile]]) -> list[EncodedWindows]:
+    def mine(job: tuple[AnnotatedImage, list[NodeBlock]]) -> list[EncodedWindows]:
         image, pyramid = job[0], job[0].open(search.lattice.finest_view)
         return windows.encode(image, pyramid, false_alarms(search, image, pyramid, job[1], most))
 

@@ -23,7 +23,7 @@ def gram(inputs: np.ndarray) -> np.ndarray:
     return inputs.T @ inputs
 
 
-class Scorer:
+class PileScorer:
     """Learns weights for the (rows, K) `inputs` of one pile."""
 
     def __init__(self, inputs: np.ndarray, classes: int) -> None:

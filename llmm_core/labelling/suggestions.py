@@ -9,7 +9,7 @@ import numpy as np
 from llmm_core.labelling.confidence import SIGN_WEIGHTS, Correction, Signs, Trials, signs_of
 from llmm_core.labelling.pile import Pile
 from llmm_core.labelling.reason import Reason, reason_of
-from llmm_core.labelling.scorer import Scorer
+from llmm_core.labelling.scorer import PileScorer
 from llmm_core.threads import single_blas
 
 _SURE = 0.95
@@ -73,14 +73,14 @@ def learn_labels(pile: Pile, labels: Sequence[str | None]) -> Suggestions:
         return Suggestions(
             pile, (), given, given, np.zeros(0), Signs(*np.zeros((3, len(pile)))), no_trials
         )
-    scorer = Scorer(pile.inputs, len(classes))
+    scorer = PileScorer(pile.inputs, len(classes))
     weights = scorer.weights(given)
     scores = pile.inputs @ weights
     own, trials = signs_of(pile, given, rows, scores), _trials(pile, scorer, given)
     return Suggestions(pile, classes, given, scores.argmax(1), weights, own, trials)
 
 
-def _trials(pile: Pile, scorer: Scorer, given: np.ndarray) -> Trials:
+def _trials(pile: Pile, scorer: PileScorer, given: np.ndarray) -> Trials:
     """Hide a fifth of each class's answers in turn. Identical files are hidden together."""
     rows = pile.shuffled[given[pile.shuffled] >= 0]
     rows = rows[np.argsort(given[rows], kind="stable")]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from classifire.views.anomaly.examiner import Examiner, Spot
+from classifire.views.anomaly.examiner import ExaminedCell, Examiner
 from classifire.views.anomaly.limit import LimitControl
 from classifire.views.kit import painting
 from classifire.views.kit.controls import Elided, button, column, label, row, tip
@@ -27,10 +27,10 @@ class SpotPictures(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAccessibleName("The chosen spot and the nearest good patches")
-        self.spot: Spot | None = None
+        self.spot: ExaminedCell | None = None
         self._is_defect = False
 
-    def present(self, spot: Spot | None, threshold: float) -> None:
+    def present(self, spot: ExaminedCell | None, threshold: float) -> None:
         self.spot, self._is_defect = spot, bool(spot and spot.score > threshold)
         names = ", ".join(each.source.name for each in spot.good) if spot else ""
         self.setToolTip(tip(names and f"The good patches are from {names}."))

@@ -29,7 +29,7 @@ class CloseUp(NamedTuple):
     pixels: np.ndarray
 
 
-class Spot(NamedTuple):
+class ExaminedCell(NamedTuple):
     #: Among the watched cells.
     cell: int
     score: float
@@ -54,7 +54,7 @@ class Examiner(QObject):
         self.file: Source | None = None
         self.finder: DefectFinder | None = None
         self.inspection: Inspection | None = None
-        self.spot: Spot | None = None
+        self.spot: ExaminedCell | None = None
         self.problem = ""
 
     def look_at(self, file: Source, model: Model) -> None:
@@ -98,7 +98,7 @@ class Examiner(QObject):
             self.choose(int(scores.argmax()))
         self.changed.emit()
 
-    def _take_spot(self, spot: Spot) -> None:
+    def _take_spot(self, spot: ExaminedCell) -> None:
         self.spot = spot
         self.changed.emit()
 
@@ -109,7 +109,7 @@ class Examiner(QObject):
 
 def _spot(
     finder: DefectFinder, file: Source, found: Inspection, cell: int, sources: Mapping[str, Source]
-) -> Spot:
+) -> ExaminedCell:
     assert found.map is not None
     grid, good = found.map.grid, []
     row, column = np.argwhere(grid.watched)[cell].tolist()
@@ -118,4 +118,4 @@ def _spot(
         with suppress(KeyError, InputError):
             good.append(CloseUp(sources[key], finder.close_up(sources[key], frame, _CLOSE_UP_SIDE)))
     own = finder.close_up(file, grid.around(row, column), _CLOSE_UP_SIDE)
-    return Spot(cell, float(found.map.scores[cell]), own, good)
+    return ExaminedCell(cell, float(found.map.scores[cell]), own, good)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QTransform
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from classifire.views.camera.choosing import ask_video
-from classifire.views.camera.recorder import Recorder
+from classifire.views.camera.recorder import ExampleRecorder
 from classifire.views.kit.bars import Bar, Bars
 from classifire.views.kit.controls import (
     Choice,
@@ -72,7 +72,7 @@ class CameraView(QFrame):
         self._session = session
         self.camera = LiveCamera(session.workspace, session.tasks, session.documents)
         self.device: Device = _CAMERAS[0]
-        self.pane, self.recorder = ScenePane(Camera()), Recorder(session, self.camera)
+        self.pane, self.recorder = ScenePane(Camera()), ExampleRecorder(session, self.camera)
         self.title, self.detail = Elided(role="title"), Elided(role="muted")
         self.bars = Bars(full=1)
         self.bars.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)

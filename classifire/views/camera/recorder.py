@@ -21,7 +21,7 @@ from llmm_core.wording import counted, listed
 _FIRST_NAMES = "class 1", "class 2"
 
 
-class Recorder(QFrame):
+class ExampleRecorder(QFrame):
     def __init__(self, session: Session, camera: LiveCamera) -> None:
         super().__init__()
         self._workspace, self._camera = session.workspace, camera

@@ -18,7 +18,7 @@ _MOST_CAPTIONS = 12
 _SHADOW = QColor(0, 0, 0, 150)
 
 
-class Frame(NamedTuple):
+class DrawnBox(NamedTuple):
     """A box in pixels of the upright original."""
 
     place: QRectF
@@ -28,8 +28,8 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
-    frames: Sequence[Frame]
+class DrawnBoxes:
+    frames: Sequence[DrawnBox]
     chosen: int | None = None
     grips: bool = False
 
@@ -52,7 +52,7 @@ class Frames:
                 fill(painter, QRectF(corner.x() - 4, corner.y() - 4, 8, 8), QColor("white"), 2)
 
 
-def _caption(painter: QPainter, box: QRectF, frame: Frame) -> None:
+def _caption(painter: QPainter, box: QRectF, frame: DrawnBox) -> None:
     """On top of the box, and within the picture."""
     metrics, room = painter.fontMetrics(), painter.clipBoundingRect()
     tag = QRectF(0, 0, metrics.horizontalAdvance(frame.caption) + 10, metrics.height() + 2)
@@ -78,18 +78,18 @@ class BoxCanvas(ImageCanvas):
         super().__init__(camera)
         self.setAccessibleName("Image with its boxes")
         self.drawing, self.ink = False, QColor("white")
-        self.frames: Sequence[Frame] = ()
+        self.frames: Sequence[DrawnBox] = ()
         self.chosen: int | None = None
-        self._behind: Sequence[Frame] = ()
+        self._behind: Sequence[DrawnBox] = ()
         #: The frame that is dragged, the point that stays or was grasped, and whether it moves.
         self._drag: tuple[int | None, QPointF, bool] | None = None
 
     def show_frames(
-        self, frames: Sequence[Frame], chosen: int | None, behind: Sequence[Frame] = ()
+        self, frames: Sequence[DrawnBox], chosen: int | None, behind: Sequence[DrawnBox] = ()
     ) -> None:
         """Those `behind` cannot be picked."""
         self.frames, self.chosen, self._behind = frames, chosen, behind
-        self.overlays = [Frames(behind), Frames(frames, chosen, self.drawing)]
+        self.overlays = [DrawnBoxes(behind), DrawnBoxes(frames, chosen, self.drawing)]
         self.update()
 
     def bounds(self) -> QRectF:
@@ -124,10 +124,10 @@ class BoxCanvas(ImageCanvas):
         if self._drag:
             index, frames = self._drag[0], list(self.frames)
             if index is None:
-                frames.append(Frame(self._dragged_to(at), self.ink))
+                frames.append(DrawnBox(self._dragged_to(at), self.ink))
             else:
                 frames[index] = frames[index]._replace(place=self._dragged_to(at))
-            self.overlays = [Frames(frames, len(frames) - 1 if index is None else index, True)]
+            self.overlays = [DrawnBoxes(frames, len(frames) - 1 if index is None else index, True)]
             self.update()
         elif self._pressed is not None:
             super().mouseMoveEvent(event)

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor
 
-from classifire.views.detection.box_canvas import BoxCanvas, Frame
+from classifire.views.detection.box_canvas import BoxCanvas, DrawnBox
 from classifire.views.detection.box_editor import BoxEditor
 from classifire.views.detection.finder import Finder
 from classifire.views.detection.findings_panel import FindingsPanel
@@ -75,7 +75,7 @@ class BoxView(Lazy):
         else:
             self.editor.present(drawing)
             self.canvas.ink = self._ink(self.editor.classes.value)
-            frames = [Frame(_place(b), self._ink(b.label), b.label, b.difficult) for b in true]
+            frames = [DrawnBox(_place(b), self._ink(b.label), b.label, b.difficult) for b in true]
             self.canvas.show_frames(frames, self.editor.chosen if drawing else None)
             self.legend.present("", self._keys(box.label for box in true))
 
@@ -84,11 +84,11 @@ class BoxView(Lazy):
         current = scene.file == self._finder.file
         found, why = self._finder.boxes if current else [], self._finder.why
         frames = [
-            Frame(_place(box), self._ink(box.label), f"{box.label} {chance(box.probability)}")
+            DrawnBox(_place(box), self._ink(box.label), f"{box.label} {chance(box.probability)}")
             for box in found
         ]
         chosen = found.index(why.detection) if why and why.detection in found else None
-        behind = [Frame(_place(box), QColor("white"), dashed=True) for box in true]
+        behind = [DrawnBox(_place(box), QColor("white"), dashed=True) for box in true]
         self.canvas.show_frames(frames, chosen, behind)
         marked = [Key(colour("faint"), "true (dashed)", str(len(true)))] * bool(true)
         self.legend.present("", self._keys(box.label for box in found) + marked)

@@ -17,7 +17,7 @@ from llmm_core.playground.drawing import BOARD, CLASSES
 _SIZE = BOARD[1] - BOARD[0]
 
 
-class Brush(StrEnum):
+class Spray(StrEnum):
     BLUE = "blue"
     ORANGE = "orange"
     BOTH = "both"
@@ -25,14 +25,14 @@ class Brush(StrEnum):
 
     @property
     def sides(self) -> tuple[int, ...]:
-        return tuple(at for at, name in enumerate(CLASSES) if self in (name, Brush.BOTH))
+        return tuple(at for at, name in enumerate(CLASSES) if self in (name, Spray.BOTH))
 
 
-class Board(MapCanvas):
+class DrawingBoard(MapCanvas):
     def __init__(self, playground: Playground) -> None:
         super().__init__("The playground's board; drag to draw", _SIZE[0] / _SIZE[1])
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self._playground, self.brush = playground, Brush.BLUE
+        self._playground, self.brush = playground, Spray.BLUE
         #: The indices of the dots of the bag that stands out.
         self.bag: np.ndarray | None = None
         self._pointer: QPointF | None = None

@@ -8,8 +8,8 @@ from classifire.views.kit.legend import draw_swatch
 from classifire.views.kit.painting import CENTRE, RIGHT, draw_glyph, fill, outline, smooth, write
 from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour, scaled_font
-from classifire.views.mathematics.terms import Spot, Stage, Symbol
-from classifire.views.mathematics.worksheet import Cell, Line
+from classifire.views.mathematics.terms import EquationTerm, Operation, Symbol
+from classifire.views.mathematics.worksheet import Cell, WorksheetRow
 from llmm_core.inspection.glyphs import Glyph
 
 #: The formula and the heads of the columns take the height of this many lines.
@@ -29,20 +29,20 @@ class _Spots(Pointing):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.lit: Spot | None = None
+        self.lit: EquationTerm | None = None
 
-    def boxes(self) -> list[tuple[Spot, QRectF]]:
+    def boxes(self) -> list[tuple[EquationTerm, QRectF]]:
         """The smaller ones first."""
         raise NotImplementedError
 
-    def light(self, spot: Spot | None) -> None:
+    def light(self, spot: EquationTerm | None) -> None:
         self.lit = spot
         self.update()
 
-    def item_at(self, point: QPointF) -> Spot | None:
+    def item_at(self, point: QPointF) -> EquationTerm | None:
         return next((spot for spot, box in self.boxes() if box.contains(point)), None)
 
-    def items(self) -> list[Spot]:
+    def items(self) -> list[EquationTerm]:
         spots = dict.fromkeys(spot for spot, _ in self.boxes())
         return sorted(spots, key=lambda spot: (spot.stage.value, spot.side or 0))
 
@@ -52,7 +52,7 @@ class _Spots(Pointing):
     def open(self) -> None:
         self.clicked.emit(self.pointed)
 
-    def _is_lit(self, spot: Spot) -> bool:
+    def _is_lit(self, spot: EquationTerm) -> bool:
         return self.lit is not None and self.lit.covers(spot)
 
 
@@ -69,10 +69,10 @@ class PatchStrip(_Spots):
         self.stages = stages
         self.update()
 
-    def boxes(self) -> list[tuple[Spot, QRectF]]:
-        pitch, stages = self.width() / 3, (Stage.PIXELS, Stage.DESCRIPTOR, Stage.VECTOR)
+    def boxes(self) -> list[tuple[EquationTerm, QRectF]]:
+        pitch, stages = self.width() / 3, (Operation.PIXELS, Operation.DESCRIPTOR, Operation.VECTOR)
         return [
-            (Spot(stage), QRectF(at * pitch, 0, pitch, self.height()))
+            (EquationTerm(stage), QRectF(at * pitch, 0, pitch, self.height()))
             for at, stage in enumerate(stages[: len(self.stages)])
         ]
 
@@ -90,7 +90,7 @@ class PatchStrip(_Spots):
                 words = QRectF(box.left(), square.bottom() + 2, box.width(), line)
                 write(painter, words, title, "text", CENTRE)
                 write(painter, words.translated(0, line), note, "muted", CENTRE)
-                if spot.stage is not Stage.PIXELS:
+                if spot.stage is not Operation.PIXELS:
                     arrow = QRectF(box.left() - line, square.top(), 2 * line, side)
                     write(painter, arrow, "→", "muted", CENTRE)
 
@@ -101,19 +101,21 @@ class EquationSheet(_Spots):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.formula: list[Symbol] = []
         self.names: tuple[str, ...] = ()
-        self.lines: list[Line] = []
+        self.lines: list[WorksheetRow] = []
 
-    def present(self, formula: list[Symbol], names: tuple[str, ...], lines: list[Line]) -> None:
+    def present(
+        self, formula: list[Symbol], names: tuple[str, ...], lines: list[WorksheetRow]
+    ) -> None:
         self.formula, self.names, self.lines = formula, names, lines
         spoken = (" ".join([each.title, *(c.figure for c in each.cells)]) for each in lines)
         self.setAccessibleDescription("; ".join(spoken))
         self.update()
 
-    def boxes(self) -> list[tuple[Spot, QRectF]]:
+    def boxes(self) -> list[tuple[EquationTerm, QRectF]]:
         if not self.lines:
             return []
         _, edges, _ = self._columns()
-        boxes = [(Spot(each.stage), box) for each, box in self._symbols()[1] if each.stage]
+        boxes = [(EquationTerm(each.stage), box) for each, box in self._symbols()[1] if each.stage]
         for at, line in enumerate(self.lines):
             boxes += [(c.spot, self._box(at, edges, 1 + side)) for side, c in enumerate(line.cells)]
             boxes.append((line.spot, self._box(at, [0, self.width()], 0)))
@@ -192,7 +194,9 @@ class EquationSheet(_Spots):
                     painter.setFont(bold if line.total or cell.best else plain)
                     self._paint_cell(painter, room(at, 1 + side), cell, working)
 
-    def _paint_ground(self, painter: QPainter, at: int, line: Line, edges: list[float]) -> None:
+    def _paint_ground(
+        self, painter: QPainter, at: int, line: WorksheetRow, edges: list[float]
+    ) -> None:
         whole = self._box(at, [0, self.width()], 0)
         if self.lit and self.lit.side is None and self._is_lit(line.spot):
             fill(painter, whole, colour("tint"), 0)
@@ -221,7 +225,7 @@ class EquationSheet(_Spots):
         font, symbols = self._symbols()
         metrics = QFontMetricsF(font)
         for symbol, box in symbols:
-            lit = symbol.stage is not None and self._is_lit(Spot(symbol.stage))
+            lit = symbol.stage is not None and self._is_lit(EquationTerm(symbol.stage))
             if lit:
                 fill(painter, box, colour("tint"), 4)
             painter.setPen(colour("accent" if lit else "text" if symbol.stage else "muted"))

@@ -10,7 +10,7 @@ from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.staging import backstage, cue
 from classifire.views.mathematics.equation_sheet import EquationSheet, PatchStrip
 from classifire.views.mathematics.lighting import lighting
-from classifire.views.mathematics.terms import TITLES, Spot, Stage, formula, meaning
+from classifire.views.mathematics.terms import TITLES, EquationTerm, Operation, formula, meaning
 from classifire.views.mathematics.worksheet import worksheet
 from classifire.views.viewer.canvas import Camera, ImageCanvas
 from classifire.views.viewer.fold_note import FoldNote
@@ -22,7 +22,7 @@ from classifire.workspace.viewing.following import Followed, Follower
 from llmm_core.classifier.explaining.legend import part_titles
 from llmm_core.inspection.glyphs import Glyph, Look
 
-_IN_COLOUR = Stage.PIXELS, Stage.DESCRIPTOR, Stage.VECTOR, Stage.OWN
+_IN_COLOUR = Operation.PIXELS, Operation.DESCRIPTOR, Operation.VECTOR, Operation.OWN
 _HINT = (
     "Point at any term to see its place in the picture, and click it to keep it lit. "
     "Click another patch to follow that one."
@@ -42,7 +42,7 @@ class EquationView(Lazy):
         self._words = holding(column(self.meaning, self._hint, None, spacing=0))
         self._words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         #: The term that stays lit while none is pointed at.
-        self._kept: Spot | None = None
+        self._kept: EquationTerm | None = None
         self.terms = cue(Choice("The term that stays lit", 10), "term")
         self.classes = Choice("The class that is followed", 11)
         self.parts = cue(Choice("The part of the model that is followed", 17), "followed part")
@@ -64,7 +64,7 @@ class EquationView(Lazy):
         for each in (self.strip, self.sheet):
             each.spotted.connect(self.light)
             each.clicked.connect(lambda spot: self._keep(None if spot == self._kept else spot))
-        self.terms.chosen.connect(lambda stage: self._keep(stage and Spot(stage)))
+        self.terms.chosen.connect(lambda stage: self._keep(stage and EquationTerm(stage)))
         self._viewer.patch_changed.connect(self.invalidate)
         self._viewer.file_changed.connect(self.canvas.camera.look)
 
@@ -79,12 +79,12 @@ class EquationView(Lazy):
         elif not self._follower.follow(self._present):
             self._excuse()
 
-    def light(self, spot: Spot | None) -> None:
+    def light(self, spot: EquationTerm | None) -> None:
         if (followed := self.followed) is None or self._photos is None:
             return
         spots = [*self.strip.items(), *self.sheet.items()]
         # A density that was lit may be gone from this step.
-        known = {*spots, *(Spot(each.stage) for each in spots)}
+        known = {*spots, *(EquationTerm(each.stage) for each in spots)}
         kept = self._kept if self._kept in known else None
         spot = spot if spot in known else kept
         stages = {each.stage: TITLES[each.stage] for each in spots}
@@ -107,7 +107,7 @@ class EquationView(Lazy):
         self.canvas.selected, self.canvas.can_undo = followed.row, bool(self._viewer.erased)
         self.canvas.present(photo, panel, overlays, rows[np.argsort(-judgement.evidence[rows])])
 
-    def _keep(self, spot: Spot | None) -> None:
+    def _keep(self, spot: EquationTerm | None) -> None:
         self._kept = spot
         self.light(None)
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from classifire.views.kit.painting import as_image
-from classifire.views.mathematics.terms import Spot, Stage
+from classifire.views.mathematics.terms import EquationTerm, Operation
 from classifire.views.mathematics.worksheet import EXTRA
 from classifire.views.viewer.overlays import Dots, Overlay, Wash
 from classifire.workspace.viewing.following import Followed
@@ -20,37 +20,37 @@ _DARKNESS, _TINT = 0.72, 0.5
 _MOST_DOTS = 500
 
 
-def lit_patches(followed: Followed, spot: Spot) -> np.ndarray:
+def lit_patches(followed: Followed, spot: EquationTerm) -> np.ndarray:
     """Rows of the explanation."""
     derivation = followed.derivation
     explanation, rows = derivation.explanation, derivation.explanation.rows(derivation.part)
     match spot.stage:
-        case Stage.DENSITY if spot.number is not None:
+        case Operation.DENSITY if spot.number is not None:
             return rows[_alignment(followed, spot.side or 0) == spot.number]
-        case Stage.DENSITY | Stage.POOLED | Stage.EMPHASIS:
+        case Operation.DENSITY | Operation.POOLED | Operation.EMPHASIS:
             return rows[_alignment(followed, spot.side or 0) != EXTRA]
-        case Stage.WEIGHT:
+        case Operation.WEIGHT:
             return rows
-        case Stage.OTHERS | Stage.SCORE | Stage.SOFTMAX:
+        case Operation.OTHERS | Operation.SCORE | Operation.SOFTMAX:
             addends = _addends(followed, spot)
             lit = [explanation.rows(each.parts[0])[each.patches] for each in addends]
             return np.unique(np.concatenate(lit))
-        case Stage.BIAS:
+        case Operation.BIAS:
             return rows[:0]
     return rows[[derivation.patch]]
 
 
-def lighting(followed: Followed, spot: Spot) -> list[Overlay]:
+def lighting(followed: Followed, spot: EquationTerm) -> list[Overlay]:
     rows, places = lit_patches(followed, spot), followed.derivation.explanation.places
-    if spot.stage in (Stage.OTHERS, Stage.SCORE, Stage.SOFTMAX):
+    if spot.stage in (Operation.OTHERS, Operation.SCORE, Operation.SOFTMAX):
         heat = _spread(followed, rows, _evidence(followed, _addends(followed, spot))[rows])
         # On the scale of the whole, so that a weak line looks weak.
-        everything = _evidence(followed, _addends(followed, Spot(Stage.SCORE)))
+        everything = _evidence(followed, _addends(followed, EquationTerm(Operation.SCORE)))
         scale = heat_scale(_spread(followed, np.arange(len(places)), everything))
         return [_wash(followed, heat_colours(heat, scale))]
-    if spot.stage is Stage.EMPHASIS:
+    if spot.stage is Operation.EMPHASIS:
         return [_shade(followed, _emphasis(followed, spot.side or 0))]
-    if spot.stage in (Stage.DENSITY, Stage.POOLED) and len(rows):
+    if spot.stage in (Operation.DENSITY, Operation.POOLED) and len(rows):
         return _densities(followed, rows, spot.side or 0)
     return [_shade(followed, _cover(followed, rows) > 0)]
 
@@ -94,9 +94,9 @@ def _emphasis(followed: Followed, side: int) -> np.ndarray:
     return np.asarray(spread.clip(0) / (spread.max() or 1))
 
 
-def _addends(followed: Followed, spot: Spot) -> list[Addend]:
+def _addends(followed: Followed, spot: EquationTerm) -> list[Addend]:
     derivation = followed.derivation
-    if spot.stage is not Stage.OTHERS:
+    if spot.stage is not Operation.OTHERS:
         return [*derivation.own, *derivation.others]
     return derivation.others if spot.number is None else derivation.others[spot.number :][:1]
 

@@ -21,7 +21,7 @@ from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.staging import cue
 from classifire.views.kit.theme import colour, series_colour
 from classifire.views.mathematics.map_canvas import MapCanvas
-from classifire.views.mathematics.narration import GROUPINGS, Grouping, line_key, narration
+from classifire.views.mathematics.narration import GROUPINGS, Colouring, line_key, narration
 from classifire.views.viewer.keys import density_keys, sentence_case
 from classifire.workspace.session import Session
 from classifire.workspace.viewing.mapping import PLANES, Mapped, Mapper, MapWish
@@ -91,7 +91,7 @@ class MapView(Lazy):
         self._page = holding(column(*parts, margins=(12, 3, 10, 4), spacing=2), "panel")
         self._pages = stack(self.empty, self._page)
         self.setLayout(column(self._pages))
-        self.grouping.chosen.connect(lambda by: self._choose(by_density=by is Grouping.DENSITIES))
+        self.grouping.chosen.connect(lambda by: self._choose(by_density=by is Colouring.DENSITIES))
         self.classes.chosen.connect(lambda name: self._choose(label=name))
         self.features.chosen.connect(lambda feature: self._choose(feature=feature))
         self.planes.chosen.connect(lambda plane: self._choose(plane=plane))
@@ -155,7 +155,7 @@ class MapView(Lazy):
 
     def _offer(self, mapped: Mapped) -> None:
         wish = mapped.wish
-        self.grouping.show_choice(Grouping.DENSITIES if wish.by_density else Grouping.CLASSES)
+        self.grouping.show_choice(Colouring.DENSITIES if wish.by_density else Colouring.CLASSES)
         self.classes.offer({name: name for name in mapped.classes}, wish.label)
         self.features.offer(dict(enumerate(map(sentence_case, mapped.features))), wish.feature)
         self.planes.offer(PLANES, wish.plane)

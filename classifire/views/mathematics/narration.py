@@ -16,14 +16,14 @@ _EVENTS = {
 }
 
 
-class Grouping(StrEnum):
+class Colouring(StrEnum):
     CLASSES = "classes"
     DENSITIES = "densities"
 
 
 GROUPINGS = {
-    Grouping.CLASSES: "Colour each place by the class that a patch there speaks for.",
-    Grouping.DENSITIES: "Colour each place by the density of one class that fits it best.",
+    Colouring.CLASSES: "Colour each place by the class that a patch there speaks for.",
+    Colouring.DENSITIES: "Colour each place by the density of one class that fits it best.",
 }
 
 

@@ -21,7 +21,7 @@ from classifire.views.kit.controls import (
 from classifire.views.kit.panes import Lazy, Page
 from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import colour, series_colour
-from classifire.views.mathematics.board import BagLine, Board, Brush
+from classifire.views.mathematics.board import BagLine, DrawingBoard, Spray
 from classifire.views.mathematics.narration import line_key, narration
 from classifire.views.viewer.over_curves import OverCurves
 from classifire.workspace.session import Session
@@ -31,10 +31,10 @@ from llmm_core.wording import counted, percent
 
 _DENSITIES, _BAG_SIZES = (1, 2, 4, 8), (1, 2, 4, 8, 16, 32)
 _BRUSHES = {
-    Brush.BLUE: "Draw patches of the blue class.",
-    Brush.ORANGE: "Draw patches of the orange class.",
-    Brush.BOTH: "Draw clutter: patches that both classes have.",
-    Brush.ERASE: "Rub patches out.",
+    Spray.BLUE: "Draw patches of the blue class.",
+    Spray.ORANGE: "Draw patches of the orange class.",
+    Spray.BOTH: "Draw clutter: patches that both classes have.",
+    Spray.ERASE: "Rub patches out.",
 }
 #: In lines of text.
 _SIDE_WIDTH = 15.5
@@ -55,7 +55,7 @@ class PlaygroundView(Lazy):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.playground = playground = Playground(session.new_lane())
-        self.board, self.bags, self.narration = Board(playground), BagLine(), Elided()
+        self.board, self.bags, self.narration = DrawingBoard(playground), BagLine(), Elided()
         self.moral, self._key = label(wrap=True), label(role="caption", wrap=True)
         #: With one density, and with the chosen number if that is more.
         self.errors = [(label(role="caption"), Bars(full=0.6)) for _ in range(2)]

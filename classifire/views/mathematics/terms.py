@@ -6,13 +6,13 @@ from typing import NamedTuple
 from classifire.workspace.viewing.following import Followed
 from llmm_core.classifier.calibration import is_fisher
 from llmm_core.classifier.explaining.legend import mixture_of
-from llmm_core.inspection.derivation import Derivation, Pooling
+from llmm_core.inspection.derivation import Combining, Derivation
 from llmm_core.wording import counted, signed
 
 _SHOWN_NUMBERS = 4
 
 
-class Stage(Enum):
+class Operation(Enum):
     """In the order in which a patch passes them."""
 
     PIXELS = auto()
@@ -31,32 +31,32 @@ class Stage(Enum):
 
 
 TITLES = {
-    Stage.PIXELS: "Pixels",
-    Stage.DESCRIPTOR: "Descriptor",
-    Stage.VECTOR: "PCA",
-    Stage.DENSITY: "Densities",
-    Stage.POOLED: "Maximum",
-    Stage.EMPHASIS: "Emphasis",
-    Stage.VOTE: "Vote",
-    Stage.WEIGHT: "Weight",
-    Stage.OWN: "This patch",
-    Stage.OTHERS: "Other patches",
-    Stage.BIAS: "Bias",
-    Stage.SCORE: "Score",
-    Stage.SOFTMAX: "Softmax",
+    Operation.PIXELS: "Pixels",
+    Operation.DESCRIPTOR: "Descriptor",
+    Operation.VECTOR: "PCA",
+    Operation.DENSITY: "Densities",
+    Operation.POOLED: "Maximum",
+    Operation.EMPHASIS: "Emphasis",
+    Operation.VOTE: "Vote",
+    Operation.WEIGHT: "Weight",
+    Operation.OWN: "This patch",
+    Operation.OTHERS: "Other patches",
+    Operation.BIAS: "Bias",
+    Operation.SCORE: "Score",
+    Operation.SOFTMAX: "Softmax",
 }
 
 
-class Spot(NamedTuple):
+class EquationTerm(NamedTuple):
     """A place in the equation."""
 
-    stage: Stage
+    stage: Operation
     #: Which density, or which line of its stage. With none, all.
     number: int | None = None
     #: Which of the two classes. With none, both.
     side: int | None = None
 
-    def covers(self, other: "Spot") -> bool:
+    def covers(self, other: "EquationTerm") -> bool:
         pairs = (self.number, other.number), (self.side, other.side)
         return self.stage is other.stage and all(
             None in pair or len({*pair}) == 1 for pair in pairs
@@ -67,43 +67,52 @@ class Symbol(NamedTuple):
     text: str
     #: What is written below the line, after it.
     below: str = ""
-    stage: Stage | None = None
+    stage: Operation | None = None
 
 
 def formula(derivation: Derivation) -> list[Symbol]:
     terms, parts = derivation.terms, derivation.explanation.classifier.model.parts
-    vector, mixture = Symbol("x", "l", Stage.VECTOR), mixture_of(parts[derivation.part])
+    vector, mixture = Symbol("x", "l", Operation.VECTOR), mixture_of(parts[derivation.part])
     if mixture is None:
-        inner = [Symbol("g", "ci", Stage.DENSITY), Symbol("("), vector, Symbol(")")]
+        inner = [Symbol("g", "ci", Operation.DENSITY), Symbol("("), vector, Symbol(")")]
     else:
-        inner = [Symbol("("), Symbol("α", "ci", Stage.DENSITY), Symbol(" + ")]
-        inner += [Symbol("λ", "ci", Stage.DENSITY), Symbol("·"), vector]
+        inner = [Symbol("("), Symbol("α", "ci", Operation.DENSITY), Symbol(" + ")]
+        inner += [Symbol("λ", "ci", Operation.DENSITY), Symbol("·"), vector]
         if mixture.order != "first":
-            inner += [Symbol(" + "), vector, Symbol("·"), Symbol("Λ", "ci", Stage.DENSITY), vector]
+            inner += [
+                Symbol(" + "),
+                vector,
+                Symbol("·"),
+                Symbol("Λ", "ci", Operation.DENSITY),
+                vector,
+            ]
         inner.append(Symbol(", 0)" if mixture.silent else ")"))
     pool = {
-        Pooling.MAXIMUM: [Symbol(" max", "i", Stage.POOLED)],
-        Pooling.LOG_SUM: [Symbol(" log Σ", "i", Stage.POOLED), Symbol(" exp", "", Stage.POOLED)],
-        Pooling.SUM: [Symbol(" Σ", "i", Stage.POOLED), Symbol(" ")],
+        Combining.MAXIMUM: [Symbol(" max", "i", Operation.POOLED)],
+        Combining.LOG_SUM: [
+            Symbol(" log Σ", "i", Operation.POOLED),
+            Symbol(" exp", "", Operation.POOLED),
+        ],
+        Combining.SUM: [Symbol(" Σ", "i", Operation.POOLED), Symbol(" ")],
     }[terms.pooling]
     return [
-        *(Symbol("p(c|X) = "), Symbol("softmax", "c", Stage.SOFTMAX), Symbol("[ ")),
-        *(Symbol("b", "c", Stage.BIAS), Symbol(" + "), Symbol("t w", "", Stage.WEIGHT)),
-        Symbol(" Σ", "l", Stage.OTHERS),
-        *[Symbol(" e", "cl", Stage.EMPHASIS)] * (terms.emphasis is not None),
-        *[Symbol(" softmax", "c", Stage.VOTE)] * bool(terms.choices),
+        *(Symbol("p(c|X) = "), Symbol("softmax", "c", Operation.SOFTMAX), Symbol("[ ")),
+        *(Symbol("b", "c", Operation.BIAS), Symbol(" + "), Symbol("t w", "", Operation.WEIGHT)),
+        Symbol(" Σ", "l", Operation.OTHERS),
+        *[Symbol(" e", "cl", Operation.EMPHASIS)] * (terms.emphasis is not None),
+        *[Symbol(" softmax", "c", Operation.VOTE)] * bool(terms.choices),
         *pool,
         *inner,
-        *[Symbol(" + …", "", Stage.OTHERS)] * (len(parts) > 1),
+        *[Symbol(" + …", "", Operation.OTHERS)] * (len(parts) > 1),
         Symbol(" ]"),
     ]
 
 
-def meaning(followed: Followed, spot: Spot) -> str:
+def meaning(followed: Followed, spot: EquationTerm) -> str:
     derivation = followed.derivation
-    if spot.stage in (Stage.PIXELS, Stage.DESCRIPTOR, Stage.VECTOR):
+    if spot.stage in (Operation.PIXELS, Operation.DESCRIPTOR, Operation.VECTOR):
         return _of_patch(followed, spot.stage)
-    if spot.stage in (Stage.DENSITY, Stage.POOLED):
+    if spot.stage in (Operation.DENSITY, Operation.POOLED):
         return _of_densities(followed, spot)
     against = derivation.rival or "its absence"
     colours = f"Orange speaks for {derivation.label}, and blue for {against}."
@@ -114,29 +123,30 @@ def meaning(followed: Followed, spot: Spot) -> str:
         else f"{terms.weight * count:g} / {count:,} patches"
     )
     return {
-        Stage.EMPHASIS: "The patches are pooled by a power mean, which is a soft maximum. A patch "
-        "above that mean counts more than once, and one below it less. Bright ones count most.",
-        Stage.VOTE: "Under the sum rule each patch has one vote, which it divides among the "
+        Operation.EMPHASIS: "The patches are pooled by a power mean, which is a soft maximum. A "
+        "patch above that mean counts more than once, and one below it less. Bright ones count "
+        "most.",
+        Operation.VOTE: "Under the sum rule each patch has one vote, which it divides among the "
         "classes by the softmax of their scores.",
-        Stage.WEIGHT: f"The calibration t = {derivation.calibration:.4g} was chosen so that the "
-        f"probabilities mean what they say. A patch counts w = {terms.weight:.4g}: {counts}.",
-        Stage.OWN: "What this one patch adds to each score. Only the difference matters: it is the "
-        f"patch's evidence for {derivation.label} against {against}.",
-        Stage.OTHERS: f"Every other patch goes the same way, and all are added up. {colours}",
-        Stage.BIAS: "The starting odds, before any patch is seen. They belong to no place.",
-        Stage.SCORE: f"The sum of the lines from this patch on. {colours}",
-        Stage.SOFTMAX: "Each score is taken from the best one and raised to an exponential. "
+        Operation.WEIGHT: f"The calibration t = {derivation.calibration:.4g} was chosen so that "
+        f"the probabilities mean what they say. A patch counts w = {terms.weight:.4g}: {counts}.",
+        Operation.OWN: "What this one patch adds to each score. Only the difference matters: it "
+        f"is the patch's evidence for {derivation.label} against {against}.",
+        Operation.OTHERS: f"Every other patch goes the same way, and all are added up. {colours}",
+        Operation.BIAS: "The starting odds, before any patch is seen. They belong to no place.",
+        Operation.SCORE: f"The sum of the lines from this patch on. {colours}",
+        Operation.SOFTMAX: "Each score is taken from the best one and raised to an exponential. "
         "Dividing by the sum of all classes makes probabilities.",
     }[spot.stage]
 
 
-def _of_patch(followed: Followed, stage: Stage) -> str:
+def _of_patch(followed: Followed, stage: Operation) -> str:
     projection, vector = followed.projection, followed.vector
     length, positions = projection.feature.length, projection.position_columns
-    if stage is Stage.PIXELS:
+    if stage is Operation.PIXELS:
         x, y, size, _ = followed.panel.places[followed.row].tolist()
         return f"The patch: a square of {size:.0f} pixels a side, cut at {x:.0f}, {y:.0f}."
-    if stage is Stage.DESCRIPTOR:
+    if stage is Operation.DESCRIPTOR:
         if projection.feature.descriptor.backbone:
             return f"The network describes it by {length:,} numbers, and sees its surroundings too."
         return f"The descriptor turns its pixels into {length:,} numbers."
@@ -147,16 +157,16 @@ def _of_patch(followed: Followed, stage: Stage) -> str:
     return f"{made}{more}. The model sees only these: x = ({numbers}, …)."
 
 
-def _of_densities(followed: Followed, spot: Spot) -> str:
+def _of_densities(followed: Followed, spot: EquationTerm) -> str:
     derivation = followed.derivation
     terms, part = derivation.terms, derivation.explanation.classifier.model.parts[derivation.part]
-    if spot.stage is Stage.POOLED:
+    if spot.stage is Operation.POOLED:
         return {
-            Pooling.MAXIMUM: "Each class keeps its best density for the patch. "
+            Combining.MAXIMUM: "Each class keeps its best density for the patch. "
             "That choice is the alignment, which the picture shows for all patches.",
-            Pooling.LOG_SUM: "All densities of a class count, and the best one most. "
+            Combining.LOG_SUM: "All densities of a class count, and the best one most. "
             "The picture shows the best one for all patches.",
-            Pooling.SUM: "The densities' shares are added up. "
+            Combining.SUM: "The densities' shares are added up. "
             "The picture shows the nearest density for all patches.",
         }[terms.pooling]
     if spot.number is not None and spot.number < 0:

@@ -51,7 +51,7 @@ def inside(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return turns != 0
 
 
-class Dots(QWidget):
+class MapDots(QWidget):
     hovered = Signal(int)
     #: The rows within a loop, or the one that was clicked.
     lassoed = Signal(object)
@@ -189,7 +189,7 @@ class MapPane(Lazy):
         #: The pile that is being laid out, and what was last learned of the one in view.
         self._asked: Pile | None = None
         self._learned: Learned | None = None
-        self.dots, self.preview, self.words = Dots(), Preview(session), label(wrap=True)
+        self.dots, self.preview, self.words = MapDots(), Preview(session), label(wrap=True)
         self._empty = Empty()
         side = column((self.preview, 1), self.words, label(_KEY, "caption", wrap=True), margins=10)
         split = QSplitter(handleWidth=1, childrenCollapsible=False)

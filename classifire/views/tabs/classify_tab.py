@@ -30,14 +30,14 @@ from classifire.views.sorting.tiles import Caption, Standing
 from classifire.views.viewer.stage import ImageStage
 from classifire.workspace.predicting.export import Decider
 from classifire.workspace.predicting.ordering import Order, in_order
-from classifire.workspace.predicting.review import Pile
+from classifire.workspace.predicting.review import Status
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.listing import Listed
 from classifire.workspace.tasks.request import Mode
 from llmm_core.data.images.source import Source
 from llmm_core.wording import counted
 
-_PILES = {None: "All"} | {pile: pile.capitalize() for pile in Pile if pile is not Pile.OK}
+_PILES = {None: "All"} | {pile: pile.capitalize() for pile in Status if pile is not Status.OK}
 _CAMERA = "Judge or record a moving picture."
 _NEW = "Just classified"
 
@@ -47,7 +47,7 @@ class ClassifyTab(Lazy):
         super().__init__()
         self._session, self._list, self._review = session, session.predictions, session.review
         #: The size of each pile, as far as the rows have been seen.
-        self._counts: Counter[Pile] = Counter()
+        self._counts: Counter[Status] = Counter()
         #: The tiles that are in order, and those that have come since.
         self._groups: dict[str, Sequence[Listed]] = {}
         self._new: list[Listed] = []
@@ -222,7 +222,7 @@ class ClassifyTab(Lazy):
                 text, Standing.GIVEN, self.bar.key_of(text), note=note, ink=listing.ink(text)
             )
         status = self._review.status(listed)
-        standing = Standing.SURE if status == Pile.OK else Standing.UNSURE
+        standing = Standing.SURE if status == Status.OK else Standing.UNSURE
         note = ", ".join(filter(None, [words, figure, status]))
         return Caption(
             words, standing, self.bar.key_of(words), figure, note, ink=listing.ink(words)

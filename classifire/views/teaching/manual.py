@@ -26,12 +26,12 @@ th {{ text-align: left; color: {muted}; }}
 """
 
 
-class Page(NamedTuple):
+class ManualPage(NamedTuple):
     title: str
     markdown: str
 
     @classmethod
-    def of(cls, markdown: str) -> "Page":
+    def of(cls, markdown: str) -> "ManualPage":
         return cls(markdown.partition("\n")[0].lstrip("# ").replace("`", ""), markdown)
 
     def html(self) -> str:
@@ -45,22 +45,26 @@ class Page(NamedTuple):
         return re.sub(r"(<h\d>)(.*?)</h", anchored, reader.render(self.markdown))
 
 
-def _pages(menu_keys: str) -> dict[str, Page]:
+def _pages(menu_keys: str) -> dict[str, ManualPage]:
     """The page of keys has no file. It gathers the section "Keys" of every other page."""
-    found = {path.name: Page.of(path.read_text("utf-8")) for path in MANUAL.glob("*.md")}
+    found = {path.name: ManualPage.of(path.read_text("utf-8")) for path in MANUAL.glob("*.md")}
     by_title = dict(sorted(found.items(), key=lambda item: item[1].title.lower()))
     pages = {name: found[name] for name in _FIRST} | by_title
     keys = ["# Keys", menu_keys]
     for name, page in pages.items():
         if section := re.search(r"^## Keys\n(.*?)(?=^## |\Z)", page.markdown, re.M | re.S):
             keys += [f"## [{page.title}]({name})", section[1]]
-    return {name: pages[name] for name in _FIRST} | {"keys.md": Page.of("\n\n".join(keys))} | pages
+    return (
+        {name: pages[name] for name in _FIRST}
+        | {"keys.md": ManualPage.of("\n\n".join(keys))}
+        | pages
+    )
 
 
 class _Reader(QTextBrowser):
     """It follows links between its pages. Others go to the user's browser, on a click."""
 
-    def __init__(self, pages: Mapping[str, Page]) -> None:
+    def __init__(self, pages: Mapping[str, ManualPage]) -> None:
         super().__init__(openLinks=False)
         self.setFrameShape(self.Shape.NoFrame)
         self.setAccessibleName("The page")

@@ -10,14 +10,14 @@ from classifire.workspace.project.form import sections
 from classifire.workspace.session import Session
 from classifire.workspace.teaching.lesson import LONGEST_TEXT, LONGEST_TITLE
 from classifire.workspace.teaching.player import Player
-from classifire.workspace.teaching.recording import Recording
+from classifire.workspace.teaching.recording import LessonRecording
 
 
 class RecorderBar(QFrame):
     def __init__(self, session: Session, player: Player) -> None:
         super().__init__()
         self._session, self._player = session, player
-        self._recording = recording = Recording(session, player)
+        self._recording = recording = LessonRecording(session, player)
         self._kept: list[str] = []
         self._shown: object = None
         self.title = QLineEdit(maxLength=LONGEST_TITLE)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 
 from classifire.workspace.predicting.predictions import Predictions
-from classifire.workspace.predicting.review import Pile, Review
+from classifire.workspace.predicting.review import Review, Status
 from classifire.workspace.tasks.listing import Listed
 
 _ALL, _UNFAMILIAR, _UNREADABLE = "New images", "(unfamiliar)", "(unreadable)"
@@ -32,7 +32,7 @@ def in_order(
     for row in ranked:
         heading = _ALL
         if order is Order.ANSWER:
-            strange = row.bare.status == Pile.UNFAMILIAR
+            strange = row.bare.status == Status.UNFAMILIAR
             answer = _UNFAMILIAR if strange else listing.answer(row)
             heading = ", ".join(review.given(row) or ()) or answer
         groups.setdefault(heading, []).append(row)

@@ -19,7 +19,7 @@ from llmm_core.data.frames import VideoFrame, group_of
 from llmm_core.progress import Work
 
 
-class Pile(StrEnum):
+class Status(StrEnum):
     """The first word of a status."""
 
     OK = "ok"
@@ -36,10 +36,10 @@ class Review:
         """The model's, at the threshold for unsure as it is now."""
         return _status(row, self._workspace.unsure_below)
 
-    def pile(self, row: Listed) -> Pile:
+    def pile(self, row: Listed) -> Status:
         if not row.bare.readable:
-            return Pile.UNREADABLE
-        return Pile.OK if self._as_reviewed(row) else Pile(self.status(row))
+            return Status.UNREADABLE
+        return Status.OK if self._as_reviewed(row) else Status(self.status(row))
 
     def given(self, row: Listed) -> tuple[str, ...] | None:
         """The labels that the user has given or accepted, if any."""
@@ -125,6 +125,6 @@ class Review:
 
 
 def _status(row: Listed, unsure_below: float) -> str:
-    if row.bare.status in (Pile.OK, Pile.UNSURE) and row.bare.confidence:
-        return Pile.UNSURE if row.bare.confidence < unsure_below else Pile.OK
+    if row.bare.status in (Status.OK, Status.UNSURE) and row.bare.confidence:
+        return Status.UNSURE if row.bare.confidence < unsure_below else Status.OK
     return row.bare.status

@@ -14,7 +14,7 @@ from classifire.workspace.teaching.player import Player
 from llmm_core.errors import InputError
 
 
-class Recording:
+class LessonRecording:
     """It edits the `player`'s lesson. One past the last step is the place for a new one."""
 
     def __init__(self, session: Session, player: Player) -> None:

@@ -55,7 +55,7 @@ class Shape:
         return cls(width, height, tuple(offsets), tuple(moved))
 
 
-class Tile(NamedTuple):
+class NodeBlock(NamedTuple):
     """A block of the nodes of one scale."""
 
     #: The pixels of the original to one pixel of a window.
@@ -67,7 +67,7 @@ class Tile(NamedTuple):
     rows: int = 1
 
 
-def nodes_in(tiles: Sequence[Tile]) -> int:
+def nodes_in(tiles: Sequence[NodeBlock]) -> int:
     return sum(tile.columns * tile.rows for tile in tiles)
 
 
@@ -129,7 +129,7 @@ class Lattice:
         count = math.floor(math.log2(coarsest / self.finest) * detection.sizes_per_octave + 1e-9)
         return self.finest * 2 ** (np.arange(count + 1) / detection.sizes_per_octave)
 
-    def tiles(self, size: tuple[float, float]) -> list[Tile]:
+    def tiles(self, size: tuple[float, float]) -> list[NodeBlock]:
         """The centres of all windows, in blocks whose patch scores stay in the cache."""
         inset = (0.5 - detection_of(self.settings).overhang) * self.box_sides.min(0)
         tiles = []
@@ -138,11 +138,13 @@ class Lattice:
                 _runs(pixels, margin * scale, self.stride * scale)
                 for pixels, margin in zip(size, inset.tolist(), strict=True)
             )
-            tiles += [Tile(scale, x, y, columns, rows) for y, rows in down for x, columns in across]
+            tiles += [
+                NodeBlock(scale, x, y, columns, rows) for y, rows in down for x, columns in across
+            ]
         return tiles
 
     def view(
-        self, pyramid: Pyramid, tiles: Sequence[Tile], alter: Alteration | None = None
+        self, pyramid: Pyramid, tiles: Sequence[NodeBlock], alter: Alteration | None = None
     ) -> View:
         """All that the patches of the windows see, for tiles of equal columns and rows."""
         scales, x, y, columns, rows = np.array(tiles).T
@@ -180,7 +182,7 @@ class Lattice:
             for start in range(0, len(own), WINDOWS_A_SHEET):
                 rows = own[start : start + WINDOWS_A_SHEET]
                 tiles = np.column_stack([windows.scales[rows], windows.centres[rows]]).tolist()
-                sheet = self.view(pyramid, [Tile(*tile) for tile in tiles], alter)
+                sheet = self.view(pyramid, [NodeBlock(*tile) for tile in tiles], alter)
                 nodes = np.arange(len(rows))[:, None] * [0, 1 + 2 * self.rim[1]]
                 groups.append((rows, self.describe(sheet, shape, nodes)))
         return groups

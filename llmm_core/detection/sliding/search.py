@@ -9,7 +9,7 @@ import numpy as np
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.detection.boxes import is_background, overlaps
 from llmm_core.detection.sliding.kernels import add_window_scores, suppress
-from llmm_core.detection.sliding.lattice import Lattice, Tile, Windows, nodes_in
+from llmm_core.detection.sliding.lattice import Lattice, NodeBlock, Windows, nodes_in
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.view import View
 from llmm_core.detection.task import detection_of
@@ -81,7 +81,7 @@ class _SharedPart:
             self._placed.append(np.ascontiguousarray(placed, np.float32))
             self._factors.append(factor * (1 if part.gain is None else part.gain / len(own)))
 
-    def scores(self, view: View, tile: Tile) -> np.ndarray:
+    def scores(self, view: View, tile: NodeBlock) -> np.ndarray:
         """(shapes, classes, rows, columns): this part's share of each window's scores."""
         lattice, part = self._lattice, self._part
         across, down = lattice.reach.tolist()
@@ -136,12 +136,12 @@ class Search:
         half_step = 2 ** (0.5 / detection_of(classifier.settings).sizes_per_octave)
         self._finest = dict(zip(objects, least / self.lattice.box_size / half_step, strict=True))
 
-    def scores(self, pyramid: Pyramid, tile: Tile) -> np.ndarray:
+    def scores(self, pyramid: Pyramid, tile: NodeBlock) -> np.ndarray:
         """(shapes, classes, rows, columns): the classifier's scores for each window of a tile."""
         view = self.lattice.view(pyramid, [tile])
         return sum((part.scores(view, tile) for part in self._parts), self._bias)
 
-    def peaks(self, pyramid: Pyramid, tile: Tile, number: int, floor: float) -> Candidates:
+    def peaks(self, pyramid: Pyramid, tile: NodeBlock, number: int, floor: float) -> Candidates:
         """The windows of tile `number` that reach `floor` and that no neighbour beats."""
         found = []
         for shape, scores in enumerate(self.scores(pyramid, tile)):
@@ -156,7 +156,9 @@ class Search:
                 found.append(Candidates(windows, label * each, odds[rows, columns], origins))
         return Candidates.joined(found).strongest(_FEWEST_CANDIDATES)
 
-    def distinct(self, found: Candidates, tiles: Sequence[Tile]) -> tuple[Candidates, np.ndarray]:
+    def distinct(
+        self, found: Candidates, tiles: Sequence[NodeBlock]
+    ) -> tuple[Candidates, np.ndarray]:
         """One candidate for each object, strongest first, and its (n, 4) box.
 
         A box is the weighted mean of the windows that nearly coincide with the best, which places

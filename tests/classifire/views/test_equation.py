@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from scipy.special import logsumexp, softmax
 
 from classifire.views.mathematics.lighting import lit_patches
-from classifire.views.mathematics.terms import Spot, Stage
+from classifire.views.mathematics.terms import EquationTerm, Operation
 from classifire.views.viewer.overlays import Wash
 from llmm_core.classifier.overrides import changed
 from llmm_core.registry import preset
@@ -44,21 +44,21 @@ def check_sheet(view):
     def of(*stages):
         return [line for line in lines if line.spot.stage in stages]
 
-    (pooled,), own, (score,) = of(Stage.POOLED), of(Stage.OWN), of(Stage.SCORE)
+    (pooled,), own, (score,) = of(Operation.POOLED), of(Operation.OWN), of(Operation.SCORE)
     pool = {"the maximum": max, "their sum": sum, "log Σ exp of these": logsumexp}[pooled.title]
     for side in (0, 1):
-        cells = [line.cells[side] for line in of(Stage.DENSITY) if line.cells[side].figure]
+        cells = [line.cells[side] for line in of(Operation.DENSITY) if line.cells[side].figure]
         worked = pool([number(cell.figure) for cell in cells])
         assert worked == pytest.approx(
             figures(pooled)[side], abs=0.011 if pool is logsumexp else 1e-9
         )
         for cell in (cell for cell in cells if cell.working):
             assert sum(map(number, cell.working.split()[:2])) == pytest.approx(number(cell.figure))
-    said = figures((of(Stage.VOTE) or [pooled])[0])
-    factor = np.prod([figures(line) for line in of(Stage.EMPHASIS, Stage.WEIGHT)], 0)
+    said = figures((of(Operation.VOTE) or [pooled])[0])
+    factor = np.prod([figures(line) for line in of(Operation.EMPHASIS, Operation.WEIGHT)], 0)
     slack = 0.006 * factor.max() + 0.6 * 10.0 ** -len(own[0].last.split(".")[1])
     assert said * factor == pytest.approx(figures(own[0]), rel=2e-3, abs=slack)
-    addends = of(Stage.OWN, Stage.OTHERS, Stage.BIAS)
+    addends = of(Operation.OWN, Operation.OTHERS, Operation.BIAS)
     assert sum(map(figures, addends)) == pytest.approx(figures(score), abs=1e-9)
     for line in (pooled, *addends, score):
         assert number(line.last) == pytest.approx(np.subtract(*figures(line)), abs=1e-9)
@@ -153,19 +153,21 @@ def test_pointing_at_a_term_lights_its_patches(trained):
     plain = view.canvas.grab().toImage()
     everyone = set(range(len(judgement.densities)))
     for spot, rows in {
-        Spot(Stage.DENSITY, density, 0): set(np.flatnonzero(judgement.densities == density)),
-        Spot(Stage.OWN, 0): {view.followed.row},
-        Spot(Stage.OTHERS, 0): everyone - {view.followed.row},
-        Spot(Stage.BIAS): set(),
+        EquationTerm(Operation.DENSITY, density, 0): set(
+            np.flatnonzero(judgement.densities == density)
+        ),
+        EquationTerm(Operation.OWN, 0): {view.followed.row},
+        EquationTerm(Operation.OTHERS, 0): everyone - {view.followed.row},
+        EquationTerm(Operation.BIAS): set(),
     }.items():
         QTest.mouseMove(view.sheet, boxes[spot].center().toPoint())
         assert view.sheet.lit == spot and set(lit_patches(view.followed, spot)) == rows
         assert view.canvas.grab().toImage() != plain
     QTest.keyClick(view.sheet, Qt.Key.Key_Right)
-    assert view.sheet.lit.stage is Stage.SCORE
-    trained.click(view.sheet, boxes[Spot(Stage.BIAS)].center())
+    assert view.sheet.lit.stage is Operation.SCORE
+    trained.click(view.sheet, boxes[EquationTerm(Operation.BIAS)].center())
     QTest.mouseMove(view.canvas)
-    assert view.sheet.lit == Spot(Stage.BIAS) and view.terms.currentText() == "Bias"
+    assert view.sheet.lit == EquationTerm(Operation.BIAS) and view.terms.currentText() == "Bias"
     trained.choose(view.terms, None)
     assert view.sheet.lit is None and not any(isinstance(o, Wash) for o in view.canvas.overlays)
 
@@ -177,7 +179,7 @@ def test_one_patch_is_followed_through_the_replay_and_past_erased_ones(trained):
         trained.training.replay(step)
         trained.wait()
         check_sheet(view)
-        counts.append(sum(line.spot.stage is Stage.DENSITY for line in view.sheet.lines))
+        counts.append(sum(line.spot.stage is Operation.DENSITY for line in view.sheet.lines))
         assert view.followed.row == row
     assert counts == [1, 2, 4, 4, 4]
     trained.viewer.select(-1, 30)
