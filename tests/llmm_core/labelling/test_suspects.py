@@ -27,7 +27,7 @@ def test_the_evidence_is_that_of_a_model_without_the_image(shape_pile):
     crosses, _, stripes = model.predict(pile.inputs[:1])[0] @ found.mixing + found.offsets
     reason = found.reason(0)
     assert (found.ranked[0].row, reason.label, reason.rival) == (0, "crosses", "stripes")
-    assert reason.heat.values.sum() + reason.bias == pytest.approx(crosses - stripes, abs=0.01)
+    assert reason.heat.values.sum() + reason.bias == pytest.approx(crosses - stripes, rel=2e-4)
     assert 0 not in found.neighbours(0, 4) and truth[found.neighbours(0, 1)] == "crosses"
 
 
