@@ -1,6 +1,7 @@
 """Long work is a generator. Each yield is the moment to show progress, pause or cancel."""
 
 from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
@@ -42,6 +43,17 @@ def finish(work: Work[T], watch: Watcher | None = None) -> T:
                 watch(progress)
     finally:
         work.close()
+
+
+def relayed(work: Work[T], report: Callable[[Progress], Progress]) -> Work[T]:
+    """`work`, with what `report` makes of each of its reports."""
+    with closing(work):
+        while True:
+            try:
+                progress = next(work)
+            except StopIteration as end:
+                return end.value
+            yield report(progress)
 
 
 def collect(stage: str, results: Iterable[T], total: int) -> Work[list[T]]:

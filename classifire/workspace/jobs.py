@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from llmm_core.errors import InputError
-from llmm_core.progress import Progress, Watcher, Work
+from llmm_core.progress import Progress, Watcher, Work, relayed
 
 T = TypeVar("T")
 
@@ -38,14 +38,12 @@ def explained(error: Exception) -> str:
 
 def watched(work: Work[T], watch: Watcher) -> Work[T]:
     """`work`, with each of its reports shown to `watch` first."""
-    with closing(work):
-        while True:
-            try:
-                progress = next(work)
-            except StopIteration as end:
-                return end.value
-            watch(progress)
-            yield progress
+
+    def shown(progress: Progress) -> Progress:
+        watch(progress)
+        return progress
+
+    return relayed(work, shown)
 
 
 class _Dispatcher(QObject):

@@ -3,7 +3,6 @@
 A quick trial on the few classes that fare worst comes first, so that ordinary data pays little.
 """
 
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from llmm_core.classifier.verdict import probabilities
 from llmm_core.measures.roc import auc
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
-from llmm_core.progress import Progress, Work
+from llmm_core.progress import Progress, Work, relayed
 from llmm_core.task.settings import Settings
 from llmm_core.threads import map_threads
 from llmm_core.training.criterion import image_weights, mmi
@@ -121,10 +120,4 @@ def _promises(corpus: Corpus, c: int, to_reach: float, seed: int) -> bool:
 
 def _unwatched(work: Work[Optimised]) -> Work[Optimised]:
     """Its steps are no part of the training's curve."""
-    with closing(work):
-        while True:
-            try:
-                progress = next(work)
-            except StopIteration as end:
-                return end.value
-            yield Progress(FindSigns.name, progress.done, progress.total)
+    return relayed(work, lambda step: Progress(FindSigns.name, step.done, step.total))

@@ -53,8 +53,5 @@ class Observation:
         kept = np.ones(len(self.places), bool)
         kept[erased] = False
         masks = (kept[self.features == index] for index in range(len(self.described)))
-        described = tuple(
-            own._replace(values=own.values[mask], places=own.places[mask])
-            for own, mask in zip(self.described, masks, strict=True)
-        )
+        described = tuple(own.subset(mask) for own, mask in zip(self.described, masks, strict=True))
         return Observation(self.pipeline, self.picture, described)
