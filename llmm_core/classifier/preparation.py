@@ -73,7 +73,10 @@ def prepare(
     45
     """
     if not isinstance(settings.task, Classification):
-        raise InputError(f"task: only a classifier is prepared; give {settings.task.kind} to train")
+        raise InputError(
+            f"task: only a classifier is prepared in this way; for the task {settings.task.kind}, "
+            "call train"
+        )
     store, given = store or FeatureStore(cache), to_learn_from(data)
     train = _trainable((yield from usable_images(given.train, settings, store.cache)))
     parts = {"train": train}
@@ -91,7 +94,9 @@ def prepare(
     choices = 2 if train.labelling == "tags" else len(train.classes)
     encoded = yield from store.encoded(train, pipeline)
     if pipeline.sieve and not np.median(sum(bags.counts for bags in encoded.bags)):
-        raise InputError("marks: they leave no patch in most images; rub some of them out")
+        raise InputError(
+            "marks: they leave no patch to learn from in most images; erase some of the marks"
+        )
     if not (mirror := mirrors(encoded.labelled(truths["train"], choices), folds, settings)):
         pipeline = pipeline.one_sided
     corpora, signatures = {}, {}
@@ -138,7 +143,8 @@ def _trainable(data: Dataset) -> Dataset:
         truth = data.truth()
         if not ((truth == 0).any(0) & (truth == 1).any(0)).any():
             raise InputError(
-                f"{data.name}: no label is present in some images and absent from others"
+                f"{data.name}: no label is present in some images and absent from others, so there "
+                "is nothing to learn"
             )
         return data
     present = {sample.label for sample in data.samples}

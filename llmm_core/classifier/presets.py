@@ -136,27 +136,38 @@ def _thesis_pascal() -> Settings:
 
 PRESETS = {
     "accurate": Preset(
-        "For your own photos: dense SIFT and colour. No download, no tuning.",
+        "Classifies your own photos by their edges and colours (dense SIFT). It needs no download "
+        "and no tuning.",
         _accurate,
         Upgrade("deep", "usually makes far fewer errors, and shows an object's parts", 0.03),
     ),
-    "deep": Preset("Learns an object's parts from a pretrained network. One download.", _deep),
+    "deep": Preset(
+        "Classifies with a pretrained network, and learns the parts of each object. The network is "
+        "downloaded once.",
+        _deep,
+    ),
     "deep-base": Preset(
-        "Like 'deep', with a larger network: it may err less, and takes three times as long.",
+        "Like 'deep', with a larger network. It may make fewer errors, and takes three times as "
+        "long.",
         _deep_base,
     ),
     "constellation": Preset(
-        "Finds one stiff object at any place and size, and learns where its parts lie.",
+        "Classifies images that show one rigid object at any position and size, and learns where "
+        "its parts lie.",
         _constellation,
     ),
-    "thesis-baseline": Preset("Grey patches at wavelet points (section 5.1).", _thesis_baseline),
+    "thesis-baseline": Preset(
+        "The baseline of the thesis: grey patches at wavelet points (section 5.1).",
+        _thesis_baseline,
+    ),
     "thesis-caltech": Preset(
-        "The thesis's tuned set-up for Caltech (table 5.20).", _thesis_caltech
+        "The tuned settings of the thesis for the Caltech images (table 5.20).", _thesis_caltech
     ),
     "thesis-pascal-baseline": Preset(
-        "Colour patches, 32 densities (table 5.3).", _thesis_pascal_baseline
+        "The baseline of the thesis for PASCAL VOC: colour patches and 32 densities (table 5.3).",
+        _thesis_pascal_baseline,
     ),
     "thesis-pascal": Preset(
-        "The thesis's tuned set-up for PASCAL VOC (table 5.20).", _thesis_pascal
+        "The tuned settings of the thesis for PASCAL VOC (table 5.20).", _thesis_pascal
     ),
 }

@@ -22,7 +22,10 @@ def fit_classifier(job: Job) -> Work[Fit]:
     if job.start:
         assert isinstance(job.start, Classifier)
         if job.data.train.has_marks:
-            raise InputError("marks: a saved model keeps those that it has, and takes no others")
+            raise InputError(
+                "marks: a saved model keeps the marks that it was trained with, and cannot learn "
+                "new ones; train a new model"
+            )
         prepared = yield from _prepare_like(job.start, job)
         return (yield from learn(prepared, start=job.start, steering=job.steering))
     if isinstance(prepared, Prepared) and prepared.serves(settings):

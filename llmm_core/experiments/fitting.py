@@ -48,7 +48,14 @@ def fit(
     if hold_out and data.train and not data.test:
         train, held = splits.hold_out(data.train, settings.seed, store.copies(data.train))
         data = replace(data, train=train, test=held or None)
-        warnings += [] if held else ["No class can spare an image, so none was held out."]
+        warnings += (
+            []
+            if held
+            else [
+                "The classes have too few images to set any aside for testing, so none was held "
+                "out."
+            ]
+        )
     fitted = yield from settings.task.fit(
         replace(job, data=data if test else replace(data, test=None))
     )
@@ -73,7 +80,9 @@ def fit(
 def _unheeded_marks(job: Job) -> list[str]:
     if not job.data.train.has_marks:
         unused = any(part.has_marks for part in job.data.parts.values())
-        return ["Only marks on training images are learned from, and those have none."] * unused
+        return [
+            "The model learns only from marks on training images, and no training image has any."
+        ] * unused
     if not job.settings.task.heeds_marks:
         return [f"Marks have no effect on a {job.settings.task.kind} model."]
     return []

@@ -51,7 +51,9 @@ class Workers:
                 for result in results:  # noqa: UP028
                     yield result
             except BrokenExecutor as error:
-                raise InputError("a worker ended, perhaps out of memory: use fewer jobs") from error
+                raise InputError(
+                    "a worker process ended, perhaps because it ran out of memory: use fewer jobs"
+                ) from error
             finally:
                 with warnings.catch_warnings(action="ignore"):  # about the cancelled pieces
                     results.close()

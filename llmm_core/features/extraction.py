@@ -103,5 +103,7 @@ class Extractor:
         contents = contents_of(sample.source)
         # Otherwise the new picture's features would be cached under the old one's name.
         if content_key(contents) != sample.key:
-            raise UnreadableImageError("it has changed since the data was opened: open it again")
+            raise UnreadableImageError(
+                "the file has changed since the data was opened: open the data again"
+            )
         return self._image.open(contents).pixels

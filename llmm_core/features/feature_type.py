@@ -13,33 +13,38 @@ from llmm_core.options import Options, option
 
 
 class FeatureType(Options):
-    """Each feature type has its own PCA and its own densities."""
+    """One kind of patch: where it is cut, how large it is, and how it is described."""
 
     points: tuple[Detector, ...] = option(
         (WaveletPoints(),),
-        "Where patches are cut. The points of several detectors are pooled.",
+        "How the points are chosen at which patches are cut. If there are several point detectors, "
+        "the points of all are used.",
         common=True,
         min_length=1,
         max_length=8,
     )
     sizes: tuple[Annotated[int, Field(ge=1, le=512)], ...] = option(
         (11,),
-        "The side of a patch. Several sizes give each point one patch of each.",
+        "The width and height of a patch in the scaled image. With several sizes, one patch of "
+        "each size is cut at every point.",
         title="Patch size",
         unit="px",
         common=True,
         min_length=1,
         max_length=8,
     )
-    descriptor: Descriptor = option(Patches(), "How a patch becomes a vector.", common=True)
+    descriptor: Descriptor = option(Patches(), "How a patch is described by numbers.", common=True)
     dimensions: int | None = option(
         40,
-        "The principal components that are kept. If it is not set, there is no PCA.",
+        "Principal component analysis (PCA) shortens the description of each patch to this many "
+        "numbers. If it is not set, no PCA is used.",
         title="PCA dimensions",
         ge=1,
         le=1024,
     )
-    whiten: bool = option(False, "Give every principal component the same spread.")
+    whiten: bool = option(
+        False, "Scale the principal components so that all have the same variance."
+    )
 
     @property
     def side(self) -> int:

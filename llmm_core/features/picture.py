@@ -36,11 +36,15 @@ class _Scaling(Options):
     """How images are brought to a common size."""
 
     scaling: Literal["area", "height", "square", "none"] = option(
-        "height", "Scale every image to one area, to one height, to a square, or not at all."
+        "height",
+        "How images are scaled. 'area' and 'height' keep the shape of an image, and give all "
+        "images the same area or the same height. 'square' stretches each to a square. 'none' "
+        "keeps the original size.",
     )
     size: int = option(
         225,
-        "The height, or the side of a square of that area.",
+        "The size of the scaled images. It is their height or, with the scaling 'area', the side "
+        "of a square that has the same area. A larger size shows finer detail and takes more time.",
         unit="px",
         ge=16,
         le=4000,
@@ -48,8 +52,9 @@ class _Scaling(Options):
     )
     detail: float | None = option(
         None,
-        "The size of the smallest thing that matters, in the original. Large pictures then keep "
-        "their shape and enough pixels to show it, and are cut into tiles.",
+        "The size of the smallest thing that matters, in pixels of the original image. Large "
+        "images then keep enough pixels to show it, and are processed in tiles. If it is not set, "
+        "every image is scaled to the common size.",
         title="Smallest detail",
         unit="px",
         common=True,
@@ -58,8 +63,9 @@ class _Scaling(Options):
     )
     region: tuple[Annotated[float, Field(ge=0, le=1)], ...] = option(
         (),
-        "Look only between these left, top, right and bottom edges, which are shares of the "
-        "picture's width and height.",
+        "The part of every image that the model looks at. Give its left, top, right and bottom "
+        "edge as fractions of the width and height, such as [0.25, 0, 0.75, 1]. If it is empty, "
+        "the whole image is used.",
         max_length=4,
     )
 

@@ -31,7 +31,9 @@ def _needing_room() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{scratch_folder()}: no room for the features: {error}") from error
+        raise InputError(
+            f"{scratch_folder()}: there is not enough disk space for the features: {error}"
+        ) from error
 
 
 class Spool:

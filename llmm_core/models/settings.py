@@ -10,50 +10,57 @@ MOST_POWER = 16
 
 
 class ModelSettings(Options):
-    """What is learned."""
+    """The kind and the size of the model."""
 
     kind: Literal["llmm", "gmd", "tied", "sum-rule", "words"] = option(
         "llmm",
-        "The log-linear mixture, or for comparison: the Gaussian mixture, one whose densities all "
-        "classes share (tied), one whose patches vote (sum-rule), or a bag of visual words.",
+        "The kind of model. 'llmm' is the log-linear mixture model. The others are for comparison: "
+        "'gmd' is a Gaussian mixture for each class, 'tied' is one Gaussian mixture that all "
+        "classes share, 'sum-rule' lets the patches vote, and 'words' is a bag of visual words.",
         title="Model",
         common=True,
     )
     densities: int = option(
         4,
-        "The kinds of patch that each class can tell apart. One is a plain log-linear model.",
+        "The number of densities for each class. A density is one kind of patch that the model "
+        "learns, such as the rim of a wheel. More densities need more images and more time.",
         common=True,
         ge=1,
         le=4096,
     )
     order: Order = option(
         "first",
-        "Score a patch's values alone, their squares too, or all their products.",
+        "How a density scores a patch. 'first' is a weighted sum of the patch's values. 'diagonal' "
+        "also uses their squares. 'full' also uses the products of all pairs of values, and is "
+        "much slower.",
         when={"kind": ("llmm",)},
     )
     positions: Positions = option(
         "none",
-        "Let the model see where a patch lies in the image, and perhaps its size. With 'object', "
-        "it finds the object first, and sees only the patches in its box and where they lie in it.",
+        "Whether the model uses the position of each patch. 'place' adds its position in the "
+        "image, and 'place-and-size' also adds its size. With 'object', the model first finds the "
+        "object, and then uses only the patches in its box and their positions in that box.",
         common=True,
     )
     gain: float | None = option(
         None,
-        "An image's score is the mean of its patches' scores, times this number. If it is not "
-        "set, the score is their sum.",
+        "The score of an image is the mean of its patches' scores, multiplied by this number. If "
+        "it is not set, the score is the sum of the patches' scores.",
         gt=0,
         le=10_000,
     )
     silent: bool = option(
         False,
-        "Give each class one more density, which scores 0. A patch that goes to it has no say.",
+        "Give each class one more density, whose score is always 0. It takes the patches that do "
+        "not matter, such as the background, so that they have no effect on the answer.",
         title="Silent density",
         when={"kind": ("llmm",), "training.criterion": ("max",)},
     )
     power: float = option(
         1,
-        "Pool the patches' scores by their power mean with this exponent. With 1, all count alike. "
-        "With more, the strongest count most, so that a small object can decide.",
+        "The exponent of the power mean that combines the scores of the patches. With 1, all "
+        "patches count equally. With a higher value, the strongest patches count most, so that a "
+        "small object can decide the answer.",
         title="Pooling power",
         ge=1,
         le=MOST_POWER,
@@ -61,14 +68,17 @@ class ModelSettings(Options):
     )
     fisher_densities: int = option(
         0,
-        "Add the scores of a second-order model with this many tied densities (a Fisher vector).",
+        "The number of Gaussians in the Fisher vector, which is a summary of the image's fine "
+        "texture. Its scores are added to those of the densities. If this is 0, no Fisher vector "
+        "is used.",
         ge=0,
         le=512,
         when={"kind": ("llmm",)},
     )
     fisher_ridge: float = option(
         0.4,
-        "How firmly the weights of the Fisher vector are held to 0.",
+        "The strength of the ridge penalty on the weights of the Fisher vector. A higher value "
+        "works against overfitting.",
         gt=0,
         le=1000,
         when={"kind": ("llmm",)},
@@ -81,31 +91,49 @@ class ModelSettings(Options):
 
 
 class GmdSettings(Options):
-    """The Gaussian mixture, which is a classifier of its own and the start of the LLMM."""
+    """The Gaussian mixture (GMD). It is the start of training, and a simple classifier too."""
 
     pooling: Literal["class", "cluster", "none"] = option(
         "class",
-        "Share the variances among all classes and densities, among the densities of each class "
-        "(cluster), or not at all. A first-order LLMM needs the first.",
+        "Which Gaussians share their variances. With 'class', those of all classes do. With "
+        "'cluster', those of the same class do. With 'none', each has its own. A first-order LLMM "
+        "needs 'class'.",
     )
     split: Literal["all", "largest", "variance"] = option(
-        "all", "Split every density each round, or only the fullest or the widest."
+        "all",
+        "Which densities are split in two in each round: 'all' of them, only the one with the most "
+        "patches ('largest'), or only the one with the largest 'variance'.",
     )
     disturb: Literal["variance", "mean", "constant"] = option(
-        "variance", "The halves of a split move apart by epsilon times the variance, mean or 1."
+        "variance",
+        "The direction in which the two halves of a split density move apart. Their means change "
+        "by epsilon times the 'variance', times the 'mean', or times 1 ('constant').",
     )
-    epsilon: float = option(0.01, "How far a split moves the means.", gt=0, le=10)
-    iterations: int = option(10, "Re-estimations after each split.", ge=1, le=1000)
-    least_patches: int = option(4, "A density with fewer patches is deleted.", ge=1, le=10**6)
+    epsilon: float = option(
+        0.01, "How far the two halves of a split density move apart.", gt=0, le=10
+    )
+    iterations: int = option(
+        10,
+        "The number of EM steps after each split. Each step fits the Gaussians to their patches "
+        "again.",
+        ge=1,
+        le=1000,
+    )
+    least_patches: int = option(
+        4, "A density is deleted if it has fewer patches than this.", ge=1, le=10**6
+    )
     least_variance: float | None = option(
         None,
-        "No variance may be smaller than this. If it is not set, it is a thousandth of the data's "
-        "variance.",
+        "The smallest variance that a Gaussian may have. If it is not set, it is a thousandth of "
+        "the variance of the data.",
         gt=0,
         le=10**12,
     )
     patches_per_density: int | None = option(
-        None, "Fit on a random sample of this many patches a density, not on all.", ge=10
+        None,
+        "Fit the Gaussians to a random sample with this many patches for each density, which is "
+        "faster. If it is not set, all patches are used.",
+        ge=10,
     )
 
     def rounds(self, densities: int) -> int:

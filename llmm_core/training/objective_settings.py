@@ -10,43 +10,54 @@ class ObjectiveSettings(Options):
 
     criterion: Literal["max", "max-numerator", "sum"] = option(
         "max",
-        "Score each patch by its best density (3.23), do so for the true class alone (3.24), "
-        "or sum over the densities (3.20).",
+        "How training scores a patch. 'max' uses only the density that fits it best (thesis, "
+        "equation 3.23). 'sum' adds up all densities (3.20). 'max-numerator' uses the best density "
+        "for the true class, and the sum for the comparison with all classes (3.24).",
     )
     regularisation: float = option(
         0,
-        "The weight of the penalty on large parameters (3.32). It works against overfitting.",
+        "The strength of the penalty on large parameters (thesis, equation 3.32). A higher value "
+        "works against overfitting, which is learning the training images by heart.",
         common=True,
         ge=0,
         lt=1,
     )
     mirror: bool | None = option(
         False,
-        "Learn from mirror images too. If it is not set, mirror images are used unless the "
-        "training images show that left and right matter.",
+        "Also learn from each image with left and right swapped. If it is not set, this is done "
+        "unless the training images show that left and right matter.",
         common=True,
     )
-    balance: bool = option(False, "Let rare classes count as much as common ones.")
+    balance: bool = option(
+        False, "Give every class the same weight in training, even if some have far fewer images."
+    )
     smoothing: float = option(
-        0, "The share of each label that is spread over all classes.", ge=0, lt=1
+        0,
+        "Label smoothing: this fraction of each label is spread evenly over all classes. It keeps "
+        "the model from becoming too confident.",
+        ge=0,
+        lt=1,
     )
     patch_weight: float = option(
         1,
-        "How much single patches count beside whole images. They are asked to stay with the "
-        "density that they started in, and to be silent for the wrong classes.",
+        "The weight of a second aim of training, beside the right answer for each image. This aim "
+        "is that every patch keeps the density that it had at the start, and gives no evidence for "
+        "a wrong class.",
         ge=0,
         le=1000,
         when={"model.silent": (True,)},
     )
     patch_share: float = option(
         1,
-        "Learn from this random share of each image's patches. Adam draws it anew at every step.",
+        "The fraction of each image's patches that training uses. They are chosen at random, and "
+        "the optimiser 'adam' chooses new ones at every step. A smaller fraction is faster.",
         gt=0,
         le=1,
     )
     norm: float | None = option(
         None,
-        "Scale the parameters to this length after every step.",
+        "After every step, the vector of all parameters is scaled to this length. If it is not "
+        "set, it is not scaled.",
         gt=0,
         le=10**12,
     )

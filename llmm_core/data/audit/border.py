@@ -47,7 +47,7 @@ def border_warnings(dataset: Dataset) -> list[str]:
         return []
     if _is_like_the_middle(cells, _PLACES[name]):
         return []
-    advice = "If it should not count, paint it with “ignore this”."
+    advice = "If the model should not use it, paint over it with “ignore this”."
     return [f"{best.warning(f'The {name} of the images')} {advice}"]
 
 

@@ -174,7 +174,10 @@ def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
     # Good parts alone are enough to find defects, of whatever kinds the test images show.
     only_good = [name.casefold() for name in present] == ["good"]
     if parts["train"].labelling == "classes" and len(present) < 2 and not only_good:
-        yield "Training needs readable images of at least two classes, except to find defects."
+        yield (
+            "Training needs readable images of at least two classes. Only a model that finds "
+            "defects can learn from one."
+        )
     if few := [name for name, count in counts.items() if count < _FEW]:
         yield f"Fewer than {_FEW} training images show {listed(few)}."
     for role, part in parts.items():
@@ -188,25 +191,32 @@ def _leak_warnings(
 ) -> Iterator[str]:
     crossing = Counter(_what(group) for group in duplicates if group.across_splits)
     for what, count in crossing.items():
-        yield f"{what} in more than one split make the results optimistic: {count}."
+        yield (
+            f"{what} in more than one split make the results optimistic: {count}. The model is "
+            "then tested on what it has already seen."
+        )
     # Another view or moment may rightly have another label.
     if torn := sum(group.different_labels and _what(group) == _PICTURES for group in duplicates):
         yield f"Pictures whose duplicates have different labels: {torn}."
     groups = Counter(g for part in parts.values() for g in {s.group for s in part.samples} if g)
     if shared := sorted(group for group, count in groups.items() if count > 1):
-        yield f"Groups in more than one split make the results optimistic: {listed(shared)}."
+        yield (
+            f"Groups in more than one split make the results optimistic: {listed(shared)}. Keep "
+            "all images of a group either in the training data or in the test data."
+        )
     # Of images in a group, such as a recording, it is known already which belong together.
     samples = (sample for part in parts.values() for sample in part.samples)
     copies = copies.subset(at for at, sample in enumerate(samples) if sample.group is None)
     if look_alikes := copies.count(Likeness.LOOK_ALIKE):
         yield (
-            f"{look_alikes} images look alike, as from a fixed camera, and only the closest count "
-            "as duplicates. If several show the same object, put them in one group."
+            f"{look_alikes} images look alike, as from a fixed camera, and only the most similar "
+            "ones count as duplicates. If several show the same object, put them in one group."
         )
     if cut := copies.count(Likeness.CUT):
         yield (
-            f"{cut} images overlap in one chain, as the frames of one video do. Only short "
-            "stretches of it are kept together, so results will be too good. Test on another video."
+            f"{cut} images overlap in one chain, as the frames of one video do. Similar frames can "
+            "therefore be in both training and testing, so the results will look too good. Test on "
+            "another video."
         )
 
 

@@ -6,15 +6,23 @@ from llmm_core.data.dataset import Facts
 from llmm_core.data.images.stacks import Layout
 
 _NOTES = {
-    Layout.CHANNELS: "Stacks whose channels are blended into one picture: {}. "
-    "image.channels chooses among them.",
-    Layout.PROJECTED: "Stacks whose slices or frames give their maximum: {}. "
-    "image.depth chooses another projection.",
-    Layout.UNNAMED_PAGES: "Stacks that do not say what their pages are: {}. "
-    "Set image.channels if they are channels, or image.depth if they are slices.",
+    Layout.CHANNELS: (
+        "Stacks whose channels are blended into one picture: {}. To use only some channels, set "
+        "image.channels."
+    ),
+    Layout.PROJECTED: (
+        "Stacks that are shown as the maximum projection of their slices or frames: {}. To use "
+        "another projection, set image.depth."
+    ),
+    Layout.UNNAMED_PAGES: (
+        "Stacks that do not say whether their pages are channels or slices: {}. Set image.channels "
+        "if they are channels, or image.depth if they are slices."
+    ),
     Layout.FIRST_ONLY: "Files with several pictures, of which only the first is used: {}.",
-    Layout.EXTRA_BANDS: "Images with further bands after red, green and blue, which are not "
-    "used: {}. image.channels can choose them.",
+    Layout.EXTRA_BANDS: (
+        "Images with further bands after red, green and blue, which are not used: {}. To use them, "
+        "set image.channels."
+    ),
 }
 
 

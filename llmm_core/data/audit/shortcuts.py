@@ -36,8 +36,8 @@ class Guess(NamedTuple):
 
     def warning(self, cue: str, what: str = "class") -> str:
         return (
-            f"{cue} alone predicts the {what} {percent(self.accuracy, 0)} of the time "
-            f"(chance: {percent(self.chance, 0)}). A model may learn that and not the subject."
+            f"{cue} alone predicts the {what} {percent(self.accuracy, 0)} of the time (chance: "
+            f"{percent(self.chance, 0)}). A model may learn this instead of what the images show."
         )
 
 

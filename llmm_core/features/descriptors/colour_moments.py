@@ -15,7 +15,7 @@ _RARE_GREY = 0.05
 
 
 class ColourMoments(CellDescriptor):
-    """What gradients miss: how bright, how contrasty and how coloured each cell is."""
+    """Describes the brightness, the contrast and the colour of each part of a patch."""
 
     kind: Literal["colour-moments"] = "colour-moments"
     # The means of Y, Cr and Cb, then the roots of their standard deviations.
@@ -23,8 +23,8 @@ class ColourMoments(CellDescriptor):
 
     skip_grey: bool | None = option(
         None,
-        "Leave grey images to the other feature types, as their lack of colour would mislead. If "
-        "it is not set, training turns it on if nearly all its images have colour.",
+        "Do not use this descriptor for grey images, because their lack of colour could mislead "
+        "the model. If it is not set, this is done if nearly all training images have colour.",
     )
 
     def applies_to(self, picture: Picture) -> bool:

@@ -9,7 +9,7 @@ from llmm_core.features.picture import Picture
 
 
 class DenseSift(CellDescriptor):
-    """Upright gradient histograms, made for thousands of patches a picture."""
+    """Describes the directions of the edges in a patch. It is a fast SIFT that does not rotate."""
 
     kind: Literal["dense-sift"] = "dense-sift"
     # Plane k holds the gradients that point 45k degrees clockwise from the right.

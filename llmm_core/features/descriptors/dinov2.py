@@ -21,19 +21,23 @@ else:
 
 
 class Dinov2(BaseDescriptor):
-    """What the pretrained network DINOv2 sees. It needs one download."""
+    """Describes patches with the pretrained network DINOv2, which is downloaded once."""
 
     version: ClassVar[int] = GRAPH_VERSION
     unit: ClassVar[float] = TOKEN_UNIT
 
     kind: Literal["dinov2"] = "dinov2"
-    network: NetworkName = option(DINOV2_SMALL.name, "Which of the pretrained networks.")
+    network: NetworkName = option(DINOV2_SMALL.name, "The pretrained network that is used.")
     token: Literal["patch", "class"] = option(
-        "patch", "Describe the spot under each point, or the image as a whole.", common=True
+        "patch",
+        "With 'patch', the network describes the area around each point. With 'class', it "
+        "describes the image as a whole.",
+        common=True,
     )
     sha256: str = option(
         "",
-        "The hash of the weights. Training fills it in, and other weights are then refused.",
+        "The checksum of the network's weights. Training fills it in, so that the model is never "
+        "used with other weights.",
         title="Weights' SHA-256",
         pattern="^([0-9a-f]{64})?$",
     )
@@ -81,11 +85,14 @@ class Dinov2(BaseDescriptor):
 
 
 class Dinov2Layers(Dinov2):
-    """The mean of some of DINOv2's inner layers, which keep more of a surface than the last."""
+    """Uses the mean of some inner layers of DINOv2. They show texture better than the last."""
 
     kind: Literal["dinov2-layers"] = "dinov2-layers"  # type: ignore[assignment]
     layers: tuple[Annotated[int, Field(ge=1, le=12)], ...] = option(
-        (3, 4, 5, 6, 7, 8, 9, 10), "Which of the network's 12 layers.", min_length=1, max_length=12
+        (3, 4, 5, 6, 7, 8, 9, 10),
+        "The layers of the network that are used, counted from 1 to 12.",
+        min_length=1,
+        max_length=12,
     )
 
     @property

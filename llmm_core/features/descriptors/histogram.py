@@ -14,13 +14,19 @@ MAX_COLOUR_BINS = 16
 
 
 class Histogram(BaseDescriptor):
-    """The share of a patch's pixels in each range of brightness or colour."""
+    """Describes a patch by a histogram of its brightness or colour."""
 
     kind: Literal["histogram"] = "histogram"
     bins: int = option(
-        8, "The number of ranges of brightness, or of each colour.", common=True, ge=2, le=256
+        8,
+        "The number of bins for the brightness, or for each of red, green and blue.",
+        common=True,
+        ge=2,
+        le=256,
     )
-    colour: bool = option(False, "Count colours, not only the brightness.", common=True)
+    colour: bool = option(
+        False, "Make a histogram of the colours, and not only of the brightness.", common=True
+    )
 
     @model_validator(mode="after")
     def _colour_bins_are_few(self) -> Self:

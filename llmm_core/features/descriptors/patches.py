@@ -10,12 +10,14 @@ from llmm_core.options import option
 
 
 class Patches(BaseDescriptor):
-    """A patch's pixels, row by row. Patches are upright, and black outside the image."""
+    """Describes a patch by its pixels, row by row. Pixels outside the image count as black."""
 
     unit: ClassVar[float] = 1 / 255
 
     kind: Literal["patches"] = "patches"
-    colour: bool = option(False, "Keep red, green and blue, not only the brightness.", common=True)
+    colour: bool = option(
+        False, "Use the red, green and blue values, and not only the brightness.", common=True
+    )
 
     def length(self, side: int) -> int:
         return side * side * (3 if self.colour else 1)

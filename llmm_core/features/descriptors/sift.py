@@ -10,7 +10,7 @@ from llmm_core.features.scale_space import BASE_SIGMA, SIFT_SIDE_IN_SIGMAS, STEP
 
 
 class Sift(BaseDescriptor):
-    """The gradients' directions in 4×4 cells of a patch, turned by its angle."""
+    """Describes the directions of the edges in 4×4 cells of a patch, rotated to its angle."""
 
     #: Vectors have unit length, and values above a half are rare.
     unit: ClassVar[float] = 1 / 512

@@ -12,12 +12,13 @@ from llmm_core.options import option
 
 
 class DensePoints(BaseDetector):
-    """A square lattice that reaches as far out as patches fit."""
+    """Places points at regular distances over the whole image."""
 
     kind: Literal["dense"] = "dense"
     spacing: float = option(
         9,
-        "The distance between 16-pixel patches. It grows with the root of the patch size.",
+        "The distance between neighbouring points, for patches of 16 pixels. For other patches, it "
+        "grows with the square root of their size.",
         unit="px",
         common=True,
         ge=2,

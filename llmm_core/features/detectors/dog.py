@@ -17,11 +17,15 @@ class BlobDetector(BaseDetector):
     side_in_sigmas: ClassVar[float]
 
     count: int = option(
-        200, "How many of the strongest points are kept.", common=True, ge=1, le=100_000
+        200,
+        "The number of points in each image. The strongest are kept.",
+        common=True,
+        ge=1,
+        le=100_000,
     )
     threshold: float = option(
         0.00667,
-        "The least contrast of a point, where black to white is 1.",
+        "The lowest contrast that a point must have. The contrast between black and white is 1.",
         ge=0.0001,
         le=1,
     )
@@ -52,7 +56,7 @@ class BlobDetector(BaseDetector):
 
 
 class DogPoints(BlobDetector):
-    """Bright and dark spots, each with a patch that fits its size."""
+    """Finds bright and dark spots (difference of Gaussians). Each patch fits its spot's size."""
 
     side_in_sigmas: ClassVar[float] = 6
 

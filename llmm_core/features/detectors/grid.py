@@ -10,11 +10,11 @@ from llmm_core.options import option
 
 
 class GridPoints(BaseDetector):
-    """The crossings of a grid that is stretched over the image."""
+    """Places a fixed number of rows and columns of points over the image."""
 
     kind: Literal["grid"] = "grid"
-    columns: int = option(14, "The number of points across.", common=True, ge=1, le=300)
-    rows: int = option(14, "The number of points down.", common=True, ge=1, le=300)
+    columns: int = option(14, "The number of points in each row.", common=True, ge=1, le=300)
+    rows: int = option(14, "The number of points in each column.", common=True, ge=1, le=300)
 
     def find(self, picture: Picture, side: int) -> np.ndarray:
         x, y = _spread(self.columns, picture.width), _spread(self.rows, picture.height)

@@ -13,17 +13,27 @@ _IF_RANDOM_SIZES = {"random_sizes": (True,)}
 
 
 class RandomPoints(BaseDetector):
-    """Points scattered evenly at random. Images of one size get the same points."""
+    """Places points at random. Images of the same size get the same points."""
 
     kind: Literal["random"] = "random"
-    count: int = option(200, "How many points are drawn.", common=True, ge=1, le=100_000)
-    seed: int = option(0, "Another seed draws other points.", ge=0)
-    random_sizes: bool = option(False, "Draw each patch's size too.", common=True)
+    count: int = option(200, "The number of points in each image.", common=True, ge=1, le=100_000)
+    seed: int = option(0, "The random seed. Another seed gives other points.", ge=0)
+    random_sizes: bool = option(False, "Also choose the size of each patch at random.", common=True)
     smallest: int = option(
-        7, "The smallest side that is drawn.", unit="px", ge=1, le=512, when=_IF_RANDOM_SIZES
+        7,
+        "The smallest size that a random patch can have.",
+        unit="px",
+        ge=1,
+        le=512,
+        when=_IF_RANDOM_SIZES,
     )
     largest: int = option(
-        31, "The largest side that is drawn.", unit="px", ge=1, le=512, when=_IF_RANDOM_SIZES
+        31,
+        "The largest size that a random patch can have.",
+        unit="px",
+        ge=1,
+        le=512,
+        when=_IF_RANDOM_SIZES,
     )
 
     @model_validator(mode="after")

@@ -11,13 +11,16 @@ from llmm_core.options import option
 
 
 class SiftPoints(BlobDetector):
-    """Bright and dark spots, each with its own size and direction."""
+    """Finds bright and dark spots, each with its own size and direction (SIFT keypoints)."""
 
     side_in_sigmas: ClassVar[float] = SIFT_SIDE_IN_SIGMAS
 
     kind: Literal["sift"] = "sift"
     edge_limit: float = option(
-        10.0, "A spot is dropped if it curves this many times more across than along.", gt=1
+        10.0,
+        "Points that lie on an edge are dropped. A point counts as an edge if the brightness "
+        "curves this many times more strongly in one direction than in the other.",
+        gt=1,
     )
 
     def blobs(self, levels: np.ndarray) -> np.ndarray:

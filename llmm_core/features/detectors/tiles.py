@@ -9,7 +9,7 @@ from llmm_core.features.picture import Picture
 
 
 class TilePoints(BaseDetector):
-    """As many whole patches as fit without overlapping, centred on the image."""
+    """Covers the image with patches that lie side by side and do not overlap."""
 
     kind: Literal["tiles"] = "tiles"
 

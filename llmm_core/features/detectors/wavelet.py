@@ -15,11 +15,15 @@ from llmm_core.options import option
 
 
 class WaveletPoints(BaseDetector):
-    """Points where the image changes sharply at several scales."""
+    """Finds points where the image changes sharply, such as corners and edges."""
 
     kind: Literal["wavelet"] = "wavelet"
     count: int = option(
-        200, "How many of the strongest points are kept.", common=True, ge=1, le=100_000
+        200,
+        "The number of points in each image. The strongest are kept.",
+        common=True,
+        ge=1,
+        le=100_000,
     )
 
     def find(self, picture: Picture, side: int) -> np.ndarray:

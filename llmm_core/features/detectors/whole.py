@@ -9,7 +9,7 @@ from llmm_core.features.picture import Picture
 
 
 class WholeImage(BaseDetector):
-    """One patch that covers the whole image."""
+    """Uses one patch that covers the whole image."""
 
     kind: Literal["whole"] = "whole"
 

@@ -23,11 +23,17 @@ class Adam(BaseOptimiser):
     kind: Literal["adam"] = "adam"
     rate: float = option(
         0.005,
-        "The highest learning rate. It rises for a tenth of the time, then falls to 0.",
+        "The highest learning rate. The rate rises to this value in the first tenth of the "
+        "training, and then falls to 0.",
         gt=0,
         le=10,
     )
-    batch: int = option(32, "The most images that one update learns from.", ge=1, le=100_000)
+    batch: int = option(
+        32,
+        "The batch size: the largest number of images in one update of the parameters.",
+        ge=1,
+        le=100_000,
+    )
 
     @property
     def draws_batches(self) -> bool:

@@ -28,7 +28,11 @@ class _LineSearch(BaseOptimiser):
     memory: ClassVar[int]
 
     realign_every: int = option(
-        20, "The steps between two alignments of the true class.", ge=1, le=100_000
+        20,
+        "After this many steps, each patch is assigned again to the best density of its true "
+        "class.",
+        ge=1,
+        le=100_000,
     )
 
     def climb(
@@ -64,14 +68,14 @@ class _LineSearch(BaseOptimiser):
 
 
 class GradientAscent(_LineSearch):
-    """Steps along the gradient, halving the step until the criterion rises."""
+    """Gradient ascent. It halves the length of a step until the step improves the model."""
 
     kind: Literal["ascent"] = "ascent"
     memory: ClassVar[int] = 0
 
 
 class Lbfgs(_LineSearch):
-    """Bends the gradient by the curvature seen in the last steps."""
+    """L-BFGS, a quasi-Newton method. It uses the last steps to choose a better direction."""
 
     kind: Literal["lbfgs"] = "lbfgs"
     memory: ClassVar[int] = 10

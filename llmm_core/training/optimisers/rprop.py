@@ -15,14 +15,14 @@ GROWTH, SHRINKAGE, LEAST_STEP = 1.2, 0.5, 1e-6
 
 
 class RProp(BaseOptimiser):
-    """Each parameter moves by a step of its own, in the direction of its gradient's sign."""
+    """RProp. Each parameter has its own step size, and follows only the sign of its gradient."""
 
     kind: Literal["rprop"] = "rprop"
     first_step: float = option(
-        0.001, "How far every parameter moves at first.", ge=LEAST_STEP, le=50
+        0.001, "The step size that every parameter has at the start.", ge=LEAST_STEP, le=50
     )
     largest_step: float = option(
-        50, "The furthest that a parameter moves at once.", ge=LEAST_STEP, le=50
+        50, "The largest step size that a parameter can reach.", ge=LEAST_STEP, le=50
     )
 
     def climb(
