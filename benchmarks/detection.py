@@ -21,7 +21,8 @@ from llmm_core.data.dataset import Splits
 from llmm_core.detection.boxes import centres
 from llmm_core.detection.sliding.lattice import Lattice, Windows
 from llmm_core.detection.sliding.pyramid import Pyramid
-from llmm_core.detection.training import fit
+from llmm_core.encoding.store import FeatureStore
+from llmm_core.experiments.fitting import fit
 from llmm_core.models.corpus import Corpus
 from llmm_core.threads import map_threads
 
@@ -75,7 +76,7 @@ def measure(preset_name, set_name, scratch):
     """Prints one set's figures, and returns the detector with a test image."""
     (data, tests), rows = SETS[set_name](scratch), []
     start = time.process_time()
-    fitted = finish(fit(data, preset(preset_name), cache=Cache(scratch / "cache")))
+    fitted = finish(fit(data, preset(preset_name), store=FeatureStore(Cache(scratch / "cache"))))
     trained = time.process_time()
     for title, test in tests.items():
         evaluation = evaluate_boxes(fitted.predictor, test)
