@@ -27,13 +27,15 @@ def suspects(
     data: Data,
     /,
     *,
-    out: Annotated[Path, Parameter(help="The CSV file: file,label,suggested,score.")],
+    out: Annotated[
+        Path, Parameter(help="The CSV file to write, with the likeliest mistake first.")
+    ],
     json: Json = False,
     force: Force = False,
     reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
-    """Rank the labelled images of all splits by how likely their label is wrong."""
+    """Rank the labelled images of all splits by how likely their class or a tag is wrong."""
     check_outputs(out, force=force, inputs=(data, options.settings))
     from llmm_core.labelling.api import suspecting
     from llmm_core.labelling.inputs import partly_labelled
@@ -52,4 +54,4 @@ def suspects(
     if likely:
         say()
         cells = ([str(r.file), r.label, r.suggested, chance(r.score)] for r in likely[:_SHOWN])
-        print_table([["File", "Label", "Suggested", "Wrong"], *cells])
+        print_table([["File", "Label", "Suggested", "Chance of a mistake"], *cells])

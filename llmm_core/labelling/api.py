@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+
 from llmm_core.cache import Cache
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.choices import ReadingOptions
@@ -20,6 +22,7 @@ from llmm_core.labelling.reason import Reason
 from llmm_core.labelling.suggestions import Suggestions, learn_labels
 from llmm_core.labelling.suspects import Suspects, rank_suspects
 from llmm_core.labelling.tables import SuggestedRow, SuspectRow, suggested_rows, write_rows
+from llmm_core.labelling.tag_suspects import TagSuspects, rank_tag_suspects
 from llmm_core.progress import Watcher, Work, finish
 from llmm_core.registry import DEFAULT_PRESET, preset
 from llmm_core.task.settings import Settings
@@ -34,7 +37,7 @@ class _Table(Generic[Row]):
     rows: list[Row] = field(repr=False)
     rejected: tuple[Rejected, ...]
     warnings: tuple[str, ...]
-    _model: Suggestions | Suspects = field(repr=False)
+    _model: Suggestions | Suspects | TagSuspects = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,6 +84,11 @@ class SuspectTable(_Table[SuspectRow]):
 def suggesting(
     given: PartlyLabelled, settings: Settings, cache: Cache | None = None
 ) -> Work[SuggestedTable]:
+    if given.tagged:
+        raise InputError(
+            f"{given.tagged.name}: has tags, but suggestions give each image exactly one class. "
+            "To get tags for new images, train a model on the tagged ones, and predict with it."
+        )
     pile = yield from describe_pile([*given.images, *given.labels], settings, cache)
     found = learn_labels(pile, [given.labels.get(sample.source) for sample in pile.samples])
     known = {row.file: row for row in suggested_rows(found)}
@@ -100,10 +108,16 @@ def suspecting(
     given: PartlyLabelled, settings: Settings, cache: Cache | None = None
 ) -> Work[SuspectTable]:
     if len(set(given.labels.values())) < 2:
-        raise InputError("finding wrong labels needs labelled images of two or more classes")
+        raise InputError("to find wrong labels, the images must be sorted into two or more classes")
     pile = yield from describe_pile(list(given.labels), settings, cache)
-    found = rank_suspects(pile, [given.labels[sample.source] for sample in pile.samples])
-    rows = [SuspectRow(pile.samples[each.row].source, *each[1:]) for each in found.ranked]
+    sources = [sample.source for sample in pile.samples]
+    found: Suspects | TagSuspects
+    if tagged := given.tagged:
+        truth = dict(zip(tagged.sources, tagged.truth(), strict=True))
+        found = rank_tag_suspects(pile, tagged.classes, np.array([truth[own] for own in sources]))
+    else:
+        found = rank_suspects(pile, [given.labels[own] for own in sources])
+    rows = [SuspectRow(sources[each.row], *each[1:]) for each in found.ranked]
     return SuspectTable(rows, (*given.rejected, *pile.rejected), given.warnings, found)
 
 
@@ -162,7 +176,8 @@ def suspects(
 
     Returns:
         A row for each image, with `file`, `label`, `suggested` and `score`, the likeliest mistake
-        first. The table has `reason(file)` and `save(path)`.
+        first. The table has `reason(file)` and `save(path)`. Tags are joined with semicolons, and
+        their `score` is that of the image's most doubtful tag.
 
     >>> import shutil
     >>> _ = shutil.copy("new.jpg", "photos/train/stripes")

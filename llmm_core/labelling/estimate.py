@@ -49,7 +49,7 @@ class Estimate(NamedTuple):
 def advice(estimate: Estimate | None) -> str:
     """Whether to go on."""
     if estimate is None:
-        return "Answer more questions to learn how many suggestions are wrong."
+        return "After more answers, ClassiFIRE can estimate how many suggestions are wrong."
     if estimate.can_stop:
         right = percent(int(100 - 100 * estimate.high / estimate.images) / 100, 0)
         return f"{estimate} You can stop: at least {right} of all images should be right."

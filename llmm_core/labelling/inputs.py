@@ -29,13 +29,17 @@ class PartlyLabelled:
     labels: dict[Source, str]
     rejected: tuple[Rejected, ...] = ()
     warnings: tuple[str, ...] = ()
+    #: If the labels are tags, the images that have them. Only `suspects` takes those.
+    tagged: Dataset | None = None
 
 
 def partly_labelled(data: Images, labels: Labels, options: ReadingOptions) -> PartlyLabelled:
     """With `labels`, those of the `data` do not count: its folders may stand for anything."""
     if isinstance(labels, Path | str):
         if not isinstance(data, Path | str):
-            raise InputError("labels: a table goes with the path of a folder")
+            raise InputError(
+                "labels: with a table of labels, give the images as the path of a folder"
+            )
         return _with_table(Path(data), Path(labels), options)
     if isinstance(data, Path | str):
         data = open_data(data, options)
@@ -43,18 +47,23 @@ def partly_labelled(data: Images, labels: Labels, options: ReadingOptions) -> Pa
         found = _of_splits(Splits.of(data))
     else:
         found = PartlyLabelled([as_source(own, f"image {at}") for at, own in enumerate(data)], {})
-    return found if labels is None else replace(found, labels=_matched(found.images, labels))
+    if labels is None:
+        return found
+    return replace(found, labels=_matched(found.images, labels), tagged=None)
 
 
 def _of_splits(data: Splits) -> PartlyLabelled:
     labelled, unlabelled = Dataset.joined(*data.parts.values()), set(data.unlabelled)
-    if labelled.labelling != "classes":
-        raise InputError(f"{labelled.name}: has {labelled.kind}, but this needs one class an image")
+    if labelled.has_boxes:
+        raise InputError(
+            f"{labelled.name}: has boxes. Only labels of whole images are suggested or checked."
+        )
     return PartlyLabelled(
         sorted({*labelled.sources, *unlabelled}, key=str),
         {sample.source: sample.label for sample in labelled.samples},
         tuple(entry for entry in data.rejected if entry.source not in unlabelled),
         tuple(line for line in data.warnings if not line.endswith("no label was found.")),
+        labelled if labelled.labelling == "tags" else None,
     )
 
 
@@ -70,9 +79,9 @@ def _with_table(folder: Path, table: Path, options: ReadingOptions) -> PartlyLab
     if outside := len(labels.keys() - set(images)):
         warnings.append(
             f"{table.name} names {counted(outside, 'image')} outside {folder}. "
-            "Such images are learned from, but get no row."
+            "The suggestions learn from such images, but the new table does not list them."
         )
-    return PartlyLabelled([*images], labels, found.rejected, tuple(warnings))
+    return PartlyLabelled([*images], labels, found.rejected, tuple(warnings), found.tagged)
 
 
 def _matched(images: list[Source], labels: Mapping[Any, Any] | Iterable[Any]) -> dict[Source, str]:
@@ -84,7 +93,9 @@ def _matched(images: list[Source], labels: Mapping[Any, Any] | Iterable[Any]) ->
     elif len(labels := list(labels)) == len(images):
         pairs = list(zip(images, labels, strict=True))
     else:
-        raise InputError(f"labels: there are {len(labels):,} for {len(images):,} images")
+        raise InputError(
+            f"labels: give one for each image, not {len(labels):,} for {len(images):,}"
+        )
     # NaN alone differs from itself.
     names = {own: class_name(str(x)) for own, x in pairs if x is not None and x == x}
     return {own: name for own, name in names.items() if name}

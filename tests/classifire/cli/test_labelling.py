@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from classifire.__main__ import main
-from llmm_core import InputError, open_data, suggest
+from llmm_core import InputError, open_data, suggest, suspects
 from llmm_core.settings_text import as_toml
 
 
@@ -102,11 +102,23 @@ def test_suspects(truth, capsys):
     assert len(json.loads(capsys.readouterr().out)["suspects"]) == sum(s > 0.5 for s in scores)
 
 
+def test_suspects_of_tags_are_the_missing_and_the_added_ones(truth, quick):
+    right = {"crosses": "lines;small", "rings": "small", "stripes": "lines"}
+    tags = {file: right[kind] for file, kind in truth.items()}
+    slips = {"0.png": "small", "40.png": "lines;small"}
+    write("pile/labels.csv", [("file", "label"), *(tags | slips).items()])
+    rows = run("suspects", "pile")
+    found = {name(row): (row["label"], row["suggested"]) for row in rows[:2]}
+    assert found == {file: (slips[file], tags[file]) for file in slips} and len(rows) == 60
+    reason = suspects("pile", quick).reason("pile/0.png")
+    assert (reason.label, reason.rival) == ("lines", "no lines") and reason.lead > 0
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
         ("suspects pile --out o.csv", "two or more classes"),
-        ("suspects tags.csv --out o.csv", "has tags"),
+        ("suggest tags.csv --out o.csv", "has tags"),
         ("suggest gone --out o.csv", "no such file or folder"),
         ("suggest pile --labels gone.csv --out o.csv", "gone.csv: no such file"),
         ("suggest pile --labels lost.csv --out o.csv", "no such file"),
