@@ -24,14 +24,15 @@ _FAILURES_HELD_BACK = 100
 Every = Annotated[
     float | None,
     Parameter(
-        help="Seconds between the frames that are taken from videos, or 0 for all. "
-        "With it, videos are also found in folders."
+        help="Take a frame of each video every so many seconds. 0 takes all frames. "
+        "Videos inside folders are read only with this option."
     ),
 ]
 Watch = Annotated[
     bool,
     Parameter(
-        help="Go on with the files that come into the folders, until Ctrl+C. It continues --out."
+        help="Keep running, and take each new file that comes into the folders, until you press "
+        "Ctrl+C. New rows are added to --out."
     ),
 ]
 
@@ -41,9 +42,11 @@ def checked_sources(
 ) -> list[Path]:
     """The files and folders that `paths` stand for, once it is sure that `out` can be written."""
     if not paths:
-        raise UsageError(f"{command} needs an image or a folder after the model.")
+        raise UsageError(
+            f"{command} needs a model file, and after it an image, a video or a folder."
+        )
     if resume and not out:
-        raise UsageError("--resume needs the table to go on with, in --out.")
+        raise UsageError("--resume needs --out, which names the table to continue.")
     sources = expanded(paths)
     check_outputs(out, force=force or resume, inputs=(model, *sources))
     return sources

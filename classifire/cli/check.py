@@ -23,6 +23,11 @@ if TYPE_CHECKING:
     from llmm_core.data.audit.check import Report
 
 _GROUPS_SHOWN = 20
+_LABELS = {
+    "classes": ("class", "classes"),
+    "tags": ("tag", "tags"),
+    "boxes": ("class of boxes", "classes of boxes"),
+}
 
 
 def check(
@@ -54,14 +59,16 @@ def check(
 
 def _print(report: "Report") -> None:
     train = report.splits.train
-    labels = "labels of boxes" if train.has_boxes else train.labelling
-    say(f"{report.images:,} readable images, {len(report.classes)} {labels}.")
+    labels = counted(len(report.classes), *_LABELS[train.kind])
+    say(f"{counted(report.images, 'readable image')}, {labels}.")
     if train and train.reading:
         say(f"Read as {train.reading.title}.")
     if unlabelled := len(report.splits.unlabelled):
         say(f"Without a label: {counted(unlabelled, 'image')}.")
     if splits := report.counts:
         say()
+        if train.has_boxes:
+            say("The table counts images, not boxes.")
         rows = ([n, *(f"{c.get(n, 0):,}" for c in splits.values())] for n in report.classes)
         print_table([["", *splits], *rows])
     if report.rejected:
@@ -80,7 +87,7 @@ def _print(report: "Report") -> None:
             for file in group.files:
                 say(f"    {file}")
         if len(report.duplicates) > _GROUPS_SHOWN:
-            say("  --json lists them all.")
+            say(f"  These are the first {_GROUPS_SHOWN} groups. Add --json to list them all.")
     say()
     for warning in report.warnings:
         say(f"Warning: {warning}")

@@ -31,7 +31,7 @@ def crossval(
     folds: Annotated[
         int,
         Parameter(
-            help="How many parts are held out in turn.",
+            help="The number of folds. Each is left out of training once, and measured on.",
             show_default=True,
             validator=validators.Number(gte=2),
         ),
@@ -44,7 +44,7 @@ def crossval(
     options: SettingsOptions = DEFAULT_SETTINGS,
     workers: WorkerOptions = DEFAULT_WORKERS,
 ) -> None:
-    """Measure settings by cross-validation. A test split is left alone."""
+    """Measure settings by cross-validation. Test images are not used."""
     check_outputs(report, force=force, inputs=(data, options.settings))
     from llmm_core.experiments.crossval import cross_validate
 

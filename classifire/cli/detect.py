@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from classifire.cli.batches import Every, Watch, checked_sources, run_and_tell, watch_and_tell
 from classifire.cli.console import warn
 from classifire.cli.errors import UsageError
-from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table
+from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table, open_model
 from llmm_core.wording import counted
 
 
@@ -18,14 +18,21 @@ def detect(
     *paths: Paths,
     threshold: Annotated[
         float | None,
-        Parameter(help="Keep the boxes with at least these log odds. By default, the model's."),
+        Parameter(
+            help="Keep the boxes with at least this score. A score of 0 means a 50 % chance "
+            "that the box is right. By default, the model's threshold is used."
+        ),
     ] = None,
-    everything: Annotated[bool, Parameter("--all", help="Keep the weak boxes too.")] = False,
+    everything: Annotated[
+        bool, Parameter("--all", help="Also keep the boxes below the threshold.")
+    ] = False,
     smallest: Annotated[
         float | None,
-        Parameter(help="The least size to search: the side, in pixels, of a square of its area."),
+        Parameter(help="The smallest object to look for, in pixels: the square root of its area."),
     ] = None,
-    largest: Annotated[float | None, Parameter(help="The greatest size to search.")] = None,
+    largest: Annotated[
+        float | None, Parameter(help="The largest object to look for, in pixels.")
+    ] = None,
     out: Table = None,
     sort_into: SortInto = None,
     resume: Resume = False,
@@ -33,7 +40,7 @@ def detect(
     watch: Watch = False,
     force: Force = False,
 ) -> None:
-    """Find objects in images and box them."""
+    """Find objects in images, and list their boxes."""
     if threshold is not None and everything:
         raise UsageError("Give --threshold or --all, not both.")
     if threshold is not None and math.isnan(threshold):
@@ -43,9 +50,8 @@ def detect(
     from llmm_core.detection.detector import ObjectDetector
     from llmm_core.detection.planning import with_sizes
     from llmm_core.detection.task import detection_of
-    from llmm_core.task.storage import load
 
-    detector = load(model)
+    detector = open_model(model)
     detection_of(detector.settings, model)
     assert isinstance(detector, ObjectDetector)
     if threshold is None and not everything:

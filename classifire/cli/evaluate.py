@@ -7,7 +7,15 @@ from cyclopts import Parameter
 
 from classifire.cli.console import print_json
 from classifire.cli.figures import print_evaluation, tell_doubts
-from classifire.cli.options import DEFAULT_READING, DataOptions, Force, Json, ModelFile, Report
+from classifire.cli.options import (
+    DEFAULT_READING,
+    DataOptions,
+    Force,
+    Json,
+    ModelFile,
+    Report,
+    open_model,
+)
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 
@@ -28,9 +36,8 @@ def evaluate(
     check_outputs(report, force=force, inputs=(model, data))
     from llmm_core.data.opening import open_to_measure
     from llmm_core.task.measuring import evaluating
-    from llmm_core.task.storage import load
 
-    predictor = load(model)
+    predictor = open_model(model)
     evaluation = run(evaluating(predictor, open_to_measure(data, reading, predictor.classes)))
     if report:
         from llmm_core.experiments.report import write_report

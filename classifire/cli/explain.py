@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from classifire.cli.console import print_json, print_table, say
-from classifire.cli.options import Force, Json, ModelFile
+from classifire.cli.options import Force, Json, ModelFile, open_model
 from classifire.cli.outputs import check_outputs
 from classifire.cli.progress import run
 from llmm_core.errors import InputError
-from llmm_core.wording import decimal
+from llmm_core.wording import decimal, listed
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from llmm_core.classifier.explaining.explanation import Explanation
-    from llmm_core.task.layers import Layer
+    from llmm_core.task.predictor import Predictor
 
 _FORMATS = {
     **{".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"},
@@ -30,10 +32,15 @@ def explain(
     /,
     *,
     out: Annotated[
-        Path | None, Parameter(help="Draw the evidence over the image: orange for, blue against.")
+        Path | None,
+        Parameter(
+            help="Write a picture of the evidence. Orange speaks for the class or shows a defect, "
+            "and blue speaks against the class."
+        ),
     ] = None,
     alignment: Annotated[
-        Path | None, Parameter(help="Draw the regions of the densities that decided.")
+        Path | None,
+        Parameter(help="Write a picture in which each patch has the colour of its density."),
     ] = None,
     label: Annotated[
         str | None, Parameter(help="The class or tag to explain. By default, the likeliest.")
@@ -45,18 +52,32 @@ def explain(
     for path in (path for path in (out, alignment) if path and path.suffix.lower() not in _FORMATS):
         raise InputError(f"{path}: a picture's name must end in one of {', '.join(_FORMATS)}")
     check_outputs(out, alignment, force=force, inputs=(model, image))
+    from llmm_core.classifier.overlay import under
+    from llmm_core.data.images.finding import is_video
     from llmm_core.data.names import class_name
-    from llmm_core.task.storage import load
+    from llmm_core.task.predictor import NoExplanationError
 
-    classifier = load(model)
-    if label is not None and (label := class_name(label)) not in classifier.classes:
-        raise InputError(f"{model}: has no class {label!r}")
-    explanation = run(classifier.explaining(image))
+    predictor = open_model(model)
+    if label is not None and (label := class_name(label)) not in predictor.classes:
+        raise InputError(f"{model}: has no class {label!r}, but {listed(predictor.classes)}")
+    if image.is_dir() or is_video(image):
+        raise InputError(
+            f"{image}: explain takes one image. 'classifire predict' takes folders and videos."
+        )
+    try:
+        explanation = run(predictor.explaining(image))
+    except NoExplanationError:
+        if alignment:
+            raise InputError(
+                f"{model}: has no densities for --alignment to draw; use --out"
+            ) from None
+        _illustrate(predictor, image, out, json)
+        return
     label = label or explanation.likeliest
     if out:
-        _draw(explanation, explanation.heat(label), out)
+        _save(under(explanation, explanation.heat(label)), out)
     if alignment:
-        _draw(explanation, explanation.regions(label).tint(), alignment)
+        _save(under(explanation, explanation.regions(label).tint()), alignment)
     if json:
         print_json({"file": str(image), **explanation.as_json()}, indent=None)
     else:
@@ -64,14 +85,38 @@ def explain(
         _print(explanation, label)
 
 
-def _draw(explanation: "Explanation", layer: "Layer", path: Path) -> None:
+def _illustrate(predictor: "Predictor", image: Path, out: Path | None, json: bool) -> None:
+    """For a score that is no sum over patches: the row of 'predict', and the model's own map."""
+    from llmm_core.data.images.decoding import read_image
+    from llmm_core.task.layers import painted
+
+    prediction, table = run(predictor.illustrating(image)), predictor.table
+    if out:
+        _save(
+            painted(read_image(image, predictor.settings.image.reading).pixels, prediction.layers),
+            out,
+        )
+    # The first three columns are the file, the label and the status.
+    figures = dict(zip(table.header[3:], table.rows(prediction)[0][3:], strict=True))
+    if json:
+        numbers = {name: float(cell) if cell else None for name, cell in figures.items()}
+        print_json(
+            {"file": str(image), "label": prediction.label, "status": prediction.status} | numbers,
+            indent=None,
+        )
+    else:
+        say(f"{image}: {prediction.label}")
+        say()
+        print_table([[name.capitalize(), cell] for name, cell in figures.items() if cell])
+
+
+def _save(pixels: "np.ndarray", path: Path) -> None:
     from PIL import Image
 
     from llmm_core.atomic import replacing
-    from llmm_core.classifier.overlay import under
 
     with replacing(path) as file:
-        Image.fromarray(under(explanation, layer)).save(file, _FORMATS[path.suffix.lower()])
+        Image.fromarray(pixels).save(file, _FORMATS[path.suffix.lower()])
 
 
 def _print_account(explanation: "Explanation", label: str) -> None:

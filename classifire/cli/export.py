@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from classifire.cli.console import print_json, say
-from classifire.cli.options import Force, Json, ModelFile
+from classifire.cli.options import Force, Json, ModelFile, open_model
 from classifire.cli.outputs import check_outputs
 from llmm_core.errors import InputError
 
@@ -22,10 +22,9 @@ def export(
     """Write a model as one ONNX file, for other programs."""
     if out.suffix.lower() != ".onnx":
         raise InputError(f"{out}: the file's name must end in .onnx")
-    check_outputs(out, force=force, inputs=(model,))
-    from llmm_core.task.storage import load
+    check_outputs(out, force=force, inputs=(model,), onnx=True)
 
-    predictor = load(model)
+    predictor = open_model(model)
     predictor.export(out)
     if json:
         print_json({"file": str(out), "task": predictor.task, "classes": predictor.classes})

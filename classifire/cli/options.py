@@ -16,11 +16,12 @@ from llmm_core.errors import InputError
 if TYPE_CHECKING:
     from llmm_core.data.dataset import Splits
     from llmm_core.experiments.workers import Workers
+    from llmm_core.task.predictor import Predictor
     from llmm_core.task.settings import Settings
 
 Data = Annotated[
     Path,
-    Parameter(help="Class folders, a table, or YOLO, COCO, VOC or LabelMe data; also as a zip."),
+    Parameter(help="Class folders, a table, or YOLO, COCO, VOC or LabelMe data. It may be a zip."),
 ]
 ModelFile = Annotated[Path, Parameter(help="A model that 'train' has saved.")]
 Paths = Annotated[Path, Parameter(help="Image files, or folders to search with their subfolders.")]
@@ -30,15 +31,18 @@ TestData = Annotated[
 MarksFolder = Annotated[
     Path | None,
     Parameter(
-        help="A folder of PNG files. NAME.png is white where the reason lies in the image NAME, "
-        "and NAME.ignore.png on what to ignore. The NAME all-images stands for every image."
+        help="A folder of masks. NAME.png is white where the model should look in the image "
+        "NAME. NAME.ignore.png is white on what it should ignore. The masks all-images.png and "
+        "all-images.ignore.png hold for every image."
     ),
 ]
-Json = Annotated[bool, Parameter(help="Print one JSON object.")]
+Json = Annotated[bool, Parameter(help="Print the results as one JSON object.")]
 Force = Annotated[bool, Parameter(help="Replace existing output files.")]
-Table = Annotated[Path | None, Parameter(help="The CSV file. By default, standard output.")]
+Table = Annotated[
+    Path | None, Parameter(help="The CSV file to write. By default, the table is printed.")
+]
 Resume = Annotated[
-    bool, Parameter(help="Keep the rows that --out has, retry unreadable files, add the rest.")
+    bool, Parameter(help="Continue an interrupted run, and keep the finished rows of --out.")
 ]
 SortInto = Annotated[
     Path | None, Parameter(help="Copy the images into a folder for each label, inside this one.")
@@ -58,7 +62,7 @@ class SettingsOptions:
     set: Annotated[
         tuple[str, ...], Parameter(help="Change one setting, as key=value. May be repeated.")
     ] = ()
-    seed: Annotated[int | None, Parameter(help="Decides every random choice.")] = None
+    seed: Annotated[int | None, Parameter(help="The seed of all random choices.")] = None
 
     def resolve(self, base: "Settings | None" = None, *, final: bool = True) -> "Settings":
         """The settings that these options ask for. `base` stands in for the default preset.
@@ -106,6 +110,20 @@ def expanded(paths: Iterable[Path]) -> list[Path]:
         matches = [] if os.path.lexists(path) else glob(str(path).replace("[", "[[]"))  # noqa: PTH207
         found += sorted(map(Path, matches)) or [path]
     return found
+
+
+def open_model(path: Path) -> "Predictor":
+    """MODEL, in whose place people often give the images."""
+    from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_video
+    from llmm_core.task.storage import load
+
+    if not os.path.lexists(path):
+        raise InputError(f"{path}: no such file")
+    if path.is_dir() or is_video(path) or path.suffix.lower() in IMAGE_SUFFIXES:
+        raise InputError(
+            f"{path}: is not a model. First name the model file that 'classifire train' has saved."
+        )
+    return load(path)
 
 
 def open_splits(

@@ -14,8 +14,12 @@ from llmm_core.errors import InputError
 if TYPE_CHECKING:
     from llmm_core.task.settings import Settings
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
-def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | None] = ()) -> None:
+
+def check_outputs(
+    *outputs: Path | None, force: bool, inputs: Iterable[Path | None] = (), onnx: bool = False
+) -> None:
     """Refuse to replace a file without `force`, and an input even with it. Makes their folders."""
     paths, read = list(filter(None, outputs)), list(filter(None, inputs))
     # Names that differ only in case are one file on Windows and macOS.
@@ -26,6 +30,16 @@ def check_outputs(*outputs: Path | None, force: bool, inputs: Iterable[Path | No
             raise InputError(f"{path}: is an input of this command; choose another name")
         if uses[place] > 1:
             raise InputError(f"{path}: is named for two outputs")
+        if path.suffix.lower() in _WORKBOOKS:
+            raise InputError(
+                f"{path}: ClassiFIRE does not write workbooks. For a table that Excel opens, "
+                "end the name in .csv."
+            )
+        if path.suffix.lower() == ".onnx" and not onnx:
+            raise InputError(
+                f"{path}: only 'classifire export' writes ONNX files, from a model that "
+                "'classifire train' has saved as a .llmm file."
+            )
         if path.is_dir():
             raise InputError(f"{path}: is a folder; name a file")
         if path.exists() and not path.is_file():

@@ -5,9 +5,17 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from classifire.cli.batches import Every, Watch, checked_sources, run_and_tell, watch_and_tell
-from classifire.cli.console import warn
-from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table
+from classifire.cli.console import warn, warn_about
+from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table, open_model
 from llmm_core.wording import counted
+
+_STATUSES = {
+    "ok": "ok",
+    "unsure": "unsure",
+    "unfamiliar": "unfamiliar (unlike the training images)",
+    "unreadable": "unreadable",
+    "earlier": "done earlier",
+}
 
 
 def predict(
@@ -22,27 +30,33 @@ def predict(
     unsure_below: Annotated[
         float | None,
         Parameter(
-            help="Mark verdicts with a lower probability as unsure. By default, the model's value.",
+            help="Give an image the status 'unsure' if its probability is below this number, "
+            "from 0 to 1. By default, the model's value is used.",
             validator=validators.Number(gte=0, lte=1),
         ),
     ] = None,
     force: Force = False,
 ) -> None:
-    """Classify image files into a table, or sort copies into folders."""
-    sources = checked_sources("predict", model, paths, out, resume=resume, force=force or watch)
-    from llmm_core.task.storage import load
+    """Classify new images, or inspect them for defects. Write a table, or sort copies into folders.
 
-    predictor = load(model)
+    The status 'ok' does not mean that a part is good. The column 'label' says that.
+    """
+    sources = checked_sources("predict", model, paths, out, resume=resume, force=force or watch)
+
+    predictor = open_model(model)
     if unsure_below is not None:
+        if not any(heading.startswith("p_") for heading in predictor.table.header):
+            warn_about(["--unsure-below has no effect, as this model gives no probabilities."])
         predictor = predictor.with_unsure_below(unsure_below)
     if watch:
         watch_and_tell(predictor, sources, out, sort_into, every)
         return
     counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
     if out or sort_into:
-        kinds = ("ok", "unsure", "unfamiliar", "unreadable", "earlier")
-        parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])
-        warn(f"{counted(counts.total(), 'image')}: {parts.replace('earlier', 'done earlier')}.")
+        parts = ", ".join(
+            f"{counts[kind]:,} {_STATUSES[kind]}" for kind in _STATUSES if counts[kind]
+        )
+        warn(f"{counted(counts.total(), 'image')}: {parts}.")
         # "ok" only says that an image was judged, which must not pass for "good".
         if len(predictor.classes) == 2 and any(labels[name] for name in predictor.classes):
             warn(f"Labels: {', '.join(f'{labels[name]:,} {name}' for name in predictor.classes)}.")

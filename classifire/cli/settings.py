@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from classifire.cli.console import print_json, say
 from classifire.cli.errors import UsageError
-from classifire.cli.options import DEFAULT_SETTINGS, Force, Json, SettingsOptions
+from classifire.cli.options import DEFAULT_SETTINGS, Force, Json, SettingsOptions, open_model
 from classifire.cli.outputs import check_outputs, write_settings
 
 
@@ -17,13 +17,13 @@ def settings(
     *,
     list_presets: Annotated[bool, Parameter("--list", help="List the presets.")] = False,
     out: Annotated[
-        Path | None, Parameter(help="The TOML file. By default, standard output.")
+        Path | None, Parameter(help="The TOML file to write. By default, the settings are printed.")
     ] = None,
     json: Json = False,
     force: Force = False,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
-    """Print the settings that the options lead to, as TOML for --settings."""
+    """Print the settings of a preset or a model, as a TOML file that --settings reads."""
     if model and (options.preset or options.settings):
         raise UsageError("Give a model, or --preset and --settings, but not both.")
     if out and (json or list_presets):
@@ -41,9 +41,7 @@ def settings(
     else:
         base = None
         if model:
-            from llmm_core.task.storage import load
-
-            base = load(model).settings
+            base = open_model(model).settings
         resolved = options.resolve(base)
         if json:
             print_json(resolved.model_dump(mode="json"))

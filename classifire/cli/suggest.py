@@ -28,9 +28,10 @@ def suggest(
     folder: Annotated[Path, Parameter(help="Images that are unsorted, or partly sorted.")],
     /,
     *,
-    out: Annotated[Path, Parameter(help="The CSV file: file,label,source,confidence,ask.")],
+    out: Annotated[Path, Parameter(help="The CSV file to write, with a row for each image.")],
     labels: Annotated[
-        Path | None, Parameter(help="Your answers so far, as a table of file,label.")
+        Path | None,
+        Parameter(help="Your labels so far, as a table with the columns file and label."),
     ] = None,
     json: Json = False,
     force: Force = False,
@@ -85,6 +86,11 @@ def _print(table: "SuggestedTable", out: Path) -> None:
     if not table.ask:
         say("Every image has a label. 'classifire suspects' looks for wrong ones.")
         return
-    say(advice(table.estimate) if table.classes[1:] else "Suggestions need two or more classes.")
+    if len(table.classes) < 2:
+        say("There are no suggestions until you have labelled images of two or more classes.")
+    else:
+        say(advice(table.estimate))
     if not (table.estimate and table.estimate.can_stop):
-        say("Label the images in the order of the column 'ask', and give that table as --labels.")
+        say(f"Next, sort {out} by the column 'ask', and look at the first ten images.")
+        say("For each, write its class under 'label', and the word 'given' under 'source'.")
+        say(f"Then run this command again, with --labels {out} and a new name after --out.")

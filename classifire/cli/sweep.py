@@ -34,7 +34,7 @@ def sweep(
     vary: Annotated[
         list[str],
         Parameter(
-            help="A setting and its values, as key=a,b,c. Several give every combination.",
+            help="A setting and its values, as key=a,b,c. Several are tried in all combinations.",
             consume_multiple=True,
         ),
     ],
@@ -50,7 +50,7 @@ def sweep(
 ) -> None:
     """Train with every combination of some settings, and rank them by validation figures."""
     if resume and not out:
-        raise UsageError("--resume needs the table to go on with, in --out.")
+        raise UsageError("--resume needs --out, which names the table to continue.")
     if not vary:
         raise UsageError("--vary needs a setting and its values, as key=a,b,c.")
     check_outputs(out, force=force or resume, inputs=(data, test, options.settings))

@@ -18,6 +18,7 @@ from classifire.cli.options import (
     Report,
     SettingsOptions,
     TestData,
+    open_model,
     open_splits,
 )
 from classifire.cli.outputs import check_outputs
@@ -31,13 +32,15 @@ def train(
     data: Data,
     /,
     *,
-    out: Annotated[Path, Parameter(help="The model file to write.")],
+    out: Annotated[Path, Parameter(help="The model file to write, such as photos.llmm.")],
     test: TestData = None,
     hold_out: Annotated[
-        bool, Parameter(help="Without test data, keep a seeded fifth of the images to test on.")
+        bool,
+        Parameter(help="If there is no test data, set a fifth of the images aside to test on."),
     ] = False,
     start: Annotated[
-        Path | None, Parameter(help="Go on from this model, by default with its settings.")
+        Path | None,
+        Parameter(help="Train this saved model further. By default, its settings are kept."),
     ] = None,
     report: Report = None,
     marks: MarksFolder = None,
@@ -46,14 +49,17 @@ def train(
     reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
-    """Learn from labelled images and save a model."""
+    """Learn from labelled images and save a model.
+
+    By default it learns classes or tags. To find defects from good parts alone, add
+    --preset anomaly. To find objects from boxes, add --preset detector.
+    """
     check_outputs(out, report, force=force, inputs=(data, test, options.settings))
     check_outputs(report, force=force, inputs=(start,))
     from llmm_core.experiments.fitting import fit
     from llmm_core.experiments.upgrades import hint
-    from llmm_core.task.storage import load
 
-    earlier = load(start) if start else None
+    earlier = open_model(start) if start else None
     settings = options.resolve(earlier.settings if earlier else None)
     splits = open_splits(data, test, reading, marks)
     fitted = run(fit(splits, settings, start=earlier, hold_out=hold_out, compare=True))
@@ -63,6 +69,8 @@ def train(
 
         run(write_report(report, fitted.evaluations, fitted.predictor, fitted.warnings))
     doubts = tell_doubts(fitted.data.rejected, fitted.warnings)
+    if splits.train.has_boxes and fitted.predictor.task == "tags":
+        warn("This model tags whole images. To find objects in boxes, add --preset detector.")
     if line := hint(settings, fitted):
         warn(line)
     if json:
@@ -103,4 +111,4 @@ def _print(fitted: "Fit", out: Path, hold_out: bool) -> None:
         else:
             say("No image was held out, so nothing is known of how well the model does.")
         remedy = "--test DATA" if hold_out else "--test DATA or --hold-out"
-        say(f"There is no test figure. For one, add {remedy}.")
+        say(f"There is no test figure. To get one, add {remedy}.")

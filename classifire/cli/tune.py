@@ -29,10 +29,15 @@ def tune(
     *,
     seconds: Annotated[
         float,
-        Parameter(help="The time budget.", show_default=True, validator=validators.Number(gte=0)),
+        Parameter(
+            help="How long to search, in seconds.",
+            show_default=True,
+            validator=validators.Number(gte=0),
+        ),
     ] = 120,
     out: Annotated[
-        Path | None, Parameter(help="The best settings, as TOML. By default, standard output.")
+        Path | None,
+        Parameter(help="The TOML file for the best settings. By default, they are printed."),
     ] = None,
     model: Annotated[Path | None, Parameter(help="Also save the best model here.")] = None,
     marks: MarksFolder = None,

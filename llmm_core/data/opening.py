@@ -9,7 +9,7 @@ from typing import Any
 
 from llmm_core.data.choices import ReadingOptions
 from llmm_core.data.dataset import Dataset, Splits
-from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_file
+from llmm_core.data.images.finding import IMAGE_SUFFIXES, is_file, is_video
 from llmm_core.data.names import Role
 from llmm_core.data.readers.accounting import account_for_the_rest
 from llmm_core.data.readers.archives import unpacked
@@ -145,6 +145,10 @@ def _refuse_other_files(path: Path) -> None:
     name = path.name.lower()
     if name.endswith(tuple(IMAGE_SUFFIXES)):
         raise InputError(f"{path}: is one image; give a folder of class folders, or a CSV")
+    if is_video(path):
+        raise InputError(f"{path}: is a video; give a folder of images, or a CSV")
+    if name.endswith((".llmm", ".classifire")):
+        raise InputError(f"{path}: is a model or a project; give a folder of images, or a CSV")
     if name.endswith(".numbers"):
         raise InputError(f"{path}: is a Numbers workbook; export it to Excel or CSV")
     if name.endswith(_OTHER_ARCHIVES):

@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     from llmm_core.task.exporting import Exporter
 
 
+class NoExplanationError(InputError):
+    """The model's task has no `Explanation`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Predictor(ABC):
     """An image is a path, a file's bytes, a Pillow image, or an array of grey or RGB pixels."""
@@ -81,7 +85,9 @@ class Predictor(ABC):
 
     def explain(self, image: ImageLike) -> Any:
         """The `Explanation` of one image, for a task whose scores are sums over patches."""
-        raise InputError(f"a {self.task} model cannot divide its answer among patches")
+        raise NoExplanationError(
+            "this model's score is not a sum over patches; 'illustrate' gives its map instead"
+        )
 
     def explaining(self, image: ImageLike) -> Work[Any]:
         """`explain` as long work."""

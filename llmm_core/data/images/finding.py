@@ -50,7 +50,9 @@ def batch_images(
             raise InputError(f"{table}: is one of the images; choose another name for the table")
         yield file
     if file is None:
-        raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found")
+        passed_over = not videos and any(map(is_video, find_images(paths, videos=True)))
+        remedy = "; to read the videos there, add --every SECONDS" * passed_over
+        raise InputError(f"{', '.join(map(str, paths[:3]))}: no image files were found{remedy}")
 
 
 class FolderListing(NamedTuple):

@@ -88,9 +88,7 @@ def test_every_command_that_trains_warns_of_leaks(cli, command):
     name, _, rest = command.partition(" ")
     result = cli(f"{name} shapes {rest} QUICK --json")
     (warning,) = cli("check shapes --json").json()["warnings"]
-    assert (
-        warning.endswith(": 45.") and warning in result.json()["warnings"] and warning in result.err
-    )
+    assert ": 45." in warning and warning in result.json()["warnings"] and warning in result.err
 
 
 def test_test_images_are_held_against_validation_images_and_groups(cli):
@@ -200,6 +198,31 @@ def test_explain_adds_up(cli):
         assert picture.format == "JPEG"
 
 
+def test_explain_draws_the_defects_that_predict_lists(cli):
+    changes = {"image.size": 70, "task.false_alarms": 0.2}
+    train("shapes/train/rings", "anomaly-sift", changes).save("parts.llmm")
+    with Image.open("shapes/test/rings/0.png") as good:
+        good.paste("white", (30, 30, 60, 60))
+        good.save("bad.png")
+    predicted = cli("predict parts.llmm bad.png --unsure-below 0.5")
+    (row,) = csv.DictReader(io.StringIO(predicted.out))
+    tree = cli("explain parts.llmm bad.png --out why.png --json").json()
+    assert tree["label"] == row["label"] == "defect" and tree["score"] == float(row["score"])
+    with Image.open("why.png") as picture:
+        assert np.ptp(np.asarray(picture), axis=2).max() > 60
+    assert row["threshold"] in cli("explain parts.llmm bad.png").out
+    assert "no densities" in cli("explain parts.llmm bad.png --alignment a.png", 1).err
+    assert "--unsure-below has no effect" in predicted.err
+
+
+def test_videos_are_named_as_such_where_images_are_wanted(cli, write_video):
+    Path("clips").mkdir()
+    write_video(Path("clips/a.avi"), ["rings"] * 2, 1)
+    assert "add --every" in cli("predict model.llmm clips", 1).err
+    assert "takes one image" in cli("explain model.llmm clips/a.avi", 1).err
+    assert "is a video" in cli("suggest clips/a.avi --out o.csv", 1).err
+
+
 def test_check_finds_duplicates(cli):
     shutil.copy("shapes/train/rings/0.png", "shapes/test/stripes/copy.png")
     tree = cli("check shapes --json").json()
@@ -231,7 +254,18 @@ def test_settings_are_resolved_in_order(cli):
     [
         ("trian", 2, "Did you mean 'train'"),
         ("--json", 2, "not a command"),
-        ("train shapes", 2, "--out"),
+        ("sort shapes", 2, "Did you mean 'suggest' or 'predict'"),
+        ("train shapes", 2, "train needs --out: the model file"),
+        ("train shapes --out", 2, "--out needs a value"),
+        ("train my shapes --out m", 2, "does not expect 'shapes'"),
+        ("evaluate model.llmm", 2, "evaluate needs DATA"),
+        ("train shapes --out m.onnx", 1, "only 'classifire export'"),
+        ("predict model.llmm shapes --out table.xlsx", 1, "end the name in .csv"),
+        ("predict shapes model.llmm", 1, "shapes: is not a model"),
+        ("explain shapes/test/rings/0.png model.llmm", 1, "0.png: is not a model"),
+        ("explain model.llmm shapes", 1, "takes one image"),
+        ("export lost --out m.onnx", 1, "lost: no such file"),
+        ("check model.llmm", 1, "is a model"),
         ("train shapes --out m --seed x", 2, "--seed"),
         ("train shapes --out m --colour", 2, "--colour"),
         ("predict model.llmm", 2, "image"),
@@ -293,7 +327,7 @@ def test_a_path_or_nothing_opens_the_window(cli, monkeypatch):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help(cli, name):
-    assert f"classifire {name}" in cli(f"{name} --help").out
+    assert f"classifire {name}" in cli(f"{name} --help").out == cli(f"help {name}").out
 
 
 def test_a_terminal_gets_a_bar_that_reads_no_markup(monkeypatch):
