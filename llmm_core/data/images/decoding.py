@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from llmm_core.data.images import formats, profiles, wide_pixels
-from llmm_core.data.images.exif import Shot, shot_of
+from llmm_core.data.images.exif import Shot, orientation_of, shot_of
 from llmm_core.data.images.pillow_settings import our_pixel_limit, without_warnings
 from llmm_core.data.images.ranges import Range
 from llmm_core.data.images.reading import DEFAULT_READING, DecodingSettings
@@ -94,14 +94,14 @@ class _SizeKnownError(InputError):
     """Ends a reading as soon as the size is known."""
 
 
-def size_of(contents: Contents, reading: DecodingSettings) -> tuple[int, int]:
+def size_of(source: ImageLike, reading: DecodingSettings = DEFAULT_READING) -> tuple[int, int]:
     """The upright width and height, from the header alone. Raises `UnreadableImageError`."""
 
     def stop(width: int, height: int) -> tuple[int, int]:
         raise _SizeKnownError(width, height)
 
     try:
-        image = read_image(contents, reading, at_least=stop)
+        image = read_image(source, reading, at_least=stop)
     except _SizeKnownError as measured:
         return measured.args[0], measured.args[1]
     return image.width, image.height
@@ -115,7 +115,7 @@ def _read(
     if isinstance(source, np.ndarray):
         return _from_array(source, reading, at_least)
     source.load()
-    return _finish(source, _plan(source.size, _orientation(source), at_least), reading)
+    return _finish(source, _plan(source.size, orientation_of(source), at_least), reading)
 
 
 @dataclass(slots=True)
@@ -141,16 +141,6 @@ def _plan(stored: tuple[int, int], orientation: int, at_least: SizeRule | None) 
     return _Plan((width, height), orientation, needed[::-1] if sideways else needed)
 
 
-def _orientation(image: Image.Image) -> int:
-    """The EXIF turn. A picture with damaged metadata is still a picture."""
-    try:
-        # PNG's own method would decode the pixels to look behind them.
-        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-    except Exception:
-        return 1
-    return orientation if orientation in _TURNS else 1
-
-
 def _decode(contents: bytes, reading: DecodingSettings, at_least: SizeRule | None) -> DecodedImage:
     if not contents:
         raise UnreadableImageError("the file is empty")
@@ -167,7 +157,7 @@ def _decode(contents: bytes, reading: DecodingSettings, at_least: SizeRule | Non
         _plan(image.size, 1, None)
         image.load()
     # Pillow and OpenCV turn a TIFF by themselves.
-    plan = _plan(image.size, 1 if image.format == "TIFF" else _orientation(image), at_least)
+    plan = _plan(image.size, 1 if image.format == "TIFF" else orientation_of(image), at_least)
     plan.shot = shot_of(image)
     if image.format == "TIFF" and getattr(image, "is_animated", False):
         plan.layout = Layout.FIRST_ONLY
@@ -232,6 +222,9 @@ def _from_array(
     if array.dtype != np.uint8 or channels in (2, 4):
         return _finish(Raster.of(array), plan, reading)
     pixels = np.asarray(array[..., 0] if array.ndim == 3 and channels == 1 else array)
+    # As a file of these pixels would be, so that both get the same answer.
+    if (factor := _reduction(plan.upright, plan)) > 1:
+        pixels = np.asarray(Image.fromarray(pixels).reduce(factor))
     pixels = pixels if isinstance(array, Rendered) else _chosen(pixels, reading)
     return DecodedImage(pixels, *plan.upright)
 
@@ -263,15 +256,18 @@ def _upright_pixels(
     convert = profiles.conversion(profile, image.mode) if wanted else None
     if not (convert and image.mode == "CMYK"):
         image = _opaque(image)
-    # Twice the size is left, so that the caller's own scaling decides the look.
-    factor = min(image.width // plan.needed[0], image.height // plan.needed[1]) // 2
-    if factor > 1:
+    if (factor := _reduction(image.size, plan)) > 1:
         image = image.reduce(factor)
     if convert:
         image = convert(image)
     if plan.orientation in _TURNS:
         image = image.transpose(_TURNS[plan.orientation])
     return np.asarray(image)
+
+
+def _reduction(size: tuple[int, int], plan: _Plan) -> int:
+    """Twice the needed size is left, so that the caller's own scaling decides the look."""
+    return min(size[0] // plan.needed[0], size[1] // plan.needed[1]) // 2
 
 
 def _chosen(pixels: np.ndarray, reading: DecodingSettings) -> np.ndarray:

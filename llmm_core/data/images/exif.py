@@ -1,4 +1,4 @@
-"""When a picture was taken, and by which camera."""
+"""How a picture is turned, when it was taken, and by which camera."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +14,16 @@ class Shot:
     camera: str
     #: Since the year 1, by the camera's own clock.
     second: int
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF turn, from 1 to 8. A picture with damaged metadata is still a picture."""
+    try:
+        # PNG's own method would decode the pixels to look behind them.
+        orientation = Image.Image.getexif(image).get(_Tag.Orientation, 1)
+    except Exception:
+        return 1
+    return orientation if orientation in range(1, 9) else 1
 
 
 def shot_of(image: Image.Image) -> Shot | None:

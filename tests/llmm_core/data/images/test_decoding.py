@@ -16,6 +16,8 @@ from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.levels import full_scale
 from llmm_core.data.images.reading import DecodingSettings, WhiteLevels
 from llmm_core.data.images.source import UnreadableImageError
+from llmm_core.data.images.unfiled import as_source
+from llmm_core.features.picture import ImageSettings
 
 UNDO = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
 
@@ -247,3 +249,13 @@ def test_a_wholly_negative_image_is_refused_where_black_is_0(dtype):
         read_image(values - 99, from_0)
     assert read_image(values - 50, from_0).pixels.any()
     assert not read_image(0 * values, from_0).pixels.any()
+
+
+@pytest.mark.parametrize("shape", [(90, 120, 3), (403, 521, 3), (700, 450), (450, 700, 4)])
+@pytest.mark.parametrize("changes", [{"scaling": "square"}, {"channels": (2,)}, {"detail": 60}])
+def test_an_array_or_pillow_image_shrinks_to_the_same_pixels_as_its_file(shape, changes):
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    settings, image = ImageSettings(size=42, **changes), Image.fromarray(pixels)
+    expected = settings.open(encode(image, "PNG")).pixels
+    for source in (pixels, pixels[::-1].copy()[::-1], as_source(image)):
+        assert np.array_equal(settings.open(source).pixels, expected)
