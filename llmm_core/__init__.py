@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from llmm_core.data.opening import open_data as open_data
     from llmm_core.data.readers.arrays import labelled_images as labelled_images
     from llmm_core.detection.detector import ObjectDetector as ObjectDetector
-    from llmm_core.detection.evaluation import evaluate_boxes as evaluate_boxes
     from llmm_core.detection.findings import detect as detect
     from llmm_core.detection.findings import find as find
+    from llmm_core.detection.measuring import evaluate_boxes as evaluate_boxes
     from llmm_core.errors import InputError as InputError
     from llmm_core.experiments.crossval import cross_validate as cross_validate
     from llmm_core.experiments.estimators import BagClassifier as BagClassifier
@@ -57,7 +57,7 @@ _HOMES = {
     "changed": "classifier.overrides",
     "cross_validate": "experiments.crossval",
     "detect": "detection.findings",
-    "evaluate_boxes": "detection.evaluation",
+    "evaluate_boxes": "detection.measuring",
     "find": "detection.findings",
     "finish": "progress",
     "labelled_images": "data.readers.arrays",

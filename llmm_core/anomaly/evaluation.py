@@ -234,5 +234,4 @@ def _truth(sample: Sample) -> list[Layer]:
     if not (marks := sample.marks) or Brush.LOOK not in marks.brushes:
         return []
     box = cv2.boundingRect((marks.cells == Brush.LOOK).astype(np.uint8))
-    x, y, width, height = np.divide(box, (marks.columns, marks.rows) * 2).tolist()
-    return [Outline(x, y, width, height, given=True)]
+    return [Outline.of(box, (marks.columns, marks.rows), given=True)]

@@ -15,6 +15,7 @@ from llmm_core.anomaly.scoring import Scorer
 from llmm_core.anomaly.task import anomaly_of, with_anomaly
 from llmm_core.anomaly.threshold import HeldOut
 from llmm_core.data.images.decoding import ImageLike, read_image
+from llmm_core.data.images.scaling import zoomed
 from llmm_core.data.images.source import Contents
 from llmm_core.errors import InputError
 from llmm_core.progress import Work, finish
@@ -130,7 +131,7 @@ class DefectFinder(Predictor):
 
         def size_for(width: int, height: int) -> tuple[int, int]:
             zoom = min(1, side / float(np.hypot(*frame[:, 0] * (width, height))))
-            return max(1, round(width * zoom)), max(1, round(height * zoom))
+            return zoomed(width, height, zoom)
 
         with reading(image) as contents:
             pixels = read_image(contents, self.settings.image, at_least=size_for).pixels

@@ -125,8 +125,7 @@ class Inspection(Prediction):
 
     def drawn(self) -> list[Layer]:
         assert self.map is not None
-        size = np.tile(self.map.grid.size, 2)
-        boxes = [Outline(*(each.box / size).tolist()) for each in self.defects]
+        boxes = [Outline.of(each.box, self.map.grid.size) for each in self.defects]
         return [self.map.heat(self.threshold), *boxes]
 
 

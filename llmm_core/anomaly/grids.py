@@ -133,7 +133,7 @@ class GridPipeline:
                 found = cache.keep(key, grid._asdict())
             return (yield from then(Grid(**found), sample))
 
-        sizes = ((each.scanned.width, each.scanned.height) for each in samples)
+        sizes = (each.scanned.size for each in samples)
         if self.image.tiled and any(self.image.is_large(*size) for size in sizes):
             for sample in samples:
                 yield (yield from describing(sample))

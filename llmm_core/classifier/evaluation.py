@@ -9,13 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from llmm_core.classifier.verdict import confidence, probabilities
-from llmm_core.data.dataset import Dataset, Rejected
-from llmm_core.errors import InputError
+from llmm_core.data.dataset import Dataset
 from llmm_core.measures.calibration import coverage_curve, reliability
 from llmm_core.measures.roc import Roc, roc_curve
 from llmm_core.measures.summary import Measures, measure, odds_against_rest
 from llmm_core.models.storage import checked
-from llmm_core.progress import Progress, Work
+from llmm_core.progress import Work
 from llmm_core.task.evaluation import (
     Chart,
     Confusion,
@@ -26,7 +25,8 @@ from llmm_core.task.evaluation import (
     Mistake,
     Table,
 )
-from llmm_core.task.predictor import Predictor, next_prediction
+from llmm_core.task.measuring import predicting_all
+from llmm_core.task.predictor import Predictor
 from llmm_core.training.criterion import image_weights, mmi
 from llmm_core.wording import chance, decimal, percent
 
@@ -280,18 +280,8 @@ class LabelEvaluation(Evaluation):
 def evaluate_labels(predictor: Predictor, data: Dataset) -> Work[LabelEvaluation]:
     """Compare the scores of `predictor` with the labels of `data`, in constant memory."""
     data.truth(predictor.classes)
-    read, rejected, scores, seen = [], list(data.rejected), [], []
-    predictions = predictor.predicting_files(data.sources)
-    for row in range(len(data)):
-        prediction = yield from next_prediction(predictions)
-        if prediction.readable:
-            read.append(row)
-            scores.append(list(prediction.scores.values()))
-            seen.append(prediction.learned)
-        else:
-            rejected.append(Rejected(data.samples[row].source, prediction.problem))
-        yield Progress("Classifying", row + 1, len(data))
-    if not read:
-        raise InputError(f"{data.name}: none of its images can be read")
-    scored = replace(data.subset(read), rejected=tuple(rejected))
-    return LabelEvaluation(scored, predictor.classes, np.array(scores), seen=seen)
+    data, answers = yield from predicting_all(
+        "Classifying", predictor, data, lambda own: (list(own.scores.values()), own.learned)
+    )
+    scores, seen = zip(*answers, strict=True)
+    return LabelEvaluation(data, predictor.classes, np.array(scores), seen=list(seen))

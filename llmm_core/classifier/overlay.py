@@ -3,7 +3,7 @@
 import numpy as np
 
 from llmm_core.classifier.explaining.explanation import Explanation
-from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.scaling import resized, zoomed
 from llmm_core.task.layers import Layer, painted
 
 
@@ -29,6 +29,5 @@ def overlay(
 def under(explanation: Explanation, layer: Layer, longest_side: int = 640) -> np.ndarray:
     """(height, width, RGB) bytes: the explained image in grey, under a `layer`."""
     picture = explanation.observation.picture
-    zoom = longest_side / max(picture.original_size)
-    size = [max(1, round(side * zoom)) for side in picture.original_size]
+    size = zoomed(*picture.original_size, longest_side / max(picture.original_size))
     return painted(resized(picture.grey, *size), [layer])

@@ -50,6 +50,10 @@ class Facts:
     ranges: tuple[Range, ...] = ()
     layout: Layout = Layout.PLAIN
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:

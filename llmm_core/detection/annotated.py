@@ -18,11 +18,12 @@ from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.scaling import resized
-from llmm_core.data.images.source import Source, UnreadableImageError
+from llmm_core.data.images.source import Source
 from llmm_core.detection.boxes import as_array, is_background, sizes
+from llmm_core.detection.region import boxes_within
 from llmm_core.detection.sliding.pyramid import Finest, Pyramid
 from llmm_core.detection.task import detection_of
-from llmm_core.errors import InputError
+from llmm_core.task.predictor import reading
 from llmm_core.task.settings import Settings
 
 #: The search begins at this share of the size of the smaller training objects.
@@ -54,6 +55,8 @@ class AnnotatedImage:
     exhaustive: bool = True
     #: The image of the data, unless it was composed of crops.
     sample: Sample | None = None
+    #: Where its windows lie, as in `image.region`. Crops are no whole pictures, and have none.
+    region: tuple[float, ...] = ()
 
     @property
     def objects(self) -> list[Box]:
@@ -65,9 +68,12 @@ def is_exhaustive(sample: Sample) -> bool:
     return all(map(is_background, sample.unboxed))
 
 
-def objects_of(data: Dataset) -> list[Box]:
+def objects_of(data: Dataset, region: Sequence[float] = ()) -> list[Box]:
     """The objects to learn from in scanned data. A crop is its own box."""
-    boxes = (box for s in data.samples for box in (s.boxes if data.has_boxes else [_whole(s)]))
+    if data.has_boxes:
+        boxes = [box for sample in data.samples for box in boxes_within(sample, region)]
+    else:
+        boxes = [_whole(sample) for sample in data.samples]
     return [box for box in boxes if not box.difficult and not is_background(box.label)]
 
 
@@ -79,16 +85,17 @@ def annotated_images(
     cache: Cache | None = None,
 ) -> list[AnnotatedImage]:
     """From scanned data, for settings that are filled in. A sheet has crops of only one fold."""
-    reading = settings.image.reading
+    decoding, region = settings.image.reading, settings.image.region
     if data.has_boxes:
         return [
             AnnotatedImage(
-                _size(s),
-                s.boxes,
+                s.scanned.size,
+                boxes_within(s, region),
                 fold,
-                partial(_open, s.source, reading, cache),
+                partial(_open, s.source, decoding, cache),
                 is_exhaustive(s),
                 s,
+                region,
             )
             for s, fold in zip(data.samples, folds.tolist(), strict=True)
         ]
@@ -105,15 +112,15 @@ def annotated_images(
     for fold in np.unique(folds).tolist():
         crops, pages = [], []
         for sample in data.subset(random.permutation(np.flatnonzero(folds == fold))).samples:
-            large = math.prod(_size(sample)) > (_WHOLE_IMAGE * usual) ** 2
+            large = math.prod(sample.scanned.size) > (_WHOLE_IMAGE * usual) ** 2
             if large and is_background(sample.label):
                 pages.append([(sample.source, _scaled(_whole(sample), min(1, drawn / usual)))])
             else:
                 crops.append(sample)
-        images += [_sheet(page, fold, reading, cache, drawn, size) for page in pages]
+        images += [_sheet(page, fold, decoding, cache, drawn, size) for page in pages]
         for page in _pages(crops, drawn):
             own = size * (largest / size) ** random.random() if largest > size else size
-            images.append(_sheet(page, fold, reading, cache, drawn, own))
+            images.append(_sheet(page, fold, decoding, cache, drawn, own))
     return images
 
 
@@ -122,8 +129,10 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
     gap = 2 * round(_BORDER * size)
     pages: list[_Page] = []
     x, y, bottom = math.inf, 0.0, math.inf
-    for sample in sorted(crops, key=lambda s: round(math.log2(_size(s)[0] / _size(s)[1]))):
-        box = _scaled(_whole(sample), size / math.sqrt(math.prod(_size(sample))))
+    for sample in sorted(
+        crops, key=lambda s: round(math.log2(s.scanned.size[0] / s.scanned.size[1]))
+    ):
+        box = _scaled(_whole(sample), size / math.sqrt(math.prod(sample.scanned.size)))
         if x > _SIZES_A_ROW * size:
             x, y = 0, bottom
             if y > _ROWS_A_SHEET * size:
@@ -137,7 +146,7 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
 def _sheet(
     page: _Page,
     fold: int,
-    reading: DecodingSettings,
+    decoding: DecodingSettings,
     cache: Cache | None,
     drawn: float,
     size: float,
@@ -150,7 +159,7 @@ def _sheet(
     def draw(_finest: Finest) -> Pyramid:
         sheet = np.full((height, width, 3), 128, np.uint8)
         for at, ((file, _), (x, y, *sides)) in enumerate(zip(page, places.tolist(), strict=True)):
-            crop = _read(file, reading, *sides)
+            crop = _read(file, decoding, *sides)
             crop = cv2.copyMakeBorder(
                 crop, border, border, border, border, _CONTINUATIONS[at % len(_CONTINUATIONS)]
             )
@@ -166,24 +175,16 @@ def _scaled(box: Box, zoom: float) -> Box:
     return replace(box, width=box.width * zoom, height=box.height * zoom)
 
 
-def _read(file: Source, reading: DecodingSettings, width: int, height: int) -> np.ndarray:
-    try:
-        image = read_image(file, reading, at_least=lambda *_: (width, height))
-    except UnreadableImageError as error:
-        raise InputError(f"{file}: {error}") from error
+def _read(file: Source, decoding: DecodingSettings, width: int, height: int) -> np.ndarray:
+    with reading(file) as contents:
+        image = read_image(contents, decoding, at_least=lambda *_: (width, height))
     return resized(image.pixels, width, height)
 
 
-def _open(file: Source, reading: DecodingSettings, cache: Cache | None, finest: Finest) -> Pyramid:
-    try:
-        return Pyramid.open(file, reading, finest, cache)
-    except UnreadableImageError as error:
-        raise InputError(f"{file}: {error}") from error
-
-
-def _size(sample: Sample) -> tuple[int, int]:
-    return sample.scanned.width, sample.scanned.height
+def _open(file: Source, decoding: DecodingSettings, cache: Cache | None, finest: Finest) -> Pyramid:
+    with reading(file) as contents:
+        return Pyramid.open(contents, decoding, finest, cache)
 
 
 def _whole(sample: Sample) -> Box:
-    return Box(sample.label, 0, 0, *_size(sample))
+    return Box(sample.label, 0, 0, *sample.scanned.size)

@@ -1,10 +1,14 @@
 """Boxes as (n, 4) arrays of x, y, width and height."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from llmm_core.data.dataset import Box
+
+if TYPE_CHECKING:
+    from llmm_core.detection.findings import Detection
 
 #: The class of windows that hold no object. Data may spell it in any letter case.
 BACKGROUND = "background"
@@ -14,7 +18,7 @@ def is_background(label: str) -> bool:
     return label.casefold() == BACKGROUND
 
 
-def as_array(boxes: Iterable[Box]) -> np.ndarray:
+def as_array(boxes: Iterable["Box | Detection"]) -> np.ndarray:
     return np.array([(b.x, b.y, b.width, b.height) for b in boxes], np.float64).reshape(-1, 4)
 
 

@@ -12,8 +12,9 @@ from llmm_core.data.dataset import Dataset
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.boxes import object_classes
 from llmm_core.detection.detector import ObjectDetector
-from llmm_core.detection.evaluation import IGNORED, BoxEvaluation
+from llmm_core.detection.evaluation import BoxEvaluation
 from llmm_core.detection.findings import Detection, searching_pyramid
+from llmm_core.detection.matching import IGNORED
 from llmm_core.detection.sliding.lattice import nodes_in
 from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of, with_detection
@@ -38,12 +39,13 @@ def calibrate(
     for model, images in fold_models:
         search = Search(replace(classifier, model=model))
         jobs += [(search, image) for image in images if image.exhaustive == exhaustive]
-    nodes = sum(nodes_in(search.lattice.tiles(image.size)) for search, image in jobs)
+    nodes = sum(nodes_in(search.lattice.tiles(image.size, image.region)) for search, image in jobs)
     jobs = [jobs[at] for at in _spread(len(jobs), _MOST_SEARCHED / max(1, nodes))]
 
     def look(job: tuple[Search, AnnotatedImage]) -> tuple[Detection, ...]:
-        pyramid = job[1].open(job[0].lattice.finest_view)
-        return finish(searching_pyramid(job[0], pyramid, everywhere=True)).boxes
+        search, image = job
+        pyramid = image.open(search.lattice.finest_view)
+        return finish(searching_pyramid(search, pyramid, everywhere=not image.region)).boxes
 
     found = yield from collect("Choosing the threshold", stream_threads(look, jobs), len(jobs))
     classes = object_classes(classifier.classes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from llmm_core.classifier.examples import Examples
 from llmm_core.detection.annotated import AnnotatedImage
-from llmm_core.detection.examples import Labelled
+from llmm_core.detection.examples import LabelledWindows
 from llmm_core.detection.sliding.lattice import Lattice
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.view import Alteration
@@ -26,7 +26,7 @@ _FAMILIAR_WINDOWS = 300
 
 
 def fit_pipeline(
-    examples: Sequence[tuple[AnnotatedImage, Labelled]],
+    examples: Sequence[tuple[AnnotatedImage, LabelledWindows]],
     lattice: Lattice,
     random: np.random.Generator,
 ) -> Work[Pipeline]:
@@ -69,7 +69,7 @@ class Collection:
         self,
         image: AnnotatedImage,
         pyramid: Pyramid,
-        chosen: Labelled,
+        chosen: LabelledWindows,
         alter: Alteration | None = None,
     ) -> list[EncodedWindows]:
         batches = []

@@ -11,6 +11,7 @@ from llmm_core.data.images.unfiled import Region
 from llmm_core.detection.annotated import is_exhaustive
 from llmm_core.detection.boxes import as_array, is_background, overlaps
 from llmm_core.detection.detector import ObjectDetector
+from llmm_core.detection.region import boxes_within
 from llmm_core.detection.sliding.lattice import Lattice
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
@@ -32,7 +33,8 @@ def window_crops(detector: ObjectDetector, data: Dataset, cache: Cache) -> Work[
         return data
     by_class: dict[str, list[Sample]] = {name: [] for name in detector.classes}
     for sample in data.subset(random.permutation(len(data))).samples:
-        objects = [box for box in sample.boxes if not is_background(box.label)]
+        boxes_there = boxes_within(sample, detector.settings.image.region)
+        objects = [box for box in boxes_there if not is_background(box.label)]
         boxes = [box for box in objects if not box.difficult and box.label in by_class]
         if boxes and is_exhaustive(sample):
             elsewhere = _moved(boxes[0], sample, random, detector.classes[-1])
@@ -46,17 +48,14 @@ def window_crops(detector: ObjectDetector, data: Dataset, cache: Cache) -> Work[
 
 
 def _moved(box: Box, sample: Sample, random: np.random.Generator, label: str) -> Box:
-    room = np.subtract((sample.scanned.width, sample.scanned.height), (box.width, box.height))
+    room = np.subtract(sample.scanned.size, (box.width, box.height))
     x, y = (random.random(2) * room).tolist()
     return replace(box, label=label, x=x, y=y)
 
 
 def _window(sample: Sample, box: Box, lattice: Lattice) -> Region:
     """The window of the nearest shape whose box has the place and the area of `box`."""
-    sides = lattice.box_sides
-    shape = lattice.shapes[
-        np.abs(np.log(sides[:, 0] / sides[:, 1] * box.height / box.width)).argmin()
-    ]
+    shape = lattice.shapes[lattice.nearest_shapes(as_array([box]))[0]]
     scale = np.sqrt(box.width * box.height) / lattice.box_size
     width, height = shape.width * scale, shape.height * scale
     place = box.x + (box.width - width) / 2, box.y + (box.height - height) / 2, width, height

@@ -1,62 +1,24 @@
 """How well boxes match the true ones: precision against recall, and average precision."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from llmm_core.cache import Cache
-from llmm_core.classifier.evaluation import evaluate_labels
-from llmm_core.data.audit.scan import scan
-from llmm_core.data.dataset import Box, Dataset, Rejected, Splits
-from llmm_core.data.opening import open_to_measure
-from llmm_core.detection.batch import BoxFinder
-from llmm_core.detection.boxes import as_array, object_classes, overlaps
-from llmm_core.detection.detector import ObjectDetector
+from llmm_core.data.dataset import Box, Dataset
+from llmm_core.detection.boxes import as_array, object_classes
 from llmm_core.detection.findings import Detection
-from llmm_core.detection.looking import boxes_within
-from llmm_core.detection.photos import Found
+from llmm_core.detection.matching import IGNORED, RIGHT, WRONG, Rule, half_overlap, judge
 from llmm_core.detection.task import detection_of
-from llmm_core.errors import InputError
 from llmm_core.measures.roc import PrecisionRecall, average_precision, precision_recall
-from llmm_core.progress import Progress, Work
 from llmm_core.task.evaluation import Chart, Evaluation, Line, Mistake, Table
 from llmm_core.task.layers import Outline
-from llmm_core.task.predictor import Predictor, next_prediction
+from llmm_core.task.predictor import Predictor
 from llmm_core.wording import counted, decimal, percent
 
-#: From (found, 4) and (true, 4) boxes to (found, true): 0 or more where they match, best highest.
-Rule: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
-
-RIGHT, WRONG, IGNORED = 1, 0, -1
 _RECALLS = (0.5, 0.8, 0.9, 0.95)
-
-
-def half_overlap(found: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """PASCAL VOC's rule: an intersection over union of a half."""
-    return overlaps(found[:, None], true) - 0.5
-
-
-def judge(found: Sequence[Detection], true: Sequence[Box], rule: Rule = half_overlap) -> np.ndarray:
-    """`RIGHT`, `WRONG` or `IGNORED` for each of one image's boxes, which come strongest first.
-
-    A box goes to the true one of its class that it fits best. A second box on an object is wrong,
-    and a box on a difficult object is ignored.
-    """
-    verdicts = np.full(len(found), WRONG)
-    if not found or not true:
-        return verdicts
-    fits = rule(np.array([(d.x, d.y, d.width, d.height) for d in found]), as_array(true))
-    fits[np.array([d.label for d in found])[:, None] != [box.label for box in true]] = -np.inf
-    taken = set()
-    for row in np.flatnonzero(fits.max(1) >= 0):
-        best = int(fits[row].argmax())
-        verdicts[row] = IGNORED if true[best].difficult else WRONG if best in taken else RIGHT
-        taken.add(best)
-    return verdicts
 
 
 class BoxMeasures(NamedTuple):
@@ -220,10 +182,7 @@ class BoxEvaluation(Evaluation):
             caption = (
                 f"{counted(missed, 'object')} missed, {counted(wrong, 'wrong box', 'wrong boxes')}"
             )
-            places = as_array(objects) / np.tile((sample.scanned.width, sample.scanned.height), 2)
-            truth = [
-                Outline(x, y, width, height, given=True) for x, y, width, height in places.tolist()
-            ]
+            truth = [Outline.of(box, sample.scanned.size, given=True) for box in as_array(objects)]
             if missed + wrong:
                 faults[-missed - wrong, row] = Mistake(row, caption, layers=truth)
         return [faults[order] for order in sorted(faults)]
@@ -273,59 +232,3 @@ class BoxEvaluation(Evaluation):
             "recall": overall.recall,
             "classes": classes,
         }
-
-
-def check_boxes(data: Dataset, classes: Sequence[str]) -> None:
-    """Raises `InputError` unless a detector of these classes can be measured on `data`."""
-    if not data.has_boxes:
-        raise InputError(f"{data.name}: has no boxes to compare a detector's with")
-    present = sorted({name for sample in data.samples for name in sample.labels})
-    if unknown := [name for name in object_classes(present) if name not in classes]:
-        raise InputError(f"{data.name}: the model has no class {unknown[0]!r}")
-
-
-def evaluate_boxes(detector: ObjectDetector, data: Dataset | Splits | Path | str) -> BoxEvaluation:
-    """Compare a detector's boxes with the true ones.
-
-    Parameters:
-        detector: A model that was trained with the preset "detector".
-        data: Images with boxes, or their path. If it has test images, only those are searched.
-
-    >>> detector = train("scenes/train.csv", quick_detector)
-    >>> evaluate_boxes(detector, "scenes/test.csv").mean_average_precision > 0.8
-    True
-    """
-    detection_of(detector.settings)
-    data = open_to_measure(data) if isinstance(data, Path | str) else data
-    check_boxes(data if isinstance(data, Dataset) else data.test or data.train, detector.classes)
-    return cast(BoxEvaluation, detector.evaluate(data))
-
-
-def evaluating(
-    detector: ObjectDetector, data: Dataset, cache: Cache | None = None
-) -> Work[BoxEvaluation]:
-    """Search images that have boxes, step by step."""
-    check_boxes(data, detector.classes)
-    data = yield from scan(data, cache or Cache())
-    searches, results = BoxFinder.like(detector).predicting_files(data.sources), []
-    for done in range(len(data)):
-        results.append((yield from next_prediction(searches)))
-        yield Progress("Searching", done + 1, len(data))
-    found = {row: own.boxes for row, own in enumerate(results) if isinstance(own, Found)}
-    if not found:
-        raise InputError(f"{data.name}: none of its images can be read")
-    lost = (Rejected(own.file, own.problem) for own in results if own.file and own.problem)
-    data = replace(data.subset(found), rejected=(*data.rejected, *lost))
-    region = detector.settings.image.region
-    true = [
-        boxes_within(s.boxes, region, (s.scanned.width, s.scanned.height)) for s in data.samples
-    ]
-    classes = object_classes(detector.classes)
-    return BoxEvaluation(data, classes, detector.threshold, [*found.values()], true)
-
-
-def evaluating_any(
-    detector: ObjectDetector, data: Dataset, cache: Cache | None = None
-) -> Work[Evaluation]:
-    """By its boxes if `data` has those, and otherwise by the labels that it gives."""
-    return evaluating(detector, data, cache) if data.has_boxes else evaluate_labels(detector, data)

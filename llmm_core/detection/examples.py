@@ -10,6 +10,7 @@ import numpy as np
 
 from llmm_core.detection.annotated import AnnotatedImage
 from llmm_core.detection.boxes import around, as_array, centres, is_background, overlaps, sizes
+from llmm_core.detection.region import corners, lie_within
 from llmm_core.detection.sliding.kernels import suppress
 from llmm_core.detection.sliding.lattice import Lattice, NodeBlock, Windows, nodes_in
 from llmm_core.detection.sliding.pyramid import Pyramid
@@ -32,7 +33,7 @@ _ALIKE = 0.6
 _CONTRAST, _LIFT, _HIDDEN = 0.8, 8.0, 0.4
 
 
-class Labelled(NamedTuple):
+class LabelledWindows(NamedTuple):
     windows: Windows
     #: Indices into the classes, of which the background is the last.
     labels: np.ndarray
@@ -43,7 +44,7 @@ def first_windows(
     classes: Sequence[str],
     lattice: Lattice,
     random: np.random.Generator,
-) -> list[Labelled]:
+) -> list[LabelledWindows]:
     """For each image: its objects, and about as many windows that miss them or lie anywhere."""
     counts = Counter(box.label for image in images for box in image.objects if not box.difficult)
     wanted = max(_LEAST_A_CLASS, _OBJECT_WINDOWS / max(1, len(counts)))
@@ -67,13 +68,14 @@ def first_windows(
         candidates = [_near(named, lattice, random)]
         # With no exhaustive image, chance must do: a random window seldom frames an object.
         if image.exhaustive or not exhaustive:
-            candidates.append(_near(_astray(true, random), lattice, random))
+            candidates.append(_near(_near_misses(true, random), lattice, random))
             count = int(_rounded(np.array(spare), random))
             candidates.append(_anywhere(image, count, lattice, random))
         others = Windows.joined(candidates)
-        misses = others.subset(_empty(lattice.boxes(others), image))
+        others = others.subset(lie_within(others.centres, image.region, image.size))
+        misses = others.subset(_show_no_object(lattice.boxes(others), image))
         labels = np.append(labels[fits], np.full(len(misses.scales), len(classes) - 1))
-        chosen.append(Labelled(Windows.joined([hits.subset(fits), misses]), labels))
+        chosen.append(LabelledWindows(Windows.joined([hits.subset(fits), misses]), labels))
     return chosen
 
 
@@ -98,7 +100,7 @@ def tiles_to_search(
     """A random part of the exhaustive images, so that more or larger ones take no longer."""
     images = [image for image in images if image.exhaustive]
     drawn = [images[at] for at in random.permutation(len(images))[:_IMAGES_A_ROUND]]
-    tiles = [lattice.tiles(image.size) for image in drawn]
+    tiles = [lattice.tiles(image.size, image.region) for image in drawn]
     nodes = sum(map(nodes_in, tiles))
     share = _SEARCHED_A_ROUND / max(1, nodes)
     kept = ([tile for tile in own if random.random() < share] for own in tiles)
@@ -107,31 +109,29 @@ def tiles_to_search(
 
 def false_alarms(
     search: Search, image: AnnotatedImage, pyramid: Pyramid, tiles: Sequence[NodeBlock], most: int
-) -> Labelled:
+) -> LabelledWindows:
     """The strongest windows of these tiles that hold no object, without near repeats."""
     found = Candidates.joined(map_threads(lambda t: search.peaks(pyramid, t, 0, _ALARMING), tiles))
     found = found.strongest()
-    found = found.subset(_empty(search.lattice.boxes(found.windows), image))
+    found = found.subset(_show_no_object(search.lattice.boxes(found.windows), image))
     boxes = search.lattice.boxes(found.windows)[: 10 * most]
     kept = np.unique(suppress(boxes, found.labels, _ALIKE, 2.0, _ALIKE))[:most]
     background = len(search.classifier.classes) - 1
-    return Labelled(found.windows.subset(kept), np.full(len(kept), background))
+    return LabelledWindows(found.windows.subset(kept), np.full(len(kept), background))
 
 
 def _near(boxes: np.ndarray, lattice: Lattice, random: np.random.Generator) -> Windows:
     """A window on each box, as far off as the search's nearest may be."""
-    ratios = np.log(lattice.box_sides[:, 0] / lattice.box_sides[:, 1])
-    shapes = np.abs(np.log(boxes[:, 2] / boxes[:, 3])[:, None] - ratios).argmin(1)
     octaves = (
         random.uniform(-0.5, 0.5, len(boxes)) / detection_of(lattice.settings).sizes_per_octave
     )
     scales = sizes(boxes) / lattice.box_size * 2**octaves
     moves = random.uniform(-0.5, 0.5, (len(boxes), 2)) * lattice.stride * scales[:, None]
-    return Windows(centres(boxes) + moves, scales, shapes)
+    return Windows(centres(boxes) + moves, scales, lattice.nearest_shapes(boxes))
 
 
-def _astray(boxes: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Near misses, which teach where a box ends: too small, too large, or to one side."""
+def _near_misses(boxes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Boxes that teach where an object ends: too small, too large, or to one side."""
     kinds = random.integers(-1, 2, (len(boxes), 1))
     zooms = 2 ** (kinds * random.uniform(0.5, 0.8, kinds.shape))
     moves = random.uniform(-1, 1, (len(boxes), 2)) * np.where(kinds, 0.1, 0.5)
@@ -147,11 +147,15 @@ def _anywhere(
     shapes = random.integers(len(lattice.shapes), size=count)
     inset = (0.5 - detection_of(lattice.settings).overhang) * lattice.box_sides[shapes]
     room = np.maximum(np.divide(image.size, 2) - inset * scales[:, None], 0)
-    middles = np.divide(image.size, 2) + random.uniform(-1, 1, (count, 2)) * room
+    low, high = (
+        np.clip(np.divide(image.size, 2) + side * room, *corners(image.region, image.size))
+        for side in (-1, 1)
+    )
+    middles = random.uniform(low, high)
     return Windows(middles, scales, shapes)
 
 
-def _empty(boxes: np.ndarray, image: AnnotatedImage) -> np.ndarray:
+def _show_no_object(boxes: np.ndarray, image: AnnotatedImage) -> np.ndarray:
     """Which boxes miss every object, difficult ones too."""
     objects = as_array(image.objects)
     blocks = np.array_split(boxes, max(1, math.ceil(len(boxes) * len(objects) / 1e6)))

@@ -10,15 +10,16 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.explanation import Explanation
 from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.data.images.decoding import ImageLike
+from llmm_core.data.images.scaling import zoomed
 from llmm_core.data.images.source import Contents
-from llmm_core.detection.boxes import is_background
-from llmm_core.detection.looking import tiles_within
+from llmm_core.detection.boxes import object_classes
 from llmm_core.detection.sliding.lattice import NodeBlock
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
 from llmm_core.features.picture import Picture
 from llmm_core.features.tiling import in_rounds
+from llmm_core.measures.calibration import sigmoid
 from llmm_core.progress import Work, finish
 from llmm_core.task.predictor import reading
 from llmm_core.threads import single_blas
@@ -45,7 +46,7 @@ class Detection:
 
     @property
     def probability(self) -> float:
-        return float(np.exp(-np.logaddexp(0, -self.score)))
+        return float(sigmoid(self.score))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,13 +110,13 @@ class Findings:
     def counts(self, threshold: float | None = None) -> dict[str, int]:
         """How many boxes of each class reach `threshold`."""
         counts = Counter(box.label for box in self.above(threshold))
-        return {n: counts[n] for n in self._search.classifier.classes if not is_background(n)}
+        return {name: counts[name] for name in object_classes(self._search.classifier.classes)}
 
     def picture(self, longest_side: int) -> Picture:
         """The whole image, at a size to show."""
         width, height = self.size
         scale = max(width, height) / longest_side
-        sides = max(1, round(width / scale)), max(1, round(height / scale))
+        sides = zoomed(width, height, 1 / scale)
         return Picture(self._pyramid.view(0, 0, scale, *sides), (round(width), round(height)))
 
     @single_blas
@@ -185,7 +186,7 @@ def searching_pyramid(
     """Within `image.region`, unless it is to look `everywhere`."""
     lattice, least = search.lattice, _floor(search.classifier, floor)
     region = () if everywhere else lattice.settings.image.region
-    tiles = tiles_within(lattice.tiles(pyramid.size), region, pyramid.size, lattice.stride)
+    tiles = lattice.tiles(pyramid.size, region)
     peaks = yield from in_rounds(
         "Searching",
         lambda n: search.peaks(pyramid, tiles[n], n, least),

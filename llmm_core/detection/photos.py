@@ -12,7 +12,7 @@ from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.classifier.verdict import confidence, probabilities
 from llmm_core.data.images.source import Contents
 from llmm_core.detection.annotated import A_LITTLE_UNDER
-from llmm_core.detection.boxes import is_background
+from llmm_core.detection.boxes import as_array, is_background, object_classes
 from llmm_core.detection.findings import (
     WEAKEST,
     BoxExplanation,
@@ -60,13 +60,11 @@ def found_in(windows: Classifier, findings: Findings, threshold: float | None = 
     """
     threshold = threshold_of(windows) if threshold is None else threshold
     strongest = {box.label: box.score for box in reversed(findings.boxes)}
-    objects = [name for name in windows.classes if not is_background(name)]
+    objects = object_classes(windows.classes)
     margins = np.array([strongest.get(n, _unseen(threshold)) - threshold for n in objects])
     found = [name for name, margin in zip(objects, margins, strict=True) if margin >= 0]
     chances = probabilities(np.append(margins, -margins.max()), "tags").tolist()
     sure = float(confidence(margins, "tags"))
-    sides = np.tile(findings.size, 2)
-    places = (np.divide((b.x, b.y, b.width, b.height), sides) for b in findings.above(threshold))
     return Found(
         tuple(found) or windows.classes[-1:],
         "unsure" if sure < windows.settings.validation.unsure_below else "ok",
@@ -75,7 +73,7 @@ def found_in(windows: Classifier, findings: Findings, threshold: float | None = 
         sure,
         # Only windows can be compared with what the model has seen.
         novelty=math.nan,
-        layers=[Outline(*place.tolist()) for place in places],
+        layers=[Outline.of(box, findings.size) for box in as_array(findings.above(threshold))],
         boxes=findings.boxes,
     )
 

@@ -1,6 +1,7 @@
 """Settings for a detector: refusing those that cannot slide, and filling in the rest."""
 
 import math
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -60,9 +61,9 @@ def check_slides(settings: Settings) -> None:
         raise InputError(f"image.size: a detector's window can be {_LARGEST_WINDOW} at most")
 
 
-def window_classes(data: Dataset) -> tuple[str, ...]:
+def window_classes(data: Dataset, region: Sequence[float]) -> tuple[str, ...]:
     """The classes that have objects, and then the background as the data spells it."""
-    source, present = data.name, {box.label for box in objects_of(data)}
+    source, present = data.name, {box.label for box in objects_of(data, region)}
     if data.labelling == "tags" and not data.has_boxes:
         raise InputError(f"{source}: has tags but no boxes; a detector needs boxes or crops")
     spellings = [s.label for s in data.samples if is_background(s.label)]
@@ -72,13 +73,14 @@ def window_classes(data: Dataset) -> tuple[str, ...]:
             "a detector needs to see what is not an object"
         )
     if not present:
-        raise InputError(f"{source}: has no object to learn from")
+        where = " whose centre lies in image.region" if objects_of(data) else ""
+        raise InputError(f"{source}: has no object to learn from{where}")
     return *(name for name in data.classes if name in present), [*spellings, BACKGROUND][0]
 
 
 def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Settings:
     """With the margin, shapes and least sizes that scanned `data` calls for."""
-    asked, objects = detection_of(settings), objects_of(data)
+    asked, objects = detection_of(settings), objects_of(data, settings.image.region)
     boxes = [as_array(box for box in objects if box.label == name) for name in classes[:-1]]
     if len(asked.smallest) not in (0, 1, len(boxes)):
         raise InputError(

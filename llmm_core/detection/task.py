@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
+from llmm_core.cache import Cache
 from llmm_core.errors import InputError
 from llmm_core.options import option
 from llmm_core.progress import Work
@@ -115,12 +116,12 @@ class ObjectDetection(Task):
     def fit(self, job: Job) -> Work[Fit]:
         from llmm_core.detection.training import fit
 
-        return fit(job.data, job.settings, store=job.store, steering=job.steering)
+        return fit(job)
 
     def evaluate(self, predictor: ObjectDetector, data: Dataset) -> Work[Evaluation]:
-        from llmm_core.detection.evaluation import evaluating_any
+        from llmm_core.detection.measuring import evaluating
 
-        return evaluating_any(predictor, data)
+        return evaluating(predictor, data, Cache())
 
     def load(self, tree: Mapping[str, Any], settings: Settings) -> ObjectDetector:
         from llmm_core.classifier.storage import classifier_from

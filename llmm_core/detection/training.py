@@ -7,11 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from llmm_core.cache import Cache
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.examples import held_out_folds, mirrors
 from llmm_core.classifier.optimising import Optimisation, Optimised, Start
-from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.splits import assign_folds
 from llmm_core.detection.annotated import (
@@ -23,24 +21,23 @@ from llmm_core.detection.annotated import (
 from llmm_core.detection.calibration import calibrate
 from llmm_core.detection.collection import VALIDATION, Collection, EncodedWindows, fit_pipeline
 from llmm_core.detection.detector import ObjectDetector
-from llmm_core.detection.evaluation import check_boxes, evaluating_any
 from llmm_core.detection.examples import (
-    Labelled,
+    LabelledWindows,
     augmented,
     false_alarms,
     first_windows,
     tiles_to_search,
 )
 from llmm_core.detection.feasibility import check_feasible
-from llmm_core.detection.planning import check_slides, planned, window_classes
+from llmm_core.detection.measuring import check_classes, evaluating
+from llmm_core.detection.planning import planned, window_classes
 from llmm_core.detection.sliding.lattice import Lattice, NodeBlock
 from llmm_core.detection.sliding.search import Search
 from llmm_core.detection.task import detection_of
-from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Work
-from llmm_core.task.contract import Fit
+from llmm_core.task.contract import Fit, Job
 from llmm_core.task.evaluation import Evaluation
 from llmm_core.task.settings import FOLDS, Settings
 from llmm_core.threads import stream_threads
@@ -52,22 +49,13 @@ _HELD_OUT = 60
 _ALARMS_A_ROUND = 4000
 
 
-def fit(
-    data: Splits | Dataset,
-    settings: Settings,
-    *,
-    cache: Cache | None = None,
-    store: FeatureStore | None = None,
-    steering: Steering | None = None,
-) -> Work[Fit]:
+def fit(job: Job) -> Work[Fit]:
     """Learn from crops or from images with boxes, yielding a `Step` for every move.
 
     The error rates of the steps are those of windows.
     """
-    check_slides(settings)
-    store = store or FeatureStore(cache)
-    data = yield from scan_splits(Splits.of(data), store.cache)
-    classes = _checked_classes(data)
+    data, settings, store = job.data, job.settings, job.store
+    classes = _checked_classes(data, settings.image.region)
     plan = yield from settings.encoding.filled_in(data.train.facts, adapt=False)
     settings = planned(settings.with_features(plan.image, plan.features), data.train, classes)
     settings, random = _with_folds(settings, data.train), np.random.default_rng([settings.seed, 4])
@@ -81,7 +69,7 @@ def fit(
         apart = np.full(len(data.validation), VALIDATION)
         spared = annotated_images(data.validation, apart, settings, random, store.cache)
     windows = yield from _first_collection(data.train, images, spared, classes, settings, random)
-    last = yield from _learn_in_rounds(windows, compose, settings, steering or Steering(), random)
+    last = yield from _learn_in_rounds(windows, compose, settings, job.steering, random)
     window_folds = windows.folds()
     held = [int(window_folds[mask][0]) for mask in held_out_folds(window_folds, settings)]
     unseen = [spared] if spared else [[own for own in images if own.fold == fold] for fold in held]
@@ -90,22 +78,22 @@ def fit(
     store.cache.trim()
     evaluations: dict[str, Evaluation] = {}
     if data.test:
-        evaluations["test"] = yield from evaluating_any(detector, data.test, store.cache)
+        evaluations["test"] = yield from evaluating(detector, data.test, store.cache)
     if validation:
         evaluations["validation"] = validation
     warnings = () if validation else ("No held-out object was found, so the threshold is a guess.",)
     return Fit(detector, data, evaluations, warnings, last.step)
 
 
-def _checked_classes(data: Splits) -> tuple[str, ...]:
+def _checked_classes(data: Splits, region: Sequence[float]) -> tuple[str, ...]:
     """Those of the windows. Raises `InputError` unless all of scanned `data` goes with them."""
     for part in data.parts.values():
         if not part and part.rejected:
             raise InputError(f"{part.name}: none of its images can be used ({part.rejected[0]})")
-    classes = window_classes(data.train)
+    classes = window_classes(data.train, region)
     for other in (data.validation, data.test):
         if other and other.has_boxes:
-            check_boxes(other, classes)
+            check_classes(other, classes, region)
     if data.test and not data.test.has_boxes:
         data.test.truth(classes)
     return classes
@@ -148,7 +136,7 @@ def _with_folds(settings: Settings, train: Dataset) -> Settings:
     if settings.validation.folds is not None:
         return settings
     exhaustive = train.subset(at for at, own in enumerate(train.samples) if is_exhaustive(own))
-    objects = objects_of(exhaustive if exhaustive.has_boxes else train)
+    objects = objects_of(exhaustive if exhaustive.has_boxes else train, settings.image.region)
     folds = min(FOLDS, math.ceil(_HELD_OUT * FOLDS / max(1, len(objects))))
     validation = settings.validation.model_copy(update={"folds": folds})
     return settings.model_copy(update={"validation": validation})
@@ -164,7 +152,7 @@ def _first_collection(
 ) -> Work[Collection]:
     lattice = Lattice(settings)
 
-    def examples_of(own: Sequence[AnnotatedImage]) -> list[tuple[AnnotatedImage, Labelled]]:
+    def examples_of(own: Sequence[AnnotatedImage]) -> list[tuple[AnnotatedImage, LabelledWindows]]:
         chosen = first_windows(own, classes, lattice, random) if own else []
         return [pair for pair in zip(own, chosen, strict=True) if len(pair[1].labels)]
 
@@ -187,7 +175,7 @@ def _first_collection(
     examples += examples_of(spared)
 
     def encode(
-        job: tuple[tuple[AnnotatedImage, Labelled], np.random.Generator],
+        job: tuple[tuple[AnnotatedImage, LabelledWindows], np.random.Generator],
     ) -> list[EncodedWindows]:
         (image, chosen), own = job
         alter = partial(augmented, random=own)

@@ -1,11 +1,12 @@
 """Whether probabilities mean what they say.
 
-The functions take each answer's `confidence` (n,) and whether it was `correct` (n,).
+The measures take each answer's `confidence` (n,) and whether it was `correct` (n,).
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from llmm_core.measures.roc import accepted
 
@@ -26,6 +27,11 @@ class Coverage(NamedTuple):
     coverage: np.ndarray
     error: np.ndarray
     thresholds: np.ndarray
+
+
+def sigmoid(log_odds: ArrayLike) -> np.ndarray:
+    """The probability 1 / (1 + exp(−log odds)), without overflow."""
+    return np.exp(-np.logaddexp(0, np.negative(log_odds)))
 
 
 def reliability(confidence: np.ndarray, correct: np.ndarray) -> Reliability:

@@ -9,7 +9,7 @@ import numpy as np
 
 from llmm_core.errors import InputError
 from llmm_core.measures import roc
-from llmm_core.measures.calibration import expected_calibration_error
+from llmm_core.measures.calibration import expected_calibration_error, sigmoid
 from llmm_core.measures.positive import positive_class
 from llmm_core.wording import counted, decimal, listed, percent
 
@@ -183,10 +183,6 @@ def odds_against_rest(scores: np.ndarray) -> np.ndarray:
     return scores - rest
 
 
-def _probability(odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -odds))
-
-
 def _measure_classes(scores: np.ndarray, truth: np.ndarray, classes: Sequence[str]) -> Measures:
     count = len(classes)
     answers, odds = scores.argmax(axis=1), odds_against_rest(scores)
@@ -202,7 +198,7 @@ def _measure_classes(scores: np.ndarray, truth: np.ndarray, classes: Sequence[st
         1 - (_mean(entry.recall for entry in per_class) or 0),
         per_class,
         np.bincount(truth * count + answers, minlength=count**2).reshape(count, count),
-        expected_calibration_error(_probability(odds.max(axis=1)), answers == truth),
+        expected_calibration_error(sigmoid(odds.max(axis=1)), answers == truth),
         # Both are the same whichever class is the positive one.
         eer=roc.eer(odds[:, 1], truth == 1) if count == 2 else None,
         auc=per_class[1].auc if count == 2 else None,
@@ -230,7 +226,7 @@ def _measure_tags(odds: np.ndarray, truth: np.ndarray, tags: Sequence[str]) -> M
         _mean(balanced) or 0.0,
         per_tag,
         None,
-        expected_calibration_error(_probability(odds[decided]), present[decided]),
+        expected_calibration_error(sigmoid(odds[decided]), present[decided]),
         mean_auc=_mean(entry.auc for entry in per_tag),
         mean_average_precision=_mean(entry.average_precision for entry in per_tag),
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 #: Orange and blue, which all kinds of colour vision tell apart.
 FOR, AGAINST = (230, 97, 1), (5, 113, 176)
@@ -29,6 +30,12 @@ class Outline(NamedTuple):
     height: float
     #: Whether it is a label that was given, and not something that was found.
     given: bool = False
+
+    @classmethod
+    def of(cls, box: ArrayLike, size: ArrayLike, given: bool = False) -> "Outline":
+        """From x, y, width and height in pixels of a picture of this (width, height)."""
+        x, y, width, height = np.divide(box, np.tile(size, 2)).tolist()
+        return cls(x, y, width, height, given)
 
 
 class Ink(NamedTuple):

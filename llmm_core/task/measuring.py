@@ -1,14 +1,21 @@
 """Measuring any predictor, without the images that would make its figures too good."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from llmm_core.data.audit.scan import scan_splits
-from llmm_core.data.dataset import Dataset, Splits
+from llmm_core.data.dataset import Dataset, Rejected, Splits
 from llmm_core.data.opening import open_to_measure
 from llmm_core.encoding.store import FeatureStore
+from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
 from llmm_core.task.evaluation import Evaluation
-from llmm_core.task.predictor import Predictor
+from llmm_core.task.prediction import Prediction
+from llmm_core.task.predictor import Predictor, next_prediction
+
+T = TypeVar("T")
 
 
 def evaluating(
@@ -34,6 +41,24 @@ def evaluating(
     if isinstance(data, Splits):
         data = data.train if data.test is None else data.test
     return unseen((yield from predictor.settings.task.evaluate(predictor, data)), seen)
+
+
+def predicting_all(
+    stage: str, predictor: Predictor, data: Dataset, keep: Callable[[Prediction], T]
+) -> Work[tuple[Dataset, list[T]]]:
+    """`data` without the images that cannot be read, and what `keep` takes of each prediction."""
+    kept, rejected = {}, list(data.rejected)
+    predictions = predictor.predicting_files(data.sources)
+    for row, source in enumerate(data.sources):
+        prediction = yield from next_prediction(predictions)
+        if prediction.readable:
+            kept[row] = keep(prediction)
+        else:
+            rejected.append(Rejected(source, prediction.problem))
+        yield Progress(stage, row + 1, len(data))
+    if not kept:
+        raise InputError(f"{data.name}: none of its images can be read")
+    return replace(data.subset(kept), rejected=tuple(rejected)), list(kept.values())
 
 
 def with_copies(data: Splits, keys: frozenset[str], store: FeatureStore) -> frozenset[str]:

@@ -12,6 +12,7 @@ from llmm_core.classifier.explaining.legend import Legend, legend_of, mixture_of
 from llmm_core.classifier.explaining.observation import Observation
 from llmm_core.classifier.explaining.regions import Regions, blur_of
 from llmm_core.data.dataset import Labelling
+from llmm_core.data.images.scaling import zoomed
 from llmm_core.data.marks.marks import square_edges
 from llmm_core.errors import InputError
 from llmm_core.models.part import PatchScores
@@ -171,8 +172,7 @@ class Explanation:
         """
         picture, (evidence, _) = self.observation.picture, self.evidence(label)
         zoom = min(1, _HEAT_SIDE / math.sqrt(picture.width * picture.height))
-        local, size = ~self.observation.whole, (picture.width, picture.height)
-        size = max(1, round(zoom * size[0])), max(1, round(zoom * size[1]))
+        local, size = ~self.observation.whole, zoomed(picture.width, picture.height, zoom)
         places = (self.places[local] + (0.5, 0.5, 0, 0)) * zoom - (0.5, 0.5, 0, 0)
         squares = evidence_map(places, evidence[local], *size).astype(np.float32)
         # Just enough to take the corners off. Mirrored edges keep the sum.

@@ -15,10 +15,14 @@ PIXELS_VERSION = 1
 _WORTH_KEEPING = 4
 
 
+def zoomed(width: float, height: float, zoom: float) -> tuple[int, int]:
+    """In whole pixels, and at least one."""
+    return max(1, round(width * zoom)), max(1, round(height * zoom))
+
+
 def size_of_area(width: int, height: int, side: int) -> tuple[int, int]:
     """The (width, height) of the same shape with about `side`² pixels."""
-    zoom = side / math.sqrt(width * height)
-    return max(1, round(width * zoom)), max(1, round(height * zoom))
+    return zoomed(width, height, side / math.sqrt(width * height))
 
 
 def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:

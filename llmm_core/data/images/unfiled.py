@@ -53,12 +53,12 @@ class Region(Unfiled):
         x, y, width, height = self.place
         zoom = np.divide(self.size, (width, height))
 
-        def zoomed(*original: int) -> tuple[int, int]:
+        def needed(*original: int) -> tuple[int, int]:
             across, down = np.ceil(np.minimum(zoom, 1) * original).astype(int).tolist()
             return across, down
 
-        image = read_image(self.whole, self.reading, at_least=zoomed)
-        sides = zoomed(image.width, image.height)
+        image = read_image(self.whole, self.reading, at_least=needed)
+        sides = needed(image.width, image.height)
         pixels = cv2.resize(image.pixels, sides, interpolation=cv2.INTER_AREA)
         scale = zoom * (image.width, image.height) / sides
         # Pixel centres lie at whole numbers, and edges half a pixel off.

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from llmm_core.data.images.scaling import zoomed
+
 #: Marks are kept no finer than this many cells along the longer side.
 MOST_SIDE = 1024
 
@@ -79,8 +81,7 @@ class Marks:
 
 def grid_for(width: int, height: int) -> tuple[int, int]:
     """The columns and rows of the marks on a picture of this size."""
-    zoom = min(1, MOST_SIDE / max(width, height))
-    return max(1, round(width * zoom)), max(1, round(height * zoom))
+    return zoomed(width, height, min(1, MOST_SIDE / max(width, height)))
 
 
 def painted(marks: Marks | None, brush: Brush, mask: np.ndarray) -> Marks | None:

@@ -99,7 +99,7 @@ class BoxFitter:
 
     def fitted(self, sample: Sample) -> tuple[Sample, list[Rejected]]:
         """With its boxes scaled or turned to its image, and without those that cannot be used."""
-        stated, real = sample.stated_size, (sample.scanned.width, sample.scanned.height)
+        stated, real = sample.stated_size, sample.scanned.size
         if stated:
             sample = replace(sample, stated_size=None)
         if stated and stated != real:
@@ -140,7 +140,7 @@ def without_bad_boxes(sample: Sample) -> tuple[Sample, list[Rejected]]:
 
     The object may well be there, so the label of a dropped box becomes `Sample.unboxed`.
     """
-    size = (sample.facts.width, sample.facts.height) if sample.facts else (math.inf, math.inf)
+    size = sample.facts.size if sample.facts else (math.inf, math.inf)
     kept, unboxed, rejected = [], set(sample.unboxed), []
     for box in sample.boxes:
         if fault := _fault(box, *size):

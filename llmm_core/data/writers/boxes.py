@@ -102,7 +102,7 @@ def _yolo_files(classes: list[str], copies: Copies) -> Iterator[tuple[str, str]]
 
 def _yolo_line(box: Box, sample: Sample, classes: list[str]) -> str:
     x, y, width, height = _inside(box, sample)
-    across, down = sample.scanned.width, sample.scanned.height
+    across, down = sample.scanned.size
     shares = (x + width / 2) / across, (y + height / 2) / down, width / across, height / down
     return " ".join([str(classes.index(box.label)), *(f"{share:.8f}" for share in shares)]) + "\n"
 

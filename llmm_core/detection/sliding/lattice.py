@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmm_core.detection.boxes import around
+from llmm_core.detection.region import corners
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.tokens import finest_token
 from llmm_core.detection.sliding.view import Alteration, View
@@ -65,6 +66,16 @@ class NodeBlock(NamedTuple):
     y: float
     columns: int = 1
     rows: int = 1
+
+    def between(self, low: np.ndarray, high: np.ndarray, stride: int) -> "NodeBlock | None":
+        """Its nodes between two corners in the original, if it has any there."""
+        spacing, corner = stride * self.scale, np.array([self.x, self.y])
+        first = np.maximum(np.ceil((low - corner) / spacing), 0)
+        counts = np.minimum((high - corner) // spacing + 1, (self.columns, self.rows)) - first
+        if counts.min() <= 0:
+            return None
+        x, y = (corner + first * spacing).tolist()
+        return NodeBlock(self.scale, x, y, *counts.astype(int).tolist())
 
 
 def nodes_in(tiles: Sequence[NodeBlock]) -> int:
@@ -121,6 +132,11 @@ class Lattice:
     def boxes(self, windows: Windows) -> np.ndarray:
         return around(windows.centres, self.box_sides[windows.shapes] * windows.scales[:, None])
 
+    def nearest_shapes(self, boxes: np.ndarray) -> np.ndarray:
+        """(n,): for (n, 4) boxes, the index of the shape that is most like each."""
+        ratios = np.log(self.box_sides[:, 0] / self.box_sides[:, 1])
+        return np.abs(np.log(boxes[:, 2] / boxes[:, 3])[:, None] - ratios).argmin(1)
+
     def scales(self, size: tuple[float, float]) -> np.ndarray:
         """Those that are searched in an image of this (width, height)."""
         detection = detection_of(self.settings)
@@ -129,8 +145,8 @@ class Lattice:
         count = math.floor(math.log2(coarsest / self.finest) * detection.sizes_per_octave + 1e-9)
         return self.finest * 2 ** (np.arange(count + 1) / detection.sizes_per_octave)
 
-    def tiles(self, size: tuple[float, float]) -> list[NodeBlock]:
-        """The centres of all windows, in blocks whose patch scores stay in the cache."""
+    def tiles(self, size: tuple[float, float], region: Sequence[float] = ()) -> list[NodeBlock]:
+        """The centres of the windows in `region`, in blocks whose scores stay in the cache."""
         inset = (0.5 - detection_of(self.settings).overhang) * self.box_sides.min(0)
         tiles = []
         for scale in self.scales(size).tolist():
@@ -141,7 +157,10 @@ class Lattice:
             tiles += [
                 NodeBlock(scale, x, y, columns, rows) for y, rows in down for x, columns in across
             ]
-        return tiles
+        if not region:
+            return tiles
+        kept = (tile.between(*corners(region, size), self.stride) for tile in tiles)
+        return [tile for tile in kept if tile]
 
     def view(
         self, pyramid: Pyramid, tiles: Sequence[NodeBlock], alter: Alteration | None = None

@@ -10,7 +10,7 @@ from llmm_core.data.dataset import Box, Dataset, Splits
 from llmm_core.detection.calibration import counting_scale
 from llmm_core.detection.evaluation import BoxEvaluation
 from llmm_core.detection.findings import Detection
-from llmm_core.detection.training import fit
+from llmm_core.experiments.fitting import fit
 
 
 def held_out(random, classes):

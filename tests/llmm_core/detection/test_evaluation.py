@@ -1,8 +1,9 @@
 import pytest
 
 from llmm_core.data.dataset import Box, Dataset
-from llmm_core.detection.evaluation import IGNORED, RIGHT, WRONG, BoxEvaluation, judge
+from llmm_core.detection.evaluation import BoxEvaluation
 from llmm_core.detection.findings import Detection
+from llmm_core.detection.matching import IGNORED, RIGHT, WRONG, judge
 
 TRUE = [Box("a", 0, 0, 10, 10), Box("a", 50, 0, 10, 10), Box("a", 90, 0, 10, 10, difficult=True)]
 FOUND = [

@@ -14,7 +14,7 @@ from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.boxes import as_array, overlaps
 from llmm_core.detection.examples import first_windows
 from llmm_core.detection.sliding.lattice import Lattice
-from llmm_core.detection.training import fit
+from llmm_core.experiments.fitting import fit
 from llmm_core.progress import finish
 from llmm_core.training.trainer import Step
 
