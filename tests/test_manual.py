@@ -56,6 +56,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def test_the_contents_name_each_page_by_its_title_and_the_readme_repeats_them():
+    table = (ROOT / "docs" / "start.md").read_text("utf-8").partition("## Contents\n")[2]
+    titles = {page.name: page.read_text("utf-8").partition("\n")[0] for page in PAGES[1:]}
+    listed = [(name, f"# {title}") for title, name in re.findall(r"\[(.*?)\]\((.*?)\)", table)]
+    assert sorted(listed) == sorted(titles.items())
+    assert table.replace("](", "](docs/") in (ROOT / "README.md").read_text("utf-8")
+
+
 def test_the_settings_reference_is_current():
     script = runpy.run_path(str(ROOT / "scripts" / "settings_reference.py"))
     assert script["PAGE"].read_text("utf-8") == script["page"]()

@@ -1,4 +1,4 @@
-"""The Help menu: the manual, the keys, the glossary and the lessons."""
+"""The Help menu: the chapters of the manual, the keys and the lessons."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from classifire.views.kit.controls import menu_text
+from classifire.views.teaching.contents import START, chapters
 from classifire.views.teaching.lesson_card import LessonCard
 from classifire.workspace.teaching.built_in import titles
 
@@ -27,9 +28,11 @@ class Help:
         self.manual: Manual | None = None
 
     def fill(self, menu: QMenu, add: AddEntry) -> None:
-        add(menu, "&Manual", partial(self.open_at, "start.md"), "F1")
+        add(menu, "&Manual", partial(self.open_at, START), "F1")
+        for chapter in chapters()[1:]:
+            page, title = next(iter(chapter.titles.items()))
+            add(menu, menu_text(title), partial(self.open_at, page))
         add(menu, "&Keys", partial(self.open_at, "keys.md"))
-        add(menu, "&Glossary", partial(self.open_at, "glossary.md"))
         menu.addSeparator()
         lessons = menu.addMenu("&Lessons")
         for title in titles():
@@ -49,7 +52,7 @@ class Help:
         for menu in self._window.menuBar().findChildren(QMenu):
             if menu.menuAction() not in self._window.menuBar().actions():
                 continue
-            lines += ["", f"## The menu {_plain(menu.title())}", "", "| Keys | Do |", "|---|---|"]
+            lines += ["", f"## The menu {_plain(menu.title())}", "", "| Keys | What they do |", "|---|---|"]
             for action in _with_keys(menu):
                 keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
                 lines.append(f"| {_plain(keys)} | {_plain(action.text())} |")

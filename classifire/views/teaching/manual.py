@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Mapping
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
-from PySide6.QtCore import QEvent, Qt, QUrl
+from PySide6.QtCore import QEvent, QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QTextBrowser,
+    QWidget,
+)
 
 from classifire.resource_folder import MANUAL
 from classifire.views.kit.controls import button, column, label, row
 from classifire.views.kit.theme import colour
+from classifire.views.teaching.contents import chapters
 
-#: These lead the list, and the others follow by their titles.
-_FIRST = ("start.md", "window.md", "teaching.md", "glossary.md")
 _STYLE = """
 p, li {{ line-height: 125%; }}
 h2 {{ margin-top: 22px; }}
@@ -27,12 +34,10 @@ th {{ text-align: left; color: {muted}; }}
 
 
 class ManualPage(NamedTuple):
+    #: That of its chapter.
+    purpose: str
     title: str
     markdown: str
-
-    @classmethod
-    def of(cls, markdown: str) -> "ManualPage":
-        return cls(markdown.partition("\n")[0].lstrip("# ").replace("`", ""), markdown)
 
     def html(self) -> str:
         """Each heading has the anchor that GitHub gives it."""
@@ -47,18 +52,18 @@ class ManualPage(NamedTuple):
 
 def _pages(menu_keys: str) -> dict[str, ManualPage]:
     """The page of keys has no file. It gathers the section "Keys" of every other page."""
-    found = {path.name: ManualPage.of(path.read_text("utf-8")) for path in MANUAL.glob("*.md")}
-    by_title = dict(sorted(found.items(), key=lambda item: item[1].title.lower()))
-    pages = {name: found[name] for name in _FIRST} | by_title
+    first, *_ = contents = chapters()
+    pages = {
+        name: ManualPage(chapter.purpose, title, (MANUAL / name).read_text("utf-8"))
+        for chapter in contents
+        for name, title in chapter.titles.items()
+    }
     keys = ["# Keys", menu_keys]
     for name, page in pages.items():
         if section := re.search(r"^## Keys\n(.*?)(?=^## |\Z)", page.markdown, re.M | re.S):
             keys += [f"## [{page.title}]({name})", section[1]]
-    return (
-        {name: pages[name] for name in _FIRST}
-        | {"keys.md": ManualPage.of("\n\n".join(keys))}
-        | pages
-    )
+    key_page = ManualPage(first.purpose, "Keys", "\n\n".join(keys))
+    return {name: pages[name] for name in first.titles} | {"keys.md": key_page} | pages
 
 
 class _Reader(QTextBrowser):
@@ -116,7 +121,9 @@ class Manual(QDialog):
         """`menu_keys` is Markdown, and begins the page of keys."""
         super().__init__(parent)
         self.setWindowTitle("ClassiFIRE Help")
-        self.pages, self._listed = _pages(menu_keys), list[str]()
+        self.pages = _pages(menu_keys)
+        #: The row of each page that is listed. The other rows are headings.
+        self._rows: dict[str, int] = {}
         self.reader, self.contents = _Reader(self.pages), QListWidget()
         self.contents.setWordWrap(True)
         self.contents.setAccessibleName("The pages")
@@ -131,7 +138,7 @@ class Manual(QDialog):
         self.resize((parent.window().size() * 0.86).boundedTo(self.contents.size() * 9))
         self.search.textChanged.connect(self._list)
         self.search.returnPressed.connect(self._find_next)
-        self.contents.currentRowChanged.connect(self._choose)
+        self.contents.currentRowChanged.connect(self._choose_row)
         self.reader.backwardAvailable.connect(self.back.setEnabled)
         self.reader.sourceChanged.connect(self._mark)
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
@@ -150,29 +157,48 @@ class Manual(QDialog):
         super().changeEvent(event)
 
     def _list(self) -> None:
-        """The pages that hold the words which are searched for."""
+        """The pages that hold the words which are searched for, under their chapters."""
         wanted = self.search.text().strip().lower()
-        texts = {name: " ".join(page.markdown.lower().split()) for name, page in self.pages.items()}
-        self._listed = [name for name, text in texts.items() if wanted in text]
+        found = [
+            name
+            for name, page in self.pages.items()
+            if wanted in " ".join(page.markdown.lower().split())
+        ]
+        self._rows = {}
         self.contents.clear()
-        self.contents.addItems([self.pages[name].title for name in self._listed])
-        self.found.setText("" if self._listed else "No page has these words.")
-        self._mark(self.reader.source())
-        if wanted and self._listed:
-            self._choose(max(0, self.contents.currentRow()))
+        for purpose, names in groupby(found, lambda name: self.pages[name].purpose):
+            self._add_heading(purpose)
+            for name in names:
+                self._rows[name] = self.contents.count()
+                self.contents.addItem(self.pages[name].title)
+        self.found.setText("" if found else "No page has these words.")
+        self._mark(shown := self.reader.source())
+        if wanted and found:
+            self._choose(shown.path() if shown.path() in found else found[0])
+
+    def _add_heading(self, text: str) -> None:
+        item, font = QListWidgetItem(text, self.contents), self.contents.font()
+        font.setBold(True)
+        item.setFont(font)
+        item.setFlags(Qt.ItemFlag.NoItemFlags)
+        item.setTextAlignment(Qt.AlignmentFlag.AlignBottom)
+        item.setSizeHint(QSize(0, 2 * self.fontMetrics().height()))
 
     def _mark(self, shown: QUrl) -> None:
-        name = shown.path()
         self.contents.blockSignals(True)
-        self.contents.setCurrentRow(self._listed.index(name) if name in self._listed else -1)
+        self.contents.setCurrentRow(self._rows.get(shown.path(), -1))
         self.contents.blockSignals(False)
 
-    def _choose(self, at: int) -> None:
-        if at >= 0:
-            self.reader.show_page(QUrl(self._listed[at]))
-            self.reader.moveCursor(self.reader.textCursor().MoveOperation.Start)
-            self.reader.find(self.search.text().strip())
+    def _choose_row(self, at: int) -> None:
+        if name := {row: name for name, row in self._rows.items()}.get(at):
+            self._choose(name)
+
+    def _choose(self, name: str) -> None:
+        self.reader.show_page(QUrl(name))
+        self.reader.moveCursor(self.reader.textCursor().MoveOperation.Start)
+        self.reader.find(self.search.text().strip())
 
     def _find_next(self) -> None:
-        if self._listed and not self.reader.find(self.search.text().strip()):
-            self._choose((self.contents.currentRow() + 1) % len(self._listed))
+        if self._rows and not self.reader.find(self.search.text().strip()):
+            later = (name for name, at in self._rows.items() if at > self.contents.currentRow())
+            self._choose(next(chain(later, self._rows)))

@@ -27,6 +27,29 @@ def test_every_link_and_picture_of_every_page_is_there(manual):
             assert 0 < image.width() <= manual.reader.width(), (name, picture)
 
 
+def test_the_list_and_the_menu_are_ordered_by_what_people_come_to_do(user, manual):
+    items = [manual.contents.item(at) for at in range(manual.contents.count())]
+    headings = [item.text() for item in items if not item.flags()]
+    assert headings[:3] == ["Get started", "Sort a pile of photos", "Classify images"]
+    assert len(items) == len(headings) + len(manual.pages)
+    jobs = ["Sorting photos", "Classifying images", "Finding defects", "Finding objects"]
+    jobs += ["Teaching", "Exploring features"]
+    for entries in (items, user.window.actions()):
+        assert [each.text() for each in entries if each.text() in jobs] == jobs
+    for title in jobs:
+        user.do(title)
+        assert manual.reader.toPlainText().startswith(title + "\n")
+        assert manual.contents.currentItem().text() == title
+
+
+def test_the_arrow_keys_pass_over_the_headings(manual):
+    shown = [manual.reader.source().path()]
+    for _ in range(len(manual.pages) - 1):
+        QTest.keyClick(manual.contents, Qt.Key.Key_Down)
+        shown.append(manual.reader.source().path())
+    assert shown == list(manual.pages)
+
+
 def test_links_lead_to_pages_and_back_and_only_a_web_link_leaves(manual, monkeypatch):
     opened, reader = [], manual.reader
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
@@ -56,7 +79,7 @@ def test_the_keys_are_those_of_the_menus_and_of_the_views(user):
     keys = [action.shortcut() for action in user.window.actions() if action.shortcuts()]
     spelled = [each.toString(QKeySequence.SequenceFormat.NativeText) for each in keys]
     assert len(set(spelled)) == len(spelled) > 25
-    assert all(each in text for each in spelled) and "The plain photo" in text
+    assert all(each in text for each in spelled) and "Show the plain photo" in text
 
 
 def test_the_glossary_has_the_words_that_the_lessons_bring(user):
