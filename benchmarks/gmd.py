@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.mixture import GaussianMixture
 from timing import best_seconds, print_table
 
+from llmm_core.features.bags import Bags
 from llmm_core.models.em import GrowingMixtures
 from llmm_core.models.settings import GmdSettings
 
@@ -17,7 +18,7 @@ SETTINGS = GmdSettings(pooling="none")
 
 
 def grown(x, densities):
-    growing = GrowingMixtures([x.copy()], SETTINGS)
+    growing = GrowingMixtures(Bags.single(x.copy()), SETTINGS)
     for _ in range(SETTINGS.rounds(densities)):
         growing.split(densities)
         for _ in range(SETTINGS.iterations):

@@ -116,6 +116,15 @@ class Bags:
             self.values.take(self.spans[images, 0] + picks - self.offsets[images], 0)
         )
 
+    def pooled_by_class(
+        self, members: np.ndarray, most: int | None, random: np.random.Generator
+    ) -> "Bags":
+        """One bag for each column of the (images, classes) mask `members`: its images `pooled`."""
+        spool = Spool(self.dimensions, np.result_type(self.values, np.float32), members.shape[1])
+        for own in members.T:
+            spool.append(self.subset(own).pooled(most, random))
+        return Bags(*spool.finish())
+
     def _packed(self) -> "Bags":
         """A copy of these images' vectors alone, as floats."""
         pieces = [self.values[start:stop] for start, stop in self.spans.tolist()]

@@ -21,6 +21,7 @@ from llmm_core.models.fisher_kernels import fisher_vector
 from llmm_core.models.gaussians import Gaussians, to_mixture
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.model import log_softmax
+from llmm_core.models.moment_kernels import soft_moments
 from llmm_core.models.settings import GmdSettings
 from llmm_core.progress import Progress, Work
 
@@ -102,7 +103,8 @@ class Codebook:
 
     def _fisher(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         means, sharpness, scales = self._standards
-        counts, sums = self._views.posterior_sums(vectors)
+        views = self._views
+        counts, sums = soft_moments(vectors, views.weights, views.alphas, views.live)
         scales = scales / max(1, len(vectors))
         return fisher_vector(counts, sums, self._signs, means, sharpness, scales)
 
@@ -122,7 +124,7 @@ def fit_codebook(
     mirror = bags.mirror if mirrored else None
     if mirror is not None:
         vectors[::2] *= mirror
-    growing = GrowingMixtures([vectors], settings)
+    growing = GrowingMixtures(Bags.single(vectors), settings)
     rounds = settings.rounds(densities)
     for done in range(rounds):
         growing.split(densities)

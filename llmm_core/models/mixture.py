@@ -30,6 +30,8 @@ _ORDERS = {"first": kernels.FIRST, "diagonal": kernels.DIAGONAL, "full": kernels
 _PRODUCTS_A_CHUNK = 12_000_000
 _USUAL_CHUNKS = 16
 _MOST_CONVERTED = 32_768
+#: Pooling holds a score for each patch and class. So many are held at a time.
+_MOST_POOLED = 4_000_000
 _NOTHING = np.empty((0, 0), np.float32)
 
 
@@ -97,6 +99,10 @@ class Mixture:
         """With a silent density and this `power` or, with none, without either."""
         return replace(self, silent=power is not None, power=power or 1.0)
 
+    def of_classes(self, classes: np.ndarray) -> "Mixture":
+        names = "weights", "alphas", "live", "lineage"
+        return replace(self, **{name: getattr(self, name)[classes] for name in names})
+
     def parameters(self) -> np.ndarray:
         return np.concatenate([self.weights, self.alphas], None, dtype=np.float64)
 
@@ -114,7 +120,12 @@ class Mixture:
         )
 
     def scores(self, corpus: Corpus) -> np.ndarray:
-        totals = self.totals(corpus.bags[self.feature], soft=self.soft)
+        bags = corpus.bags[self.feature]
+        blocks = int(bags.offsets[-1]) * len(self.alphas) // _MOST_POOLED if self.silent else 0
+        if blocks > 1:
+            images = np.array_split(np.arange(len(bags)), min(blocks, len(bags)))
+            return np.concatenate([self._pooled(bags.subset(own)).hard for own in images])
+        totals = self.totals(bags, soft=self.soft)
         return totals.soft if self.soft else totals.hard
 
     def patch_scores(self, bags: Bags) -> PatchScores:
@@ -220,16 +231,6 @@ class Mixture:
 
         chunks = self._in_chunks(bags, run)
         return sum(value for value, _ in chunks), _added([flat for _, flat in chunks])
-
-    def posterior_sums(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Σ q (C, I) and Σ q · f(x) (C, I, F) over one image: its soft gradient, on one thread."""
-        counts, sums = (np.zeros(a.shape, a.dtype) for a in (self.alphas, self.weights))
-        kernels.soft_gradient(
-            vectors, np.array([[0, len(vectors)]]), self._matrix, self.alphas, self.live,
-            _ORDERS[self.order], vectors.shape[1], np.ones((1, len(counts)), counts.dtype),
-            sums.reshape(self._matrix.shape), counts,
-        )  # fmt: skip
-        return counts, sums
 
     @property
     def _linear(self) -> bool:

@@ -79,8 +79,8 @@ class FitGmd(Stage):
         growing = {}
         for feature in self.features or range(len(corpus.bags)):
             bags = corpus.bags[feature]
-            vectors = [bags.subset(own).pooled(most, learner.random) for own in corpus.members().T]
-            growing[feature] = GrowingMixtures(vectors, self.settings, bags.position_columns)
+            pooled = bags.pooled_by_class(corpus.members(), most, learner.random)
+            growing[feature] = GrowingMixtures(pooled, self.settings, bags.position_columns)
             yield None
         yield self._move(learner, growing, Move("one Gaussian"))
         iterations = self.settings.iterations

@@ -92,7 +92,8 @@ def _kernels(bags: Bags, random: np.random.Generator) -> np.ndarray:
 
 def _paired_gaussians(bags: Bags, mirror: np.ndarray, random: np.random.Generator) -> Gaussians:
     """Some densities, and then their mirror images."""
-    growing = GrowingMixtures([bags.pooled(_GROWTH.sample_size(_PAIRS), random)], _GROWTH)
+    vectors = bags.pooled(_GROWTH.sample_size(_PAIRS), random)
+    growing = GrowingMixtures(Bags.single(vectors), _GROWTH)
     for _ in range(_GROWTH.rounds(_PAIRS)):
         growing.split(_PAIRS)
         growing.reestimate()

@@ -88,7 +88,7 @@ def blobs(offset=0.0):
 @pytest.mark.parametrize("pooling", ["class", "cluster", "none"])
 def test_no_reestimation_lowers_the_likelihood(pooling):
     vectors = [blobs(), 2 * blobs()[::2]]
-    growing = GrowingMixtures([x.copy() for x in vectors], GmdSettings(pooling=pooling))
+    growing = GrowingMixtures(Bags.of(vectors, 2), GmdSettings(pooling=pooling))
     for _ in range(3):
         growing.split(8)
         values = []
@@ -101,7 +101,7 @@ def test_no_reestimation_lowers_the_likelihood(pooling):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_soft_reestimation_is_one_step_of_scikit_learn():
-    growing = GrowingMixtures([blobs()], GmdSettings(pooling="none", epsilon=0.05))
+    growing = GrowingMixtures(Bags.single(blobs()), GmdSettings(pooling="none", epsilon=0.05))
     growing.split(2)
     (before,) = growing.classes
     starts = {"weights_init": before.weights, "means_init": before.means}
@@ -116,7 +116,7 @@ def test_a_soft_reestimation_is_one_step_of_scikit_learn():
 
 def test_variances_survive_data_far_from_the_origin():
     x = blobs(offset=30_000)
-    (single,) = GrowingMixtures([x.copy()], GmdSettings()).classes
+    (single,) = GrowingMixtures(Bags.single(x.copy()), GmdSettings()).classes
     np.testing.assert_allclose(single.variances[0], x.astype(float).var(0), rtol=1e-4)
 
 
@@ -127,7 +127,9 @@ def test_variances_survive_data_far_from_the_origin():
 def test_split_modes_add_the_stated_densities_and_children_share_their_parents_hue(
     disturb, split, counts
 ):
-    growing = GrowingMixtures([blobs()], GmdSettings(pooling="none", split=split, disturb=disturb))
+    growing = GrowingMixtures(
+        Bags.single(blobs()), GmdSettings(pooling="none", split=split, disturb=disturb)
+    )
     for count in counts:
         growing.split(5)
         growing.reestimate()
