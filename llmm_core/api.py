@@ -70,7 +70,7 @@ def train(
     settings = changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
     for reason in without_effect(settings, changes or {}).values():
         warnings.warn(reason, stacklevel=2)
-    store, steering = FeatureStore(cache), Steering(test_every=1)
+    store, steering = FeatureStore(cache), Steering(test_every=1, watched=bool(watch))
     work = fit(data, settings, store=store, steering=steering, start=start, test=bool(watch))
     fitted = finish(work, watch)
     left_out = (f"Left out {entry}" for entry in fitted.data.rejected)

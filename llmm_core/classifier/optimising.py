@@ -15,7 +15,7 @@ from llmm_core.classifier.schedule import schedule_for
 from llmm_core.errors import InputError
 from llmm_core.models.corpus import Corpus
 from llmm_core.models.model import Model
-from llmm_core.progress import Progress, Work
+from llmm_core.progress import Progress, Work, relayed
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
 from llmm_core.training.criterion import error_rate, image_weights, mmi
@@ -236,11 +236,18 @@ class Optimisation:
     def _merit(self, settings: Settings, stage: str) -> Work[float]:
         whole, folds = self._learners(settings)
         share, patience = settings.training.patch_share, settings.validation.patience
-        trainer, last = Trainer(folds[0].learner, folds, patch_share=share, patience=patience), None
-        for progress in trainer.run(schedule_for(settings, self.examples.pipeline.codebooks)):
-            last = progress if isinstance(progress, Step) else last
-            yield Progress(stage, progress.done, progress.total)
-        assert last is not None and last.held_out is not None
+        trainer = Trainer(
+            folds[0].learner,
+            folds,
+            patch_share=share,
+            patience=patience,
+            steering=Steering(watched=False),
+        )
+        last = yield from relayed(
+            trainer.run(schedule_for(settings, self.examples.pipeline.codebooks)),
+            lambda progress: Progress(stage, progress.done, progress.total),
+        )
+        assert last.held_out is not None
         scores, truth = last.held_out[0][..., None], last.held_out[1]
         calibrated = self._calibration(settings, scores, truth).apply(scores)
         weights = image_weights(truth, whole.corpus.choices, settings.training.balance)

@@ -28,6 +28,7 @@ from llmm_core.training.signs import (
 )
 
 _TRIED_CLASSES, _TRIAL_OWN, _TRIAL_OTHERS = 3, 16, 24
+_FEW_CLASSES, _MIDDLING_TRIED, _MIDDLING_NEEDED = 12, 5, 2
 #: Against fewer images, chance would make too many signs.
 _LEAST_OTHERS = 15
 #: A sign is small if the usual image of its class has no more of its patches on it.
@@ -49,8 +50,7 @@ def optimise(
     if start or optimisation.steering.stop.is_set() or not _may_try(classifier):
         return usual
     yield Progress("Looking for small signs", 0, 0)
-    trials = _worst_classes(classifier)
-    if not any(map_threads(lambda each: _promises(corpus, *each, settings.seed), trials)):
+    if not _trials_promise(corpus, _ranked_classes(classifier), settings.seed):
         return usual
     signs = yield from _unwatched(optimisation.run(_with_signs(classifier.settings)))
     (before, answers), (after, _) = _likelihood(classifier), _likelihood(signs.classifier)
@@ -85,8 +85,20 @@ def _likelihood(classifier: Classifier) -> tuple[float, int]:
     return mmi(scores, truth, image_weights(truth, choices, balance))[0], int((truth >= 0).sum())
 
 
-def _worst_classes(classifier: Classifier) -> list[tuple[int, float]]:
-    """Each one's index in the model, and its validation AUC."""
+def _trials_promise(corpus: Corpus, ranked: list[tuple[int, float]], seed: int) -> bool:
+    """Signs must tell all classes. Of many, the worst pass by chance, so middling ones must too."""
+
+    def passes(trials: list[tuple[int, float]]) -> int:
+        return sum(map_threads(lambda each: _promises(corpus, *each, seed), trials))
+
+    if not passes(ranked[:_TRIED_CLASSES]):
+        return False
+    middling = ranked[(len(ranked) - _MIDDLING_TRIED) // 2 :][:_MIDDLING_TRIED]
+    return len(ranked) <= _FEW_CLASSES or passes(middling) >= _MIDDLING_NEEDED
+
+
+def _ranked_classes(classifier: Classifier) -> list[tuple[int, float]]:
+    """Each one's index in the model and its validation AUC, the worst first."""
     assert classifier.held_out
     (scores, truth), found = classifier.held_out, []
     chances = probabilities(scores, classifier.labelling)
@@ -95,7 +107,7 @@ def _worst_classes(classifier: Classifier) -> list[tuple[int, float]]:
         figure = auc(chances[answers >= 0, at], answers[answers >= 0] == wanted)
         if figure is not None:
             found.append((c, figure))
-    return sorted(found, key=lambda each: each[1])[:_TRIED_CLASSES]
+    return sorted(found, key=lambda each: each[1])
 
 
 def _promises(corpus: Corpus, c: int, to_reach: float, seed: int) -> bool:

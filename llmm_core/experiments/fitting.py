@@ -30,14 +30,15 @@ def fit(
     hold_out: bool = False,
     test: bool = True,
 ) -> Work[Fit]:
-    """Check, scan, learn and measure, yielding `Progress` and each `Step`.
+    """Check, scan, learn and measure, yielding `Progress` and, with a `steering`, each `Step`.
 
     With `hold_out`, data that has no test images gives up a seeded fifth. Without `test`, the test
     images are only checked for leaks. `Job` describes the other parameters.
     """
     begun, store, warnings = time.monotonic(), store or FeatureStore(), []
     data = to_learn_from(data, settings.task.unlabelled_class)
-    job = Job(data, settings, store, steering or Steering(), start, earlier, further, compare)
+    steering = steering or Steering(watched=False)
+    job = Job(data, settings, store, steering, start, earlier, further, compare)
     settings.task.check(job)
     data = yield from scan_splits(data, store.cache)
     yield Progress("Looking for duplicates", 0, 0)

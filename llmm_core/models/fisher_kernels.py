@@ -1,4 +1,4 @@
-"""From sums over patches to a normalised Fisher vector: see `codebook`."""
+"""From sums over patches to a normalised Fisher vector (see `codebook`), and its scores."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from llmm_core.compiled import kernel
 #: Keeps the square root's slope finite at 0, where patches would get huge opposite shares.
 _ROOT_KNEE = np.float32(0.02)
 _TINY = np.float32(1e-6)
+#: The weights of so many classes stay in the cache while all images pass.
+_CLASSES_A_BLOCK = 8
 
 
 @kernel
@@ -53,3 +55,21 @@ def fisher_vector(
                     factors[view, k, order, d] *= last
                     vector[k, order, d] += factors[view, k, order, d] * raw[k, order, d]
     return vector, factors
+
+
+@kernel
+def linear_scores(values: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """(rows, C): `values[rows]` times the first columns of the (C, length or more) `weights`.
+
+    Unlike in a matrix product of BLAS, an image's rounding does not depend on the other images.
+    """
+    scores = np.empty((len(rows), len(weights)))
+    for first in range(0, len(weights), _CLASSES_A_BLOCK):
+        for n in range(len(rows)):
+            x = values[rows[n]]
+            for c in range(first, min(first + _CLASSES_A_BLOCK, len(weights))):
+                own, total = weights[c], values.dtype.type(0)
+                for at in range(len(x)):
+                    total += own[at] * x[at]
+                scores[n, c] = total
+    return scores

@@ -1,14 +1,18 @@
 """A linear score of an image's statistics: a bag of visual words (2.3) or a Fisher vector."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from llmm_core.features.bags import Bags
 from llmm_core.models.codebook import Codebook
 from llmm_core.models.corpus import Corpus
+from llmm_core.models.fisher_kernels import linear_scores
 from llmm_core.models.part import PatchScores
-from llmm_core.threads import single_blas
+from llmm_core.threads import map_threads, single_blas
+
+_PRODUCTS_A_CHUNK, _LEAST_IMAGES = 8_000_000, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +34,13 @@ class Tied:
     def with_parameters(self, flat: np.ndarray) -> "Tied":
         return replace(self, weights=flat.astype(self.weights.dtype).reshape(self.weights.shape))
 
-    @single_blas
     def scores(self, corpus: Corpus) -> np.ndarray:
         rows = corpus.statistics[self.feature]
-        linear = self.weights[:, :-1]
-        scores = np.empty((len(rows), len(linear)))
-        # Image by image, as the rounding of a matrix product depends on its other rows.
-        for image, row in enumerate(rows.spans[:, 0].tolist()):
-            scores[image] = linear @ rows.values[row]
+        count = min(len(rows) * self.size // _PRODUCTS_A_CHUNK, len(rows) // _LEAST_IMAGES) + 1
+        chunks = np.array_split(rows.spans[:, 0].copy(), count)
+        scores = np.concatenate(
+            map_threads(partial(linear_scores, rows.values, self.weights), chunks)
+        )
         return scores + self._present(corpus)[:, None] * self.weights[:, -1]
 
     @single_blas

@@ -68,3 +68,5 @@ class Steering:
     stop: threading.Event = field(default_factory=threading.Event)
     #: Whether each split and each step of EM is a step too. These have no errors and no criterion.
     interim_steps: bool = False
+    #: Whether every move is measured and yielded as a step. If not, only the last is measured.
+    watched: bool = True

@@ -59,6 +59,7 @@ class Trainer:
         self._number, self._restore = first_number, restore
         self._steering = steering or Steering(test_every=1)
         self._last: Step | None = None
+        self._unmeasured: Step | None = None
         self._interim_steps = 0
         self._learners = [learner, *(t.learner for t in folds if t.learner is not learner)]
         self._resumed = [resuming and each.model is not None for each in self._learners]
@@ -69,11 +70,15 @@ class Trainer:
     def run(self, schedule: Sequence[Stage]) -> Work[Step]:
         """Run all stages and return the last step."""
         for stage in schedule:
-            yield from self.run_stage(stage)
-        return self._last or self._step("Scoring", 1, 1, Move())
+            yield from self._run(stage)
+        return self._measured(self._last or self._step("Scoring", 1, 1, Move()))
 
     def run_stage(self, stage: Stage) -> Work[Step | None]:
         """Run one stage and return its last step, if it made any."""
+        last = yield from self._run(stage)
+        return last and self._measured(last)
+
+    def _run(self, stage: Stage) -> Work[Step | None]:
         runs = {
             index: self._moves(stage, learner)
             for index, learner in enumerate(self._learners)
@@ -92,13 +97,17 @@ class Trainer:
                 yield last
                 if not self._stopped:
                     continue
-            # Training may end here, so this one is measured.
             last = self._step(stage.name, done + 1, stage.moves, move)
+            patience = self._patience if stage.stoppable and self._folds else None
+            if not (self._steering.watched or patience):
+                yield Progress(last.stage, last.done, last.total)
+                continue
+            last = self._measured(last)
             yield last
-            if stage.stoppable and self._patience and self._folds:
+            if patience:
                 if best is None or last.errors["validation"] < best.errors["validation"]:
                     best = last
-                elif last.done - best.done >= self._patience:
+                elif last.done - best.done >= patience:
                     break
         if best is not None and best is not last and not self._stopped:
             self.learner.model = best.model
@@ -106,6 +115,7 @@ class Trainer:
                 fold.learner.model = model
             move = Move(BEST, best.criterion, best.errors["train"])
             last = self._step(stage.name, stage.moves, stage.moves, move, repeats=best.number)
+            last = self._measured(last)
             yield last
         return last
 
@@ -133,29 +143,39 @@ class Trainer:
             gaussians=move.gaussians,
         )
 
-    @single_blas
     def _step(
         self, stage: str, done: int, total: int, move: Move, repeats: int | None = None
     ) -> Step:
-        model, fold_models = self.learner.current, tuple(f.learner.current for f in self._folds)
-        criterion, errors, held_out = move.criterion, {"train": move.error or 0.0}, None
-        if criterion is None:
-            scores, truth = model.scores(self._train), self._train.truth
+        """With only the figures that the move knows. See `_measured`."""
+        criterion = math.nan if move.criterion is None else move.criterion
+        errors = {} if move.criterion is None else {"train": move.error or 0.0}
+        number, self._number = self._number, self._number + 1
+        figures = number, move.event, criterion, errors
+        fold_models = tuple(fold.learner.current for fold in self._folds)
+        models = self.learner.current, fold_models, None, self._restore
+        self._last = Step(stage, done, total, *figures, *models, move.note, move.gaussians, repeats)
+        self._unmeasured = self._last
+        return self._last
+
+    @single_blas
+    def _measured(self, step: Step) -> Step:
+        if step is not self._unmeasured:
+            return step
+        criterion, errors, held_out = step.criterion, dict(step.errors), None
+        if not errors:
+            scores, truth = step.model.scores(self._train), self._train.truth
             value, _ = mmi(scores, truth, image_weights(truth, self._train.choices, False))
             criterion = value * len(self.learner.corpus) / len(truth)
             errors["train"] = error_rate(scores, truth)
-        if fold_models:
-            pairs = zip(fold_models, self._held_out, strict=True)
+        if step.fold_models:
+            pairs = zip(step.fold_models, self._held_out, strict=True)
             folds = [each.scores(images) for each, images in pairs]
             held_out = np.concatenate(folds), np.concatenate([f.truth for f in self._held_out])
             errors["validation"] = error_rate(*held_out)
-        number, self._number = self._number, self._number + 1
-        early = number - self._interim_steps < _EARLY_STEPS
-        if self._test and (move.event or early or not number % self._steering.test_every):
-            errors["test"] = error_rate(model.scores(self._test), self._test.truth)
-        figures = number, move.event, criterion, errors
-        models = model, fold_models, held_out, self._restore
-        self._last = Step(stage, done, total, *figures, *models, move.note, move.gaussians, repeats)
+        early = step.number - self._interim_steps < _EARLY_STEPS
+        if self._test and (step.event or early or not step.number % self._steering.test_every):
+            errors["test"] = error_rate(step.model.scores(self._test), self._test.truth)
+        self._last = replace(step, criterion=criterion, errors=errors, held_out=held_out)
         return self._last
 
 

@@ -76,3 +76,15 @@ def test_ridge_agrees_with_scikit_learn_on_a_weighted_subset():
     for column, row in enumerate(found):
         peer = Ridge(30).fit(x[chosen], targets[:, column], weights[:, column])
         np.testing.assert_allclose(x @ row[:-1] + row[-1], peer.predict(x), atol=0.1)
+
+
+@pytest.mark.parametrize("images", [5, 300])
+def test_ridge_for_many_classes_of_few_images_agrees_with_scikit_learn(images):
+    random = np.random.default_rng(0)
+    x = random.normal(2, 1, (images, 400)).astype(np.float32)
+    x[1] = x[0]
+    targets, weights = random.normal(size=(images, 20)), random.random(images)
+    weights[2] = 0
+    found = finish(fit_ridge(Bags.of(x[:, None], 400), targets, np.tile(weights, (20, 1)).T, 30))
+    peer = Ridge(30).fit(x.astype(float), targets, weights)
+    np.testing.assert_allclose(found, np.column_stack([peer.coef_, peer.intercept_]), atol=1e-3)
