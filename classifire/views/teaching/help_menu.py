@@ -52,7 +52,8 @@ class Help:
         for menu in self._window.menuBar().findChildren(QMenu):
             if menu.menuAction() not in self._window.menuBar().actions():
                 continue
-            lines += ["", f"## The menu {_plain(menu.title())}", "", "| Keys | What they do |", "|---|---|"]
+            lines += ["", f"## The menu {_plain(menu.title())}", ""]
+            lines += ["| Keys | What they do |", "|---|---|"]
             for action in _with_keys(menu):
                 keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
                 lines.append(f"| {_plain(keys)} | {_plain(action.text())} |")
