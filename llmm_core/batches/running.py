@@ -11,7 +11,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, TextIO
 
 from llmm_core.atomic import replacing
-from llmm_core.batches.piles import Piles
+from llmm_core.batches.copies import SortedFolders
 from llmm_core.batches.resuming import Earlier, FileRows, entries, file_key, read_earlier
 from llmm_core.batches.timed_table import TimedTable
 from llmm_core.batches.writing import as_bytes, as_csv, open_table
@@ -55,7 +55,7 @@ def run_batch(
     in_folders = every is not None
     every = USUAL_INTERVAL if every is None and any(map(is_video, paths)) else every
     form = batch_table(predictor, every)
-    piles = Piles(sort_into, predictor.classes, paths) if sort_into else None
+    copies = SortedFolders(sort_into, predictor.classes, paths) if sort_into else None
     saved = table if isinstance(table, Path) else None
     earlier = read_earlier(saved, predictor, form) if resume and saved else Earlier()
     if sort_into and len(earlier.keys) > len(earlier.unfinished) and not sort_into.is_dir():
@@ -63,8 +63,8 @@ def run_batch(
             f"{sort_into}: has no copies of the images that are in {table} already; "
             "to sort them all, do not resume"
         )
-    files = batch_images(paths, saved, lambda f: bool(piles and piles.hold(f)), in_folders)
-    batch = Batch(predictor, piles, earlier, every)
+    files = batch_images(paths, saved, lambda f: bool(copies and copies.hold(f)), in_folders)
+    batch = Batch(predictor, copies, earlier, every)
     yield from batch.run(files, table)
     if batch.away:
         remedy = "; when it is back, resume the table" if saved else ""
@@ -84,10 +84,14 @@ def batch_table(predictor: Predictor, every: float | None) -> PredictionTable:
 
 class Batch:
     def __init__(
-        self, predictor: Predictor, piles: Piles | None, earlier: Earlier, every: float | None
+        self,
+        predictor: Predictor,
+        copies: SortedFolders | None,
+        earlier: Earlier,
+        every: float | None,
     ) -> None:
         self._predictor, self._table = predictor, batch_table(predictor, every)
-        self._piles, self._earlier, self._every = piles, earlier, every
+        self._copies, self._earlier, self._every = copies, earlier, every
         self._dropped = set(earlier.stale)
         self._has_videos = False
         #: The keys of the files whose rows are to be made again.
@@ -101,8 +105,8 @@ class Batch:
         # The files are listed once, so that one which goes away is missed, and not passed over.
         with SpooledTemporaryFile(_LISTING_IN_MEMORY, "w+") as waiting:
             yield from self._take(files, waiting)
-            if self._piles:
-                self._piles.begin()
+            if self._copies:
+                self._copies.begin()
             mending = self._earlier.unfinished or self._dropped
             if isinstance(table, Path) and self._earlier.length and mending:
                 yield from self._retry(table)
@@ -178,8 +182,8 @@ class Batch:
 
     def _noted(self, prediction: Prediction) -> Predicted:
         """Count it and make its copies. These come first, so that a row is proof of both."""
-        if self._piles:
-            self._piles.add(prediction)
+        if self._copies:
+            self._copies.add(prediction)
         file = prediction.file
         if isinstance(file, Path) and not prediction.readable and not _has_files(file.parent):
             self.away[file.parent] += 1

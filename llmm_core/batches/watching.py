@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from llmm_core.batches.arrivals import PATIENCE, Arrivals, last_change
-from llmm_core.batches.piles import Piles
+from llmm_core.batches.copies import SortedFolders
 from llmm_core.batches.resuming import Earlier, file_key, read_earlier
 from llmm_core.batches.running import Batch, batch_table
 from llmm_core.batches.writing import open_table
@@ -33,8 +33,8 @@ def watch_batch(
 
     A `table` that is a path is continued. A file that is replaced has its rows replaced there.
     """
-    piles = Piles(sort_into, predictor.classes, folders) if sort_into else None
-    arrivals = Arrivals(folders, lambda file: bool(piles and piles.hold(file)), every is not None)
+    copies = SortedFolders(sort_into, predictor.classes, folders) if sort_into else None
+    arrivals = Arrivals(folders, lambda file: bool(copies and copies.hold(file)), every is not None)
     form, saved = batch_table(predictor, every), table if isinstance(table, Path) else None
     earlier, written = Earlier(), 0.0
     if saved and saved.exists():
@@ -53,7 +53,7 @@ def watch_batch(
         doubtful = {file_key(f) for f in files if f in earlier and not _is_older(f, written)}
         unfinished = (doubtful | (keys & earlier.unfinished)) - come
         known = Earlier(_length(table), earlier.keys, frozenset(unfinished), frozenset(keys & come))
-        yield from Batch(predictor, piles, known, every).run(files, table)
+        yield from Batch(predictor, copies, known, every).run(files, table)
         come |= keys
 
 

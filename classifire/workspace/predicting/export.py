@@ -60,12 +60,12 @@ def writing_table(
 def sorting_copies(
     folder: Path, decisions: Iterable[Decision], files: Sequence[Source], classes: Sequence[str]
 ) -> Work[str]:
-    from llmm_core.batches.piles import Piles
+    from llmm_core.batches.copies import SortedFolders
 
     folders = dict.fromkeys(file.parent for file in files if isinstance(file, Path))
-    piles = Piles(folder, classes, list(folders))
-    piles.begin()
+    copies = SortedFolders(folder, classes, list(folders))
+    copies.begin()
     for done, decision in enumerate(decisions, 1):
-        piles.add(decision.final)
+        copies.add(decision.final)
         yield Progress("Copying", done, len(files))
     return f"Sorted copies into {folder}. The originals are where they were."

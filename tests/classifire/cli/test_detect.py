@@ -9,7 +9,7 @@ import pytest
 
 from classifire.__main__ import main
 from llmm_core import detect
-from llmm_core.batches.piles import Piles
+from llmm_core.batches.sorted_folders import SortedFolders
 from llmm_core.settings_text import as_toml
 
 
@@ -112,7 +112,7 @@ def test_a_folder_that_goes_away_fails_the_run_and_is_made_up_for(cli, command, 
     line = f"{command} model.llmm scenes --out t.csv --sort-into out"
     whole = cli(f"{command} model.llmm scenes --sort-into all").rows
     with monkeypatch.context() as patch:
-        patch.setattr(Piles, "begin", lambda _: Path("scenes").rename("away"))
+        patch.setattr(SortedFolders, "begin", lambda _: Path("scenes").rename("away"))
         assert "scenes: went away" in cli(line, 1).err
     Path("away").rename("scenes")
     cli(f"{line} --resume")

@@ -20,7 +20,7 @@ _SPECIAL = ("unsure", "unfamiliar", "untagged")
 _STEM_BYTES = 200
 
 
-class Piles:
+class SortedFolders:
     """A folder for each class, and for images that are unsure, unfamiliar or without any tag."""
 
     def __init__(self, folder: Path, classes: Sequence[str], sources: Sequence[Path]) -> None:
@@ -30,25 +30,29 @@ class Piles:
         #: This run's copies that a coarse clock cannot tell from older files.
         self._earliest: set[Path] = set()
         self._of_class = {name: folder / names[shown[name]] for name in classes}
-        piles = [p.resolve() for p in (*self._of_class.values(), *map(folder.joinpath, _SPECIAL))]
-        by_name = {pile.name.casefold(): pile for pile in piles}
+        subfolders = [
+            p.resolve() for p in (*self._of_class.values(), *map(folder.joinpath, _SPECIAL))
+        ]
+        by_name = {subfolder.name.casefold(): subfolder for subfolder in subfolders}
 
         @lru_cache(8)
-        def is_pile(place: Path) -> bool:
-            pile = by_name.get(place.resolve().name.casefold())
-            return pile is not None and same_file(place, pile)
+        def is_subfolder(place: Path) -> bool:
+            subfolder = by_name.get(place.resolve().name.casefold())
+            return subfolder is not None and same_file(place, subfolder)
 
-        self._is_pile = is_pile
+        self._is_subfolder = is_subfolder
         for source in sources:
-            if same_file(source, folder) or any(map(is_pile, (source, *source.resolve().parents))):
+            if same_file(source, folder) or any(
+                map(is_subfolder, (source, *source.resolve().parents))
+            ):
                 raise InputError(
                     f"{folder}: the copies would mix with the images of {source}; "
                     "choose a new folder"
                 )
 
     def hold(self, file: Path) -> bool:
-        """Whether `file` is a copy, as is found when the piles lie among the originals."""
-        return self._is_pile(file.parent)
+        """Whether `file` is a copy, as is found when the sorted folders lie among the originals."""
+        return self._is_subfolder(file.parent)
 
     def begin(self) -> None:
         """Make the folder, and note the time by its own clock."""
@@ -63,28 +67,28 @@ class Piles:
         if not prediction.readable or not isinstance(prediction.file, Path | VideoFrame):
             return
         if prediction.status == "ok":
-            piles = [self._of_class[name] for name in prediction.labels] or [
+            subfolders = [self._of_class[name] for name in prediction.labels] or [
                 self._folder / "untagged"
             ]
         else:
-            piles = [self._folder / prediction.status]
-        for pile in piles:
+            subfolders = [self._folder / prediction.status]
+        for subfolder in subfolders:
             try:
-                self._copy(prediction.file, pile)
+                self._copy(prediction.file, subfolder)
             except OSError as error:
                 cause = error.strerror or error
                 raise InputError(
-                    f"{prediction.file}: cannot be copied to {pile}: {cause}"
+                    f"{prediction.file}: cannot be copied to {subfolder}: {cause}"
                 ) from error
 
-    def _copy(self, source: Path | VideoFrame, pile: Path) -> None:
+    def _copy(self, source: Path | VideoFrame, subfolder: Path) -> None:
         """Under a free name, unless an earlier run has left the same copy."""
-        pile.mkdir(exist_ok=True)
-        draft = pile / f".{os.urandom(8).hex()}.part"
+        subfolder.mkdir(exist_ok=True)
+        draft = subfolder / f".{os.urandom(8).hex()}.part"
         try:
             file = _write(source, draft)
             for attempt in itertools.count():
-                target = pile / _name(file, attempt)
+                target = subfolder / _name(file, attempt)
                 try:
                     # This claims the name, so that the replace can hit nothing else.
                     target.touch(exist_ok=False)
