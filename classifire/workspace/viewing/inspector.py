@@ -13,6 +13,7 @@ from classifire.workspace.jobs import Lane
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import predictor_of
 from classifire.workspace.training.training import Training
+from classifire.workspace.viewing.last_result import LastResult
 from classifire.workspace.viewing.scene import Panel
 from llmm_core.data.dataset import Dataset
 from llmm_core.data.images.source import Source
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 _NEIGHBOURS = 6
 _COMPONENTS = 20
-NO_IMAGES = "This model was opened without its training images, whose patches show here."
+NO_IMAGES = "No patches can be shown, as this model was opened without its training images."
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +48,11 @@ class Inspector:
         self._workspace, self._training = workspace, training
         #: Searching the training patches must not hold up a close-up.
         self.near, self.far = Lane(), Lane()
-        self._banks: tuple[Pipeline, list[PatchBank]] | None = None
+        self._banks: LastResult[list[PatchBank]] = LastResult()
         self.near.failed.connect(workspace.complain)
         workspace.opened.connect(self._forget)
         # The same features may now go with other labels.
-        training.changed.connect(lambda: setattr(self, "_banks", None))
+        training.changed.connect(self._banks.clear)
 
     def examine(self, panel: Panel, row: int, done: Callable[[PatchReport], object]) -> None:
         judgement = panel.judgement
@@ -83,9 +84,9 @@ class Inspector:
         pipeline, vector = report.pipeline, report.anatomy.vector
         seen = self._seen_by_model() if report.panel.judgement else self._extracted_images()
         if pipeline is None or vector is None:
-            failed("Press Extract to see it after the PCA, and patches like it.")
+            failed("Press Extract to see this patch after the PCA, and to find patches like it.")
         elif seen is None:
-            failed("This model was opened without its training images.")
+            failed(NO_IMAGES)
         else:
             feature = report.panel.address(report.row)[0]
             self.far.submit(
@@ -159,13 +160,12 @@ class Inspector:
     def _bank(self, pipeline: Pipeline, seen: Callable[[], Dataset], feature: int) -> PatchBank:
         from llmm_core.inspection.bank import gather_banks
 
-        banks = self._banks
-        if banks is None or banks[0] is not pipeline:
-            banks = pipeline, finish(gather_banks(pipeline, seen(), self._workspace.cache))
-            self._banks = banks
-        return banks[1][feature]
+        def gather() -> list[PatchBank]:
+            return finish(gather_banks(pipeline, seen(), self._workspace.cache))
+
+        return self._banks.get(pipeline, gather)[feature]
 
     def _forget(self) -> None:
         self.near.clear()
         self.far.clear()
-        self._banks = None
+        self._banks.clear()

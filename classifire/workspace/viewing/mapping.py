@@ -10,6 +10,7 @@ from classifire.workspace.jobs import Lane
 from classifire.workspace.tasks.request import Model, predictor_of
 from classifire.workspace.training.training import Training
 from classifire.workspace.viewing.inspector import NO_IMAGES, Inspector
+from classifire.workspace.viewing.last_result import LastResult
 from classifire.workspace.viewing.viewer import Viewer
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend, legend_of, part_titles
@@ -54,8 +55,8 @@ class Mapper:
     ) -> None:
         self._training, self._viewer, self._inspector = training, viewer, inspector
         self._lane = lane
-        self._scattered: tuple[object, BankScatter] | None = None
-        self._earlier: tuple[object, np.ndarray] | None = None
+        self._scattered = LastResult[BankScatter]()
+        self._earlier = LastResult[np.ndarray]()
 
     def draw(
         self, wish: MapWish, done: Callable[[Mapped], object], failed: Callable[[str], object]
@@ -115,26 +116,25 @@ class Mapper:
 
     def forget(self) -> None:
         self._lane.clear()
-        self._scattered = self._earlier = None
+        self._scattered.clear()
+        self._earlier.clear()
 
     def _scatter(
         self, bank: PatchBank, wish: MapWish, newest: Callable[[], Classifier]
     ) -> BankScatter:
         """The dots stay where they are through a training and its replay."""
-        known, key = self._scattered, (bank, wish)
-        if known is None or known[0] != key:
-            known = key, scatter_bank(bank, newest(), str(wish.label), wish.plane, wish.by_density)
-            self._scattered = known
-        return known[1]
+        return self._scattered.get(
+            (bank, wish),
+            lambda: scatter_bank(bank, newest(), str(wish.label), wish.plane, wish.by_density),
+        )
 
     def _borders(
         self, scattered: BankScatter, step: Step, feature: int, side: int | None
     ) -> np.ndarray:
-        known, key = self._earlier, (scattered, step.model, side)
-        if known is None or known[0] != key:
-            known = key, map_patches(scattered.scatter, step.model.parts[feature], side).borders
-            self._earlier = known
-        return known[1]
+        return self._earlier.get(
+            (scattered, step.model, side),
+            lambda: map_patches(scattered.scatter, step.model.parts[feature], side).borders,
+        )
 
 
 def _filled(wish: MapWish, classifier: Classifier, running: bool) -> MapWish:

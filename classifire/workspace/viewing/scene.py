@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from classifire.workspace.tasks.request import Excerpt, Mode, Request, Tool, pre
 from classifire.workspace.tasks.support import TaskSupport
 from classifire.workspace.viewing.detail import dimmed_outside
 from classifire.workspace.viewing.judgement import Judgement
+from classifire.workspace.viewing.last_result import LastResult
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.errors import InputError
@@ -21,7 +22,7 @@ from llmm_core.features.describing import Described, describe, describe_one, loc
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.glyphs import read_photo
-from llmm_core.inspection.layers import Layer, split_layers
+from llmm_core.inspection.layers import Layer, LayerKey, split_layers
 from llmm_core.progress import Work, finish
 from llmm_core.task.layers import painted
 from llmm_core.task.prediction import Prediction
@@ -33,6 +34,14 @@ if TYPE_CHECKING:
     from llmm_core.classifier.explaining.observation import Observation
 
 _PHOTO_SIDE, _WINDOW_SIDE = 1600, 480
+
+
+class PatchAddress(NamedTuple):
+    #: Among the panels side by side. The last is the main one.
+    panel: int
+    feature: int
+    #: Among the patches of its feature type.
+    row: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,20 @@ class Panel:
     @cached_property
     def layers(self) -> list[Layer]:
         return split_layers(self.features, self.owners, self.places)
+
+    def drawn_layers(self, mode: Mode | Tool, chosen: LayerKey | None) -> list[Layer]:
+        """Lattices would hide each other, so one is drawn: the `chosen`, or the middle size."""
+        layers = self.layers
+        if mode is Mode.EVIDENCE or not layers:
+            return layers
+        if self.judgement:
+            return [layer for layer in layers if layer.feature == self.judgement.feature]
+        if own := [layer for layer in layers if layer.key == chosen]:
+            return own
+        if not any(layer.pitch for layer in layers):
+            return layers
+        first = [layer for layer in layers if layer.feature == 0]
+        return [first[(len(first) - 1) // 2]]
 
     def row(self, feature: int, within: int) -> int | None:
         rows = np.flatnonzero(self.owners == feature)
@@ -89,13 +112,21 @@ class ImageScene:
     #: For a tool over the evidence: a mask of what marks have taught the model to leave out.
     left_out: np.ndarray | None = None
 
+    def find(self, patch: PatchAddress) -> tuple[Panel, int] | None:
+        """The patch's panel and its row there, if this scene has such a patch."""
+        if patch.panel >= len(self.panels):
+            return None
+        panel = self.panels[patch.panel]
+        row = panel.row(patch.feature, patch.row)
+        return None if row is None else (panel, row)
+
 
 class Studio:
     """Makes scenes, on one thread. It remembers the last image, so that a replay only scores."""
 
     def __init__(self) -> None:
-        self._photo: tuple[object, np.ndarray] | None = None
-        self._picture: tuple[object, Picture] | None = None
+        self._photo = LastResult[np.ndarray]()
+        self._picture = LastResult[Picture]()
         self._observation: Observation | None = None
         #: The model of signs that chose which patches of a large picture were kept.
         self._chooser: object = None
@@ -165,13 +196,12 @@ class Studio:
 
     def _open(self, file: Source, image: ImageSettings) -> tuple[np.ndarray, Picture]:
         try:
-            if self._photo is None or self._photo[0] != (file, image.reading):
-                self._photo = (file, image.reading), read_photo(file, _PHOTO_SIDE, image.reading)
-            if self._picture is None or self._picture[0] != (file, image):
-                self._picture = (file, image), image.open(file)
+            read = partial(read_photo, file, _PHOTO_SIDE, image.reading)
+            photo = self._photo.get((file, image.reading), read)
+            picture = self._picture.get((file, image), partial(image.open, file))
         except UnreadableImageError as error:
             raise InputError(f"{file.name}: {error}") from error
-        return dimmed_outside(self._photo[1], image.region), self._picture[1]
+        return dimmed_outside(photo, image.region), picture
 
     def _read(
         self, title: str, classifier: Classifier, picture: Picture, request: Request

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,7 +15,7 @@ from classifire.workspace.tasks.request import Mode, Request, Tool
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.training import Training
 from classifire.workspace.viewing.naming import Naming
-from classifire.workspace.viewing.scene import ImageScene, Panel, Studio
+from classifire.workspace.viewing.scene import ImageScene, Panel, PatchAddress, Studio
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import Region
 from llmm_core.inspection.layers import Layer, LayerKey
@@ -24,14 +24,6 @@ if TYPE_CHECKING:
     from llmm_core.inspection.bank import Exhibit
 
 _STRONGEST_SHARE = 0.05
-
-
-class PatchAddress(NamedTuple):
-    #: Among the panels side by side. The last is the main one.
-    panel: int
-    feature: int
-    #: Among the patches of its feature type.
-    row: int
 
 
 class Viewer(QObject):
@@ -196,17 +188,7 @@ class Viewer(QObject):
 
     def layers(self, panel: Panel) -> list[Layer]:
         """Those of a panel's layers that are drawn."""
-        layers, mode = panel.layers, self.scene.mode if self.scene else self.mode
-        if mode is Mode.EVIDENCE or not layers:
-            return layers
-        if panel.judgement:
-            return [layer for layer in layers if layer.feature == panel.judgement.feature]
-        if chosen := [each for each in layers if each.key == self.layer]:
-            return chosen
-        if not any(layer.pitch for layer in layers):
-            return layers
-        first = [layer for layer in layers if layer.feature == 0]
-        return [first[(len(first) - 1) // 2]]
+        return panel.drawn_layers(self.scene.mode if self.scene else self.mode, self.layer)
 
     def select(self, panel: int, row: int | None) -> None:
         if self.scene:
@@ -215,11 +197,7 @@ class Viewer(QObject):
             self.patch_changed.emit()
 
     def selected(self) -> tuple[Panel, int] | None:
-        if self.scene is None or self.patch is None or self.patch.panel >= len(self.scene.panels):
-            return None
-        panel = self.scene.panels[self.patch.panel]
-        row = panel.row(self.patch.feature, self.patch.row)
-        return None if row is None else (panel, row)
+        return self.scene.find(self.patch) if self.scene and self.patch else None
 
     def erase(self, rows: Iterable[int], same_stroke: bool = False) -> None:
         """The class stays, so that the colours keep their meaning when the verdict flips."""
