@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from classifire.examples.home import made_once
+from classifire.examples.home import made_once, write_picture
 from classifire.examples.sprite import Sprite, oval, rounded
 from classifire.examples.synthetic import NOTE
-from llmm_core.progress import Progress, Work
+from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
 SIDE = 360
@@ -79,15 +79,11 @@ def _draw_all(folder: Path) -> Work[None]:
         (split, kind, number) for (split, kind), count in COUNTS.items() for number in range(count)
     ]
 
-    def drawn(at: int) -> tuple[np.ndarray, np.ndarray]:
-        return bracket(images[at][1], np.random.default_rng([_SEED, at]))
-
-    for at, (pixels, mask) in enumerate(stream_threads(drawn, range(len(images)))):
+    def draw(at: int) -> None:
         split, kind, number = images[at]
-        files = {folder / split / kind / f"{number:03}.jpg": pixels[..., ::-1]}
+        pixels, mask = bracket(kind, np.random.default_rng([_SEED, at]))
+        write_picture(folder / split / kind / f"{number:03}.jpg", pixels)
         if mask.any():
-            files[folder / "ground_truth" / kind / f"{number:03}_mask.png"] = mask
-        for file, picture in files.items():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(cv2.imencode(file.suffix, picture)[1].data)
-        yield Progress("Drawing the example", at + 1, len(images))
+            write_picture(folder / "ground_truth" / kind / f"{number:03}_mask.png", mask)
+
+    yield from collect("Drawing the example", stream_threads(draw, range(len(images))), len(images))

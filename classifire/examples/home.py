@@ -5,11 +5,21 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from llmm_core.errors import InputError
 from llmm_core.progress import Work
 from llmm_core.user_folders import cache_folder
 
 NOTE = "README.txt"
+
+
+def write_picture(file: Path, pixels: np.ndarray) -> None:
+    """Grey or RGB, in the format of its suffix. `cv2.imwrite` fails on some names in Windows."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    stored = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    file.write_bytes(cv2.imencode(file.suffix, stored)[1].data)
 
 
 def made_once(name: str, note: str, fill: Callable[[Path], Work[None]]) -> Work[Path]:

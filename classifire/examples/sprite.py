@@ -53,13 +53,13 @@ class Sprite:
         thickness = max(1, round(width * self._zoom))
         cv2.polylines(self.pixels, lines, closed, _opaque(colour), thickness, cv2.LINE_AA, _BITS)
 
-    def tube(self, line: ArrayLike, colour: Colour, width: float, closed: bool = False) -> None:
+    def tube(self, line: ArrayLike, colour: Colour, width: float) -> None:
         """A stroke with a dark side and a gleam."""
         towards = self._light @ np.linalg.inv(self._matrix) * self._zoom * width
         line, colour = np.asarray(line), np.asarray(colour)
-        self.stroke(line, colour * 0.55, width, closed)
-        self.stroke(line + 0.14 * towards, colour, 0.62 * width, closed)
-        self.stroke(line + 0.24 * towards, colour * 0.6 + 102, 0.15 * width, closed)
+        self.stroke(line, colour * 0.55, width)
+        self.stroke(line + 0.14 * towards, colour, 0.62 * width)
+        self.stroke(line + 0.24 * towards, colour * 0.6 + 102, 0.15 * width)
 
     def body(self, outline: ArrayLike, colour: Colour, depth: float) -> None:
         """A filled shape that curves away from the light over `depth` from its edge."""

@@ -5,12 +5,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from classifire.examples.home import made_once
+from classifire.examples.home import made_once, write_picture
 from classifire.examples.landscape import landscape
 from classifire.examples.objects import DRAWINGS
 from classifire.examples.sprite import Sprite
 from llmm_core.classifier.overrides import changed
-from llmm_core.progress import Progress, Work
+from llmm_core.progress import Work, collect
 from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
 from llmm_core.threads import map_threads, stream_threads
@@ -94,12 +94,9 @@ def _draw_all(folder: Path) -> Work[None]:
         for number in range(1, count + 1)
     ]
 
-    def encoded(image: tuple[str, str, int]) -> np.ndarray:
-        pixels = cv2.cvtColor(scene(*image, backdrops)[0], cv2.COLOR_RGB2BGR)
-        return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
+    def draw(image: tuple[str, str, int]) -> None:
+        kind, split, number = image
+        file = folder / split / kind / f"{kind}-{split}-{number:03}.jpg"
+        write_picture(file, scene(*image, backdrops)[0])
 
-    for done, contents in enumerate(stream_threads(encoded, images)):
-        kind, split, number = images[done]
-        (folder / split / kind).mkdir(parents=True, exist_ok=True)
-        (folder / split / kind / f"{kind}-{split}-{number:03}.jpg").write_bytes(contents.data)
-        yield Progress("Drawing the example", done + 1, len(images))
+    yield from collect("Drawing the example", stream_threads(draw, images), len(images))
