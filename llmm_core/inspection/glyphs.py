@@ -8,7 +8,7 @@ import numpy as np
 
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.reading import DecodingSettings
-from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.scaling import resized, zoomed
 from llmm_core.data.images.source import Source
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
@@ -32,8 +32,7 @@ def read_photo(file: Source, longest: int, reading: DecodingSettings) -> np.ndar
     """Contiguous pixels for the screen, at most `longest` a side."""
 
     def fitted(width: int, height: int) -> tuple[int, int]:
-        zoom = min(1, longest / max(width, height))
-        return max(1, round(width * zoom)), max(1, round(height * zoom))
+        return zoomed(width, height, min(1, longest / max(width, height)))
 
     image = read_image(file, reading, at_least=fitted)
     return np.ascontiguousarray(resized(image.pixels, *fitted(image.width, image.height)))

@@ -36,16 +36,13 @@ class Ask(NamedTuple):
 
 
 @single_blas
-def next_questions(
-    suggestions: Suggestions, count: int, checks: Collection[str] = (), skip: Collection[int] = ()
-) -> list[Ask]:
-    """Up to `count` unlabelled rows, other than those to `skip`, the most useful first.
+def next_questions(suggestions: Suggestions, count: int, checks: Collection[str] = ()) -> list[Ask]:
+    """Up to `count` unlabelled rows, the most useful first.
 
     `checks` are the content keys of the images that were answered as a `Why.CHECK`.
     """
     pile, free = suggestions.pile, suggestions.given < 0
     answered, checked = int((~free).sum()), len(checked_rows(suggestions, checks))
-    free[list(skip)] = False
     typical, novel = _typical(suggestions, free), _novel(suggestions, free)
     random = (Ask(row, Why.CHECK) for row in pile.shuffled.tolist() if free[row])
     choosing = len(suggestions.classes) > 1

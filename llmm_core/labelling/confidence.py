@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from llmm_core.labelling.pile import Pile
+from llmm_core.measures.calibration import sigmoid
 
 #: What each of the `Signs` adds to the log odds, and where these begin.
 SIGN_WEIGHTS, _BASE = np.array([4.6, 5.3, 1.0]), -3.8
 #: A class is compared with at most so many of its answers.
+_DRAWS = 2000
 _MOST_EXEMPLARS = 200
 #: The prior of the shift and of the log of the slope is Student's, with these scales. Its heavy
 #: tails allow for piles whose labels have little to do with their looks.
@@ -95,11 +97,11 @@ class Correction:
     def confidence(self, log_odds: np.ndarray) -> np.ndarray:
         """The probability of being right, averaged over the posterior."""
         levels = np.linspace(-8, 12, 81)
-        return np.interp(log_odds, levels, self.posterior @ (1 / (1 + np.exp(-_corrected(levels)))))
+        return np.interp(log_odds, levels, self.posterior @ sigmoid(_corrected(levels)))
 
-    def wrong_counts(self, log_odds: np.ndarray, draws: int = 2000) -> np.ndarray:
-        """(draws,) from the posterior of how many of these suggestions are wrong."""
+    def wrong_counts(self, log_odds: np.ndarray) -> np.ndarray:
+        """(`_DRAWS`,) from the posterior of how many of these suggestions are wrong."""
         random, (levels, level) = np.random.default_rng(0), _binned(log_odds)
-        chosen = random.choice(len(self.posterior), draws, p=self.posterior)
-        doubts = 1 / (1 + np.exp(_corrected(levels)[chosen]))
+        chosen = random.choice(len(self.posterior), _DRAWS, p=self.posterior)
+        doubts = sigmoid(-_corrected(levels)[chosen])
         return random.binomial(np.bincount(level), doubts).sum(1)

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from classifire.workspace.jobs import THREAD_NAME, explained
-from llmm_core.data.images.scaling import resized
+from llmm_core.data.images.scaling import resized, zoomed
 from llmm_core.data.video import Device, Video, device_name
 from llmm_core.errors import InputError
 
@@ -100,4 +100,4 @@ class Feed(QObject):
 def _fitted(pixels: np.ndarray) -> np.ndarray:
     height, width = pixels.shape[:2]
     zoom = min(1, LONGEST_SIDE / max(width, height))
-    return resized(pixels, max(1, round(width * zoom)), max(1, round(height * zoom)))
+    return resized(pixels, *zoomed(width, height, zoom))

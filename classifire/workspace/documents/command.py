@@ -9,12 +9,12 @@ from pathlib import Path
 
 from classifire.workspace.project.annotation import without_pending
 from classifire.workspace.project.catalogue import Catalogue
-from classifire.workspace.project.own_files import as_file, keep
+from classifire.workspace.project.own_files import keep, with_file
 from classifire.workspace.project.sample_edits import each_sample
 from llmm_core.atomic import replacing
 from llmm_core.cache import content_digest
 from llmm_core.data.choices import AmbiguousDataError, ReadingOptions
-from llmm_core.data.dataset import Dataset, Sample, Splits
+from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.marks.files import mark_files
 from llmm_core.data.opening import open_data
 from llmm_core.data.writers.table import table_bytes
@@ -61,7 +61,7 @@ def labels_table(catalogue: Catalogue) -> bytes:
     parts = without_pending(catalogue).parts
     parts = {role: part for role, part in parts.items() if part.labelling == catalogue.labelling}
     data = Dataset.joined(*parts.values())
-    filed = tuple(map(_filed, data.samples))
+    filed = tuple(map(with_file, data.samples))
     roles = [role for role, part in parts.items() for _ in part.samples]
     return table_bytes(replace(data, samples=filed), roles=roles)
 
@@ -74,13 +74,9 @@ def _as_one_class(table: Path) -> list[str]:
     return ReadingOptions(tags_by="none").as_arguments()
 
 
-def _filed(sample: Sample) -> Sample:
-    return replace(sample, source=as_file(sample.source))
-
-
 def _kept_marks(catalogue: Catalogue) -> Path:
     """A folder that is named by its contents, so that an earlier command stays true."""
-    files = mark_files(each_sample(catalogue.splits, _filed))
+    files = mark_files(each_sample(catalogue.splits, with_file))
     folder = data_folder("marks") / content_digest(repr(sorted(files.items())).encode())[:12]
     for name, contents in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

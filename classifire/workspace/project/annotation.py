@@ -7,7 +7,8 @@ training, where its objects would count as background.
 from dataclasses import replace
 
 from classifire.workspace.project.catalogue import Catalogue
-from llmm_core.data.dataset import Sample, Splits
+from classifire.workspace.project.sample_edits import each_part
+from llmm_core.data.dataset import Dataset, Sample, Splits
 from llmm_core.data.readers.boxes import without_bad_boxes
 from llmm_core.errors import InputError
 
@@ -27,18 +28,19 @@ def without_pending(catalogue: Catalogue) -> Catalogue:
             names = sorted({name for s in samples for name in s.labels + s.undecided})
             parts[role] = replace(part, samples=samples, classes=tuple(names))
     if "train" not in parts:
-        raise InputError("No training image has a box yet: so far you have boxed held-out images.")
+        raise InputError("Only test or validation images have boxes. Draw some on training images.")
     return Catalogue(Splits(**parts), held_out_seed=catalogue.held_out_seed)
 
 
 def with_fitting_boxes(splits: Splits) -> Splits:
     """Without the boxes that lie outside a picture, which may have been replaced by a smaller."""
-    parts = {}
-    for role, part in splits.parts.items():
-        samples, rejected = [], list(part.rejected)
-        for sample in part.samples:
-            checked, faults = without_bad_boxes(sample)
-            samples.append(checked if faults else sample)
-            rejected += faults
-        parts[role] = replace(part, samples=tuple(samples), rejected=tuple(rejected))
-    return Splits(**parts)
+    return each_part(splits, _with_fitting_boxes)
+
+
+def _with_fitting_boxes(data: Dataset) -> Dataset:
+    samples, rejected = [], list(data.rejected)
+    for sample in data.samples:
+        checked, faults = without_bad_boxes(sample)
+        samples.append(checked if faults else sample)
+        rejected += faults
+    return replace(data, samples=tuple(samples), rejected=tuple(rejected))

@@ -1,10 +1,11 @@
 """The files that the window keeps for itself, in the user's folder for applications' data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from llmm_core.atomic import replacing
 from llmm_core.cache import content_digest
+from llmm_core.data.dataset import Sample
 from llmm_core.data.frames import VideoFrame
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import InMemory
@@ -46,6 +47,10 @@ def as_file(source: Source) -> Source:
     if isinstance(source, Pasted):
         return keep(source.image, *_kind_and_suffix(source.image))
     return keep(source.as_png(), "frame", ".png") if isinstance(source, VideoFrame) else source
+
+
+def with_file(sample: Sample) -> Sample:
+    return replace(sample, source=as_file(sample.source))
 
 
 def _kind_and_suffix(image: bytes) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from classifire.workspace.project.catalogue import Catalogue
-from classifire.workspace.project.sample_edits import each_sample
+from classifire.workspace.project.sample_edits import each_part, each_sample
 from llmm_core.data.dataset import Splits
 from llmm_core.data.images.source import Source
 from llmm_core.data.marks.marks import Marks
@@ -30,7 +30,7 @@ def marked(catalogue: Catalogue, file: Source | None, marks: Marks | None) -> Ca
 
 def without_marks(splits: Splits) -> Splits:
     splits = each_sample(splits, lambda s: replace(s, marks=None) if s.marks else s)
-    return Splits(**{role: replace(part, shared_marks=None) for role, part in splits.parts.items()})
+    return each_part(splits, lambda part: replace(part, shared_marks=None))
 
 
 @lru_cache(16)

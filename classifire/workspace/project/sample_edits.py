@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from llmm_core.data.dataset import Box, Sample, Splits
+from llmm_core.data.dataset import Box, Dataset, Sample, Splits
 from llmm_core.data.images.source import Source
 
 
@@ -50,6 +50,9 @@ def refiled_sample(sample: Sample, found: Mapping[Source, Sample]) -> Sample:
     return replace(sample, source=new.source, facts=facts)
 
 
+def each_part(splits: Splits, change: Callable[[Dataset], Dataset]) -> Splits:
+    return Splits(**{role: change(part) for role, part in splits.parts.items()})
+
+
 def each_sample(splits: Splits, change: Callable[[Sample], Sample]) -> Splits:
-    parts = splits.parts.items()
-    return Splits(**{role: replace(p, samples=tuple(map(change, p.samples))) for role, p in parts})
+    return each_part(splits, lambda part: replace(part, samples=tuple(map(change, part.samples))))
