@@ -11,8 +11,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, TextIO
 
 from llmm_core.atomic import replacing
-from llmm_core.batches.copies import SortedFolders
 from llmm_core.batches.resuming import Earlier, FileRows, entries, file_key, read_earlier
+from llmm_core.batches.sorted_folders import SortedFolders
 from llmm_core.batches.timed_table import TimedTable
 from llmm_core.batches.writing import as_bytes, as_csv, open_table
 from llmm_core.data.frames import USUAL_INTERVAL, check_interval, with_frames

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TextIO
 
 from llmm_core.batches.arrivals import PATIENCE, Arrivals, last_change
-from llmm_core.batches.copies import SortedFolders
 from llmm_core.batches.resuming import Earlier, file_key, read_earlier
 from llmm_core.batches.running import Batch, batch_table
+from llmm_core.batches.sorted_folders import SortedFolders
 from llmm_core.batches.writing import open_table
 from llmm_core.progress import Progress, Work
 from llmm_core.task.predictor import Predictor

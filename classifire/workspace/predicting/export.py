@@ -60,7 +60,7 @@ def writing_table(
 def sorting_copies(
     folder: Path, decisions: Iterable[Decision], files: Sequence[Source], classes: Sequence[str]
 ) -> Work[str]:
-    from llmm_core.batches.copies import SortedFolders
+    from llmm_core.batches.sorted_folders import SortedFolders
 
     folders = dict.fromkeys(file.parent for file in files if isinstance(file, Path))
     copies = SortedFolders(folder, classes, list(folders))
