@@ -10,7 +10,7 @@ from numpy.random import Generator
 from classifire.examples.home import made_once, write_picture
 from classifire.examples.sprite import Sprite, oval, rounded
 from classifire.examples.synthetic import NOTE
-from llmm_core.progress import Work, collect
+from llmm_core.progress import Progress, Work
 from llmm_core.threads import stream_threads
 
 SIDE = 360
@@ -79,11 +79,12 @@ def _draw_all(folder: Path) -> Work[None]:
         (split, kind, number) for (split, kind), count in COUNTS.items() for number in range(count)
     ]
 
-    def draw(at: int) -> None:
+    def drawn(at: int) -> tuple[np.ndarray, np.ndarray]:
+        return bracket(images[at][1], np.random.default_rng([_SEED, at]))
+
+    for at, (pixels, mask) in enumerate(stream_threads(drawn, range(len(images)))):
         split, kind, number = images[at]
-        pixels, mask = bracket(kind, np.random.default_rng([_SEED, at]))
         write_picture(folder / split / kind / f"{number:03}.jpg", pixels)
         if mask.any():
             write_picture(folder / "ground_truth" / kind / f"{number:03}_mask.png", mask)
-
-    yield from collect("Drawing the example", stream_threads(draw, range(len(images))), len(images))
+        yield Progress("Drawing the example", at + 1, len(images))

@@ -10,7 +10,7 @@ from classifire.examples.landscape import landscape
 from classifire.examples.objects import DRAWINGS
 from classifire.examples.sprite import Sprite
 from llmm_core.classifier.overrides import changed
-from llmm_core.progress import Work, collect
+from llmm_core.progress import Progress, Work
 from llmm_core.registry import preset
 from llmm_core.task.settings import Settings
 from llmm_core.threads import map_threads, stream_threads
@@ -94,9 +94,7 @@ def _draw_all(folder: Path) -> Work[None]:
         for number in range(1, count + 1)
     ]
 
-    def draw(image: tuple[str, str, int]) -> None:
-        kind, split, number = image
-        file = folder / split / kind / f"{kind}-{split}-{number:03}.jpg"
-        write_picture(file, scene(*image, backdrops)[0])
-
-    yield from collect("Drawing the example", stream_threads(draw, images), len(images))
+    drawn = stream_threads(lambda image: scene(*image, backdrops)[0], images)
+    for done, ((kind, split, number), pixels) in enumerate(zip(images, drawn, strict=True), 1):
+        write_picture(folder / split / kind / f"{kind}-{split}-{number:03}.jpg", pixels)
+        yield Progress("Drawing the example", done, len(images))
