@@ -82,16 +82,21 @@ def extract(
     out: Annotated[Path, _flag("The folder for the lists, the PCAs and the features.")],
     test: Annotated[Path | None, _flag("Test images. By default, the test split of DATA.")] = None,
     load_pca: Annotated[
-        tuple[Path, ...], _flag("Use this saved PCA and fit none. One for each feature type.")
+        tuple[Path, ...], _flag("Use this saved PCA. Give one for each feature type.")
     ] = (),
-    suffix: Annotated[tuple[str, ...], _flag("Name the files so. One for each feature type.")] = (),
+    suffix: Annotated[
+        tuple[str, ...], _flag("The ending of the feature files. Give one for each feature type.")
+    ] = (),
     beside: Annotated[bool, _flag("Write the features beside the images, as FIRE does.")] = False,
     force: Force = False,
     flags: FeatureFlags = _NO_FLAGS,
     reading: DataOptions = DEFAULT_READING,
     options: SettingsOptions = DEFAULT_SETTINGS,
 ) -> None:
-    """Write FIRE feature files, PCA files and lists for lflmm. The preset is thesis-baseline."""
+    """Write FIRE feature files, PCA files and lists for lflmm.
+
+    The default preset is thesis-baseline.
+    """
     from classifire.cli.extraction.export import export
     from llmm_core.data.unlabelled import to_learn_from
     from llmm_core.registry import preset
@@ -106,8 +111,8 @@ def extract(
     if renamed := layout.renamed():
         file, name = renamed[0]
         warn(
-            f"FIRE's names hold no blanks and must differ, so {len(renamed):,} of the copies "
-            f"have new names: {file} is {name}"
+            f"FIRE needs unique file names without spaces, so {len(renamed):,} of the copies "
+            f"have new names. For example, {file} is now {name}"
         )
     lists = layout.lists()
     for other in () if load_pca else sorted({*out.glob("*.fire")} - lists.keys()):

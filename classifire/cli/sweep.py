@@ -76,4 +76,8 @@ def sweep(
         print_json({"rows": rows, "best": best and row_json(best)} | doubts)
     elif not out:
         file_output().write(as_csv(result.rows))
-    warn(f"Best: {row_text(best)}" if best else "No image was held out, so nothing is ranked.")
+    warn(
+        f"Best: {row_text(best)}"
+        if best
+        else "There are no validation images, so nothing is ranked."
+    )

@@ -109,6 +109,6 @@ def _print(fitted: "Fit", out: Path, hold_out: bool) -> None:
         if validation:
             say(f"These are validation figures. {MEANINGS['validation']}")
         else:
-            say("No image was held out, so nothing is known of how well the model does.")
+            say("No image was held out of training, so the error of the model is unknown.")
         remedy = "--test DATA" if hold_out else "--test DATA or --hold-out"
         say(f"There is no test figure. To get one, add {remedy}.")

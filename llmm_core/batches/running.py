@@ -60,8 +60,8 @@ def run_batch(
     earlier = read_earlier(saved, predictor, form) if resume and saved else Earlier()
     if sort_into and len(earlier.keys) > len(earlier.unfinished) and not sort_into.is_dir():
         raise InputError(
-            f"{sort_into}: has no copies of the images that are in {table} already; "
-            "to sort them all, do not resume"
+            f"{sort_into}: has no copies of the images that {table} lists already. "
+            "To sort all images, run without --resume."
         )
     files = batch_images(paths, saved, lambda f: bool(copies and copies.hold(f)), in_folders)
     batch = Batch(predictor, copies, earlier, every)

@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         return (
             f"Likely wrong: {self.wrong:,} of the {counted(self.remaining, 'suggestion')} "
-            f"({self.low:,} to {self.high:,})."
+            f"(between {self.low:,} and {self.high:,})."
         )
 
 
@@ -53,7 +53,7 @@ def advice(estimate: Estimate | None) -> str:
     if estimate.can_stop:
         right = percent(int(100 - 100 * estimate.high / estimate.images) / 100, 0)
         return f"{estimate} You can stop: at least {right} of all images should be right."
-    return f"{estimate} More answers will lower that."
+    return f"{estimate} More answers will lower that number."
 
 
 def checked_rows(suggestions: Suggestions, checks: Collection[str]) -> list[int]:

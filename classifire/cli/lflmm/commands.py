@@ -48,8 +48,8 @@ _FORMS = {
         _Form("loadgmd:FILE=file:NO=i", "load the GMD of suffix i", "train", "gmd"),
         _Form("save=file", "save the LLMM", "llmm"),
         _Form("load=file", "load an LLMM, or the mixtures of a ClassiFIRE model", "", "llmm"),
-        _Form("cleanLLMdata", "give up the LLMM's hold on the features in memory"),
-        _Form("cleanGMDdata", "give up the GMD's; once both have, they are freed"),
+        _Form("cleanLLMdata", "say that the LLMM no longer needs the features in memory"),
+        _Form("cleanGMDdata", "the same for the GMD; after both, the memory is freed"),
         _Form("writeprobs=file", "write the decisions on the test data", "test model"),
         _Form("repeat:next=k:times=t", "run the next k commands t times"),
     )

@@ -34,7 +34,7 @@ def read_model(path: Path) -> Parameters:
             f"{path}: has second order with positions, which feature files cannot mark"
         )
     if any(mixture.silent or mixture.power != 1 for mixture in model.mixtures):
-        raise InputError(f"{path}: has a silent density or pools its patches, which lflmm cannot")
+        raise InputError(f"{path}: lflmm cannot use a silent density or a power mean of patches")
     if len(model.mixtures) < len(model.parts):
         warn(f"{path}: only its mixtures are loaded, not its Fisher vectors")
     return Parameters(

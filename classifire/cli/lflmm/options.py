@@ -49,7 +49,7 @@ def _parser() -> _Parser:
 
     group = parser.add_argument_group("Gaussian mixtures")
     add("--noLLMM", "", None, "only train the GMD: skip the commands for an LLMM")
-    add("--initPoolMode", "", tuple(_POOLING), "who shares variances", "class")
+    add("--initPoolMode", "", tuple(_POOLING), "which densities share their variances", "class")
     add("--initDisturbMode", "", tuple(_DISTURBING), "what a split moves the means by")
     add("--initSplitMode", "", ("all", "largest", "variance"), "which densities a round splits")
     add("--initMaxSplits", "N", whole(0, MOST_DENSITIES - 1), "rounds of splitting", 2)
@@ -66,11 +66,11 @@ def _parser() -> _Parser:
     weight = real(lambda value: 0 <= value < 1, "from 0 to below 1")
     add("-R --regWeight", "W", weight, "the penalty's weight; implies -r (default: 0.5)")
     add("--normParameters", "", None, "normalise the parameters after every iteration")
-    add("--normParametersTo", "L", positive, "to this length; implies the former (default: 1)")
+    add("--normParametersTo", "L", positive, "normalise them to this length (default: 1)")
     add("--falsifyingTraining", "N", whole(1, MOST_STEPS), "choose the worst images every N steps")
     percent = real(lambda value: 0 < value <= 100, "above 0, up to 100")
     add("--falsifyingTrainingNPercent", "P", percent, "the percentage to choose (default: 20)")
-    add("--seed", "N", whole(0, 2**32 - 1), "decides randominit and split", 0)
+    add("--seed", "N", whole(0, 2**32 - 1), "the seed of randominit and split", 0)
 
     group = parser.add_argument_group("output")
     add("--writeProbsEveryStep", "FILE", file_name, "write the test decisions to FILE_<iteration>")

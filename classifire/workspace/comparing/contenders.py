@@ -52,7 +52,9 @@ def what_differs(first: Contender, second: Contender) -> list[str]:
     old, new = first.result, second.result
     if old is new:
         same = first.model is second.model
-        return ["This is the same model twice." if same else "Two moments of the same training."]
+        return [
+            "This is the same model twice." if same else "These are two steps of the same training."
+        ]
     sentences = setting_changes(old.settings, new.settings)
     if old.catalogue and new.catalogue and old.catalogue is not new.catalogue:
         sentences = [*data_changes(old.catalogue.splits, new.catalogue.splits), *sentences]

@@ -81,7 +81,7 @@ class Review:
                 "accept verdicts" if label is None else "label images", data, reviewed
             )
             if kept:
-                workspace.tell(f"{kept:,} of them had a label, which stays.")
+                workspace.tell(f"{kept:,} of these images had a label already, which was kept.")
         elif kept:
             workspace.tell(
                 "Images that have a label keep it. To change it, press a class's number."

@@ -57,7 +57,9 @@ class ImageWatch(QObject):
         if workspace.catalogue is old:
             workspace.update(catalogue=new)
             count = sum(a != b for a, b in zip(old.entries, new.entries, strict=True))
-            workspace.tell(f"Read {counted(count, 'image')} anew that changed on the disk.")
+            workspace.tell(
+                f"{counted(count, 'image')} changed on the disk. The new pixels are used."
+            )
             self.replaced.emit()
         elif workspace.catalogue.splits == new.splits:
             # A training and the timer have noticed the same change.

@@ -85,13 +85,15 @@ class LessonRecording:
         run = None if tab is Tab.IMAGE and viewer.mode is Mode.POINTS else training.in_view
         catalogue = (run or workspace).catalogue
         if catalogue is None:
-            raise InputError("A lesson trains its models itself. Open labelled images first.")
+            raise InputError("A lesson needs images to train on. Open labelled images first.")
         if run and run is workspace.result and workspace.result.remark:
             remark = workspace.result.remark
-            raise InputError(f"This model was {remark}, which a lesson cannot repeat. Train anew.")
+            raise InputError(
+                f"This model was {remark}, and a lesson cannot repeat that. Train again."
+            )
         entry = catalogue.by_file.get(viewer.file) if viewer.file else None
         if viewer.file and not entry and tab in (Tab.IMAGE, Tab.CLASSIFY):
-            raise InputError("A lesson brings only labelled images. Give this one a label first.")
+            raise InputError("A lesson holds only labelled images. Give this one a label first.")
         return catalogue, LessonStep(
             text=text,
             data="",

@@ -43,7 +43,9 @@ class Attempt:
     def extracting(self) -> Work[Splits]:
         work = self.task.extracting((yield from self.data()), self.settings)
         if work is None:
-            raise InputError("This model cuts its patches while it learns: press Train.")
+            raise InputError(
+                "This kind of model extracts its features while it learns. Press Train."
+            )
         return (yield from work)
 
     def training(self, number: int, earlier: "Attempt | None") -> Work[Result]:

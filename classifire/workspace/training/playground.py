@@ -20,7 +20,10 @@ from llmm_core.training.step import Step
 BRUSH_RADIUS = 0.9
 _DAB_DOTS, _FIRST_DAB_DOTS, _DAB_SPACING = 12, 40, 0.3
 _PLANE = Plane(np.zeros(2), np.eye(2), np.eye(2), BOARD)
-_OWN_DRAWING = "Your own drawing. Can you make one density fail, or the fit?"
+_OWN_DRAWING = (
+    "This is your own drawing. Can you draw classes that one density cannot separate, or that the "
+    "fitted Gaussians get wrong?"
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from classifire.workspace.training.attempt import Attempt
 from classifire.workspace.training.sweep_plan import SweepPlan, Variations
 from classifire.workspace.training.training import Training
 from llmm_core.progress import Progress, Work
+from llmm_core.wording import counted
 
 if TYPE_CHECKING:
     from llmm_core.experiments.rows import Row
@@ -48,7 +49,8 @@ class Sweeps:
         self._workspace.edit("tune", settings=tuning.best.settings)
         self._training.train()
         self._workspace.tell(
-            f"Of {len(tuning.rows)} tries, the best on validation images: {row_words(tuning.best)}."
+            f"Tuning trained {counted(len(tuning.rows), 'model')}. The best on the validation "
+            f"images had {row_words(tuning.best)}."
         )
 
 

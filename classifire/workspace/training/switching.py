@@ -21,9 +21,9 @@ from llmm_core.wording import counted
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
 
-_CHOSEN = "If these figures guided which densities were switched off, they are too good."
+_CHOSEN = "If you chose the densities to switch off by these figures, they are too optimistic."
 _UNMEASURED = (
-    "This model has no figures: validation was done with all densities on. "
+    "This model has no figures, because validation was done with all densities on. "
     "Measure it on other images, or paint “ignore this” and train again."
 )
 

@@ -109,7 +109,7 @@ def test_a_replaced_file_shows_its_new_pixels(user, photos):
     thumbnails.get(file)
     user.wait()
     Image.new("RGB", (64, 64), "red").save(file)
-    user.qtbot.waitUntil(lambda: "anew" in user.notice, timeout=60_000)
+    user.qtbot.waitUntil(lambda: "changed on the disk" in user.notice, timeout=60_000)
     thumbnails.get(file)
     user.wait()
     assert (user.viewer.scene.photo == (255, 0, 0)).all()

@@ -84,7 +84,7 @@ def test_the_interval_holds_the_true_number(blobs, confirm_pages):
 def test_it_says_when_to_stop_but_not_without_checks(blobs):
     pile, truth = blobs([200] * 3, noise=0.6)
     chosen = learn_labels(pile, [name if at < 100 else None for at, name in enumerate(truth)])
-    assert estimate_wrong(chosen) is None and "more questions" in advice(None)
+    assert estimate_wrong(chosen) is None and "more answers" in advice(None)
     assert estimate_wrong(chosen, pile.keys[:10]).checks >= 10
     assert "You can stop" in advice(estimate_wrong(answered(pile, truth, 60)[0]))
 
