@@ -68,6 +68,10 @@ def read_archive(path: Path, kind: str, version: int, build: Callable[[dict[str,
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
     except Exception as error:
+        if path.suffix.lower() == ".onnx":
+            raise InputError(
+                f"{path}: an ONNX file is for other programs; open the ClassiFIRE {kind} instead"
+            ) from error
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path}: not a ClassiFIRE {kind}, or damaged ({cause})") from error
 

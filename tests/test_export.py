@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 from classifire.__main__ import main
 from llmm_core import InputError, load, open_data, train
 from llmm_core.anomaly.alignment import Alignment
-from llmm_core.anomaly.places import Usual
+from llmm_core.anomaly.places import PlaceStatistics
 from llmm_core.anomaly.scoring import KnownDefects
 from llmm_core.classifier.calibration import Calibration
 from llmm_core.data.marks.marks import Brush, Marks
@@ -136,7 +136,9 @@ def test_a_defect_finder_gives_its_scores_and_its_verdict(finder, pictures, more
     bits = np.packbits(random.random((3, 4, len(plain.good.centres))) < 0.5, axis=2)
     scorer = {
         "nothing": plain,
-        "places": replace(plain, occurring=bits, usual=Usual(*random.random((2, 3, 4)), 0.5)),
+        "places": replace(
+            plain, occurring=bits, usual=PlaceStatistics(*random.random((2, 3, 4)), 0.5)
+        ),
         "known defects": replace(
             plain, known=KnownDefects(random.normal(0, 0.01, (384, 2)), np.zeros(2))
         ),
@@ -168,11 +170,11 @@ def assert_refused(model, reason, folder):
         ({"image.region": [0, 0, 0.5, 1]}, "region"),
         ({"image.scaling": "height"}, "image.scaling"),
         ({"image.size": 60}, "multiple of 14"),
-        ({"image.size": 126}, "the most is 112"),
+        ({"image.size": 126}, "exported is 112"),
         ({"image.channels": [2]}, "channels"),
         ({"image.white.integer": 4095}, "white level"),
-        ({"sizes": [20]}, "own squares"),
-        ({"token": "class"}, "own squares"),
+        ({"sizes": [20]}, "network itself uses"),
+        ({"token": "class"}, "network itself uses"),
         ({"whiten": True}, "whitens"),
         ({"model.order": "diagonal"}, "first order"),
         ({"fisher_densities": 2}, "first order"),

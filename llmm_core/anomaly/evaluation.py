@@ -168,12 +168,15 @@ class DefectEvaluation(Evaluation):
     def notes(self) -> Sequence[str]:
         notes = [self.proof]
         if not self.misses.of:
-            notes.append("None of these images shows a defect, so the misses are unknown.")
+            notes.append(
+                "None of these images shows a defect, so it is not known how many defects the "
+                "model misses."
+            )
         if self.pixel_roc:
             notes.append(
-                f"The maps have the AUC {decimal(self.pixel_roc.auc)} over all pixels. The "
-                f"strongest place is on the mask in {self.pointing.cases:,} of "
-                f"{counted(self.pointing.of, 'defect')}."
+                "Compared with the masks pixel by pixel, the heat maps have an AUC of "
+                f"{decimal(self.pixel_roc.auc)}. The highest score lies on the mask in "
+                f"{self.pointing.cases:,} of {counted(self.pointing.of, 'defect')}."
             )
         return notes
 
@@ -212,7 +215,7 @@ class DefectEvaluation(Evaluation):
         lines = [Line("images", *self.roc[:2], dot=dot)]
         lines += [Line("pixels", *self.pixel_roc[:2])] if self.pixel_roc else []
         axes = "False alarms", "Defects found"
-        return [Chart("ROC", axes, lines, "The dot is the threshold.", diagonal=True)]
+        return [Chart("ROC", axes, lines, "The dot marks the current threshold.", diagonal=True)]
 
     def mistakes(self) -> list[Mistake]:
         rows = np.flatnonzero(self.rejected != self.is_defect)

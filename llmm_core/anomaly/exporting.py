@@ -9,7 +9,7 @@ import numpy as np
 from llmm_core.anomaly.finder import DefectFinder
 from llmm_core.anomaly.scoring import SMOOTHING
 from llmm_core.portable.graph import Value
-from llmm_core.portable.resampling import blurred, size_of
+from llmm_core.portable.resampling import blurred, sides_of
 from llmm_core.task.exporting import Exporter
 
 
@@ -28,7 +28,7 @@ class DefectExporter(Exporter):
                 "train with task.align=false"
             )
         if self._finder.pipeline.marks:
-            yield "it leaves out what was painted for all images; train without those marks"
+            yield ("it uses marks that were painted for all images; train without those marks")
 
     def metadata(self) -> dict[str, Any]:
         return {"threshold": self._finder.threshold}
@@ -70,7 +70,7 @@ class DefectExporter(Exporter):
 def _at_places(table: np.ndarray, tokens: Value) -> Value:
     """(rows, columns, …): each cell's entry in a table of `Places`."""
     entries = tokens.graph.constant(table)
-    for axis, cells in enumerate(size_of(tokens)):
+    for axis, cells in enumerate(sides_of(tokens)):
         shares = (cells.indices().astype(np.float64) + 0.5) / cells.astype(np.float64)
         entries = entries.take((shares * table.shape[axis]).astype(np.int64), axis)
     return entries

@@ -78,7 +78,7 @@ class DefectFinder(Predictor):
         if (false_alarms is None) == (misses is None):
             raise InputError("with_limit: give either false_alarms or misses")
         if misses is not None and not len(self.held_out.bad):
-            raise InputError("misses: this model has seen no defects; give false_alarms")
+            raise InputError("misses: this model has seen no defects; give false_alarms instead")
         rate = {} if false_alarms is None else {"false_alarms": false_alarms}
         settings = with_anomaly(self.settings, misses=misses, **rate)
         # The other figures were those of the old threshold.

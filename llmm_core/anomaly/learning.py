@@ -14,7 +14,7 @@ from llmm_core.anomaly.bad_examples import Background, BadExample, known_defects
 from llmm_core.anomaly.findings import ScoreMap
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import FoldMixture, clustering
-from llmm_core.anomaly.places import Places, Usual
+from llmm_core.anomaly.places import Places, PlaceStatistics
 from llmm_core.anomaly.preparation import ImageGrids
 from llmm_core.anomaly.scoring import KnownDefects, Scorer, smoothed
 from llmm_core.progress import Progress, Work, collect
@@ -70,9 +70,9 @@ def learning(
     """
     images, folds = good
     clusters = yield from clustering(images.patches, folds[images.owners], centres, random)
-    shares = map_threads(clusters.share, [*range(folds.max() + 1), None])
-    placed = yield from _held_to_places(shares, good, zoom)
-    scorers = placed or [Scorer(share.mixture) for share in shares]
+    mixtures = map_threads(clusters.fitted, [*range(folds.max() + 1), None])
+    placed = yield from _held_to_places(mixtures, good, zoom)
+    scorers = placed or [Scorer(fitted.mixture) for fitted in mixtures]
     grids, model_of = [*good.grids, *bad.grids], np.r_[folds, np.full(len(bad.folds), -1)]
     pairs = zip(model_of, grids, strict=True)
     results = stream_threads(lambda pair: scorers[pair[0]].distances(pair[1]), pairs)
@@ -86,8 +86,8 @@ def learning(
     peaks = np.array([unlikeliness(at).max() for at in range(len(folds))])
     unit = float(np.median(peaks)) or 1.0
     *by_fold, final = (
-        Judge(replace(scorer, unit=unit), share.typical)
-        for scorer, share in zip(scorers, shares, strict=True)
+        Judge(replace(scorer, unit=unit), fitted.typical)
+        for scorer, fitted in zip(scorers, mixtures, strict=True)
     )
     by_bad_fold = []
     if len(bad.folds):
@@ -96,11 +96,11 @@ def learning(
             BadExample.of(grids[at], sample.marks, unlikeliness(at))
             for at, sample in enumerate(bad.images.samples, len(folds))
         ]
-        lesson = _Lesson(good, examples, float(peaks.std()) / unit, random)
-        by_fold = [judge.knowing(lesson.without_good(at)) for at, judge in enumerate(by_fold)]
+        defects = _DefectModels(good, examples, float(peaks.std()) / unit, random)
+        by_fold = [judge.knowing(defects.without_good(at)) for at, judge in enumerate(by_fold)]
         others = (bad.folds != fold for fold in np.unique(bad.folds))
-        by_bad_fold = [final.knowing(lesson.from_bad(taken)) for taken in others]
-        final = final.knowing(lesson.from_bad(bad.folds >= 0))
+        by_bad_fold = [final.knowing(defects.from_bad(taken)) for taken in others]
+        final = final.knowing(defects.from_bad(bad.folds >= 0))
     judges = [by_fold[fold] for fold in folds] + [by_bad_fold[fold] for fold in bad.folds]
     scored = zip(judges, grids, distances, strict=True)
     maps = [ScoreMap(grid, judge.scorer.scores(grid, own)) for judge, grid, own in scored]
@@ -108,7 +108,7 @@ def learning(
 
 
 def _held_to_places(
-    shares: Sequence[FoldMixture], good: Folded, zoom: float
+    mixtures: Sequence[FoldMixture], good: Folded, zoom: float
 ) -> Work[list[Scorer] | None]:
     """As closely as held-out good images allow. None for a surface, which has no places."""
     lattice, grids, folds = Places.like(good.grids), good.grids, good.folds
@@ -120,7 +120,7 @@ def _held_to_places(
 
         return collect("Comparing places", stream_threads(of_image, tried), len(tried))
 
-    free = [Scorer(share.mixture, smoothing=zoom) for share in shares]
+    free = [Scorer(fitted.mixture, smoothing=zoom) for fitted in mixtures]
     before = yield from maps(free)
     places = np.concatenate([lattice.of(grids[at]) for at in tried])
     if lattice.explained(places, np.concatenate(before)) < _PLACE_BOUND:
@@ -128,8 +128,8 @@ def _held_to_places(
     places = np.concatenate([lattice.of(grid) for grid in good.images.grids])
     for reach in _REACHES:
         held = [
-            replace(each, occurring=lattice.occurring(places[share.rows], share.centres, reach))
-            for each, share in zip(free, shares, strict=True)
+            replace(each, occurring=lattice.occurring(places[fitted.rows], fitted.centres, reach))
+            for each, fitted in zip(free, mixtures, strict=True)
         ]
         if sum(map(np.max, (yield from maps(held)))) <= _MOST_RISE * sum(map(np.max, before)):
             break
@@ -143,12 +143,14 @@ def _evened(scorers: list[Scorer], good: Folded, distances: Sequence[np.ndarray]
     values = np.concatenate([smoothed(grid, own, scorers[0].smoothing) for grid, own in pairs])
     folds = good.folds.repeat([len(own) for own in distances])
     return [
-        replace(each, usual=Usual.of(lattice, places[folds != fold], values[folds != fold]))
+        replace(
+            each, usual=PlaceStatistics.of(lattice, places[folds != fold], values[folds != fold])
+        )
         for fold, each in enumerate(scorers)
     ]
 
 
-class _Lesson:
+class _DefectModels:
     """The known defects, on a scale on which held-out good images score as they did without them.
 
     So the threshold hardly rises, and a defect of another kind is found as before.

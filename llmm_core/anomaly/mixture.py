@@ -127,7 +127,7 @@ class GroupedPatches:
     residuals: np.ndarray
     residual_folds: np.ndarray
 
-    def share(self, without: int | None = None) -> FoldMixture:
+    def fitted(self, without: int | None = None) -> FoldMixture:
         """From all folds, or from all but one."""
         rows = np.flatnonzero(self.folds != without)
         rows = rows[np.lexsort((self.distances[rows], self.index[rows]))]

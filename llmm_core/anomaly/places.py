@@ -59,7 +59,7 @@ class Places(NamedTuple):
         return near
 
 
-class Usual(NamedTuple):
+class PlaceStatistics(NamedTuple):
     """How unlike the others a good patch is at each place: more on a thread than on a face."""
 
     #: (rows, columns). With these, (d − mean) · gain + level spreads alike everywhere.
@@ -68,7 +68,7 @@ class Usual(NamedTuple):
     level: float
 
     @classmethod
-    def of(cls, lattice: Places, places: np.ndarray, values: np.ndarray) -> "Usual":
+    def of(cls, lattice: Places, places: np.ndarray, values: np.ndarray) -> "PlaceStatistics":
         """From the place and the value of each cell of held-out good images."""
 
         def local_mean(weights: np.ndarray, otherwise: float, doubt: float) -> np.ndarray:

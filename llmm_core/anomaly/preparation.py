@@ -46,8 +46,8 @@ def pipeline_for(
         plan = replace(plan, features=WITHOUT_NETWORK)
         plan = yield from plan.filled_in(train.facts, adapt=False)
         warnings.append(
-            "This model uses dense SIFT and colour, which find only plain defects, because the "
-            f"pretrained network is not at hand. {error}"
+            "This model uses dense SIFT and colour, which find only clearly visible defects, "
+            f"because the pretrained network is not available. {error}"
         )
     alignment = None
     if anomaly_of(settings).align and not plan.image.tiled:

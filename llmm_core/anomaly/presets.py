@@ -35,9 +35,11 @@ def _anomaly_sift() -> Settings:
 
 
 PRESETS = {
-    "anomaly": Preset("Finds defects from good parts alone, with a pretrained network.", _anomaly),
+    "anomaly": Preset(
+        "Finds defects with a pretrained network. It needs only images of good parts.", _anomaly
+    ),
     "anomaly-sift": Preset(
-        "Finds plain defects from good parts alone. It needs no download.",
+        "Finds clearly visible defects. It needs only images of good parts, and no download.",
         _anomaly_sift,
         Upgrade("anomaly", "finds faint defects far better", 0.02),
     ),

@@ -9,7 +9,7 @@ import numpy as np
 
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import GoodMixture
-from llmm_core.anomaly.places import Places, Usual
+from llmm_core.anomaly.places import Places, PlaceStatistics
 from llmm_core.progress import Progress, Work, finish
 
 #: In cells. A defect that straddles two cells then counts like one that fills a single cell.
@@ -42,7 +42,7 @@ class Scorer:
     good: GoodMixture
     #: If good parts keep their place: see `Places.occurring`.
     occurring: np.ndarray | None = None
-    usual: Usual | None = None
+    usual: PlaceStatistics | None = None
     smoothing: float = SMOOTHING
     #: The highest value in a usual good image, which therefore scores 1.
     unit: float = 1.0
@@ -84,7 +84,7 @@ class Scorer:
 
     @classmethod
     def from_tree(cls, tree: Mapping[str, Any]) -> "Scorer":
-        parts = {"good": GoodMixture, "usual": Usual, "known": KnownDefects}
+        parts = {"good": GoodMixture, "usual": PlaceStatistics, "known": KnownDefects}
         built = {name: tree[name] and kind(**tree[name]) for name, kind in parts.items()}
         return cls(**{**tree, **built})
 

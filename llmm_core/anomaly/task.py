@@ -27,7 +27,7 @@ _WITHOUT_EFFECT = re.compile(
 
 
 class AnomalyDetection(Task):
-    """Finds defects by how unlike the good parts they are. It needs no bad examples."""
+    """Finds defects as places that differ from the good parts. It needs no images of defects."""
 
     unlabelled_class: ClassVar[str | None] = GOOD
     heeds_marks: ClassVar[bool] = True
@@ -35,27 +35,38 @@ class AnomalyDetection(Task):
     kind: Literal["anomaly"] = "anomaly"
     false_alarms: float = option(
         0.02,
-        "The share of good parts that may be rejected. It sets the threshold.",
+        "The fraction of good parts that may be wrongly rejected, such as 0.02 for 2 %. The "
+        "threshold is set to meet this rate.",
         common=True,
         gt=0,
         le=0.5,
     )
     misses: float | None = option(
         None,
-        "The share of defects that may pass. If it is given, it sets the threshold instead.",
+        "The fraction of defects that may be missed. If it is set, the threshold meets this rate "
+        "instead of the false alarm rate. This needs images of defects.",
         gt=0,
         le=0.5,
     )
     good: str = option(
         "",
-        "The class of the good parts. Every other class is a defect. If it is empty, training "
-        "takes 'good', a name such as 'ok', or the only class.",
+        "The name of the class that holds the good parts. All other classes count as defects. If "
+        "it is empty, training takes the class called 'good', or one with a name such as 'ok', or "
+        "the only class.",
         title="Good class",
     )
     align: bool = option(
-        True, "If good images show one part at varying angles, turn each part to the same angle."
+        True,
+        "Rotate every part to the same angle before it is inspected. This is done only if each "
+        "good image shows a single part, and their angles vary.",
     )
-    centres: int = option(2048, "How many kinds of good patch are kept, at most.", ge=16, le=16384)
+    centres: int = option(
+        2048,
+        "The largest number of typical good patches (cluster centres) that the model keeps. More "
+        "of them cover more varied parts, and take more time.",
+        ge=16,
+        le=16384,
+    )
 
     @classmethod
     def presets(cls) -> dict[str, Preset]:
@@ -69,7 +80,9 @@ class AnomalyDetection(Task):
         good = self.good_class(job.data.train)
         known = (each for each in (job.data.train, job.data.validation) if each)
         if self.misses and all(s.label == good for each in known for s in each.samples):
-            raise InputError("task.misses: needs images of defects; or set task.false_alarms")
+            raise InputError(
+                "task.misses: needs images of defects; without those, set task.false_alarms instead"
+            )
 
     def ignores(self, key: str) -> bool:
         return bool(_WITHOUT_EFFECT.match(key))

@@ -69,7 +69,9 @@ def with_templates(
 ) -> Work[Pipeline]:
     """The same pipeline, but it finds the object. `folds` has each scanned image's fold."""
     if train.labelling == "tags":
-        raise InputError("model.positions: 'object' needs one class an image, and these have tags")
+        raise InputError(
+            "model.positions: 'object' needs one class for each image, and these images have tags"
+        )
     random = np.random.default_rng([seed, 6])
     # An image that is never held out still must not find itself.
     folds = np.where(folds < 0, np.arange(len(folds)) % FOLDS, folds)

@@ -103,7 +103,7 @@ class LabelEvaluation(Evaluation):
         tiles = {
             "Balanced error": percent(measures.balanced_error),
             "Error of all tags" if self._tags else "Error": percent(measures.error_rate),
-            "Its 95 % interval": " to ".join(map(percent, measures.error_interval)),
+            "95 % interval of the error": " to ".join(map(percent, measures.error_interval)),
             "EER": percent(measures.eer),
             "AUC": decimal(measures.auc),
             "Mean AUC": decimal(measures.mean_auc),
@@ -246,7 +246,9 @@ class LabelEvaluation(Evaluation):
             )
             for name, curve in islice(self.rocs().items(), _MOST_CURVES)
         ]
-        note = self._ranking_line or "Each against the rest, the weakest first."
+        note = self._ranking_line or (
+            "Each curve compares one class or tag with all the others. The worst is listed first."
+        )
         note += " A dot marks the equal error rate."
         axes = "False positive rate", "True positive rate"
         return [Chart("ROC", axes, lines, note, diagonal=True)] if lines else []
@@ -255,21 +257,28 @@ class LabelEvaluation(Evaluation):
         bins = reliability(*self.stated_chances())
         return Chart(
             "Reliability",
-            ("Stated probability", "Share that have the tag" if self._tags else "Share right"),
+            (
+                "Predicted probability",
+                "Fraction with the tag" if self._tags else "Fraction correct",
+            ),
             [Line("Reliability", bins.confidence, bins.accuracy, bins.counts / bins.counts.sum())],
-            "On the diagonal, probabilities mean what they say. Larger discs hold more answers.",
+            "Points on the diagonal mean that the probabilities can be trusted. A larger disc "
+            "stands for more answers.",
             diagonal=True,
         )
 
     def _coverage_chart(self, unsure_below: float) -> Chart:
         coverage, error, _ = coverage_curve(*self.sureness())
         answered, wrong = self.at_threshold(unsure_below)
-        trade = f"With unsure below {unsure_below:g}, {percent(answered)} are answered"
+        trade = (
+            f"If answers with a probability below {unsure_below:g} count as unsure, "
+            f"{percent(answered)} are answered"
+        )
         if wrong is not None:
             trade += f", and {percent(wrong)} of those are wrong" + " in some tag" * self._tags
         return Chart(
             "Coverage and error",
-            ("Share answered, the surest first", "Error among them"),
+            ("Fraction answered, surest first", "Error among them"),
             [Line("Error", np.append(0, coverage), np.append(error[0], error))],
             f"{trade}.",
             top=next(top for top in (0.05, 0.1, 0.25, 0.5, 1) if top >= error.max()),

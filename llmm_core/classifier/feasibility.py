@@ -66,11 +66,14 @@ def check_feasible(settings: Settings, train: Dataset, images: int, learners: in
 def check_memory(needs: Mapping[str, float]) -> None:
     """`needs` are bytes that are held at once, each under the way to need fewer."""
     if not (limit := memory_limit()):
-        raise InputError(f"this process is held to under {_gb(_LIBRARIES)} of memory: raise that")
+        raise InputError(
+            f"this process is limited to less than {_gb(_LIBRARIES)} of memory: raise that limit"
+        )
     if (needed := sum(needs.values())) > limit:
         remedy = max(needs, key=needs.__getitem__)
         raise InputError(
-            f"these settings need about {_gb(needed)} of memory, of {_gb(limit)}: {remedy}"
+            f"these settings need about {_gb(needed)} of memory, but only {_gb(limit)} is "
+            f"available: {remedy}"
         )
 
 

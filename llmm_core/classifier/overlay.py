@@ -29,5 +29,6 @@ def overlay(
 def under(explanation: Explanation, layer: Layer, longest_side: int = 640) -> np.ndarray:
     """(height, width, RGB) bytes: the explained image in grey, under a `layer`."""
     picture = explanation.observation.picture
-    size = zoomed(*picture.original_size, longest_side / max(picture.original_size))
+    width, height = picture.original_size
+    size = zoomed(width, height, longest_side / max(width, height))
     return painted(resized(picture.grey, *size), [layer])

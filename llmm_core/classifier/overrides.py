@@ -22,8 +22,9 @@ from llmm_core.training.optimisers import Optimiser
 
 _UNIONS: dict[str, Any] = {"points": Detector, "descriptor": Descriptor, "optimiser": Optimiser}
 _CHOOSES_TASK = re.compile(r"task(\.kind)?|\w+\.enabled")
-#: Naming a value puts an end to choosing it.
-_CHOSEN = {
+#: What validation can choose, and its setting that lists the values to try. Naming a value puts an
+#: end to choosing it.
+CHOSEN = {
     "model.densities": "choose_densities",
     "training.regularisation": "choose_regularisation",
     "training.focus": "choose_focus",
@@ -55,7 +56,7 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
             _switch_task(tree, kind, value)
         for path in _matches(tree, key):
             _assign(tree, path, value.tolist() if hasattr(value, "tolist") else value)
-            if (choice := _CHOSEN.get(".".join(path))) and not any(choice in k for k in changes):
+            if (choice := CHOSEN.get(".".join(path))) and not any(choice in k for k in changes):
                 tree["validation"][choice] = []
     return validated(tree)
 
@@ -110,10 +111,16 @@ def differences(settings: Settings, base: Settings) -> dict[str, Any]:
             yield key, new
 
     changes = dict(walk(settings.model_dump(mode="json"), base.model_dump(mode="json"), ""))
-    for key, choice in _CHOSEN.items():
+    for key, choice in CHOSEN.items():
         if key in changes and (values := getattr(settings.validation, choice)):
             changes[f"validation.{choice}"] = list(values)
     return changes
+
+
+def flattened(settings: Settings) -> dict[str, Any]:
+    """The JSON value of every setting, by its full key."""
+    nodes = _nodes(settings.model_dump(mode="json"))
+    return {".".join(path): value for path, value in nodes if not _is_branch(value)}
 
 
 def _is_branch(value: Any) -> bool:

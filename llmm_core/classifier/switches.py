@@ -82,7 +82,9 @@ def _checked(classifier: Classifier, key: DensityKey) -> DensityKey:
         raise InputError(f"the model has no class {key.label!r}")
     count = density_count(parts[key.part], _column(classifier, key))
     if not 0 <= key.density < count:
-        raise InputError(f"density: those of this part are 0 to {count - 1}, not {key.density}")
+        raise InputError(
+            f"density: the densities of this part are 0 to {count - 1}, not {key.density}"
+        )
     return DensityKey(int(key.part), None if shared else key.label, int(key.density))
 
 

@@ -21,7 +21,7 @@ _FIXED = ("task", "image", "features", "model", "training.mirror")
 
 
 class Classification(Task):
-    """Gives an image one class, or any number of tags if the data has those."""
+    """Gives each image one class or, if the training images have tags, any number of tags."""
 
     heeds_marks: ClassVar[bool] = True
 
@@ -36,7 +36,9 @@ class Classification(Task):
     def check(self, job: Job) -> None:
         if job.start:
             if changed := _fixed_but_changed(job.start.settings, job.settings):
-                raise InputError(f"{changed[0]}: cannot change when going on from a saved model")
+                raise InputError(
+                    f"{changed[0]}: cannot change when a saved model is trained further"
+                )
             job.data.train.truth(job.start.classes)
 
     def can_go_on(self, earlier: Settings, settings: Settings) -> bool:

@@ -223,7 +223,10 @@ class Dataset:
         index = {name: at for at, name in enumerate(classes)}
         unknown = sorted({name for s in self.samples for name in s.labels} - index.keys())
         if unknown:
-            raise InputError(f"{self.name}: the model has no class {listed(unknown)}")
+            raise InputError(
+                f"{self.name}: the model has no class {listed(unknown)}, only {listed(classes)}. "
+                "To get its answers for images without labels, use predict"
+            )
         if self.labelling == "classes":
             return np.array([index[s.label] for s in self.samples], np.int64).reshape(-1, 1)
         answers = np.zeros((len(self), len(classes)), np.int64)

@@ -1,5 +1,7 @@
 """Users' names as classes, spreadsheet cells and folders, in which they stay plain text."""
 
+import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -75,6 +77,12 @@ def says_unlabelled(name: str) -> bool:
 def is_container(name: str) -> bool:
     """Whether a folder's name is such as `images` or `Annotations`."""
     return bool(_CONTAINER.fullmatch(name.lower()))
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
 
 
 def spreadsheet_bytes(text: str) -> bytes:

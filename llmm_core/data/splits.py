@@ -85,8 +85,9 @@ def one_group_warnings(data: Splits) -> list[str]:
     if not (names := classes_of_one_group(data)):
         return []
     return [
-        f"Only one recording or group shows {listed(names)}. It cannot be both learned from and "
-        "held out, so no figure tells how well such a class is recognised. Add a second one."
+        f"Only one recording or group shows {listed(names)}. It cannot be used for both training "
+        "and testing, so it is not known how well such a class is recognised. Add a second "
+        "recording or group."
     ]
 
 

@@ -29,6 +29,6 @@ def partly_labelled_warnings(labelled: int, unlabelled: int) -> list[str]:
         return []
     return [
         f"Only {labelled:,} of {labelled + unlabelled:,} images have a label, and the figures do "
-        "not hold for the others, which may be easier or harder. Sort and 'classifire suggest' "
-        "estimate their error from random checks."
+        "not hold for the others, which may be easier or harder. To estimate the error on those, "
+        "check some of them at random under Sort, or with 'classifire suggest'."
     ]

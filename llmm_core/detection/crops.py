@@ -26,8 +26,9 @@ def window_crops(detector: ObjectDetector, data: Dataset, cache: Cache) -> Work[
     lattice, random = Lattice(detector.settings), np.random.default_rng(0)
     if lattice.backbones:
         raise InputError(
-            "A network sees each window within its whole photo, so cut-out windows would show "
-            "other densities. Choose a box under Boxes to see its alignment."
+            "The densities cannot be shown on cut-out objects, because a pretrained network sees "
+            "each object within its whole photo. Choose a box under Boxes to see the densities of "
+            "its patches."
         )
     if not data.has_boxes:
         return data

@@ -124,10 +124,14 @@ class BoxEvaluation(Evaluation):
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"Boxes, precision and recall are at the threshold of {self.threshold:g}."]
+        notes = [
+            "The number of boxes, the precision and the recall are given for the threshold of "
+            f"{self.threshold:g}."
+        ]
         if not self.data:
             notes.append(
-                "These are held-out crops laid side by side. Whole photographs are harder."
+                "These figures come from validation crops laid side by side. Expect worse results "
+                "on whole photographs."
             )
         return notes
 
@@ -159,7 +163,9 @@ class BoxEvaluation(Evaluation):
             for name, own in curves.items()
             if own
         ]
-        note = "A dot marks the threshold. A lower one finds more objects, and more wrong boxes."
+        note = (
+            "A dot marks the threshold. A lower threshold finds more objects, and more wrong boxes."
+        )
         return (
             [Chart("Precision and recall", ("Recall", "Precision"), lines, note)] if lines else []
         )

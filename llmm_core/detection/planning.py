@@ -58,7 +58,7 @@ def check_slides(settings: Settings) -> None:
     if chooses and detection_of(settings).regions:
         raise InputError("validation: settings can be chosen only with detection.regions off")
     if settings.image.size > _LARGEST_WINDOW:
-        raise InputError(f"image.size: a detector's window can be {_LARGEST_WINDOW} at most")
+        raise InputError(f"image.size: a detector's window can be at most {_LARGEST_WINDOW} pixels")
 
 
 def window_classes(data: Dataset, region: Sequence[float]) -> tuple[str, ...]:
@@ -69,8 +69,8 @@ def window_classes(data: Dataset, region: Sequence[float]) -> tuple[str, ...]:
     spellings = [s.label for s in data.samples if is_background(s.label)]
     if not data.has_boxes and not spellings:
         raise InputError(
-            f"{source}: has neither boxes nor a class '{BACKGROUND}'; "
-            "a detector needs to see what is not an object"
+            f"{source}: has neither boxes nor a class '{BACKGROUND}'; a detector also needs "
+            "examples that show no object"
         )
     if not present:
         where = " whose centre lies in image.region" if objects_of(data) else ""
@@ -125,10 +125,13 @@ def _least_tokens(smallest: float, object_sizes: np.ndarray) -> float:
 def _checked(settings: Settings) -> Settings:
     detection = detection_of(settings)
     if min(detection.smallest) < (least := _least_size(settings, detection.margin or 0)):
-        raise InputError(f"detection.smallest: this model sees nothing under {least} pixels")
+        raise InputError(
+            f"detection.smallest: this model cannot find objects smaller than {least} pixels"
+        )
     if detection.largest is not None and detection.largest < min(detection.smallest):
         raise InputError(
-            f"detection.largest: is under the least size, {min(detection.smallest):g} pixels"
+            f"detection.largest: is below detection.smallest, which is {min(detection.smallest):g} "
+            "pixels"
         )
     return settings
 

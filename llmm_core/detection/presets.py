@@ -72,7 +72,8 @@ def _deep_detector() -> Settings:
 
 PRESETS = {
     "detector": Preset(
-        "Finds objects and boxes them. Learns from boxes, or from crops.",
+        "Finds objects and draws boxes around them. It learns from images with boxes, or from "
+        "crops of objects.",
         _detector,
         Upgrade("deep-detector", "finds everyday objects in varied poses far better", 0.3),
     ),

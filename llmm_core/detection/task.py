@@ -28,72 +28,89 @@ FEWEST_TOKENS = 2
 
 
 class ObjectDetection(Task):
-    """Finds objects with sliding windows, and boxes them. Training fills in what is left open."""
+    """Finds objects and draws boxes around them, by moving a window over the image."""
 
     kind: Literal["detection"] = "detection"
     threshold: float | None = option(
         None,
-        "Boxes with lower log odds are weak. If it is not set, training takes the score at which "
-        "held-out images get as many boxes as they have objects.",
+        "A box is reported if its score (the log odds that it is right) reaches this value. A "
+        "lower value finds more objects, and more wrong boxes. If it is not set, training chooses "
+        "the value at which the validation images get as many boxes as they have objects.",
         ge=-1000,
         le=1000,
     )
     smallest: tuple[Annotated[float, Field(ge=4, le=100_000)], ...] = option(
         (),
-        "The least size that is searched, as the side of a square: one for all classes, or one "
-        "each. If it is not set, the search begins a little under the size of the training "
-        "objects.",
+        "The size of the smallest object to look for, measured as the side of a square with the "
+        "same area. Give one size for all classes, or one for each class. If it is not set, it is "
+        "a little below the size of the smaller training objects.",
         unit="px",
     )
     largest: float | None = option(
         None,
-        "The greatest size that is searched. If it is not set, an object may fill the image.",
+        "The size of the largest object to look for. If it is not set, an object may fill the "
+        "whole image.",
         unit="px",
         ge=4,
         le=100_000,
     )
     shapes: tuple[Annotated[float, Field(ge=0.05, le=20)], ...] = option(
         (),
-        "The width over the height of each window. If it is not set, the windows take the shapes "
-        "of the training objects.",
+        "The aspect ratios (width divided by height) of the search windows. If it is not set, they "
+        "are taken from the training objects.",
         max_length=8,
     )
     margin: float | None = option(
         None,
-        "How far a window reaches past each side of its box, as a share of the box. If it is not "
-        "set, it is an eighth, or a fifth with a pretrained network. Crops get no margin.",
+        "How much of the surroundings the model sees on each side of a box, as a fraction of the "
+        "box's size. If it is not set, it is an eighth, or a fifth with a pretrained network. It "
+        "is 0 if the training images are crops of objects.",
         ge=0,
         le=1,
     )
     stride: int = option(
-        4, "How far a window moves, when scaled to image.size.", unit="px", ge=1, le=64
+        4,
+        "The distance between two positions of the search window, measured when the window is "
+        "scaled to image.size. A smaller distance is more exact, and slower.",
+        unit="px",
+        ge=1,
+        le=64,
     )
     sizes_per_octave: int = option(
-        5, "The sizes that are searched from one size to its double.", ge=1, le=16
+        5,
+        "The number of window sizes that are tried between one size and twice that size.",
+        ge=1,
+        le=16,
     )
     least_tokens: float | None = option(
         None,
-        "How many of a pretrained network's tokens span the least size. Time grows with its "
-        "square. If it is not set, it is 2. It is then raised if a typical object would span "
-        "fewer than 4 tokens.",
+        "How many of a pretrained network's patches (tokens) fit across the smallest object. Twice "
+        "as many take four times as long. If it is not set, it is 2, or more if a typical object "
+        "would otherwise be fewer than 4 tokens wide.",
         ge=1,
         le=16,
     )
     overhang: float = option(
-        0.25, "The share of a box that may lie past the image's edge.", ge=0, le=0.5
+        0.25, "The fraction of a box that may lie outside the image.", ge=0, le=0.5
     )
     overlap: float = option(
         0.3,
-        "Of two boxes of one class with more intersection over union, the weaker is dropped.",
+        "If two boxes of one class overlap by more than this (intersection over union), only the "
+        "one with the higher score is kept.",
         gt=0,
         le=1,
     )
     regions: bool = option(
         True,
-        "Start with each density in charge of one region of the window, not by training.start.",
+        "At the start of training, give each density its own region of the window. If this is off, "
+        "training.start decides how training starts.",
     )
     rounds: int = option(
-        2, "How often the model is trained further on its own false alarms.", ge=0, le=20
+        2,
+        "The number of extra rounds of training. In each, the model searches the training images "
+        "and learns from its own wrong boxes (hard negative mining).",
+        ge=0,
+        le=20,
     )
 
     @property

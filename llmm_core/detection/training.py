@@ -81,7 +81,14 @@ def fit(job: Job) -> Work[Fit]:
         evaluations["test"] = yield from evaluating(detector, data.test, store.cache)
     if validation:
         evaluations["validation"] = validation
-    warnings = () if validation else ("No held-out object was found, so the threshold is a guess.",)
+    warnings = (
+        ()
+        if validation
+        else (
+            "The model found no object in images that it had not learned from, so the threshold is "
+            "a guess.",
+        )
+    )
     return Fit(detector, data, evaluations, warnings, last.step)
 
 

@@ -1,9 +1,9 @@
 """Telling from a model's settings, which its training has filled in, what had been asked for."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
+from llmm_core.classifier.overrides import CHOSEN, flattened
 from llmm_core.registry import presets
 from llmm_core.task.settings import Settings
 
@@ -11,29 +11,23 @@ from llmm_core.task.settings import Settings
 _FILLED = re.compile(
     r"task\..*|image\.(white|black)\..*|.*\.descriptor\..*|training\.mirror|validation\.folds"
 )
-#: What training chooses, and the setting that lists the choices.
-_CHOSEN = {
-    "model.densities": "validation.choose_densities",
-    "training.regularisation": "validation.choose_regularisation",
-    "training.focus": "validation.choose_focus",
-}
 
 
 def as_asked(trained: Settings) -> Settings:
     """The preset whose training can end with these settings or, if none can, they themselves."""
     for each in presets().values():
         asked = each.settings()
-        if _can_become(dict(_leaves(asked.model_dump())), dict(_leaves(trained.model_dump()))):
+        if _can_become(flattened(asked), flattened(trained)):
             return asked
     return trained
 
 
 def _can_become(asked: dict[str, Any], trained: dict[str, Any]) -> bool:
     free = {
-        key for key, value in asked.items() if value in (None, "", ()) and _FILLED.fullmatch(key)
+        key for key, value in asked.items() if value in (None, "", []) and _FILLED.fullmatch(key)
     }
-    for key, choices in _CHOSEN.items():
-        if trained[key] in asked[choices]:
+    for key, name in CHOSEN.items():
+        if trained[key] in asked[choices := f"validation.{name}"]:
             free |= {key, choices}
     if trained["training.start"] == "signs" and asked["validation.choose_signs"]:
         free.add("training.start")
@@ -41,13 +35,3 @@ def _can_become(asked: dict[str, Any], trained: dict[str, Any]) -> bool:
         # It has no effect, and its default was once another.
         free.add("training.start_scale")
     return all(asked.get(key) == trained.get(key) for key in (asked | trained).keys() - free)
-
-
-def _leaves(tree: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(tree, tuple) and tree and isinstance(tree[0], dict):
-        tree = dict(enumerate(tree))
-    if isinstance(tree, dict):
-        for name, branch in tree.items():
-            yield from _leaves(branch, f"{key}.{name}" if key else name)
-    else:
-        yield key, tree

@@ -95,7 +95,15 @@ def compare(first: Evaluation, second: Evaluation, cache: Cache | None = None) -
     names = renamings(first.data.samples, second.data.samples)
     rows, notes = _shared_rows(first, second, names)
     if not rows:
-        raise InputError(" ".join(["No image was measured alike for both models.", *notes]))
+        raise InputError(
+            " ".join(
+                [
+                    "The two models were not tested on any of the same images with the same "
+                    "labels.",
+                    *notes,
+                ]
+            )
+        )
     faults = [{each.row: each for each in own.mistakes()} for own in (first, second)]
     pairs = tuple(
         Pair(
@@ -110,7 +118,7 @@ def compare(first: Evaluation, second: Evaluation, cache: Cache | None = None) -
     if len(gains) < len(pairs):
         notes.append(
             "Copies of a picture, and the images of one group or recording, count as one case in "
-            f"the test for chance. That leaves {counted(len(gains), 'case')}."
+            f"the significance test. That leaves {counted(len(gains), 'case')}."
         )
     if {names.get(name, name) for name in _classes(first)} != _classes(second):
         notes.append("The models know different classes, so one may have had the easier job.")
@@ -131,7 +139,7 @@ def _shared_rows(
     alike = [(a, b) for a, b in shared if same_labels(old[a], new[b], names)]
     rows = [(a, b) for a, b in alike if not (_was_seen(first, a) or _was_seen(second, b))]
     reasons = {
-        "that only one model was measured on": len(old) + len(new) - 2 * len(shared),
+        "that only one model was tested on": len(old) + len(new) - 2 * len(shared),
         "whose labels differ between the two": len(shared) - len(alike),
         "that a model learned from": len(alike) - len(rows),
     }

@@ -75,7 +75,10 @@ def cross_validate(
     if len(masks) < folds:
         warnings.append(f"There are only enough images or groups for {len(masks)} folds.")
     if kept := int((fold_of < 0).sum()):
-        warnings.append(f"{kept:,} images were never held out: their class would have had none.")
+        warnings.append(
+            f"{kept:,} images were never held out for testing, because their class would then have "
+            "had no training image."
+        )
     given = images if workers.here else portable(images)
     pieces = [partial(_fold, given, mask, settings, store) for mask in masks]
     results: dict[int, Evaluation] = {}

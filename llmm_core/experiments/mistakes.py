@@ -41,12 +41,12 @@ def mistake_cards(
     if evaluation.judges or predictor:
         whose = "the model that made the mistake, which had not learned from the image"
         key = f"The evidence is that of {whose if evaluation.judges else 'this model'}."
-        key += " Orange speaks for its answer, and blue against it."
+        key += " Orange areas support its answer, and blue areas count against it."
     if any(mistake.layers for mistake in shown):
-        key += " The truth is drawn in white."
+        key += " The true places are outlined in white."
     return (
         f'<h3>The worst mistakes</h3><p class="quiet">{len(shown)} of {len(mistakes):,}, the '
-        f'furthest from the truth first. {key}</p><div class="cards">{"".join(cards)}</div>'
+        f'worst first. {key}</p><div class="cards">{"".join(cards)}</div>'
     )
 
 

@@ -23,8 +23,10 @@ MEANINGS = {
     "test": "These images played no part in training or in any choice.",
     "validation": "Each image was scored by a model that had not learned from it, but the "
     "scores were calibrated on these images, so the figures are a little optimistic.",
-    "cross-validation": "Each image was scored by a model for which nothing was fitted to it, "
-    "to its duplicates or to its group.",
+    "cross-validation": (
+        "Each image was scored by a model that had not learned from it, from its duplicates or "
+        "from its group."
+    ),
     "evaluation": "The figures hold for new images only if the model did not learn from these.",
 }
 _MOST_CLASSES_IN_MATRIX = 30
@@ -105,8 +107,9 @@ def _confusion(confusion: Confusion | None) -> str:
         )
         lines.append(f"<th>{escape(names[truth])}</th>{''.join(cells)}")
     return (
-        '<div><h3>Confusion matrix</h3><p class="quiet">Rows are the truth, columns the answer.</p>'
-        f'<table class="matrix">{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>'
+        '<div><h3>Confusion matrix</h3><p class="quiet">Each row is a true class, and each '
+        "column is an answer of the model.</p><table "
+        f'class="matrix">{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>'
     )
 
 

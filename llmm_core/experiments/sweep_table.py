@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from llmm_core.atomic import replacing
-from llmm_core.data.names import spreadsheet_bytes, spreadsheet_text
+from llmm_core.data.names import csv_text, spreadsheet_bytes, spreadsheet_text
 from llmm_core.data.readers.text import read_text
 from llmm_core.errors import InputError
 from llmm_core.experiments.rows import SPLITS, Row, ranked
@@ -22,22 +22,20 @@ def as_csv(rows: Sequence[Row]) -> str:
     names = dict.fromkeys(name for row in rows for name in row.metrics)
     columns = [name for prefix in _PREFIXES for name in names if name.startswith(prefix)]
     ranks = {row.key: rank for rank, row in enumerate(ranked(rows), 1)}
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*map(spreadsheet_text, keys), *columns, "rank", "status", "key"])
+    lines = [[*map(spreadsheet_text, keys), *columns, "rank", "status", "key"]]
     for row in rows:
         values = (row.changes.get(key, "") for key in keys)
-        writer.writerow(
+        lines.append(
             [
                 *(spreadsheet_text(v) if isinstance(v, str) else value_text(v) for v in values),
                 *(f"{row.metrics[n]:.10g}" if n in row.metrics else "" for n in columns),
-                ranks.get(row.key, ""),
+                str(ranks.get(row.key, "")),
                 row.status,
                 # The letter keeps a spreadsheet from taking it for a number.
                 f"k{row.key}",
             ]
         )
-    return text.getvalue()
+    return csv_text(lines)
 
 
 def save_rows(path: Path, rows: Sequence[Row]) -> None:
@@ -67,7 +65,7 @@ def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:
             cells = dict(zip(names, line, strict=True))
             if cells["key"] not in by_key:
                 raise InputError(
-                    f"{path}, line {reader.line_num}: cannot be resumed: this row is of other "
+                    f"{path}, line {reader.line_num}: cannot be resumed: this row comes from other "
                     "data or other settings"
                 )
             metrics = {name: float(cells[name] or "nan") for name in columns}
@@ -78,6 +76,7 @@ def read_rows(path: Path, planned: Sequence[Row]) -> list[Row]:
         raise
     except (ValueError, csv.Error):
         raise InputError(
-            f"{path}, line {reader.line_num}: cannot be resumed: it is not as the sweep wrote it"
+            f"{path}, line {reader.line_num}: cannot be resumed: the line has changed since the "
+            "sweep wrote it"
         ) from None
     return rows

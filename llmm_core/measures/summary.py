@@ -99,21 +99,26 @@ class Measures:
         notes = []
         if self.images < _FEW_IMAGES:
             notes.append(
-                f"With only {counted(self.images, 'image')}, these figures prove little: "
-                f"the true error could be as high as {percent(self.error_interval[1])}."
+                f"With only {counted(self.images, 'image')}, these figures are uncertain: the true "
+                f"error could be as high as {percent(self.error_interval[1])}."
             )
         elif few := [e.name for e in self.per_class if 0 < e.images < _FEW_IN_CLASS]:
             notes.append(
-                f"Fewer than {_FEW_IN_CLASS} images show {listed(few)}: their figures are rough."
+                f"Fewer than {_FEW_IN_CLASS} images show {listed(few)}, so the figures for them "
+                "are uncertain."
             )
         if untested := [entry.name for entry in self.per_class if not entry.images]:
-            notes.append(f"No image shows {listed(untested)}, so nothing is known of their recall.")
+            notes.append(
+                f"No image shows {listed(untested)}, so it is not known how well the model "
+                "recognises them."
+            )
         if self.imbalanced:
             largest = max(self.per_class, key=lambda entry: entry.images)
             notes.append(
-                f"The classes are uneven, so the plain error is optimistic: always answering "
-                f"{largest.name!r} would give {percent(1 - largest.images / self.images)}. "
-                "Go by the balanced error."
+                "The classes differ much in size, so the plain error looks too good: always "
+                f"answering {largest.name!r} would give an error of only "
+                f"{percent(1 - largest.images / self.images)}. Use the balanced error, in which "
+                "every class counts the same."
             )
         if missed := [e.name for e in self.per_class if e.images and not e.correct]:
             notes.append(f"No image of {listed(missed)} was recognised.")

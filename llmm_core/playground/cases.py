@@ -60,14 +60,14 @@ CASES = (
     Case(
         "Ring",
         "One density draws one straight line, which cannot enclose anything. A mixture joins "
-        "several lines into a fence.",
+        "several lines into a closed border.",
         4,
         ((Cloud(0, 0, (0.9, 0.9)),), (Cloud(0, 0, (0.35, 0.35), radius=3.6),)),
     ),
     Case(
         "Slant",
-        "One Gaussian a class knows only the means, and its line cuts through both classes. "
-        "Training for the decision turns the very same line until it parts them.",
+        "With one Gaussian for each class, only the means count, and the line cuts through both "
+        "classes. Training for the decision turns the same line until it separates them.",
         1,
         (
             (Cloud(-3, -2.2, (0.5, 0.3), 0.5), Cloud(3, 1.2, (0.5, 0.3), 0.5)),
@@ -76,8 +76,9 @@ CASES = (
     ),
     Case(
         "Clutter",
-        "Most patches are clutter that both classes share. The fit has to cover it, so no Gaussian "
-        "sits on the patches that differ. Training for the decision draws the border between them.",
+        "Most patches are clutter that both classes share. The Gaussians have to cover it, so none "
+        "of them fits the patches that differ. Training for the decision draws the border between "
+        "those patches.",
         2,
         (
             (*_CLUTTER, Cloud(-1.2, 2.8, (0.45, 0.45), 0.4)),
@@ -86,8 +87,8 @@ CASES = (
     ),
     Case(
         "Two clouds",
-        "Each class really is one Gaussian, so the fit is already the best answer. Single patches "
-        "overlap, yet a bag of them is rarely wrong.",
+        "Each class really is one Gaussian, so fitting the Gaussians already gives the best "
+        "answer. Single patches overlap, but a bag of patches is rarely classified wrongly.",
         1,
         ((Cloud(-1, 0, (1.5, 1.5)),), (Cloud(1, 0, (1.5, 1.5)),)),
     ),

@@ -38,7 +38,7 @@ class Taps(NamedTuple):
         return sums.take(0 if backwards else -1, axis)
 
 
-def size_of(array: Value) -> Size:
+def sides_of(array: Value) -> Size:
     return array.length(0), array.length(1)
 
 
@@ -51,7 +51,7 @@ def scaled(image: Value, size: Size) -> Value:
 
 def _reduced(image: Value, factor: Value) -> Value:
     """Pillow's `reduce`: the mean of each square. Those at the far edges may be cut short."""
-    lengths = size_of(image)
+    lengths = sides_of(image)
     rows, columns = ((length + factor - 1) // factor for length in lengths)
     edges = image.graph.vector(
         0, 0, 0, rows * factor - lengths[0], columns * factor - lengths[1], 0
@@ -75,7 +75,7 @@ def _block_sums(image: Value, size: Size) -> Value:
 
 def _resized(image: Value, size: Size) -> Value:
     """`llmm_core.data.images.scaling.resized`, with the four ways that OpenCV has for it."""
-    (height, width), (rows, columns), choose = size_of(image), size, image.graph.choose
+    (height, width), (rows, columns), choose = sides_of(image), size, image.graph.choose
 
     def shrunk() -> Value:
         whole = (height % rows + width % columns).equals(0)
@@ -148,7 +148,7 @@ def _cubic_taps(length: Value, new: Value) -> Taps:
 def blurred(grid: Value, kernel: np.ndarray) -> Value:
     """OpenCV's separable filter, for float32 and a (taps, 1) kernel. The edges are mirrors."""
     offsets = np.arange(len(kernel))[:, None] - len(kernel) // 2
-    for axis, length in enumerate(size_of(grid)):
+    for axis, length in enumerate(sides_of(grid)):
         period = (2 * length - 2).at_least(1)
         places = (length.indices() + offsets) % period
         grid = Taps(places.at_most(period - places), grid.alike(kernel)).applied(grid, axis)

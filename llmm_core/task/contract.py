@@ -107,7 +107,9 @@ class Task(Options):
     def check(self, job: Job) -> None:
         """Raises `InputError` for what cannot work. No image has been read yet."""
         if job.start or job.further:
-            raise InputError(f"start: a {self.kind} model cannot be trained further; train it anew")
+            raise InputError(
+                f"start: a {self.kind} model cannot be trained further; train a new model"
+            )
 
     def ignores(self, key: str) -> bool:
         """Whether the setting or group with this full key has no effect on the task."""

@@ -166,8 +166,8 @@ class Evaluation(ABC):
             return ""
         left_out = counted(len(self.as_given.data) - len(self.data), "image")
         return (
-            f"That leaves out {left_out} that the model had seen in training, as such or as a "
-            f"copy. As given: {self.as_given.brief}."
+            f"That leaves out {left_out} that the model had seen in training, or of which it had "
+            f"seen a copy. With those included: {self.as_given.brief}."
         )
 
     @property

@@ -20,7 +20,7 @@ from llmm_core.features.backbones.network import load_network, resampled
 from llmm_core.features.descriptors import Dinov2
 from llmm_core.features.detectors import TilePoints
 from llmm_core.portable.graph import Graph, Value
-from llmm_core.portable.resampling import Size, bicubic, scaled, size_of
+from llmm_core.portable.resampling import Size, bicubic, scaled, sides_of
 from llmm_core.task.predictor import Predictor
 
 #: Rounding a long, thin picture to whole tiles adds no more than so many to the side of its area.
@@ -42,13 +42,15 @@ class Exporter(ABC):
         if not isinstance(descriptor := feature.descriptor, Dinov2):
             raise refusal(f"ONNX has no operators for its '{descriptor.kind}' features; {advice}")
         if others:
-            raise refusal(f"it looks at several kinds of patch, and the file at one; {advice}")
+            raise refusal(
+                f"it uses several kinds of patch, and an ONNX file can hold only one; {advice}"
+            )
         self._descriptor, self._backbone = descriptor, descriptor.backbone
         layout = feature.points, feature.sizes, descriptor.token
         if layout != ((TilePoints(),), (self._backbone.stride,), "patch"):
             raise refusal(
-                "its patches are not the network's own squares; keep the points, the patch size "
-                f"and the token of preset '{self.preset}'"
+                "its patches differ from those that the network itself uses; keep the points, the "
+                f"patch size and the token of preset '{self.preset}'"
             )
         for reason in (*self._image_obstacles(), *self.obstacles()):
             raise refusal(reason)
@@ -87,8 +89,8 @@ class Exporter(ABC):
             yield "it uses only some channels; train without image.channels"
         if (image.white, image.black) != (DEFAULT_READING.white, DEFAULT_READING.black):
             yield (
-                "it has its own white level for images of more than 8 bits, and the file takes "
-                "only bytes; train on 8-bit copies of the images"
+                "it has its own white level for images of more than 8 bits, and the ONNX file "
+                "takes only 8-bit images; train on 8-bit copies of the images"
             )
 
     def _tokens(self, image: Value) -> Value:
@@ -96,13 +98,16 @@ class Exporter(ABC):
         leading, trained = network.leading_offsets, network.tile_offsets
         side, square = self._image.size // stride, self._image.scaling == "square"
         if side > (most := len(trained) - (0 if square else _SPARE_TILES)):
-            raise refusal(f"image.size is {self._image.size}; the most is {most * stride}")
+            raise refusal(
+                f"image.size is {self._image.size}; the largest that can be exported is "
+                f"{most * stride}"
+            )
         graph = image.graph
         if square:
             rows = columns = graph.constant(side)
             offsets = graph.constant(resampled(trained, side, side, self._backbone.antialias))
         else:
-            rows, columns = _tiles_of_area(size_of(image), self._image.size, stride)
+            rows, columns = _tiles_of_area(sides_of(image), self._image.size, stride)
             offsets = bicubic(graph.constant(trained), (rows, columns))
         pixels = scaled(image, (rows * stride, columns * stride))
         by_tile = pixels.reshape(rows, stride, columns, -1).transpose(0, 2, 1, 3)

@@ -19,43 +19,54 @@ _TRAINED = {"model.kind": ("llmm", "words")}
 
 
 class ValidationSettings(Options):
-    """How training images are held out, and what is decided on them."""
+    """How the model is checked on images that it has not learned from."""
 
     folds: int | None = option(
         None,
-        "The number of folds of cross-validation that are run. Each holds out a fifth of the "
-        "training images. If it is not set, enough folds are run to hold out 250 images. If it is "
-        "0, there is no validation, and the probabilities are not calibrated.",
+        "How many of the five folds of cross-validation are run. Each fold trains a model without "
+        "one fifth of the training images, and tests it on that fifth. If it is not set, enough "
+        "folds are run to test about 250 images. If it is 0, there is no validation, and the "
+        "probabilities are not calibrated.",
         ge=0,
         le=FOLDS,
     )
     patience: int | None = option(
         None,
-        "Stop after this many steps without a lower validation error, and go back to the best.",
+        "Early stopping: training ends when the validation error has not fallen for this many "
+        "steps, and the best model so far is kept. If it is not set, all steps are run.",
         ge=1,
         le=10**6,
     )
     choose_densities: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = option(
-        (), "Try these numbers of densities and keep the best.", max_length=16
+        (),
+        "Training tries each of these numbers of densities, and keeps the one that does best on "
+        "the validation images.",
+        max_length=16,
     )
     choose_regularisation: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = option(
-        (), "Try these regularisation weights and keep the best.", max_length=16, when=_TRAINED
+        (),
+        "Training tries each of these strengths of regularisation, and keeps the one that does "
+        "best on the validation images.",
+        max_length=16,
+        when=_TRAINED,
     )
     choose_focus: tuple[Focus, ...] = option(
         (),
-        "Try each focus for which there are enough images. A later one must be clearly better.",
+        "Training tries these values of training.focus in order, if there are enough images for "
+        "them. It takes a later value only if that is clearly better on the validation images.",
         max_length=3,
         when={"model.kind": ("llmm",), "training.start": ("parts",)},
     )
     choose_signs: bool = option(
         True,
-        "Where a model takes the mean over the patches, let small signs decide instead if that is "
-        "clearly better.",
+        "After training, also look for small signs: small details that only one class has, such as "
+        "a scratch. If they do clearly better on the validation images, they replace the mean over "
+        "all patches.",
         title="Try small signs",
         when={"model.kind": ("llmm",)},
     )
     unsure_below: float = option(
-        0.7, "A verdict with a lower probability is marked unsure.", ge=0, le=1
+        0.7, "An answer is marked as unsure if its probability is below this value.", ge=0, le=1
     )
 
 
@@ -89,7 +100,11 @@ class Settings(Options):
     """
 
     task: SerializeAsAny[Task] = Field(
-        default_factory=lambda: task_from("classifier"), description="What is learned."
+        default_factory=lambda: task_from("classifier"),
+        description=(
+            "What the model learns to do: classify images ('classifier'), find objects "
+            "('detection') or find defects ('anomaly')."
+        ),
     )
     image: ImageSettings = ImageSettings()
     features: tuple[FeatureType, ...] = option(
@@ -101,7 +116,12 @@ class Settings(Options):
         TrainingSettings(), "How the model is trained.", when=_TRAINED
     )
     validation: ValidationSettings = ValidationSettings()
-    seed: int = option(0, "Decides every random choice.", ge=0, lt=2**32)
+    seed: int = option(
+        0,
+        "The random seed. With the same seed, data and settings, training gives the same model.",
+        ge=0,
+        lt=2**32,
+    )
 
     @field_validator("task", mode="before")
     @classmethod
@@ -136,7 +156,10 @@ class Settings(Options):
             self._check_feature(f"features.{index}", feature)
         converts = self.model.kind == "llmm" and self.training.start == "gmd"
         if converts and self.model.order == "first" and self.gmd.pooling != "class":
-            raise ValueError("gmd.pooling: a first-order LLMM needs 'class'; or raise model.order")
+            raise ValueError(
+                "gmd.pooling: a first-order LLMM needs 'class'; for another pooling, set "
+                "model.order to 'diagonal' or 'full'"
+            )
         by_regions = self.model.kind == "llmm" and self.training.start == "regions"
         if by_regions and self.model.positions == "none":
             raise ValueError("model.positions: training.start = 'regions' needs positions")
@@ -154,8 +177,8 @@ class Settings(Options):
             )
         if feature.length > MOST_DESCRIPTOR_VALUES:
             raise ValueError(
-                f"{key}.sizes: this descriptor would have {feature.length:,} values a patch; "
-                f"the limit is {MOST_DESCRIPTOR_VALUES:,}"
+                f"{key}.sizes: this descriptor would have {feature.length:,} values for each "
+                f"patch; the limit is {MOST_DESCRIPTOR_VALUES:,}"
             )
         if feature.dimensions is None:
             if feature.whiten or self.training.mirror is not False:

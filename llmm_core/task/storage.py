@@ -64,7 +64,7 @@ def predictor_from(tree: Mapping[str, Any]) -> Predictor:
         if tree["versions"][name] != version:
             raise InputError(
                 f"the model needs version {tree['versions'][name]} of {name!r}, and this release "
-                f"of ClassiFIRE has version {version}: install a newer one"
+                f"of ClassiFIRE has version {version}: install a newer release"
             )
     if (keys := tree["learned"]).shape[1:] != (_KEY_BYTES,):
         raise ValueError("the keys of its training images are cut short")

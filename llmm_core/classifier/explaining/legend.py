@@ -34,8 +34,8 @@ PALETTE = (
 #: Of the densities for which no colour is left.
 SAND = Ink("sand", (226, 196, 160))
 FISHER = (
-    "A Fisher part compares each patch with densities that all classes share, and scores the "
-    "fine detail in which it differs from them. An LLMM part scores which kind of patch it is."
+    "An LLMM part of the model scores which kind of patch it sees. A Fisher part scores the fine "
+    "detail in which a patch differs from typical patches."
 )
 _SUBJECTS = {
     "sift": "edge",

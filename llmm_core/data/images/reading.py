@@ -9,26 +9,38 @@ from llmm_core.options import Options, option
 
 Projection: TypeAlias = Literal["max", "mean", "min", "middle", "first"]
 
-_FILLED = "Filled in from the training data."
+_FILLED = "If it is not set, it is found from the training images."
 
 
 class WhiteLevels(Options):
-    """Shared by all images of a data set, so that a dark one stays darker than a bright one."""
+    """The values shown as white. All images share them, so dark images stay darker."""
 
-    integer: int | None = option(None, f"White in integer images of more than 8 bits. {_FILLED}")
-    real: float | None = option(None, f"White in floating-point images. {_FILLED}")
+    integer: int | None = option(
+        None, f"The value that is shown as white in integer images of more than 8 bits. {_FILLED}"
+    )
+    real: float | None = option(
+        None, f"The value that is shown as white in floating-point images. {_FILLED}"
+    )
     stack: tuple[float, ...] = option(
-        (), f"White in each channel of a stack. {_FILLED}", max_length=MAX_CHANNELS
+        (),
+        f"The value that is shown as white in each channel of a stack. {_FILLED}",
+        max_length=MAX_CHANNELS,
     )
 
 
 class BlackLevels(Options):
-    """Shared like the white levels. They are 0 for most data, and below 0 for signed data."""
+    """The values shown as black. They are 0 for most data, and below 0 for signed data."""
 
-    integer: int | None = option(None, f"Black in integer images of more than 8 bits. {_FILLED}")
-    real: float | None = option(None, f"Black in floating-point images. {_FILLED}")
+    integer: int | None = option(
+        None, f"The value that is shown as black in integer images of more than 8 bits. {_FILLED}"
+    )
+    real: float | None = option(
+        None, f"The value that is shown as black in floating-point images. {_FILLED}"
+    )
     stack: tuple[float, ...] = option(
-        (), f"Black in each channel of a stack. {_FILLED}", max_length=MAX_CHANNELS
+        (),
+        f"The value that is shown as black in each channel of a stack. {_FILLED}",
+        max_length=MAX_CHANNELS,
     )
 
 
@@ -37,14 +49,15 @@ class DecodingSettings(Options):
 
     channels: tuple[Annotated[int, Field(ge=1, le=MAX_CHANNELS)], ...] = option(
         (),
-        "The channels to use, counted from 1. One gives grey, and three give red, green and blue. "
-        "If it is not set, all channels of a stack are blended.",
+        "The channels to use, counted from 1. One channel gives a grey image, and three are used "
+        "as red, green and blue. If it is not set, all channels of a stack are blended.",
         max_length=MAX_CHANNELS,
     )
     depth: Literal["auto", Projection] = option(
         "auto",
-        "How the slices or frames of a stack become one picture. "
-        "With auto, grey ones give their maximum and colour ones their first.",
+        "How the slices or frames of a stack are combined into one image: by a 'max', 'mean' or "
+        "'min' projection, or by taking the 'middle' or the 'first' one. 'auto' takes the maximum "
+        "projection of a grey stack, and the first frame of a colour stack.",
     )
     profiles: bool = option(
         True, "Convert images that have a colour profile to sRGB.", title="Colour profiles"
@@ -53,9 +66,10 @@ class DecodingSettings(Options):
     black: BlackLevels = BlackLevels()
     legacy: bool = option(
         False,
-        "Read a TIFF's first page alone, and let any pixel set the white level, "
-        "as models of format 1 were trained.",
-        title="Read as format 1 did",
+        "Read images as the first release of ClassiFIRE did: only the first page of a TIFF is "
+        "used, and the brightest pixel sets the white level. It is on only for models from that "
+        "release.",
+        title="Read as the first release did",
     )
 
     def key(self, *, wide: bool) -> str:

@@ -73,7 +73,9 @@ def _levelled(values: np.ndarray, levels: list[Range]) -> np.ndarray:
         pixels = np.dstack([to_8_bits(values[..., at], each) for at, each in enumerate(levels)])
     expects_positive = min(each.low for each in levels) == 0
     if expects_positive and not pixels.any() and (values < 0).any() and not (values > 0).any():
-        raise UnreadableImageError("has no value above 0, which is black: see image.black")
+        raise UnreadableImageError(
+            "has no value above 0, so it would be all black: set image.black lower"
+        )
     return pixels
 
 

@@ -15,7 +15,7 @@ _OBLONG, _SAME_SHAPE = 0.1, 0.02
 def check_marks(train: Dataset) -> None:
     """For scanned images. Raises `InputError`."""
     if train.shared_marks and np.all(train.shared_marks.cells == Brush.IGNORE):
-        raise InputError("“ignore this” covers the whole of every image; rub some of it out")
+        raise InputError("“ignore this” covers the whole of every image; erase some of it")
     for sample in train.samples:
         if marks := sample.marks:
             shape = math.log(sample.scanned.width / sample.scanned.height)
@@ -24,5 +24,5 @@ def check_marks(train: Dataset) -> None:
                 and abs(shape + math.log(marks.columns / marks.rows)) < _SAME_SHAPE
             ):
                 raise InputError(
-                    f"{sample.source}: its marks lie on their side; draw them on the upright image"
+                    f"{sample.source}: its marks are rotated by 90°; draw them on the upright image"
                 )

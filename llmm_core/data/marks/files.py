@@ -62,7 +62,10 @@ def with_marks(data: Splits | Dataset, folder: Path | str) -> Splits:
     # Where both brushes have painted, ignoring wins.
     for file in sorted(files, key=_brush_of):
         if file in marks:
-            raise InputError(f"{folder}: is read as part of the data; keep marks outside of that")
+            raise InputError(
+                f"{folder}: is read as part of the data; move the marks to a folder outside the "
+                "data"
+            )
         if file.suffix.lower() != ".png":
             strays.append(PassedOver(str(file), "marks must be PNG files"))
             continue

@@ -66,7 +66,7 @@ def _masks(gathering: Gathering) -> None:
         counts[folder.path.parent if together else folder.path] += len(folder.masks)
     for path, count in counts.items():
         name = gathering.inventory.name(path)
-        gathering.pass_over(f"{counted(count, 'mask')} in {name}", "a mask is no photo")
+        gathering.pass_over(f"{counted(count, 'mask')} in {name}", "masks are not used as photos")
 
 
 def _files(gathering: Gathering, folder: Folder) -> None:
@@ -76,7 +76,7 @@ def _files(gathering: Gathering, folder: Folder) -> None:
             file = folder.path / name
             if file not in gathering.accounted:
                 by_suffix[file.suffix.lower()].append(file)
-    reason = "not part of this reading"
+    reason = "not used for the labels or the images"
     for suffix, files in by_suffix.items():
         if len(files) > _NAMED_SINGLY:
             name = gathering.inventory.name(folder.path)

@@ -55,8 +55,8 @@ def read_file_names(request: ReadRequest) -> Gathering:
         if len(classes) < 2 or sum(counts[name] for name in classes) < _MOST * len(main):
             return gathering
         gathering.assume(
-            f"The classes {listed(sorted(classes))} were taken from the names of the files. "
-            "If these are no labels, add --format folders."
+            f"The classes {listed(sorted(classes))} were taken from the names of the files. If "
+            "these are not labels, add --format folders."
         )
         classes |= {name for name in counts if _may_be_class(name) and counts[name] > 1}
     for file, label, role in images:

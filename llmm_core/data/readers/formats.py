@@ -42,7 +42,7 @@ def allowed_formats(options: ReadingOptions) -> list[Format]:
     for option in options.given:
         formats = [each for each in formats if option in (*_FOR_ALL, *each.options)]
         if not formats:
-            raise InputError(f"{flag(option)}: has no meaning together with the other options")
+            raise InputError(f"{flag(option)}: cannot be used together with the other options")
     return formats
 
 
@@ -70,7 +70,7 @@ def format_of_file(file: Path, options: ReadingOptions) -> tuple[Format, Path]:
             if format not in allowed:
                 unheeded = next(o for o in options.given if o not in (*_FOR_ALL, *format.options))
                 raise InputError(
-                    f"{file}: is {format.title}, for which {flag(unheeded)} means nothing"
+                    f"{file}: is {format.title}, to which {flag(unheeded)} does not apply"
                 )
             return format, root
     raise InputError(f"{file}: cannot be opened by itself; give the folder that holds the data")

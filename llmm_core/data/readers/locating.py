@@ -163,9 +163,11 @@ class Locator:
 
     def _search(self, names: list[str], taken: set[Path]) -> dict[str, Path]:
         candidates = {name: self._anywhere(name) for name in names}
-        torn = [files for files in candidates.values() if len(files) > 1]
-        folders = Counter(self._inventory.name(file.parent) for files in torn for file in files)
-        if 2 * len(torn) > len(names) and len(folders) > 1 and not self._chosen:
+        ambiguous = [files for files in candidates.values() if len(files) > 1]
+        folders = Counter(
+            self._inventory.name(file.parent) for files in ambiguous for file in files
+        )
+        if 2 * len(ambiguous) > len(names) and len(folders) > 1 and not self._chosen:
             question = f"Several folders have the images that {self._annotation.name} names."
             answers = [Answer(folder) for folder, _ in folders.most_common()]
             self._gathering.choose("image_folder", f"{question} Which is meant?", answers)

@@ -42,7 +42,9 @@ def without_rivals(
         name = gathering.inventory.name
         if len(ours & theirs) <= _OVERLAP * min(len(ours), len(theirs)):
             if one.parent == other.parent and roles[one] and not roles[other] and rank(one)[0]:
-                gathering.pass_over(other, f"unlike {name(one)}, it is named for no split")
+                gathering.pass_over(
+                    other, f"unlike {name(one)}, its name does not say train, val or test"
+                )
                 del roles[other]
             continue
         # A short list beside the whole one is an extract.

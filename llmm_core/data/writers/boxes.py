@@ -15,14 +15,14 @@ from llmm_core.progress import Progress, Work
 _FOLDERS = {"train": "train", "validation": "val", "test": "test"}
 
 #: For each split's folder, its images by the names of their copies.
-Copies = dict[str, dict[str, Sample]]
+_Images = dict[str, dict[str, Sample]]
 
 
 @dataclass(frozen=True)
 class BoxLayout:
     title: str
     #: The name and the text of each annotation file, for the classes and the copies.
-    files: Callable[[list[str], Copies], Iterator[tuple[str, str]]]
+    files: Callable[[list[str], _Images], Iterator[tuple[str, str]]]
 
 
 def export_boxes(splits: Splits, folder: Path, layout: BoxLayout) -> Work[int]:
@@ -83,7 +83,7 @@ def _inside(box: Box, sample: Sample) -> tuple[float, float, float, float]:
     return left, top, right - left, bottom - top
 
 
-def _yolo_files(classes: list[str], copies: Copies) -> Iterator[tuple[str, str]]:
+def _yolo_files(classes: list[str], copies: _Images) -> Iterator[tuple[str, str]]:
     import yaml
 
     # Ultralytics refuses data without `val`.
@@ -107,7 +107,7 @@ def _yolo_line(box: Box, sample: Sample, classes: list[str]) -> str:
     return " ".join([str(classes.index(box.label)), *(f"{share:.8f}" for share in shares)]) + "\n"
 
 
-def _coco_files(classes: list[str], copies: Copies) -> Iterator[tuple[str, str]]:
+def _coco_files(classes: list[str], copies: _Images) -> Iterator[tuple[str, str]]:
     categories = [{"id": at, "name": name} for at, name in enumerate(classes, 1)]
     for split, own in copies.items():
         images, objects = [], []  # type: ignore[var-annotated]

@@ -1,13 +1,11 @@
 """Labels as a CSV that reads back as the same data, and that no spreadsheet runs."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from llmm_core.atomic import replacing
 from llmm_core.data.dataset import Dataset, Sample, Splits
-from llmm_core.data.names import spreadsheet_bytes, spreadsheet_text
+from llmm_core.data.names import csv_text, spreadsheet_bytes, spreadsheet_text
 from llmm_core.data.readers.tables.cells import UNDECIDED, is_missing
 from llmm_core.data.readers.tables.columns import ROW_NUMBERS
 from llmm_core.data.readers.tables.labels import is_one_hot, joined
@@ -48,7 +46,7 @@ def table_bytes(dataset: Dataset, path: Path | None = None, roles: Sequence[str]
         lines += [
             [file_cell(sample.file, path), *cells, *group, *roles[at : at + 1]] for cells in own
         ]
-    return _as_bytes(lines)
+    return spreadsheet_bytes(csv_text(lines))
 
 
 def write_reading(splits: Splits, path: Path) -> None:
@@ -77,7 +75,7 @@ def write_reading(splits: Splits, path: Path) -> None:
 
 def write_lines(path: Path, lines: Iterable[list[str]]) -> None:
     """Users' text must have gone through `file_cell` or `name_cell`."""
-    _save(path, _as_bytes(lines))
+    _save(path, spreadsheet_bytes(csv_text(lines)))
 
 
 def _refuse_joined(dataset: Dataset, path: Path | None) -> None:
@@ -85,12 +83,6 @@ def _refuse_joined(dataset: Dataset, path: Path | None) -> None:
         raise InputError(
             f"{path or dataset.name}: the class {label!r} would be read as several tags; rename it"
         )
-
-
-def _as_bytes(lines: Iterable[list[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(lines)
-    return spreadsheet_bytes(text.getvalue())
 
 
 def _save(path: Path, contents: bytes) -> None:

@@ -67,9 +67,9 @@ class NodeBlock(NamedTuple):
     columns: int = 1
     rows: int = 1
 
-    def between(self, low: np.ndarray, high: np.ndarray, stride: int) -> "NodeBlock | None":
-        """Its nodes between two corners in the original, if it has any there."""
-        spacing, corner = stride * self.scale, np.array([self.x, self.y])
+    def between(self, corners: np.ndarray, stride: int) -> "NodeBlock | None":
+        """Its nodes between (2, 2) `corners` in the original, if it has any there."""
+        (low, high), spacing, corner = corners, stride * self.scale, np.array([self.x, self.y])
         first = np.maximum(np.ceil((low - corner) / spacing), 0)
         counts = np.minimum((high - corner) // spacing + 1, (self.columns, self.rows)) - first
         if counts.min() <= 0:
@@ -159,7 +159,7 @@ class Lattice:
             ]
         if not region:
             return tiles
-        kept = (tile.between(*corners(region, size), self.stride) for tile in tiles)
+        kept = (tile.between(corners(region, size), self.stride) for tile in tiles)
         return [tile for tile in kept if tile]
 
     def view(

@@ -172,7 +172,7 @@ def test_a_turned_part_with_a_missing_hole_and_no_part_at_all(small, tmp_path):
     train(parts, small, changes, labels=["ok"] * 12).save(tmp_path / "model")
     finder, (picture, mask) = load(tmp_path / "model"), bracket("missing_hole", random)
     found = finder.predict(picture)
-    x, y = np.rint(found.map.peak).astype(int)
+    y, x = np.unravel_index(found.map.pixels().argmax(), mask.shape)
     assert finder.pipeline.alignment and found.label == "defect" and mask[y, x]
     assert finder.predict(bracket("good", random)[0]).label == "ok"
     assert finder.predict(np.full((200, 300), 45, np.uint8)).label == "defect"

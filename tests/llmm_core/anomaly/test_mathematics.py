@@ -13,7 +13,7 @@ from llmm_core.anomaly.alignment import Alignment, Silhouette
 from llmm_core.anomaly.findings import ScoreMap
 from llmm_core.anomaly.grids import Grid
 from llmm_core.anomaly.mixture import GoodMixture, clustering, nearest, whitening_for
-from llmm_core.anomaly.places import Places, Usual
+from llmm_core.anomaly.places import Places, PlaceStatistics
 from llmm_core.anomaly.threshold import (
     highest_rate,
     threshold_for_false_alarms,
@@ -44,9 +44,11 @@ def test_rare_patches_get_a_centre_which_their_own_fold_model_lacks(random):
     patches, folds = random.normal(size=(3000, 8)).astype("f4"), np.arange(3000) % 3
     patches[[3, 6]] += 30
     clusters = finish(clustering(patches, folds, 16, random))
-    whole, without = (clusters.share(fold).mixture.nearest(patches).distances for fold in (None, 0))
+    whole, without = (
+        clusters.fitted(fold).mixture.nearest(patches).distances for fold in (None, 0)
+    )
     assert whole[3] < whole.max() and without[3] > 50 * whole.max()
-    share = clusters.share(1)
+    share = clusters.fitted(1)
     own = patches[share.rows[share.centres == 2]].mean(0)
     np.testing.assert_allclose(share.mixture.centres[2], share.mixture.whitened(own), atol=1e-4)
     assert 1 not in folds[share.rows] and set(share.typical) <= set(share.rows)
@@ -54,7 +56,7 @@ def test_rare_patches_get_a_centre_which_their_own_fold_model_lacks(random):
 
 def test_identical_patches_are_no_obstacle(random):
     patches = np.ones((40, 4), np.uint8)
-    mixture = finish(clustering(patches, np.arange(40) % 2, 16, random)).share().mixture
+    mixture = finish(clustering(patches, np.arange(40) % 2, 16, random)).fitted().mixture
     assert mixture.nearest(patches).distances.max() == 0
     assert len(nearest(patches[:0], mixture.centres).distances) == 0
 
@@ -82,7 +84,7 @@ def test_places_are_evened_out(random):
     assert lattice.explained(places, values) == pytest.approx(100 / 108.5, abs=0.01)
     assert lattice.explained(places[:80], random.normal(size=80)) < 0.3
     grid = Grid(np.empty(0), np.ones((1, 40), bool), frames.WHOLE, np.ones(2))
-    usual = Usual.of(lattice, places, values)
+    usual = PlaceStatistics.of(lattice, places, values)
     calm, lively = np.array([usual.evened(grid, row) for row in values.reshape(-1, 40)]).T[[3, 36]]
     assert calm.mean() == pytest.approx(lively.mean(), abs=0.5) and lively.std() < 2 * calm.std()
 

@@ -79,7 +79,7 @@ def test_a_fold_model_gives_the_verdict_that_validation_counted(learned):
 def test_tags_are_refused(learned):
     pictures = learned[2][0]
     tags = [["a", "b"], ["a"], ["b"], []] * 10
-    with pytest.raises(InputError, match="one class an image"):
+    with pytest.raises(InputError, match="one class for each image"):
         train(labelled_images(pictures, tags), "constellation", SMALL)
 
 

@@ -57,11 +57,11 @@ def test_what_is_not_alike_for_both_is_left_out_and_named():
     comparison = compare(first.without_seen(), second)
     assert names(comparison.pairs) == ["2", "4"]
     assert comparison.notes == (
-        "Left out: 2 images that only one model was measured on.",
+        "Left out: 2 images that only one model was tested on.",
         "Left out: 1 image whose labels differ between the two.",
         "Left out: 1 image that a model learned from.",
     )
-    with pytest.raises(InputError, match="No image was measured alike"):
+    with pytest.raises(InputError, match="not tested on any of the same images"):
         compare(first, answering(images("ab", first=50), "ab"))
     with pytest.raises(InputError, match="different jobs"):
         compare(first, replace(second, data=second.data.labelled_as("tags")))

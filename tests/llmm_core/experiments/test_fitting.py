@@ -51,7 +51,7 @@ def test_two_images_a_class_train_and_prove_little(drawn, quick):
         trial = finish(fit(data, settings, hold_out=hold_out))
         assert trial.evaluations
         for evaluation in trial.evaluations.values():
-            assert "prove little" in evaluation.measures.caveats[0]
+            assert "are uncertain" in evaluation.measures.caveats[0]
 
 
 def test_a_run_survives_json_and_repeats(shapes, quick):

@@ -47,7 +47,7 @@ def test_a_report_is_whole_and_keeps_names_as_text(shapes, quick, tmp_path, labe
     page = Page(tmp_path / "r.html")
     assert not {"script", "u", "link"} & {*page.tags} and page.tags.count("svg") == 3
     expected = [evaluation.measures.headline, "Balanced error", "Recall", "ROC", "EER"]
-    expected += ["Reliability", "<u>careful", "prove little", "Seed 0", *NAMES.values()]
+    expected += ["Reliability", "<u>careful", "are uncertain", "Seed 0", *NAMES.values()]
     expected += ["Confusion matrix" if labelling == "classes" else "Mean average precision"]
     assert [text for text in expected if text not in page.text] == []
     assert str(shapes.parent) not in page.text

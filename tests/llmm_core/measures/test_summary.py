@@ -71,7 +71,8 @@ def test_always_answering_good_does_not_look_good():
     result = measure(np.tile([1.0, 0], (100, 1)), truth, ["good", "bad"], "classes")
     assert result.headline.startswith("Balanced error 50.0 %")
     assert (
-        "is optimistic" in " ".join(result.caveats) and "'bad' was recognised" in result.caveats[-1]
+        "looks too good" in " ".join(result.caveats)
+        and "'bad' was recognised" in result.caveats[-1]
     )
 
 
@@ -79,7 +80,7 @@ def test_one_class_and_few_images():
     result = measure(np.array([[1.0, 0], [2, 0]]), np.zeros((2, 1), int), "ab", "classes")
     figures = json.loads(json.dumps(result.as_json(), allow_nan=False))
     assert (figures["error_rate"], figures["eer"], figures["auc"]) == (0, None, None)
-    assert "prove little" in result.caveats[0] and "65.8 %" in result.headline
+    assert "are uncertain" in result.caveats[0] and "65.8 %" in result.headline
 
 
 def test_no_images():

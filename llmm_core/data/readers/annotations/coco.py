@@ -69,8 +69,8 @@ def read_coco(request: ReadRequest) -> Gathering:
     except InputError:
         raise
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        cause = f"an entry has no {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{request.source}: is not COCO as it should be: {cause}") from None
+        cause = f"has no {error}" if isinstance(error, KeyError) else "has the wrong form"
+        raise InputError(f"{request.source}: is not a valid COCO file: an entry {cause}") from None
     if not any(s.boxes or s.undecided for s in gathering) and all(
         len(s.labels) == 1 for s in gathering
     ):
@@ -127,7 +127,9 @@ def _gather(gathering: Gathering, listed: _Listed, role: Role) -> None:
         else:
             gathering.reject_unlabelled(file, f"has no label ({origin})", role)
     if orphans := sum(map(len, boxes.values())):
-        gathering.pass_over(f"{counted(orphans, 'object')} in {origin}", "of no listed image")
+        gathering.pass_over(
+            f"{counted(orphans, 'object')} in {origin}", "their images are not listed in the file"
+        )
 
 
 def _other_type(key: Any) -> Any:

@@ -38,7 +38,8 @@ def read_labelme(request: ReadRequest) -> Gathering:
     gather_sidecars(gathering, all_with_roles(gathering, pairs), pairs, read)
     for kind, count in skipped.items():
         gathering.pass_over(
-            f"{counted(count, 'shape')} of the kind {kind!r}", "no object's outline"
+            f"{counted(count, 'shape')} of the kind {kind!r}",
+            "this kind does not outline an object",
         )
     if any(sample.boxes for sample in gathering):
         if any(any(own.values()) for own in flags.values()):

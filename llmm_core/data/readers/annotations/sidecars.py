@@ -29,7 +29,9 @@ def paired(gathering: Gathering, annotations: Sequence[Path]) -> dict[Path, Path
         if len(nearest) == 1:
             claims[nearest[0]].append((max(ranks), annotation))
         elif nearest:
-            cause = f"{annotation.name} could be about this image or {inventory.name(nearest[1])}"
+            cause = (
+                f"{annotation.name} could belong to this image or to {inventory.name(nearest[1])}"
+            )
             gathering.reject(nearest[0], f"{cause}; move one away")
         else:
             gathering.reject(annotation.with_suffix(""), f"no such image ({annotation.name})")

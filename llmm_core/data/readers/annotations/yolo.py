@@ -217,7 +217,9 @@ def _boxes(file: Path, names: dict[int, str], has_keypoints: bool) -> tuple[Box,
         if not kind.is_integer() or kind < 0 or (names and int(kind) not in names):
             raise InputError(f"the class number {kind:g} has no name ({origin})")
         if max(place) > _LARGEST_SHARE:
-            raise InputError(f"a box is not in shares of the image, from 0 to 1 ({origin})")
+            raise InputError(
+                f"a box is not given in fractions of the image's size, from 0 to 1 ({origin})"
+            )
         boxes.append(Box(names.get(int(kind), str(int(kind))), *place, False, origin))
     return tuple(boxes)
 

@@ -18,7 +18,7 @@ from llmm_core.data.readers.gathering import Gathering
 from llmm_core.data.readers.headers import upright_size
 from llmm_core.data.readers.inventory import spread
 from llmm_core.data.readers.tables.cells import answer, is_missing, number, spellings
-from llmm_core.data.readers.tables.records import Record, Spot
+from llmm_core.data.readers.tables.records import NamedImage, Record
 from llmm_core.data.readers.tables.sheet import Sheet
 from llmm_core.errors import InputError
 
@@ -88,7 +88,7 @@ def _is_numeric(cells: list[str]) -> bool:
 
 def read_boxes(
     sheet: Sheet,
-    spots: list[Spot],
+    row_images: list[NamedImage],
     records: list[Record],
     columns: BoxColumns,
     gathering: Gathering,
@@ -117,7 +117,7 @@ def read_boxes(
             boxes += [Box(label, *place, difficult, record.where) for place in _places(own, format)]
         elif label and difficult:
             unboxed.append(label)
-    named = _objects_by_file(sheet, spots, labels, written)
+    named = _objects_by_file(sheet, row_images, labels, written)
     sizes = _stated_sizes(columns, usable, table, format)
     for (file, role), (record, boxes, unboxed) in images.items():
         # Whatever kept a row from this image, its object is still to be seen there.
@@ -165,7 +165,7 @@ def _format(
     elif likely is None:
         likely = _guessed_format(records, table)
     answers = [Answer(name, meaning) for name, meaning in _MEANINGS.items()]
-    question = f"What are the four numbers of a box{', in shares of the image' * shares}?"
+    question = f"What are the four numbers of a box{', in fractions of the image' * shares}?"
     format = str(gathering.choose("box_format", question, answers, likely))
     if not columns.format and not gathering.options.box_format:
         gathering.assume(
@@ -173,7 +173,7 @@ def _format(
         )
     if shares:
         gathering.assume(
-            "The boxes' numbers lie from 0 to 1, and were read as shares of the image."
+            "The boxes' numbers lie from 0 to 1, and were read as fractions of the image's size."
         )
     return format
 
@@ -210,13 +210,16 @@ def _stated_sizes(
 
 
 def _objects_by_file(
-    sheet: Sheet, spots: list[Spot], labels: dict[int, str], written: dict[int, list[str]]
+    sheet: Sheet,
+    row_images: list[NamedImage],
+    labels: dict[int, str],
+    written: dict[int, list[str]],
 ) -> dict[Path | None, Counter[str]]:
     """How many boxes of each label the rows give. One without a file is of the file above it."""
     counts: dict[Path | None, Counter[str]] = defaultdict(Counter)
     file = None
-    for (_, row), spot in zip(sheet.rows, spots, strict=True):
-        file = spot.file or file
+    for (_, row), image in zip(sheet.rows, row_images, strict=True):
+        file = image.file or file
         if written[id(row)]:
             counts[file][labels[id(row)]] += 1
     return counts

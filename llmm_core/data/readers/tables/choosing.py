@@ -19,7 +19,7 @@ from llmm_core.data.readers.tables.columns import (
     with_groups_and_splits,
 )
 from llmm_core.data.readers.tables.grids import WORKBOOKS, cuts_by_sheet
-from llmm_core.data.readers.tables.records import Spot, spots_of
+from llmm_core.data.readers.tables.records import NamedImage, images_named_in
 from llmm_core.data.readers.tables.sheet import Sheet, read_sheet
 from llmm_core.errors import InputError
 from llmm_core.wording import listed
@@ -33,13 +33,13 @@ _MOST_TABLES = 20
 @dataclass(frozen=True)
 class LabelTable:
     sheet: Sheet
-    spots: list[Spot]
+    row_images: list[NamedImage]
     #: That of a workbook's sheet.
     role: Role | None = None
 
     @property
     def images(self) -> set[Path]:
-        return {spot.file for spot in self.spots if spot.file and not spot.fault}
+        return {image.file for image in self.row_images if image.file and not image.fault}
 
 
 def find_tables(inventory: Inventory) -> Sequence[Path]:
@@ -118,7 +118,7 @@ def _holds_results(sheet: Sheet) -> bool:
 def _folder_roles(table: LabelTable, gathering: Gathering) -> list[Role | None]:
     """For each row, the split of its image's folder, if the images lie in several splits."""
     role = cache(lambda folder: gathering.inventory.role(folder / "_"))
-    roles = [role(spot.file.parent) if spot.file else None for spot in table.spots]
+    roles = [role(image.file.parent) if image.file else None for image in table.row_images]
     divided = "train" in roles and len(set(roles) - {None}) > 1
     labels = (
         {cell.lower() for cell in table.sheet.column("label")}
@@ -131,8 +131,11 @@ def _folder_roles(table: LabelTable, gathering: Gathering) -> list[Role | None]:
 def _split_by_folders(table: LabelTable, gathering: Gathering) -> LabelTable:
     if not (roles := _folder_roles(table, gathering)):
         return table
-    spots = [s._replace(role=role or "train") for s, role in zip(table.spots, roles, strict=True)]
-    return replace(table, spots=spots)
+    row_images = [
+        image._replace(role=role or "train")
+        for image, role in zip(table.row_images, roles, strict=True)
+    ]
+    return replace(table, row_images=row_images)
 
 
 def warn_of_test_folder(tables: list[LabelTable], gathering: Gathering) -> None:
@@ -171,7 +174,9 @@ def tables_of_file(path: Path, gathering: Gathering) -> Iterator[LabelTable]:
         if title in titles:
             yield replace(tables[title], role=role_in(title) if by_split else None)
         else:
-            gathering.pass_over(f"the sheet {title!r} of {name}", "not part of this reading")
+            gathering.pass_over(
+                f"the sheet {title!r} of {name}", "not used for the labels or the images"
+            )
 
 
 def _located(sheet: Sheet, title: str, gathering: Gathering) -> LabelTable:
@@ -183,4 +188,4 @@ def _located(sheet: Sheet, title: str, gathering: Gathering) -> LabelTable:
     locator = Locator(gathering, sheet.path, folders)
     sheet = with_groups_and_splits(with_file_column(sheet, gathering, locator), gathering)
     refuse_too_many(sheet.path, images=len(set(sheet.column("file"))))
-    return LabelTable(sheet, spots_of(sheet, locator))
+    return LabelTable(sheet, images_named_in(sheet, locator))

@@ -62,7 +62,7 @@ def _text(path: Path, gathering: Gathering) -> str:
     answers = {_example(texts[name]): name for name in reversed(ordered)}
     taken = gathering.choose(
         "encoding",
-        f"{path.name} is not UTF-8. Which spelling is right?",
+        f"{path.name} is not saved as UTF-8. Which spelling is right?",
         [Answer(name, example) for example, name in reversed(answers.items())],
         ordered[0] if _WESTERN in texts or len(answers) == 1 else None,
     )

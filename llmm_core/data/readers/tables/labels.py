@@ -66,8 +66,8 @@ def _tags_by(sheet: Sheet, records: list[Record], gathering: Gathering) -> str:
     cells = {cell for cell in sheet.column("label") if not is_missing(cell)}
     present = [name for name in _SEPARATORS if any(len(_split(c, name)) > 1 for c in cells)]
     answers = [_ONE_CLASS, *(Answer(name, f"tags with a {name} between") for name in present)]
-    torn, images = _torn(sheet, records)
-    answers += [Answer("rows", "a row for each tag")] * bool(torn)
+    conflicting, images = _conflicting(sheet, records)
+    answers += [Answer("rows", "a row for each tag")] * bool(conflicting)
     if gathering.options.tags_by:
         return str(gathering.choose("tags_by", _QUESTION, answers))
     if joined(cell.removeprefix("'") for cell in cells) or (
@@ -84,30 +84,30 @@ def _tags_by(sheet: Sheet, records: list[Record], gathering: Gathering) -> str:
             gathering.choose("tags_by", question, answers, name if sure else None)
             gathering.assume(f"{example!r} was read as several tags. If not, add --tags-by none.")
             return name
-    if len(torn) > 1 and len(torn) > _SLIPS * images:
-        fact = f"{len(torn):,} images have rows with different labels"
-        sure = len(torn) >= _TAGS * images and not any(map(_RATERS.search, sheet.plain))
+    if len(conflicting) > 1 and len(conflicting) > _SLIPS * images:
+        fact = f"{len(conflicting):,} images have rows with different labels"
+        sure = len(conflicting) >= _TAGS * images and not any(map(_RATERS.search, sheet.plain))
         gathering.choose("tags_by", f"{fact}. Are these tags?", answers, "rows" if sure else None)
         gathering.assume(f"{fact}, which were read as tags. If not, add --tags-by none.")
         return "rows"
-    if torn:
+    if conflicting:
         gathering.assume(
-            f"{torn[0].file.name} has rows with different labels ({torn[0].where}). "
+            f"{conflicting[0].file.name} has rows with different labels ({conflicting[0].where}). "
             "If these are tags, add --tags-by rows."
         )
     return str(gathering.choose("tags_by", _QUESTION, answers, "none"))
 
 
-def _torn(sheet: Sheet, records: list[Record]) -> tuple[list[Record], int]:
+def _conflicting(sheet: Sheet, records: list[Record]) -> tuple[list[Record], int]:
     """A row of each image whose rows disagree, and the number of all images."""
     at, names = sheet.columns["label"], spellings(sheet.column("label"))
     first: dict[object, str] = {}
-    torn = {}
+    conflicting = {}
     for record in records:
         key, label = (record.file, record.role), names[record.cells[at]]
         if label and first.setdefault(key, label) != label:
-            torn[key] = record
-    return list(torn.values()), len(first)
+            conflicting[key] = record
+    return list(conflicting.values()), len(first)
 
 
 def joined(labels: Iterable[str]) -> str | None:

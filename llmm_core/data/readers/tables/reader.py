@@ -19,7 +19,7 @@ from llmm_core.data.readers.tables.columns import (
     with_label_column,
 )
 from llmm_core.data.readers.tables.labels import read_label_column, read_tag_columns
-from llmm_core.data.readers.tables.records import Record, Spot, records_of, sequence_columns
+from llmm_core.data.readers.tables.records import NamedImage, Record, records_of, sequence_columns
 from llmm_core.data.readers.tables.sheet import Sheet
 from llmm_core.wording import counted, listed
 
@@ -36,12 +36,12 @@ def read_tables(request: ReadRequest) -> Gathering:
     return gathering
 
 
-def _merged(tables: list[LabelTable], gathering: Gathering) -> tuple[Sheet, list[Spot]]:
+def _merged(tables: list[LabelTable], gathering: Gathering) -> tuple[Sheet, list[NamedImage]]:
     """One sheet with the columns of all, so that every split is understood in the same way."""
     first = tables[0].sheet
     if len(tables) == 1:
-        return first, tables[0].spots
-    header, rows, spots = list(first.header), [], []
+        return first, tables[0].row_images
+    header, rows, row_images = list(first.header), [], []
     for table in tables:
         sheet = table.sheet
         purposes = {at: first.columns[p] for p, at in sheet.columns.items() if p in first.columns}
@@ -62,10 +62,10 @@ def _merged(tables: list[LabelTable], gathering: Gathering) -> tuple[Sheet, list
             if "split" in first.columns and "split" not in sheet.columns:
                 row[first.columns["split"]] = table.role or "train"
             rows.append((where, row))
-        spots += [spot._replace(role=table.role or "train") for spot in table.spots]
+        row_images += [image._replace(role=table.role or "train") for image in table.row_images]
     for _, row in rows:
         row += [""] * (len(header) - len(row))
-    return replace(first, header=header, rows=rows), spots
+    return replace(first, header=header, rows=rows), row_images
 
 
 def _has_labels_like(sheet: Sheet, first: Sheet) -> bool:
@@ -87,7 +87,7 @@ def _has_labels_like(sheet: Sheet, first: Sheet) -> bool:
     )
 
 
-def _read(sheet: Sheet, spots: list[Spot], gathering: Gathering) -> None:
+def _read(sheet: Sheet, row_images: list[NamedImage], gathering: Gathering) -> None:
     boxes = box_columns(sheet)
     used = {sheet.columns.get(purpose) for purpose in ("file", "group", "split")}
     used.update([*boxes.numbers, *boxes.size, sheet.columns.get("difficult")] if boxes else [])
@@ -95,18 +95,20 @@ def _read(sheet: Sheet, spots: list[Spot], gathering: Gathering) -> None:
     free = [at for at in range(len(sheet.header)) if at not in used and at not in sequences]
     # A row of totals says nothing of what a column holds.
     rows = [
-        row for row, spot in zip(sheet.rows, spots, strict=True) if spot.file and not spot.fault
+        row
+        for row, image in zip(sheet.rows, row_images, strict=True)
+        if image.file and not image.fault
     ]
     sheet = replace(
         with_label_column(replace(sheet, rows=rows), gathering, free, bool(boxes)), rows=sheet.rows
     )
     used.update([sheet.columns.get("label"), *sequence_columns(sheet)])
     free = [at for at in free if at not in used]
-    records = list(records_of(sheet, spots, gathering))
+    records = list(records_of(sheet, row_images, gathering))
     if "label" in sheet.columns and {"source", "confidence", "ask"} <= {*sheet.plain}:
         records, free = _without_suggestions(sheet, records, gathering), []
     if boxes and any(boxes.cells(cells) for _, cells in sheet.rows):
-        read_boxes(sheet, spots, records, boxes, gathering)
+        read_boxes(sheet, row_images, records, boxes, gathering)
     elif "label" in sheet.columns:
         read_label_column(sheet, records, gathering)
     else:
@@ -140,7 +142,7 @@ def _tell_of_columns(sheet: Sheet, rest: list[int], gathering: Gathering) -> Non
     plain = sheet.plain
     if headings := [sheet.header[at] for at in rest if plain[at] not in ROW_NUMBERS]:
         what = f"the column{'s' * (len(headings) > 1)} {listed(headings)} of {sheet.name}"
-        gathering.pass_over(what, "--label-column and --group-column put a column to use")
+        gathering.pass_over(what, "to use a column, name it with --label-column or --group-column")
     for purpose, text, others in (
         ("file", "Which column names the images?", rest),
         ("group", "Which column has groups that must stay together?", rest),

@@ -18,7 +18,7 @@ from llmm_core.data.readers.tables.sheet import Sheet
 from llmm_core.errors import InputError
 
 
-class Spot(NamedTuple):
+class NamedImage(NamedTuple):
     """What a row names: an image or, with a `fault`, the file that it would be."""
 
     file: Path | None
@@ -35,31 +35,35 @@ class Record(NamedTuple):
     group: str | None
 
 
-def spots_of(sheet: Sheet, locator: Locator) -> list[Spot]:
+def images_named_in(sheet: Sheet, locator: Locator) -> list[NamedImage]:
     names = [cell_text(cell) for cell in sheet.column("file")]
     found = locator.locate(names)
-    spots = {name: Spot(file, "", "train") for name, file in found.items()}
+    row_images = {name: NamedImage(file, "", "train") for name, file in found.items()}
     for name in set(names) - set(found):
-        spots[name] = Spot(*locator.missing(name), "train") if name else Spot(None, "", "train")
-    return [spots[name] for name in names]
+        row_images[name] = (
+            NamedImage(*locator.missing(name), "train") if name else NamedImage(None, "", "train")
+        )
+    return [row_images[name] for name in names]
 
 
-def records_of(sheet: Sheet, spots: list[Spot], gathering: Gathering) -> Iterator[Record]:
+def records_of(
+    sheet: Sheet, row_images: list[NamedImage], gathering: Gathering
+) -> Iterator[Record]:
     """The rows that can be used. The others are rejected."""
     at = sheet.columns.get("split")
-    for (where, cells), spot, group in zip(sheet.rows, spots, _groups(sheet), strict=True):
-        split = spot.role if at is None else cells[at]
+    for (where, cells), image, group in zip(sheet.rows, row_images, _groups(sheet), strict=True):
+        split = image.role if at is None else cells[at]
         role = role_of(split)
-        if spot.file is None:
+        if image.file is None:
             gathering.reject(sheet.path, f"{where.rpartition(', ')[2]} names no file")
-        elif spot.fault:
-            gathering.reject(spot.file, f"{spot.fault} ({where})", role or "train")
+        elif image.fault:
+            gathering.reject(image.file, f"{image.fault} ({where})", role or "train")
         elif not split:
-            gathering.reject(spot.file, f"has no split ({where})")
+            gathering.reject(image.file, f"has no split ({where})")
         elif role:
-            yield Record(where, cells, spot.file, role, group or None)
+            yield Record(where, cells, image.file, role, group or None)
         elif says_unlabelled(split):
-            gathering.unlabelled.append(spot.file)
+            gathering.unlabelled.append(image.file)
         else:
             raise fault_at(gathering, where, f"the split {split!r} is not train, val or test")
 

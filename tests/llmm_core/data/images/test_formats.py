@@ -39,8 +39,8 @@ def test_formats_that_cannot_be_read_are_listed_by_name(folder, cache):
     ("shape", "axes", "note"),
     [
         ((5, 32, 32), "CYX", "channels are blended"),
-        ((5, 32, 32), "ZYX", "give their maximum"),
-        ((5, 32, 32), "QYX", "do not say what their pages are"),
+        ((5, 32, 32), "ZYX", "maximum projection"),
+        ((5, 32, 32), "QYX", "do not say whether"),
         ((5, 32, 32, 3), "TYXS", "only the first is used"),
     ],
 )

@@ -78,7 +78,7 @@ def test_yolo_layouts(files, image, label, texts, config):
     for name, text in texts.items():
         files.text(name, text)
     assert files.boxes() == files.boxes(config) == TWO
-    assert "not part of" not in files.told()
+    assert "not used for" not in files.told()
 
 
 def test_a_yolo_configuration_in_another_folder(files):
@@ -113,7 +113,7 @@ def test_yolo_lines_of_other_tasks_give_their_boxes(files, line, more):
     ("line", "cause"),
     [
         ("2 .5 .5 .1 .1", "has no name"),
-        ("1 50 25 9 9", "not in shares"),
+        ("1 50 25 9 9", "not given in fractions"),
         ("1 .5 .5", "not a class"),
     ],
 )
@@ -205,7 +205,7 @@ def test_coco_without_boxes_labels_whole_images(files):
 def test_broken_coco_is_no_class_folder(files, text):
     files.image("images/a.png")
     files.text("x.json", text)
-    with pytest.raises(InputError, match=r"is not (JSON|COCO)"):
+    with pytest.raises(InputError, match=r"is not (JSON|a valid COCO)"):
         files.open()
 
 

@@ -242,7 +242,7 @@ def test_options_that_cannot_apply_are_refused(files):
     for choices in ({"label_column": "x"}, {"format": "pdf"}, {"tags_by": "x"}, {"class_level": 0}):
         with pytest.raises(InputError):
             files.open(**choices)
-    with pytest.raises(InputError, match="no meaning"):
+    with pytest.raises(InputError, match="cannot be used together"):
         files.open(format="yolo", class_level=1)
 
 

@@ -164,11 +164,11 @@ def test_marks_that_cannot_be_meant_are_refused(drawn, settings, fooled):
         train(in_all(data, Brush.IGNORE, np.ones((2, 2), bool)), settings)
     with pytest.raises(InputError, match="leave no patch"):
         train(in_all(data, Brush.IGNORE, np.arange(SIDE)[None] % 8 == 0), settings)
-    with pytest.raises(InputError, match="takes no others"):
+    with pytest.raises(InputError, match="cannot learn new ones"):
         train(in_all(data, Brush.IGNORE, square()), start=fooled)
     wide = Splits.of(labelled_images([each[:56] for each in drawn[0]], drawn[1])).train
     turned = replace(wide.samples[0], marks=painted(None, Brush.LOOK, square()[:, :56]))
-    with pytest.raises(InputError, match="on their side"):
+    with pytest.raises(InputError, match="rotated by 90"):
         train(replace(wide, samples=(turned, *wide.samples[1:])), settings)
 
 
