@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from classifire.cli.batches import Every, Watch, checked_sources, run_and_tell, watch_and_tell
+from classifire.cli.batches import DEFAULT_BATCH, BatchOptions
 from classifire.cli.console import warn
 from classifire.cli.errors import UsageError
-from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table, open_model
+from classifire.cli.options import ModelFile, Paths, open_model
 from llmm_core.wording import counted
 
 
@@ -33,19 +33,14 @@ def detect(
     largest: Annotated[
         float | None, Parameter(help="The largest object to look for, in pixels.")
     ] = None,
-    out: Table = None,
-    sort_into: SortInto = None,
-    resume: Resume = False,
-    every: Every = None,
-    watch: Watch = False,
-    force: Force = False,
+    batch: BatchOptions = DEFAULT_BATCH,
 ) -> None:
     """Find objects in images, and list their boxes."""
     if threshold is not None and everything:
         raise UsageError("Give --threshold or --all, not both.")
     if threshold is not None and math.isnan(threshold):
         raise UsageError("--threshold needs a number.")
-    sources = checked_sources("detect", model, paths, out, resume=resume, force=force or watch)
+    sources = batch.checked_sources("detect", model, paths)
     from llmm_core.detection.batch import BoxFinder
     from llmm_core.detection.detector import ObjectDetector
     from llmm_core.detection.planning import with_sizes
@@ -57,11 +52,11 @@ def detect(
     if threshold is None and not everything:
         threshold = detector.threshold
     predictor = BoxFinder.like(with_sizes(detector, smallest, largest), threshold)
-    if watch:
-        watch_and_tell(predictor, sources, out, sort_into, every)
+    if batch.watch:
+        batch.run_until_interrupted(predictor, sources)
         return
-    counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
-    if out or sort_into:
+    counts, labels = batch.run(predictor, sources)
+    if batch.writes_files:
         searched = counts.total() - counts["unreadable"] - counts["earlier"]
         boxes = ", ".join(f"{count:,} {name}" for name, count in sorted(labels.items()))
         earlier = f" {counts['earlier']:,} done earlier." if counts["earlier"] else ""

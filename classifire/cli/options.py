@@ -44,9 +44,6 @@ Table = Annotated[
 Resume = Annotated[
     bool, Parameter(help="Continue an interrupted run, and keep the finished rows of --out.")
 ]
-SortInto = Annotated[
-    Path | None, Parameter(help="Copy the images into a folder for each label, inside this one.")
-]
 Report = Annotated[Path | None, Parameter(help="Write the results as one HTML file.")]
 DataOptions = Annotated[ReadingOptions, Parameter(name="*", group="Reading DATA")]
 DEFAULT_READING = ReadingOptions()

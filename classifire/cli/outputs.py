@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from classifire.cli.console import file_output
+from classifire.cli.errors import UsageError
 from llmm_core.atomic import replacing
 from llmm_core.data.images.finding import same_file
 from llmm_core.errors import InputError
@@ -60,6 +61,11 @@ def check_outputs(
         except OSError as error:
             cause = "its folder is a file" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(f"{path}: cannot be written: {cause}") from error
+
+
+def check_resumable(table: Path | None, resume: bool) -> None:
+    if resume and not table:
+        raise UsageError("--resume needs --out, which names the table to continue.")
 
 
 def write_settings(settings: "Settings", out: Path | None) -> None:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from classifire.cli.batches import Every, Watch, checked_sources, run_and_tell, watch_and_tell
+from classifire.cli.batches import DEFAULT_BATCH, BatchOptions
 from classifire.cli.console import warn, warn_about
-from classifire.cli.options import Force, ModelFile, Paths, Resume, SortInto, Table, open_model
+from classifire.cli.options import ModelFile, Paths, open_model
 from llmm_core.wording import counted
 
 _STATUSES = {
@@ -22,11 +22,6 @@ def predict(
     model: ModelFile,
     /,
     *paths: Paths,
-    out: Table = None,
-    sort_into: SortInto = None,
-    resume: Resume = False,
-    every: Every = None,
-    watch: Watch = False,
     unsure_below: Annotated[
         float | None,
         Parameter(
@@ -35,24 +30,24 @@ def predict(
             validator=validators.Number(gte=0, lte=1),
         ),
     ] = None,
-    force: Force = False,
+    batch: BatchOptions = DEFAULT_BATCH,
 ) -> None:
     """Classify new images, or inspect them for defects. Write a table, or sort copies into folders.
 
     The status 'ok' does not mean that a part is good. The column 'label' says that.
     """
-    sources = checked_sources("predict", model, paths, out, resume=resume, force=force or watch)
+    sources = batch.checked_sources("predict", model, paths)
 
     predictor = open_model(model)
     if unsure_below is not None:
         if not any(heading.startswith("p_") for heading in predictor.table.header):
             warn_about(["--unsure-below has no effect, as this model gives no probabilities."])
         predictor = predictor.with_unsure_below(unsure_below)
-    if watch:
-        watch_and_tell(predictor, sources, out, sort_into, every)
+    if batch.watch:
+        batch.run_until_interrupted(predictor, sources)
         return
-    counts, labels = run_and_tell(predictor, sources, out, sort_into, resume=resume, every=every)
-    if out or sort_into:
+    counts, labels = batch.run(predictor, sources)
+    if batch.writes_files:
         parts = ", ".join(
             f"{counts[kind]:,} {_STATUSES[kind]}" for kind in _STATUSES if counts[kind]
         )

@@ -23,7 +23,7 @@ from classifire.cli.options import (
     WorkerOptions,
     open_splits,
 )
-from classifire.cli.outputs import check_outputs
+from classifire.cli.outputs import check_outputs, check_resumable
 from classifire.cli.progress import run
 
 
@@ -49,8 +49,7 @@ def sweep(
     workers: WorkerOptions = DEFAULT_WORKERS,
 ) -> None:
     """Train with every combination of some settings, and rank them by validation figures."""
-    if resume and not out:
-        raise UsageError("--resume needs --out, which names the table to continue.")
+    check_resumable(out, resume)
     if not vary:
         raise UsageError("--vary needs a setting and its values, as key=a,b,c.")
     check_outputs(out, force=force or resume, inputs=(data, test, options.settings))
