@@ -1,6 +1,5 @@
 import csv
 import io
-import json
 import os
 import shutil
 import subprocess
@@ -33,19 +32,12 @@ def saved(shapes, quick, tmp_path_factory):
 
 
 @pytest.fixture
-def cli(saved, shapes, tmp_path, monkeypatch, capsys):
+def cli(classifire, saved, shapes, tmp_path, monkeypatch):
     """Runs a command beside `shapes`, `model.llmm` and `quick.toml`."""
     shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
     shutil.copytree(shapes, tmp_path / "shapes")
     monkeypatch.chdir(tmp_path)
-
-    def run(line, code=0):
-        ended = main(line.replace("QUICK", "--settings quick.toml").split())
-        out, err = capsys.readouterr()
-        assert ended == code, err
-        return types.SimpleNamespace(out=out, err=err, json=lambda: json.loads(out))
-
-    return run
+    return lambda line, code=0: classifire(line.replace("QUICK", "--settings quick.toml"), code)
 
 
 def test_train_and_evaluate_agree_with_python(cli, shapes):

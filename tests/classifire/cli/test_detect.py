@@ -1,33 +1,23 @@
 import csv
-import io
 import json
 import shutil
-import types
 from pathlib import Path
 
 import pytest
 
-from classifire.__main__ import main
 from llmm_core import detect
 from llmm_core.batches.sorted_folders import SortedFolders
 from llmm_core.settings_text import as_toml
 
 
 @pytest.fixture
-def cli(scenes, detector, quick_detector, tmp_path, monkeypatch, capsys):
+def cli(classifire, scenes, detector, quick_detector, tmp_path, monkeypatch):
     """Runs a command beside `scenes`, `model.llmm` and `quick.toml`."""
     shutil.copytree(scenes, tmp_path / "scenes")
     detector.save(tmp_path / "model.llmm")
     (tmp_path / "quick.toml").write_text(as_toml(quick_detector))
     monkeypatch.chdir(tmp_path)
-
-    def run(line, code=0):
-        ended = main(line.split())
-        out, err = capsys.readouterr()
-        assert ended == code, err
-        return types.SimpleNamespace(out=out, err=err, rows=list(csv.reader(io.StringIO(out))))
-
-    return run
+    return classifire
 
 
 def test_detect_writes_what_python_finds(cli, detector):

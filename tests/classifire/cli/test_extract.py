@@ -1,5 +1,4 @@
 import json
-import shlex
 import shutil
 from pathlib import Path
 
@@ -7,7 +6,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from classifire.__main__ import main
 from classifire.cli.lflmm import main as lflmm
 from llmm_core.api import train
 from llmm_core.data.opening import open_data
@@ -16,6 +14,7 @@ from llmm_core.fire.local_features import read_local_features
 from llmm_core.fire.pca import read_pca
 from llmm_core.settings_text import as_toml
 from llmm_core.task.storage import load
+from tests.helpers import files_in
 
 SMALL = "--set image.size=64 --set count=40"
 
@@ -26,24 +25,10 @@ def photos(shapes, tmp_path, monkeypatch):
     shutil.copytree(shapes, "photos")
 
 
-@pytest.fixture
-def classifire(capsys):
-    def run(line, code=0):
-        found, printed = main(shlex.split(line)), capsys.readouterr()
-        assert found == code, printed.err
-        return printed
-
-    return run
-
-
 def features_of(path, feature=0):
     listing = read_fire_list(path)
     suffix = listing.suffixes[feature]
     return [read_local_features(listing.feature_file(e, suffix)) for e in listing.entries]
-
-
-def files_in(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_extract_and_lflmm_give_the_figures_of_train(classifire, capsys):
@@ -106,9 +91,7 @@ def test_later_test_data_takes_the_saved_pca_and_class_numbers(classifire):
     classifire(f"extract photos/train --out f {white}")
     again = "--settings f/settings.toml --suffix lf --load-pca f/lf.pca.gz"
     assert "1 rings, 2 stripes" in classifire(f"extract photos/test --out f {again}").out
-    assert {p.relative_to("f"): b for p, b in files_in("f").items()} == {
-        p.relative_to("once"): b for p, b in files_in("once").items()
-    }
+    assert files_in("f") == files_in("once")
     assert "for 121 values" in classifire(f"extract photos --out g {again} --size 9", 1).err
     assert "earlier run" in classifire(f"extract photos/train --out f {SMALL} --force").err
 

@@ -12,6 +12,7 @@ from PIL import Image
 from classifire.__main__ import main
 from llmm_core import InputError, open_data, suggest, suspects
 from llmm_core.settings_text import as_toml
+from tests.helpers import rows_of
 
 
 @pytest.fixture
@@ -26,8 +27,7 @@ def truth(shapes, quick, tmp_path, monkeypatch):
 
 def run(*words):
     assert main([*map(str, words), "--out", "out.csv", "--force", "--settings", "quick.toml"]) == 0
-    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+    return rows_of("out.csv")
 
 
 def write(path, rows):

@@ -1,7 +1,6 @@
 """The options that choose a reading, and the tables that commands write."""
 
 import codecs
-import csv
 import json
 import shutil
 
@@ -10,11 +9,7 @@ import pytest
 from classifire.__main__ import main
 from llmm_core import open_data, train
 from llmm_core.settings_text import as_toml
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+from tests.helpers import rows_of
 
 
 @pytest.fixture

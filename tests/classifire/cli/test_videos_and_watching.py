@@ -1,4 +1,3 @@
-import csv
 import shutil
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from llmm_core.batches import arrivals, watching
 from llmm_core.batches.watching import watch_batch
 from llmm_core.data.frames import VideoFrame
 from llmm_core.detection.batch import BoxFinder
+from tests.helpers import rows_of
 
 KINDS = ["rings"] * 10 + ["stripes"] * 10 + ["crosses"] * 10
 
@@ -36,8 +36,7 @@ def put(shapes):
 
 
 def rows(*columns):
-    with Path("out.csv").open(encoding="utf-8-sig") as file:
-        found = [row | {"name": Path(row["file"]).name} for row in csv.DictReader(file)]
+    found = [row | {"name": Path(row["file"]).name} for row in rows_of("out.csv")]
     return [tuple(row[name] for name in columns) for row in found]
 
 

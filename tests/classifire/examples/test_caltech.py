@@ -4,6 +4,7 @@ import hashlib
 import io
 import tarfile
 import zipfile
+from pathlib import Path
 
 import platformdirs
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from classifire.examples import caltech
 from llmm_core.errors import InputError
 from llmm_core.progress import finish
+from tests.helpers import files_in
 
 TOP = "101_ObjectCategories"
 WANTED = [f"{name}/image_000{n}.jpg" for name in caltech.CLASSES for n in (1, 2)]
@@ -42,14 +44,12 @@ def server(file_server, tmp_path, monkeypatch):
     return file_server
 
 
-def files_in(folder):
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-
-
 def test_only_the_four_classes_are_unpacked_and_only_once(server, tmp_path):
     seen = []
     folder = finish(caltech.download_caltech(), seen.append)
-    assert files_in(tmp_path) == {f"examples/caltech-101/{n}" for n in [*WANTED, "README.txt"]}
+    assert files_in(tmp_path).keys() == {
+        Path("examples/caltech-101", n) for n in [*WANTED, "README.txt"]
+    }
     assert all((folder / name).read_text() == name for name in WANTED)
     assert {each.stage.split()[0] for each in seen} == {"Downloading", "Unpacking"}
     assert finish(caltech.download_caltech()) == folder

@@ -15,6 +15,7 @@ from llmm_core.batches.running import Predicted, run_batch
 from llmm_core.classifier.verdict import Verdict
 from llmm_core.progress import finish
 from llmm_core.task.prediction import PredictionTable
+from tests.helpers import files_in, rows_of
 
 
 @pytest.fixture(scope="module")
@@ -41,15 +42,6 @@ def photos(shapes, tmp_path):
     return folder
 
 
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
 def test_every_file_has_a_row_with_the_librarys_verdict(model, photos, tmp_path):
     seen = []
     counts = finish(run_batch(model, [photos], tmp_path / "t.csv"), seen.append)
@@ -74,7 +66,7 @@ def test_names_stay_text_in_the_table_and_as_folders(model, photos, tmp_path, mo
     assert {"'=SUM(A1).png", "'=1+1"} <= {*cells} and not any(c.startswith("=") for c in cells)
     assert {p.name for p in tmp_path.iterdir()} == {"photos", "out"}
     assert "Unsure (class)" in {p.name for p in (tmp_path / "out").iterdir()}
-    assert all(len(place.parts) == 2 for place in contents(tmp_path / "out"))
+    assert all(len(place.parts) == 2 for place in files_in(tmp_path / "out"))
 
 
 def test_a_table_cut_at_any_byte_resumes_to_the_whole(model, photos, tmp_path):
@@ -126,14 +118,14 @@ def test_sorting_copies_and_overwrites_nothing(model, photos):
     out = photos / "sorted"
     (out / "rings").mkdir(parents=True)
     (out / "rings/1.png").write_bytes(b"mine")
-    before = contents(photos)
+    before = files_in(photos)
     assert finish(run_batch(model, [photos], sort_into=out)).total() == 6
-    after = contents(photos)
+    after = files_in(photos)
     assert before.items() <= after.items()
     images = [data for p, data in before.items() if p.suffix == ".png" and data != b"mine"]
     assert sorted(after[place] for place in after.keys() - before.keys()) == sorted(images)
     assert finish(run_batch(model, [photos], sort_into=out)).total() == 6
-    assert contents(photos) == after
+    assert files_in(photos) == after
 
 
 def test_copies_keep_their_time_but_not_their_locks(model, photos, tmp_path):
@@ -160,18 +152,18 @@ def test_doubtful_images_get_their_own_piles(model, photos, tmp_path):
             familiarity=replace(model.familiarity, limit=limit, profile_limits=()),
         )
         finish(run_batch(wary, [photos], sort_into=tmp_path / pile))
-        assert [place.parts[0] for place in contents(tmp_path / pile)] == [pile] * 5
+        assert [place.parts[0] for place in files_in(tmp_path / pile)] == [pile] * 5
 
 
 def test_outputs_never_mix_with_the_originals(model, photos, shapes):
-    before = contents(photos)
+    before = files_in(photos)
     with pytest.raises(InputError, match="would mix"):
         finish(run_batch(model, [photos], sort_into=photos))
     with pytest.raises(InputError, match="would mix"):
         finish(run_batch(model, [shapes / "test/rings"], sort_into=shapes / "test"))
     with pytest.raises(InputError, match="one of the images"):
         finish(run_batch(model, [photos], photos / "a/1.png"))
-    assert contents(photos) == before
+    assert files_in(photos) == before
 
 
 def test_memory_does_not_grow_with_the_files(tmp_path):
@@ -220,8 +212,8 @@ def test_files_that_were_away_are_made_up_for(model, photos, tmp_path, folder):
     finish(run_batch(model, [photos], table, sort_into=tmp_path / "out", resume=True))
     assert [row["label"] for row in rows_of(table)] == [row["label"] for row in rows_of(whole)]
     assert [row["file"] for row in rows_of(table)] == [row["file"] for row in rows_of(whole)]
-    assert sorted(contents(tmp_path / "out").values()) == sorted(
-        contents(tmp_path / "all").values()
+    assert sorted(files_in(tmp_path / "out").values()) == sorted(
+        files_in(tmp_path / "all").values()
     )
 
 
@@ -236,7 +228,7 @@ def test_a_retry_that_is_cut_short_loses_and_doubles_nothing(model, photos, tmp_
     work.close()
     counts = finish(run_batch(model, [photos], table, sort_into=out, resume=True))
     assert (counts.total(), counts["unreadable"], len(rows_of(table))) == (6, 1, 6)
-    assert len(contents(out)) == 5
+    assert len(files_in(out)) == 5
 
 
 def test_the_row_of_a_file_that_is_still_away_stays(model, photos, tmp_path):
