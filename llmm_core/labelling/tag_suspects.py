@@ -41,7 +41,7 @@ def rank_tag_suspects(pile: Pile, tags: Sequence[str], truth: np.ndarray) -> Tag
         raise InputError("finding wrong tags needs a tag that some images have and others do not")
 
     def joined(present: np.ndarray) -> str:
-        return ";".join(sorted(tags[at] for at in np.flatnonzero(present)))
+        return ";".join(sorted(tags[at] for at in np.flatnonzero(present).tolist()))
 
     given, scores = truth == 1, wrong.max(1)
     suggested = given ^ (wrong > 0.5)
