@@ -14,24 +14,30 @@ HEAD = """# Settings
 
 <!-- Written by scripts/settings_reference.py. -->
 
-The window's forms, `--set`, TOML files and Python share these settings. A preset is changed first
-by a file, then by `--set`:
+This page lists every setting. You can change them in the window, with `--set` on the command line,
+in a TOML file or in Python. Most people only need to choose a preset, which is a set of values that
+belong together. A file changes the preset, and `--set` then changes the result:
 
 ```sh
 classifire settings --preset thesis-baseline --set densities=8 --set sizes=7,11 > mine.toml
 classifire settings --settings mine.toml --set features.1.descriptor=sift --set optimiser=lbfgs
 ```
 
-- A key can be cut down to its last words while only one setting ends that way. Without its
-  numbers, it changes every feature type or detector that has the setting.
-- A task, detector, descriptor or optimiser is chosen by its kind. The next free number adds a
-  feature type or detector. `none` stands for no value.
-- The settings of a task can also be named after it, as in `detection.stride`. Under another task
-  they have no effect. `detection.enabled=true` does the same as `task=detection`.
-- A file needs only what differs from its preset, which it can name as `preset = "thesis-baseline"`.
+- You can shorten a key to its last words, if no other setting ends in the same way. For example,
+  `densities` means `model.densities`.
+- A key without its numbers changes all feature types or point detectors that have the setting. For
+  example, `features.sizes` changes the patch size of every feature type.
+- Choose a task, point detector, descriptor or optimiser by its name, as in `optimiser=adam`.
+- Feature types and point detectors are numbered from 0. To add one, use the next free number.
+- Write `none` to leave a setting without a value.
+- The settings of a task can also begin with its name, as in `detection.stride`. They have no effect
+  while another task is chosen. `detection.enabled=true` does the same as `task=detection`.
+- A file needs only the values that differ from its preset. It can name the preset with a line such
+  as `preset = "thesis-baseline"`.
 
-The defaults below are those of the thesis's baseline. `classifire settings --preset NAME` prints
-any preset whole.
+The column "Default" gives the values of the preset `thesis-baseline`. Other presets, including the
+default preset `accurate`, change many of them. To see all values of a preset, run
+`classifire settings --preset NAME`.
 """
 LIMITS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 

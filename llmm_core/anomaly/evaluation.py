@@ -188,7 +188,9 @@ class DefectEvaluation(Evaluation):
             shown.append(Highlight("AUC", decimal(self.roc.auc), "1 is perfect, 0.5 is chance"))
         if self.pixel_roc:
             shown.append(
-                Highlight("AUC of the map", decimal(self.pixel_roc.auc), "over all pixels")
+                Highlight(
+                    "Pixel AUC", decimal(self.pixel_roc.auc), "of the heat maps against the masks"
+                )
             )
         return shown
 

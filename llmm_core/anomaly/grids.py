@@ -128,7 +128,9 @@ class GridPipeline:
             if (found := cache.find(key)) is None:
                 with reading(sample.source) as contents:
                     if content_key(contents) != sample.key:
-                        raise UnreadableImageError("it has changed since the data was opened")
+                        raise UnreadableImageError(
+                            "the file has changed since the data was opened: open the data again"
+                        )
                     grid = yield from self.describing(contents, nudge)
                 found = cache.keep(key, grid._asdict())
             return (yield from then(Grid(**found), sample))

@@ -102,7 +102,7 @@ class LabelEvaluation(Evaluation):
         measures = self.measures
         tiles = {
             "Balanced error": percent(measures.balanced_error),
-            "Error of all tags" if self._tags else "Error": percent(measures.error_rate),
+            "Error over all tags" if self._tags else "Error": percent(measures.error_rate),
             "95 % interval of the error": " to ".join(map(percent, measures.error_interval)),
             "EER": percent(measures.eer),
             "AUC": decimal(measures.auc),
@@ -124,7 +124,7 @@ class LabelEvaluation(Evaluation):
             precision = decimal(measures.mean_average_precision)
             return [
                 Highlight("Mean AUC", decimal(measures.mean_auc), "1 is perfect, 0.5 is chance"),
-                Highlight("Mean average precision", precision, "over the tags"),
+                Highlight("Mean average precision", precision, "the mean over all tags"),
                 balanced,
             ]
         found = [balanced, plain] if measures.imbalanced else [plain, balanced]

@@ -48,8 +48,8 @@ def check_feasible(settings: Settings, train: Dataset, images: int, learners: in
     own = max(1, len(train) // (1 if settings.model.kind in ("words", "tied") else choices))
     if densities > own * max(patches):
         raise InputError(
-            f"model.densities: {densities} is more than the {own * max(patches):,} "
-            "patches that there are to learn them from"
+            f"model.densities: {densities} is more than the {own * max(patches):,} patches that "
+            "are available to learn them from"
         )
     check_memory(learning_needs(settings, patches, len(train), questions, choices, learners))
     tile = settings.image.tiles(width, height)[0].seen

@@ -223,9 +223,11 @@ class Dataset:
         index = {name: at for at, name in enumerate(classes)}
         unknown = sorted({name for s in self.samples for name in s.labels} - index.keys())
         if unknown:
+            # A folder of unsorted images is read as one class that has the folder's name.
+            advice = ". For images without labels, use predict" * (len(self.classes) == 1)
             raise InputError(
-                f"{self.name}: the model has no class {listed(unknown)}, only {listed(classes)}. "
-                "To get its answers for images without labels, use predict"
+                f"{self.name}: the model has no class {listed(unknown)}, "
+                f"only {listed(classes)}{advice}"
             )
         if self.labelling == "classes":
             return np.array([index[s.label] for s in self.samples], np.int64).reshape(-1, 1)

@@ -56,7 +56,9 @@ def check_slides(settings: Settings) -> None:
             )
     chooses = settings.validation.choose_densities or settings.validation.choose_regularisation
     if chooses and detection_of(settings).regions:
-        raise InputError("validation: settings can be chosen only with detection.regions off")
+        raise InputError(
+            "validation: several values of a setting can be tried only with detection.regions=false"
+        )
     if settings.image.size > _LARGEST_WINDOW:
         raise InputError(f"image.size: a detector's window can be at most {_LARGEST_WINDOW} pixels")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from llmm_core import finish, labelled_images, load, open_data, train
+from llmm_core import InputError, finish, labelled_images, load, open_data, train
 from llmm_core.data.audit.check import check
 from llmm_core.data.dataset import Splits
 from llmm_core.encoding.store import FeatureStore
@@ -83,3 +83,15 @@ def test_a_model_of_an_earlier_release_knows_its_images_despite_rounding(draw_sh
     assert [source.name for source in evaluation.data.sources] == [
         f"image {n}" for n in range(30, 40)
     ]
+
+
+def test_an_unsorted_folder_is_refused_with_the_models_classes(detector, scenes, tmp_path):
+    (tmp_path / "0.png").write_bytes((scenes / "test-0.png").read_bytes())
+    with pytest.raises(InputError, match=r"only 'cross', 'ring'.* use predict"):
+        detector.evaluate(tmp_path)
+
+
+def test_an_onnx_file_is_not_called_damaged(tmp_path):
+    (tmp_path / "model.onnx").write_bytes(b"\x08\x08")
+    with pytest.raises(InputError, match="for other programs"):
+        load(tmp_path / "model.onnx")
