@@ -6,11 +6,11 @@ written is computed again.
 
 import io
 import json
-import math
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -39,17 +39,17 @@ def stage_key(*parts: object) -> str:
     return content_digest(repr(parts).encode())
 
 
-def _packed(key: str, arrays: Arrays) -> bytes:
+def _packed(key: str, arrays: Arrays) -> bytearray:
     """A checksum, a line of JSON with each array's name, type and shape, and their bytes.
 
     NumPy's own formats and safetensors take longer over an image's entry than the disk does.
     """
     # Wide types go first, so that every array begins at a multiple of its own width.
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
-    head = json.dumps([[name, array.dtype.str, array.shape] for name, array in ordered])
-    line = f"{head:{len(head) // 8 * 8 + 7}}\n".encode()
-    body = b"".join([line, *(array.data for _, array in ordered)])
-    return _seal(key, body) + body
+    head = _head(tuple((name, array.dtype, array.shape) for name, array in ordered))
+    contents = bytearray().join([bytes(_SEAL_BYTES), head, *(array.data for _, array in ordered)])
+    contents[:_SEAL_BYTES] = _seal(key, memoryview(contents)[_SEAL_BYTES:])
+    return contents
 
 
 def _unpacked(key: str, contents: bytearray) -> Arrays | None:
@@ -57,12 +57,18 @@ def _unpacked(key: str, contents: bytearray) -> Arrays | None:
         return None
     arrays, at = {}, contents.index(b"\n", _SEAL_BYTES) + 1
     for name, dtype, shape in json.loads(contents[_SEAL_BYTES:at]):
-        arrays[name] = np.frombuffer(contents, dtype, math.prod(shape), at).reshape(shape)
+        arrays[name] = np.ndarray(shape, dtype, contents, at)
         at += arrays[name].nbytes
     return arrays
 
 
-def _seal(key: str, body: bytes | memoryview) -> bytes:
+@lru_cache(1024)
+def _head(layout: tuple[tuple[str, np.dtype, tuple[int, ...]], ...]) -> bytes:
+    line = json.dumps([[name, dtype.str, shape] for name, dtype, shape in layout])
+    return f"{line:{len(line) // 8 * 8 + 7}}\n".encode()
+
+
+def _seal(key: str, body: memoryview) -> bytes:
     return xxhash.xxh3_64_digest(body, seed=xxhash.xxh3_64_intdigest(key.encode(), seed=_FORMAT))
 
 

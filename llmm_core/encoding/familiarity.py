@@ -6,6 +6,7 @@ profile for each feature type.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -27,11 +28,13 @@ _SAME_IMAGE, _MOST_DRIFT, _NEARER, _NEIGHBOUR = 1e-4, 0.15, 0.3, 4
 
 def signature(bags: Sequence[Bags], profilers: Sequence[Profiler] = ()) -> np.ndarray:
     """For one image's bags, one a feature type. A type without patches gives zeros."""
-    moments = [mean_and_spread(own[0], own.dimensions - own.position_columns) for own in bags]
-    profiles = [
-        each.profile(own[0]) if own.counts[0] else np.zeros(each.length, np.float32)
-        for each, own in zip(profilers, bags, strict=False)
-    ]
+    moments, profiles = [], []
+    for own, profiler in zip_longest(bags, profilers):
+        vectors = own[0]
+        moments.append(mean_and_spread(vectors, own.dimensions - own.position_columns))
+        if profiler:
+            empty = not len(vectors)
+            profiles.append(np.zeros(profiler.length, "f4") if empty else profiler.profile(vectors))
     return np.concatenate(moments + profiles)
 
 

@@ -110,12 +110,12 @@ class Pipeline:
         return templates.within_box(described, self.projections[0])
 
     def encode(self, described: Sequence[Described]) -> Encoded:
-        pairs = zip(self.projections, described, strict=True)
-        narrow = [projection.bags(projection.apply(*own)) for projection, own in pairs]
-        bags = tuple(own.floats() for own in narrow)
-        statistics = {f: book.encode(bags[f][0]) for f, book in self.codebooks.items()}
-        stored = tuple(own.values for own in narrow)
-        return Encoded(bags, stored, statistics, signature(bags, self.profilers))
+        stored, bags = [], []
+        for projection, own in zip(self.projections, described, strict=True):
+            stored.append(projection.apply(*own))
+            bags.append(projection.float_bag(stored[-1]))
+        statistics = {f: book.encode(bags[f].values) for f, book in self.codebooks.items()}
+        return Encoded(tuple(bags), tuple(stored), statistics, signature(bags, self.profilers))
 
     def extractor(self, cache: Cache) -> Extractor:
         return Extractor(self.image, self.features, cache, self.sieve, self._of_object)

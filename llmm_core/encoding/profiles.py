@@ -6,9 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from llmm_core.encoding.familiarity_kernels import squared_gaps
 from llmm_core.features.bags import Bags
 from llmm_core.features.projection import Projection
 from llmm_core.models.codebook import Codebook, fit_codebook
+from llmm_core.models.gaussians import to_mixture
 from llmm_core.models.settings import GmdSettings
 from llmm_core.progress import Work
 
@@ -50,20 +52,22 @@ class PatchLikelihood:
 
     def profile(self, vectors: np.ndarray) -> np.ndarray:
         """(length,) float32, for one image's (patches, D or more) vectors."""
-        means, precisions = self._parameters
         step = -(-len(vectors) // _JUDGED_PATCHES)
-        gaps = vectors[::step, : len(precisions)].copy()
-        gaps -= means.take(self.words.align(gaps)[0], 0)
-        gaps *= gaps
-        by_dimension = np.full(len(gaps), 1 / len(gaps), np.float32) @ gaps * precisions
-        by_patch = np.sort(gaps @ precisions)[(_QUANTILES * len(gaps)).astype(np.intp)]
-        return np.log(np.sqrt(np.concatenate([by_dimension, by_patch])) + np.float32(_FLOOR))
+        by_dimension, by_patch = squared_gaps(vectors, step, *self._parameters)
+        by_patch.sort()
+        quantiles = by_patch[(_QUANTILES * len(by_patch)).astype(np.intp)]
+        return np.log(np.sqrt(np.concatenate([by_dimension, quantiles])) + np.float32(_FLOOR))
 
     @cached_property
-    def _parameters(self) -> tuple[np.ndarray, np.ndarray]:
-        """μ (K, D) and 1/σ² (D,)."""
-        gaussians = self.words.gaussians
-        return gaussians.means.astype(np.float32), (1 / gaussians.variances[0]).astype(np.float32)
+    def _parameters(self) -> tuple[np.ndarray, ...]:
+        """λ (K, D), α (K,), μ (K, D) and 1/σ² (D,)."""
+        g = self.words.gaussians
+        mixture = to_mixture([g], weighted=False, first_order=True)
+        return (
+            mixture.weights[0],
+            mixture.alphas[0],
+            *(a.astype("f4") for a in (g.means, 1 / g.variances[0])),
+        )
 
 
 @dataclass(frozen=True, eq=False)

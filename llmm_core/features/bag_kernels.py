@@ -41,3 +41,13 @@ def sum_rows(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
             for d in range(len(row)):
                 total[d] += row[d]
     return sums
+
+
+@exact_kernel
+def scaled(values: np.ndarray, unit: np.float32) -> np.ndarray:
+    """float32 values · unit. NumPy would convert the integers piece by piece, in a buffer."""
+    out = np.empty(values.shape, np.float32)
+    source, target = values.ravel(), out.ravel()
+    for at in range(len(source)):
+        target[at] = np.float32(source[at]) * unit
+    return out

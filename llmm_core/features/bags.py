@@ -45,7 +45,7 @@ class Bags:
     def __getitem__(self, image: int) -> np.ndarray:
         """One image's (patches, dimensions) vectors, as floats."""
         start, stop = self.spans[image]
-        return self._as_floats(self.values[start:stop])
+        return as_floats(self.values[start:stop], self.unit)
 
     @property
     def dimensions(self) -> int:
@@ -112,9 +112,8 @@ class Bags:
             return self._packed().values
         picks = ((np.arange(most) + random.random(most)) * (total / most)).astype(np.int64)
         images = np.searchsorted(self.offsets, picks, "right") - 1
-        return self._as_floats(
-            self.values.take(self.spans[images, 0] + picks - self.offsets[images], 0)
-        )
+        rows = self.spans[images, 0] + picks - self.offsets[images]
+        return as_floats(self.values.take(rows, 0), self.unit)
 
     def pooled_by_class(
         self, members: np.ndarray, most: int | None, random: np.random.Generator
@@ -131,10 +130,14 @@ class Bags:
         return self._holding(np.concatenate(pieces or [self.values[:0]]), self.counts)
 
     def _holding(self, values: np.ndarray, counts: np.ndarray) -> "Bags":
-        stops, values = np.cumsum(counts), self._as_floats(values)
+        stops, values = np.cumsum(counts), as_floats(values, self.unit)
         return replace(self, values=values, spans=np.stack([stops - counts, stops], 1), unit=1.0)
 
-    def _as_floats(self, values: np.ndarray) -> np.ndarray:
-        if values.dtype.kind == "f":
-            return values
-        return np.multiply(values, np.float32(self.unit))
+
+def as_floats(values: np.ndarray, unit: float) -> np.ndarray:
+    """The (patches, dimensions) `values`, which count steps of `unit` if they are integers."""
+    if values.dtype.kind == "f":
+        return values
+    from llmm_core.features.bag_kernels import scaled
+
+    return scaled(np.ascontiguousarray(values), np.float32(unit))

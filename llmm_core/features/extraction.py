@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from llmm_core.cache import Arrays, Cache, content_digest, stage_key
+from llmm_core.cache import Cache, content_digest, stage_key
 from llmm_core.data.dataset import Sample
 from llmm_core.data.images.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
 from llmm_core.data.images.source import (
@@ -41,39 +41,50 @@ class Extractor:
         self._crop = crop
         self._image, self._features, self._cache, self._sieve = image, features, cache, sieve
         scaling = {"scaling", "size", *(("detail", "region") if image.tiled else ())}
-        self._keys = [
-            stage_key(
-                PIXELS_VERSION,
-                image.model_dump_json(include=scaling),
-                feature.model_dump_json(exclude={"dimensions", "whiten"}),
-                [each.version for each in (*feature.points, feature.descriptor)],
-            )
-            for feature in features
-        ]
+        #: For images of 8 bits and for wider ones, a key for each feature type.
+        self._keys = {
+            wide: [
+                stage_key(
+                    PIXELS_VERSION,
+                    image.key(wide=wide),
+                    image.model_dump_json(include=scaling),
+                    feature.model_dump_json(exclude={"dimensions", "whiten"}),
+                    [each.version for each in (*feature.points, feature.descriptor)],
+                )
+                for feature in features
+            ]
+            for wide in (False, True)
+        }
 
     def __call__(self, sample: Sample) -> list[Described]:
         """One entry for each feature type."""
         facts, sieve = sample.scanned, self._sieve.own.get(sample.key, self._sieve)
-        described = partial(self._describing, sample, once(partial(self._open, sample)))
-        size = self._image.scaled_size(facts.width, facts.height) if sieve else (0, 0)
-        return list(self._crop(finish(sieve.sifting(described, *size)), sample.key))
+        if not sieve:
+            return list(
+                self._crop(self._described(sample, partial(self._open, sample)), sample.key)
+            )
+        opened = once(partial(self._open, sample))
 
-    def _describing(
-        self, sample: Sample, opened: Callable[[], Picture], cover: np.ndarray | None
-    ) -> Work[list[Described]]:
-        yield from ()
-        facts, picture = sample.scanned, once(lambda: covered(opened(), cover))
-        covers = () if cover is None else (content_digest(np.packbits(cover).tobytes()),)
+        def describing(cover: np.ndarray | None) -> Work[list[Described]]:
+            yield from ()
+            covers = () if cover is None else (content_digest(np.packbits(cover).tobytes()),)
+            return self._described(sample, lambda: covered(opened(), cover), *covers)
 
-        def compute(feature: FeatureType) -> Arrays:
-            values, places, width, height, _ = describe(picture(), feature)
-            return {"values": values, "places": places, "size": np.array([width, height])}
+        size = self._image.scaled_size(*facts.size)
+        return list(self._crop(finish(sieve.sifting(describing, *size)), sample.key))
 
-        reading = self._image.key(wide=bool(facts.ranges))
-        described = []
-        for feature, key in zip(self._features, self._keys, strict=True):
-            full_key = stage_key(facts.digest, key, reading, *covers)
-            entry = self._cache.remember(full_key, partial(compute, feature))
+    def _described(
+        self, sample: Sample, open_picture: Callable[[], Picture], *variant: str
+    ) -> list[Described]:
+        """From the cache, or else from the picture. A changed picture is named by a `variant`."""
+        facts, picture, described = sample.scanned, None, []
+        for feature, key in zip(self._features, self._keys[bool(facts.ranges)], strict=True):
+            full_key = stage_key(facts.digest, key, *variant)
+            if (entry := self._cache.find(full_key)) is None:
+                picture = picture or open_picture()
+                values, places, width, height, _ = describe(picture, feature)
+                entry = {"values": values, "places": places, "size": np.array([width, height])}
+                entry = self._cache.keep(full_key, entry)
             described.append(Described(entry["values"], entry["places"], *entry["size"].tolist()))
         return described
 

@@ -11,6 +11,8 @@ from llmm_core.features.detectors import Detector, WaveletPoints
 from llmm_core.features.picture import Picture
 from llmm_core.options import Options, option
 
+_MOST_REMEMBERED_PIXELS = 2**18
+
 
 class FeatureType(Options):
     """One kind of patch: where it is cut, how large it is, and how it is described."""
@@ -68,17 +70,25 @@ class FeatureType(Options):
         """(patches, 4) places. Detectors and sizes take turns, so the strongest come first."""
         if not self.descriptor.applies_to(picture):
             return np.empty((0, 4), np.float32)
-        found = [detector.find(picture, side) for detector, side in self.searches()]
-        if len(found) == 1:
-            return found[0]
-        return np.concatenate(found).take(_in_turns(*map(len, found)), 0)
+        pixels = picture.width * picture.height
+        if pixels <= _MOST_REMEMBERED_PIXELS and all(each.ignores_pixels for each in self.points):
+            return _places_by_size(self, picture.width, picture.height).copy()
+        return _places(self, picture)
 
     def describe(self, picture: Picture, places: np.ndarray) -> np.ndarray:
         """(patches, length) stored values: multiply by `descriptor.unit` for the true ones."""
         return self.descriptor.describe(picture, places, self.side)
 
 
-@lru_cache(256)
-def _in_turns(*counts: int) -> np.ndarray:
-    """The order that takes the first of each list of so many items, then the second, and so on."""
-    return np.argsort(np.concatenate([np.arange(count) for count in counts]), kind="stable")
+def _places(feature: FeatureType, picture: Picture) -> np.ndarray:
+    """The first of each search, then the second of each, and so on."""
+    found = [detector.find(picture, side) for detector, side in feature.searches()]
+    if len(found) == 1:
+        return found[0]
+    ranks = np.concatenate([np.arange(len(each)) for each in found])
+    return np.concatenate(found).take(np.argsort(ranks, kind="stable"), 0)
+
+
+@lru_cache(512)
+def _places_by_size(feature: FeatureType, width: int, height: int) -> np.ndarray:
+    return _places(feature, Picture(np.zeros((height, width), np.uint8)))

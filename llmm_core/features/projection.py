@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from llmm_core.features.bags import Bags
+from llmm_core.features.bags import Bags, as_floats
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.tiling import Rectangle
 from llmm_core.threads import single_blas
@@ -136,3 +136,8 @@ class Projection:
         """Rows from `apply` as bags: with no `spans`, as one."""
         spans = np.array([[0, len(values)]]) if spans is None else spans
         return Bags(values, spans, self.position_columns, self.unit, self.mirror)
+
+    def float_bag(self, values: np.ndarray) -> Bags:
+        """One image's rows from `apply`, as the kernels take them."""
+        spans = np.array([[0, len(values)]])
+        return Bags(as_floats(values, self.unit), spans, self.position_columns, 1.0, self.mirror)

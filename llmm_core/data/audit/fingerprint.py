@@ -19,11 +19,9 @@ def is_grey(pixels: np.ndarray) -> bool:
     if pixels.ndim == 2:
         return True
     # A few pixels settle nearly every picture that has colour.
-    few = pixels[:: len(pixels) // 8 + 1, :: pixels.shape[1] // 8 + 1]
-    return _lacks_colour(few) and _lacks_colour(pixels)
-
-
-def _lacks_colour(pixels: np.ndarray) -> bool:
+    for red, green, blue in pixels[len(pixels) // 2, :: pixels.shape[1] // 8 + 1].tolist():
+        if max(abs(red - green), abs(blue - green)) > _GREY_TOLERANCE:
+            return False
     gaps = (np.subtract(pixels[..., other], pixels[..., 1], dtype=np.int16) for other in (0, 2))
     return all(np.abs(gap).max() <= _GREY_TOLERANCE for gap in gaps)
 

@@ -15,6 +15,8 @@ class BaseDetector(Options):
 
     #: Raise it when the output changes, so that cached features are not reused.
     version: ClassVar[int] = 1
+    #: Whether it finds the same places in all pictures of one size.
+    ignores_pixels: ClassVar[bool] = False
 
     @property
     def finds_sizes(self) -> bool:

@@ -1,8 +1,7 @@
 """Evenly spaced points for pictures of any shape."""
 
 import math
-from functools import lru_cache
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from llmm_core.options import option
 
 class DensePoints(BaseDetector):
     """Places points at regular distances over the whole image."""
+
+    ignores_pixels: ClassVar[bool] = True
 
     kind: Literal["dense"] = "dense"
     spacing: float = option(
@@ -26,14 +27,9 @@ class DensePoints(BaseDetector):
     )
 
     def find(self, picture: Picture, side: int) -> np.ndarray:
-        return _lattice(picture.width, picture.height, side, self.spacing).copy()
-
-
-@lru_cache(256)
-def _lattice(width: int, height: int, side: int, spacing: float) -> np.ndarray:
-    spacing = max(1, spacing * math.sqrt(side / 16))
-    x, y = (_centred(pixels, side, spacing) for pixels in (width, height))
-    return places(x[None, :], y[:, None], side)
+        spacing = max(1, self.spacing * math.sqrt(side / 16))
+        x, y = (_centred(pixels, side, spacing) for pixels in (picture.width, picture.height))
+        return places(x[None, :], y[:, None], side)
 
 
 def _centred(pixels: int, side: int, spacing: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Points that ignore the image's contents and lie in a regular pattern (section 2.1.1)."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from llmm_core.options import option
 
 class GridPoints(BaseDetector):
     """Places a fixed number of rows and columns of points over the image."""
+
+    ignores_pixels: ClassVar[bool] = True
 
     kind: Literal["grid"] = "grid"
     columns: int = option(14, "The number of points in each row.", common=True, ge=1, le=300)

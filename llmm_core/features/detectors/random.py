@@ -1,6 +1,6 @@
 """Points drawn at random (section 2.1.2)."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -14,6 +14,8 @@ _IF_RANDOM_SIZES = {"random_sizes": (True,)}
 
 class RandomPoints(BaseDetector):
     """Places points at random. Images of the same size get the same points."""
+
+    ignores_pixels: ClassVar[bool] = True
 
     kind: Literal["random"] = "random"
     count: int = option(200, "The number of points in each image.", common=True, ge=1, le=100_000)

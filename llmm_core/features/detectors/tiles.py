@@ -1,6 +1,6 @@
 """Patches laid edge to edge."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from llmm_core.features.picture import Picture
 
 class TilePoints(BaseDetector):
     """Covers the image with patches that lie side by side and do not overlap."""
+
+    ignores_pixels: ClassVar[bool] = True
 
     kind: Literal["tiles"] = "tiles"
 
