@@ -99,10 +99,6 @@ class Mixture:
         """With a silent density and this `power` or, with none, without either."""
         return replace(self, silent=power is not None, power=power or 1.0)
 
-    def of_classes(self, classes: np.ndarray) -> "Mixture":
-        names = "weights", "alphas", "live", "lineage"
-        return replace(self, **{name: getattr(self, name)[classes] for name in names})
-
     def parameters(self) -> np.ndarray:
         return np.concatenate([self.weights, self.alphas], None, dtype=np.float64)
 

@@ -27,6 +27,18 @@ def mmi(
     return value, score_gradient.reshape(scores.shape)
 
 
+def thinned(score_gradient: np.ndarray, kept: int, random: np.random.Generator) -> np.ndarray:
+    """The same (images, classes) on average, but with about `kept` entries a row that are not 0.
+
+    An entry g stays with the chance q = min(1, kept · |g| / Σ |g|), and then counts as g / q. So an
+    image's own class and its close rivals always stay, as they are.
+    """
+    sizes = np.abs(score_gradient)
+    least = sizes.sum(1, keepdims=True) / kept
+    stays = sizes > least * random.random(sizes.shape)
+    return np.copysign(np.maximum(sizes, least), score_gradient) * stays
+
+
 def true_log_odds(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """(images, questions): log p / (1 − p) of the true class, which does not tie at p = 1."""
     scores = scores.reshape(*truth.shape, -1)

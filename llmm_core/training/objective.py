@@ -13,7 +13,6 @@ own. The class bias is exempt from the penalty. Silent mixtures add the `patch_c
 import copy
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,10 +21,12 @@ from llmm_core.models.corpus import Corpus
 from llmm_core.models.mixture import Mixture, Totals
 from llmm_core.models.model import Model
 from llmm_core.models.tied import Tied
-from llmm_core.training.criterion import image_weights, mmi, true_log_odds
+from llmm_core.training.criterion import image_weights, mmi, thinned, true_log_odds
 from llmm_core.training.objective_settings import ObjectiveSettings
 from llmm_core.training.patch_criterion import patch_gradient, patch_value
-from llmm_core.training.shortlist import SHORTLISTED, Shortlist
+
+#: Of many classes, an image in a batch moves the densities of about this many.
+_CLASSES_AN_IMAGE = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +40,6 @@ class Point:
     denominator: np.ndarray
     #: By index of the part, for the mixtures.
     totals: dict[int, Totals]
-
-
-class Estimate(NamedTuple):
-    """What a batch of images makes of θ. The scores are as in `Point`."""
-
-    theta: np.ndarray
-    gradient: np.ndarray
-    scores: np.ndarray
-    denominator: np.ndarray
 
 
 def with_norm(theta: np.ndarray, length: float) -> np.ndarray:
@@ -70,15 +62,13 @@ class Objective:
         self._weights = self._all_weights
         self._penalty = settings.regularisation
         self._held: dict[int, Totals] | None = None
-        #: (images, classes) or 0: what is added to the scores.
-        self._handicaps: np.ndarray | float = 0
+        #: A batch's, if it may thin the gradient of its scores.
+        self._random: np.random.Generator | None = None
 
     def at(self, theta: np.ndarray) -> Point:
-        return self._at(self._normalised(theta))
-
-    def _at(self, theta: np.ndarray) -> Point:
+        theta = self._normalised(theta)
         model = self._model.with_parameters(theta)
-        scores = denominator = np.tile(model.bias, (len(self.corpus), 1)) + self._handicaps
+        scores = denominator = np.tile(model.bias, (len(self.corpus), 1))
         totals, soft = {}, self.settings.criterion != "max"
         for index, part in enumerate(model.parts):
             if isinstance(part, Mixture):
@@ -126,6 +116,8 @@ class Objective:
             point.denominator, self.corpus.truth, self._weights, settings.smoothing
         )
         pieces = [score_gradient.sum(0)]
+        if self._random:
+            score_gradient = thinned(score_gradient, _CLASSES_AN_IMAGE, self._random)
         for index, part in enumerate(point.model.parts):
             if not isinstance(part, Mixture):
                 assert isinstance(part, Tied)
@@ -164,31 +156,17 @@ class Objective:
         np.put_along_axis(self._weights, order[math.ceil(share * len(order)) :], 0, 0)
         self.revision += 1
 
-    def estimate(
-        self, theta: np.ndarray, images: np.ndarray, random: np.random.Generator
-    ) -> Estimate:
-        """From a fresh sample of the patches of these images, and of the classes if they are many.
-
-        The gradient is that of the share of F that falls to the images.
-        """
-        settings, theta, batch = self.settings, self._normalised(theta), copy.copy(self)
-        batch.corpus = self.corpus.subset(images).sample(
+    def batch(self, images: np.ndarray, random: np.random.Generator) -> "Objective":
+        """The share of F that falls to a fresh sample of the patches of these images."""
+        settings = self.settings
+        corpus = self.corpus.subset(images).sample(
             settings.patch_share, random, bool(settings.mirror)
         )
-        batch._weights = self._weights[images]
+        batch = copy.copy(self)
+        batch.corpus, batch._weights = corpus, self._weights[images]
         batch._penalty = self._penalty * len(images) / len(self.corpus)
-        only_mixtures = len(self._model.mixtures) == len(self._model.parts)
-        if self.corpus.choices <= SHORTLISTED or not only_mixtures:
-            point = batch._at(theta)
-            return Estimate(theta, batch.gradient(point), point.scores, point.denominator)
-        shortlist = Shortlist.draw(batch.corpus, random)
-        batch._model, places = shortlist.narrowed(self._model)
-        batch.corpus = shortlist.relabelled(batch.corpus)
-        batch._handicaps = shortlist.handicaps(batch.corpus)
-        batch._penalty /= shortlist.share
-        point, gradient = batch._at(theta[places]), np.zeros(len(theta))
-        gradient[places] = batch.gradient(point)
-        return Estimate(theta, gradient, *map(shortlist.widened, (point.scores, point.denominator)))
+        batch._random = random if corpus.choices > 2 * _CLASSES_AN_IMAGE else None
+        return batch
 
     def _guides(self, mixture: Mixture) -> bool:
         """Whether the patch criterion applies."""

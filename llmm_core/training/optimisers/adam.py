@@ -50,12 +50,13 @@ class Adam(BaseOptimiser):
         for _ in range(steps):
             seen = []
             for rows in np.array_split(random.permutation(images), batches):
-                batch = objective.estimate(theta, rows, random)
+                batch = objective.batch(rows, random)
+                point = batch.at(theta)
                 updates += 1
                 rate = self.rate * _envelope((updates - 0.5) / (steps * batches))
                 rate *= math.sqrt(1 - SQUARE_DECAY**updates) / (1 - MEAN_DECAY**updates)
-                theta = adam_update(batch.theta, batch.gradient, moments, rate, _CONSTANTS)
-                seen.append((rows, batch.scores, batch.denominator))
+                theta = adam_update(point.theta, batch.gradient(point), moments, rate, _CONSTANTS)
+                seen.append((rows, point.scores, point.denominator))
                 yield None
             yield objective.as_seen(theta, *map(np.concatenate, zip(*seen, strict=True)))
 

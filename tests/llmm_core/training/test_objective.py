@@ -8,7 +8,6 @@ from llmm_core.errors import InputError
 from llmm_core.training.criterion import image_weights, mmi
 from llmm_core.training.objective import Objective, with_norm
 from llmm_core.training.settings import TrainingSettings
-from llmm_core.training.shortlist import SHORTLISTED
 
 CRITERIA = ["max", "max-numerator", "sum"]
 
@@ -76,21 +75,23 @@ def test_the_zero_model_is_uniform(reference):
 
 def test_the_batches_of_an_epoch_add_up_to_the_whole(reference):
     objective, theta = objective_for(reference, regularisation=0.1, balance=True)
-    batches, random = np.split(np.arange(8), [3]), np.random.default_rng(0)
-    total = sum(objective.estimate(theta, rows, random).gradient for rows in batches)
+    batches = [
+        objective.batch(rows, np.random.default_rng(0)) for rows in np.split(np.arange(8), [3])
+    ]
+    total = sum(batch.gradient(batch.at(theta)) for batch in batches)
     np.testing.assert_allclose(total, objective.gradient(objective.at(theta)), atol=1e-12)
 
 
-def test_shortlists_of_many_classes_give_the_whole_gradient_on_average(reference):
-    objective, theta = objective_for(reference, problem={"choices": 150}, regularisation=0.1)
-    theta, random = theta / 20, np.random.default_rng(0)
-    estimates = [objective.estimate(theta, np.arange(8), random) for _ in range(400)]
-    assert all(np.count_nonzero(each.gradient[:150]) == SHORTLISTED for each in estimates)
-    mean = np.mean([each.gradient for each in estimates], 0)
-    exact = objective.gradient(objective.at(theta))
-    assert np.linalg.norm(mean - exact) < 0.03 * np.linalg.norm(exact)
-    others = np.setdiff1d(np.arange(150), objective.corpus.truth)
-    assert mean[others].sum() == pytest.approx(exact[others].sum(), rel=0.1)
+def test_batches_of_many_classes_move_few_of_them_and_give_the_whole_gradient_on_average(reference):
+    objective, theta = objective_for(reference, problem={"choices": 150}, regularisation=0)
+    point, random = objective.at(theta / 20), np.random.default_rng(0)
+    batch = objective.batch(np.arange(8), random)
+    mean = np.mean([batch.gradient(point) for _ in range(400)], 0)
+    exact = objective.gradient(point)
+    assert np.linalg.norm(mean - exact) < 0.02 * np.linalg.norm(exact)
+    alone = objective.batch(np.arange(1), random)
+    moved = point.model.with_parameters(alone.gradient(alone.at(point.theta))).mixtures[0]
+    assert 5 < moved.alphas.any(1).sum() < 30
 
 
 def test_a_margin_of_100_still_pulls_the_right_way_and_10000_is_finite():
