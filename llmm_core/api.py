@@ -82,7 +82,9 @@ def train(
 def _opened(data: Any, labels: Iterable[Any] | None) -> Splits | Dataset:
     if isinstance(data, Splits | Dataset | Path | str):
         if labels is not None:
-            raise InputError("labels: go with a list of images; this data has labels of its own")
+            raise InputError(
+                "labels: this data has its own labels; give labels= only with a list of images"
+            )
         return open_data(data) if isinstance(data, Path | str) else data
     if labels is None:
         raise InputError("labels: a list of images needs one for each image")

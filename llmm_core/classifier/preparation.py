@@ -142,9 +142,10 @@ def _trainable(data: Dataset) -> Dataset:
     if data.labelling == "tags":
         truth = data.truth()
         if not ((truth == 0).any(0) & (truth == 1).any(0)).any():
+            advice = ". To learn where the boxes are, use the preset 'detector'" * data.has_boxes
             raise InputError(
-                f"{data.name}: no label is present in some images and absent from others, so there "
-                "is nothing to learn"
+                f"{data.name}: no label is present in some images and absent from others, so a "
+                f"classifier has nothing to learn{advice}"
             )
         return data
     present = {sample.label for sample in data.samples}
