@@ -23,8 +23,8 @@ from llmm_core.shared_setting import SharedSetting
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SECONDS_A_BATCH = 0.01
-_LARGEST_BATCH = 16
+_SECONDS_A_BATCH = 0.02
+_LARGEST_BATCH = 32
 _BATCHES_A_THREAD = 4
 _SECONDS_A_ROUND = 0.2
 _WINDOWS_A_ROUND = 4

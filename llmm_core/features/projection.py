@@ -10,7 +10,7 @@ import numpy as np
 from llmm_core.features.bags import Bags, as_floats
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.tiling import Rectangle
-from llmm_core.threads import single_blas
+from llmm_core.threads import map_threads, single_blas
 
 Positions: TypeAlias = Literal["none", "place", "place-and-size", "object"]
 
@@ -43,14 +43,19 @@ class Pca:
         With a `mirror_order` the mirrored patches count too. Each component is then even or odd,
         and mirroring a patch only changes signs in its projection.
         """
+        starts = range(0, len(values), _ROWS_A_BLOCK)
+        blocks = [values[start : start + _ROWS_A_BLOCK] for start in starts]
         length = values.shape[1]
-        mean = values.sum(0, dtype=np.float64) / max(1, len(values))
+        sums = map_threads(lambda block: block.sum(0, dtype=np.float64), blocks)
+        mean = sum(sums, np.zeros(length)) / max(1, len(values))
         if mirror_order is not None:
             mean = (mean + mean[mirror_order]) / 2
-        scatter = np.zeros((length, length))
-        for start in range(0, len(values), _ROWS_A_BLOCK):
-            block = values[start : start + _ROWS_A_BLOCK] - mean.astype(np.float32)
-            scatter += block.T @ block
+
+        def scatter_of(block: np.ndarray) -> np.ndarray:
+            centred = block - mean.astype(np.float32)
+            return centred.T @ centred
+
+        scatter = sum(map_threads(scatter_of, blocks), np.zeros((length, length)))
         if mirror_order is not None:
             scatter = (scatter + scatter[mirror_order][:, mirror_order]) / 2
         variances, columns = np.linalg.eigh(scatter * unit**2 / max(1, len(values)))

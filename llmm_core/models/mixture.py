@@ -27,7 +27,8 @@ from llmm_core.threads import map_threads
 T = TypeVar("T")
 
 _ORDERS = {"first": kernels.FIRST, "diagonal": kernels.DIAGONAL, "full": kernels.FULL}
-_PRODUCTS_A_CHUNK = 12_000_000
+#: A smaller chunk would be over before another thread has woken up.
+_PRODUCTS_A_CHUNK = 25_000_000
 _USUAL_CHUNKS = 16
 _MOST_CONVERTED = 32_768
 #: Pooling holds a score for each patch and class. So many are held at a time.

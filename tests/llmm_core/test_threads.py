@@ -49,8 +49,8 @@ def test_a_stream_reads_only_a_little_ahead(blas):
     source = itertools.count()
     with threadpool_limits(blas, "blas"):
         assert list(itertools.islice(stream_threads(abs, source), 3)) == [0, 1, 2]
-    # Four batches of 17 a thread, and five times that in a round.
-    assert next(source) <= 4 + 68 * thread_count() * (1 if blas == 1 else 5)
+    # Four batches of 33 a thread, and five times that in a round.
+    assert next(source) <= 4 + 132 * thread_count() * (1 if blas == 1 else 5)
 
 
 def test_blas_is_limited_for_whichever_thread_comes_next():
