@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.overrides import changed
 from llmm_core.classifier.relevance import without_effect
 from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.images.decoding import ImageLike
@@ -19,7 +18,7 @@ from llmm_core.errors import InputError
 from llmm_core.experiments.fitting import fit
 from llmm_core.experiments.upgrades import hint
 from llmm_core.progress import Watcher, finish
-from llmm_core.registry import DEFAULT_PRESET, preset
+from llmm_core.registry import DEFAULT_PRESET, chosen_settings
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
 from llmm_core.training.step import Steering
@@ -64,10 +63,9 @@ def train(
     'lively'
     """
     data = _opened(data, labels)
-    if not isinstance(settings, Settings | str | None):
-        raise InputError("settings: give a preset's name or Settings; labels go in labels=")
-    settings = settings or (start.settings if start else DEFAULT_PRESET)
-    settings = changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
+    if settings is None:
+        settings = start.settings if start else DEFAULT_PRESET
+    settings = chosen_settings(settings, changes)
     for reason in without_effect(settings, changes or {}).values():
         warnings.warn(reason, stacklevel=2)
     store, steering = FeatureStore(cache), Steering(test_every=1, watched=bool(watch))
