@@ -18,8 +18,7 @@ def upgrade_of(settings: Settings) -> Upgrade | None:
 
 def pitch(upgrade: Upgrade) -> str:
     """What it gains and what it costs, in one line."""
-    backbones = filter(None, {each.descriptor.backbone for each in preset(upgrade.preset).features})
-    megabytes = sum(backbone.file_bytes for backbone in backbones) / 1e6
+    megabytes = sum(backbone.file_bytes for backbone in preset(upgrade.preset).backbones) / 1e6
     return (
         f"The preset {upgrade.preset!r} {upgrade.gain}. It takes longer, and downloads a network "
         f"of {megabytes:.0f} MB once."

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from llmm_core.encoding.plan import CodebookPlan, EncodingPlan
+from llmm_core.features.backbones import Backbone
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings
 from llmm_core.models.settings import GmdSettings, ModelSettings
@@ -141,6 +142,11 @@ class Settings(Options):
         return EncodingPlan(
             self.image, self.features, model.positions, symmetric, codebook, self.seed
         )
+
+    @property
+    def backbones(self) -> list[Backbone]:
+        """The pretrained networks that its features need."""
+        return list(dict.fromkeys(filter(None, (f.descriptor.backbone for f in self.features))))
 
     def with_features(self, image: ImageSettings, features: tuple[FeatureType, ...]) -> Self:
         """As a model records them: with white levels and the hashes of weights filled in."""
