@@ -299,8 +299,11 @@ class Mixture:
 
 
 def _added(chunks: list[np.ndarray]) -> np.ndarray:
-    first, *others = chunks
-    return sum(others, first.astype(np.float64)) if others else first
+    """The sum, in the place of the first."""
+    total, *others = chunks
+    for each in others:
+        total += each
+    return total
 
 
 def _squared(bags: Bags) -> int:

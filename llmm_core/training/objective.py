@@ -26,7 +26,7 @@ from llmm_core.training.objective_settings import ObjectiveSettings
 from llmm_core.training.patch_criterion import patch_gradient, patch_value
 
 #: Of many classes, an image in a batch moves the densities of about this many.
-_CLASSES_AN_IMAGE = 24
+_CLASSES_AN_IMAGE = 48
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,7 +91,7 @@ def test_batches_of_many_classes_move_few_of_them_and_give_the_whole_gradient_on
     assert np.linalg.norm(mean - exact) < 0.02 * np.linalg.norm(exact)
     alone = objective.batch(np.arange(1), random)
     moved = point.model.with_parameters(alone.gradient(alone.at(point.theta))).mixtures[0]
-    assert 5 < moved.alphas.any(1).sum() < 30
+    assert 10 < moved.alphas.any(1).sum() < 50
 
 
 def test_a_margin_of_100_still_pulls_the_right_way_and_10000_is_finite():
