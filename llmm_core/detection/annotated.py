@@ -104,7 +104,7 @@ def annotated_images(
     usual = float(np.median(sizes(as_array(objects_of(data))))) if objects_of(data) else size
     drawn = min(max(usual, settings.image.size), _MOST_DETAIL * settings.image.size)
     largest = size
-    for backbone in filter(None, (feature.descriptor.backbone for feature in settings.features)):
+    for backbone in settings.backbones:
         # Objects in photographs span few tokens or many, so sheets differ in their measure.
         largest = _MOST_TOKENS * detection_of(settings).token_side
         drawn = max(drawn, min(usual, _MOST_TOKENS * backbone.stride))

@@ -24,7 +24,7 @@ _APART = 0.1
 def window_crops(detector: ObjectDetector, data: Dataset, cache: Cache) -> Work[Dataset]:
     """A seeded sample of the objects and the background in scanned `data`, one class each."""
     lattice, random = Lattice(detector.settings), np.random.default_rng(0)
-    if lattice.backbones:
+    if detector.settings.backbones:
         raise InputError(
             "The densities cannot be shown on cut-out objects, because a pretrained network sees "
             "each object within its whole photo. Choose a box under Boxes to see the densities of "

@@ -137,7 +137,7 @@ def _look(windows: Classifier, contents: Contents) -> Work[tuple[Observation, Fi
     settings, search = windows.settings, Search(windows)
     pyramid = cache(partial(open_pyramid, search, contents))
     picture = windows.pipeline.image.untiled.open(contents)
-    if search.lattice.backbones:
+    if settings.backbones:
         crop = _sampled(windows, picture, pyramid())
         if detection_of(settings).margin:
             # Such a model expects no part of the object in a window's margin.

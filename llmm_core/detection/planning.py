@@ -88,10 +88,9 @@ def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Sett
         raise InputError(
             f"detection.smallest: give one size, or one for each of {len(boxes)} classes"
         )
-    has_tokens = any(feature.descriptor.backbone for feature in settings.features)
     margin = asked.margin
     if margin is None:
-        margin = (_TOKEN_MARGIN if has_tokens else _MARGIN) * data.has_boxes
+        margin = (_TOKEN_MARGIN if settings.backbones else _MARGIN) * data.has_boxes
     least = _least_size(settings, margin)
     detail = settings.image.detail
     smallest = (
@@ -103,7 +102,7 @@ def planned(settings: Settings, data: Dataset, classes: tuple[str, ...]) -> Sett
         )
     )
     found = {"margin": margin, "smallest": smallest, "shapes": asked.shapes or _shapes(boxes)}
-    if has_tokens and asked.least_tokens is None:
+    if settings.backbones and asked.least_tokens is None:
         found["least_tokens"] = _least_tokens(min(smallest), sizes(np.concatenate(boxes)))
     return _checked(with_detection(settings, **found))
 

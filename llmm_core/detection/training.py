@@ -62,7 +62,7 @@ def fit(job: Job) -> Work[Fit]:
     folds = assign_folds(data.train, FOLDS, settings.seed, store.copies(data.train))
     compose = partial(annotated_images, data.train, folds, settings, random, store.cache)
     images, spared = compose(), []
-    if Lattice(settings).backbones:
+    if settings.backbones:
         # New sheets would have to pass through the network again.
         compose = partial(list, images)
     if data.validation:

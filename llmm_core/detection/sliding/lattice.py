@@ -116,8 +116,6 @@ class Lattice:
         patches = [size for feature in settings.features for size in feature.sizes]
         #: (2,): the nodes from there to the last pixel that a patch sees.
         self.rim = self.reach + math.ceil((_SUPPORT * max(patches) + _FILTERS) / self.stride)
-        #: The pretrained networks whose tokens it samples.
-        self.backbones = [b for each in settings.features if (b := each.descriptor.backbone)]
         cut = [
             size for own in settings.features if not own.descriptor.backbone for size in own.sizes
         ]
@@ -127,7 +125,7 @@ class Lattice:
     def finest_view(self, size: tuple[float, float]) -> float:
         """The least scale at which an image of this (width, height) is viewed."""
         token = finest_token(size, detection_of(self.settings).token_side)
-        return min([self.finest, *(token / backbone.stride for backbone in self.backbones)])
+        return min([self.finest, *(token / each.stride for each in self.settings.backbones)])
 
     def boxes(self, windows: Windows) -> np.ndarray:
         return around(windows.centres, self.box_sides[windows.shapes] * windows.scales[:, None])
