@@ -14,9 +14,10 @@ from llmm_core.atomic import replacing
 from llmm_core.batches.resuming import Earlier, FileRows, entries, file_key, read_earlier
 from llmm_core.batches.sorted_folders import SortedFolders
 from llmm_core.batches.timed_table import TimedTable
-from llmm_core.batches.writing import as_bytes, as_csv, open_table
+from llmm_core.batches.writing import as_bytes, open_table
 from llmm_core.data.frames import USUAL_INTERVAL, check_interval, with_frames
 from llmm_core.data.images.finding import batch_images, is_video
+from llmm_core.data.names import csv_text
 from llmm_core.errors import InputError
 from llmm_core.progress import Progress, Work
 from llmm_core.task.prediction import Prediction, PredictionTable, Row
@@ -162,7 +163,7 @@ class Batch:
                 if table is not None:
                     opening = table, self._table.header, self._earlier.length
                     stream = stream or stack.enter_context(open_table(*opening))
-                    stream.write(as_csv(rows))
+                    stream.write(csv_text(rows))
                     stream.flush()
 
             if self._earlier.length:

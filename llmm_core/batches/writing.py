@@ -1,8 +1,6 @@
 """Writing the table of a batch, so that it can be continued."""
 
 import codecs
-import csv
-import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -11,24 +9,19 @@ from pathlib import Path
 from typing import TextIO
 
 from llmm_core.atomic import replacing
+from llmm_core.data.names import csv_text
 from llmm_core.errors import InputError
 from llmm_core.task.prediction import Row
 
 
-def as_csv(rows: Iterable[Row]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
 def as_bytes(rows: Iterable[Row]) -> bytes:
-    return as_csv(rows).encode(errors="backslashreplace")
+    return csv_text(rows).encode(errors="backslashreplace")
 
 
 @contextmanager
 def open_table(table: Path | TextIO, headings: Row, keep: int = 0) -> Iterator[TextIO]:
     """`table`, to be written after its first `keep` bytes or, with none, after new `headings`."""
-    start = "" if keep else as_csv([headings])
+    start = "" if keep else csv_text([headings])
     if not isinstance(table, Path):
         table.write(start)
         yield table

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from llmm_core.cache import Cache
-from llmm_core.classifier.overrides import changed
 from llmm_core.data.choices import ReadingOptions
 from llmm_core.data.dataset import Rejected
 from llmm_core.data.images.source import Source
@@ -24,7 +23,7 @@ from llmm_core.labelling.suspects import Suspects, rank_suspects
 from llmm_core.labelling.tables import SuggestedRow, SuspectRow, suggested_rows, write_rows
 from llmm_core.labelling.tag_suspects import TagSuspects, rank_tag_suspects
 from llmm_core.progress import Watcher, Work, finish
-from llmm_core.registry import DEFAULT_PRESET, preset
+from llmm_core.registry import DEFAULT_PRESET, chosen_settings
 from llmm_core.task.settings import Settings
 
 Row = TypeVar("Row", SuggestedRow, SuspectRow)
@@ -152,7 +151,7 @@ def suggest(
     'stripes'
     """
     given = partly_labelled(data, labels, ReadingOptions())
-    return _warning(finish(suggesting(given, _resolved(settings, changes), cache), watch))
+    return _warning(finish(suggesting(given, chosen_settings(settings, changes), cache), watch))
 
 
 def suspects(
@@ -186,13 +185,7 @@ def suspects(
     ('new.jpg', 'stripes', 'rings')
     """
     given = partly_labelled(data, labels, ReadingOptions())
-    return _warning(finish(suspecting(given, _resolved(settings, changes), cache), watch))
-
-
-def _resolved(settings: Settings | str, changes: Mapping[str, Any] | None) -> Settings:
-    if not isinstance(settings, Settings | str):
-        raise InputError("settings: give a preset's name or Settings; labels go in labels=")
-    return changed(preset(settings) if isinstance(settings, str) else settings, changes or {})
+    return _warning(finish(suspecting(given, chosen_settings(settings, changes), cache), watch))
 
 
 Table = TypeVar("Table", SuggestedTable, SuspectTable)

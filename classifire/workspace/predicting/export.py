@@ -1,7 +1,6 @@
 """The table and the sorted copies of new images, in which the user has the last word."""
 
 import codecs
-import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -10,10 +9,12 @@ from typing import NamedTuple
 
 from classifire.workspace.project.own_files import Pasted, as_file
 from llmm_core.atomic import replacing
+from llmm_core.batches.writing import as_bytes
 from llmm_core.data.images.source import Source
 from llmm_core.data.names import spreadsheet_text
 from llmm_core.progress import Progress, Work
 from llmm_core.task.prediction import Prediction, PredictionTable
+from llmm_core.wording import counted
 
 
 class Decider(StrEnum):
@@ -47,14 +48,15 @@ def writing_table(
     """The table of the command line. If it is `reviewable`, two more columns say who decided."""
     written = 0
     with replacing(path) as file:
-        writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"))
-        writer.writerow(table.header + ["source", "model_label"] * reviewable)
+        header = table.header + ["source", "model_label"] * reviewable
+        file.write(codecs.BOM_UTF8 + as_bytes([header]))
         for done, decision in enumerate(decisions, 1):
             review = [decision.decider, spreadsheet_text(decision.verdict.label)] * reviewable
-            writer.writerows(rows := [row + review for row in table.rows(decision.final)])
+            rows = [row + review for row in table.rows(decision.final)]
+            file.write(as_bytes(rows))
             written += len(rows)
             yield Progress("Writing the table", done, count)
-    return f"Wrote {written:,} rows to {path}."
+    return f"Wrote {counted(written, 'row')} to {path}."
 
 
 def sorting_copies(

@@ -69,8 +69,8 @@ class Sorter(QObject):
     @property
     def missing_weights(self) -> Backbone | None:
         """A network that the settings ask for, and that would have to be downloaded."""
-        wanted = (feature.descriptor.backbone for feature in self._workspace.settings.features)
-        return next((own for own in wanted if own and not weights.weights_path(own).exists()), None)
+        wanted = self._workspace.settings.backbones
+        return next((own for own in wanted if not weights.weights_path(own).exists()), None)
 
     def attend(self, attending: bool) -> None:
         self._attending = attending
