@@ -169,7 +169,7 @@ def suspects(
         data: A path as `open_data` takes it, opened data, or images that have `labels`.
         settings: A preset's name or `Settings`. Only those of the image and the features count.
         changes: Other values for some settings, by the keys of the settings reference.
-        labels: As for `suggest`.
+        labels: As for `suggest`. In the place of its class, an image may have a list of tags.
         cache: Where features are kept on disk. By default, the user's cache folder.
         watch: Is shown all `Progress`.
 

@@ -12,8 +12,8 @@ from llmm_core.data.dataset import Dataset, Rejected, Splits
 from llmm_core.data.images.decoding import ImageLike
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import as_source
-from llmm_core.data.names import class_name
 from llmm_core.data.opening import open_answers, open_data
+from llmm_core.data.readers.arrays import labelled_images
 from llmm_core.errors import InputError
 from llmm_core.wording import counted
 
@@ -49,7 +49,10 @@ def partly_labelled(data: Images, labels: Labels, options: ReadingOptions) -> Pa
         found = PartlyLabelled([as_source(own, f"image {at}") for at, own in enumerate(data)], {})
     if labels is None:
         return found
-    return replace(found, labels=_matched(found.images, labels), tagged=None)
+    answers = _matched(found.images, labels)
+    given = labelled_images(answers, answers.values())
+    names = {sample.source: sample.label for sample in given.samples}
+    return replace(found, labels=names, tagged=given if given.labelling == "tags" else None)
 
 
 def _of_splits(data: Splits) -> PartlyLabelled:
@@ -84,7 +87,8 @@ def _with_table(folder: Path, table: Path, options: ReadingOptions) -> PartlyLab
     return PartlyLabelled([*images], labels, found.rejected, tuple(warnings), found.tagged)
 
 
-def _matched(images: list[Source], labels: Mapping[Any, Any] | Iterable[Any]) -> dict[Source, str]:
+def _matched(images: list[Source], labels: Mapping[Any, Any] | Iterable[Any]) -> dict[Source, Any]:
+    """The class or the tags of those images that have any."""
     if isinstance(labels, Mapping):
         pairs = [(as_source(image), label) for image, label in labels.items()]
         known = set(images)
@@ -97,5 +101,4 @@ def _matched(images: list[Source], labels: Mapping[Any, Any] | Iterable[Any]) ->
             f"labels: give one for each image, not {len(labels):,} for {len(images):,}"
         )
     # NaN alone differs from itself.
-    names = {own: class_name(str(x)) for own, x in pairs if x is not None and x == x}
-    return {own: name for own, name in names.items() if name}
+    return {own: x for own, x in pairs if x is not None and np.all(x == x) and str(x).strip()}

@@ -81,22 +81,17 @@ def rank_suspects(pile: Pile, labels: Sequence[str | None]) -> Suspects:
     classes, given = numbered(labels)
     if len(classes) < 2:
         raise InputError("finding wrong labels needs images of two or more classes")
-    rows = np.flatnonzero(given >= 0)
-    x, truth = pile.inputs[rows], given[rows]
-    targets = np.eye(len(classes), dtype=np.float32)[truth]
-    # An identical file with the same label must not vouch for its twin.
-    distinct = list(
-        {(pile.keys[row], labels[row]): at for at, row in enumerate(rows.tolist())}.values()
-    )
-    inverse = np.linalg.inv(gram(x[distinct]) + _RIDGE * np.eye(x.shape[1], dtype=np.float32))
-    weights = inverse @ (x[distinct].T @ targets[distinct])
-    leverage = ((x @ inverse) * x).sum(1, keepdims=True)
-    scores = (x @ weights - leverage * targets) / (1 - leverage)
+    rows, truth = np.flatnonzero(given >= 0), given[given >= 0]
+    scores, inverse, weights = held_out_scores(pile, given, len(classes))
     mixing, offsets = _discriminant(scores, _Noise.fit(scores, truth).classes(scores, truth))
     scores = scores @ mixing + offsets
     noise = _Noise.fit(scores, truth)
     own = log_softmax(noise.sharpness * scores)[np.arange(len(rows)), truth]
-    wrong = noise.classes(scores, truth).sum(1, where=targets == 0).tolist()
+    wrong = (
+        noise.classes(scores, truth)
+        .sum(1, where=truth[:, None] != np.arange(len(classes)))
+        .tolist()
+    )
     best = scores.argmax(1).tolist()
     ranked = [
         Suspect(int(rows[at]), classes[truth[at]], classes[best[at]], wrong[at])
@@ -104,6 +99,22 @@ def rank_suspects(pile: Pile, labels: Sequence[str | None]) -> Suspects:
     ]
     sharpened = noise.sharpness * mixing, noise.sharpness * offsets
     return Suspects(pile, classes, given, ranked, inverse, weights, *sharpened)
+
+
+def held_out_scores(
+    pile: Pile, given: np.ndarray, classes: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(labelled rows, classes) scores, each by weights without its image, and then A and W."""
+    rows = np.flatnonzero(given >= 0)
+    x, targets = pile.inputs[rows], np.eye(classes, dtype=np.float32)[given[rows]]
+    # An identical file with the same label must not vouch for its twin.
+    distinct = list(
+        {(pile.keys[row], given[row]): at for at, row in enumerate(rows.tolist())}.values()
+    )
+    inverse = np.linalg.inv(gram(x[distinct]) + _RIDGE * np.eye(x.shape[1], dtype=np.float32))
+    weights = inverse @ (x[distinct].T @ targets[distinct])
+    leverage = ((x @ inverse) * x).sum(1, keepdims=True)
+    return (x @ weights - leverage * targets) / (1 - leverage), inverse, weights
 
 
 def _discriminant(scores: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

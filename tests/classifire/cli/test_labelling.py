@@ -108,10 +108,19 @@ def test_suspects_of_tags_are_the_missing_and_the_added_ones(truth, quick):
     slips = {"0.png": "small", "40.png": "lines;small"}
     write("pile/labels.csv", [("file", "label"), *(tags | slips).items()])
     rows = run("suspects", "pile")
-    found = {name(row): (row["label"], row["suggested"]) for row in rows[:2]}
-    assert found == {file: (slips[file], tags[file]) for file in slips} and len(rows) == 60
-    reason = suspects("pile", quick).reason("pile/0.png")
-    assert (reason.label, reason.rival) == ("lines", "no lines") and reason.lead > 0
+    assert {name(row): row["label"] for row in rows[:2]} == slips and len(rows) == 60
+    assert rows[0]["suggested"] == tags[name(rows[0])]
+    reason = suspects("pile", quick).reason("pile/40.png")
+    assert (reason.label, reason.rival) == ("no lines", "lines") and reason.lead > 0
+    files, lists = (
+        [f"pile/{file}" for file in truth],
+        [row.split(";") for row in (tags | slips).values()],
+    )
+    lists[7] += ["rare"]
+    ranked = suspects(files, quick, labels=lists)
+    assert {row.file.name for row in ranked[:2]} == slips.keys() and ranked[2].score < 0.5
+    with pytest.raises(InputError, match="has tags"):
+        suggest(files, quick, labels=lists)
 
 
 @pytest.mark.parametrize(
