@@ -24,7 +24,7 @@ Arrays: TypeAlias = dict[str, np.ndarray]
 
 DEFAULT_GIGABYTES = 20.0
 _SUFFIX = ".llmm-cache"
-_FORMAT = 2
+_FORMAT = 3
 _SEAL_BYTES = 8
 _SURE_MARGIN = 1e9
 

@@ -40,7 +40,7 @@ def fit(
     steering = steering or Steering(watched=False)
     job = Job(data, settings, store, steering, start, earlier, further, compare)
     settings.task.check(job)
-    data = yield from scan_splits(data, store.cache)
+    data = yield from scan_splits(data, store.cache, keep_pixels=settings.image.is_usual)
     yield Progress("Looking for duplicates", 0, 0)
     # One search serves the leaks, the held-out fifth and the folds.
     store.copies(*data.parts.values())

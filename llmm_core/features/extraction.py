@@ -9,7 +9,7 @@ import numpy as np
 
 from llmm_core.cache import Cache, content_digest, stage_key
 from llmm_core.data.dataset import Sample
-from llmm_core.data.images.scaling import PIXELS_VERSION, kept_pixels, worth_keeping
+from llmm_core.data.images.scaling import PIXELS_VERSION, KeptPixels
 from llmm_core.data.images.source import (
     UnreadableImageError,
     content_key,
@@ -38,7 +38,7 @@ class Extractor:
         crop: Callable[[Sequence[Described], str], Sequence[Described]] = lambda whole, _: whole,
     ) -> None:
         """`crop` is given each image's patches and its content key, and keeps those that count."""
-        self._crop = crop
+        self._crop, self._kept = crop, KeptPixels(cache, image)
         self._image, self._features, self._cache, self._sieve = image, features, cache, sieve
         scaling = {"scaling", "size", *(("detail", "region") if image.tiled else ())}
         #: For images of 8 bits and for wider ones, a key for each feature type.
@@ -98,15 +98,11 @@ class Extractor:
         return (map if in_turn else stream_threads)(lambda sample: then(self(sample)), samples)
 
     def _open(self, sample: Sample) -> Picture:
-        facts = sample.scanned
-        original = facts.width, facts.height
+        facts, read = sample.scanned, partial(self._read, sample)
         try:
-            size = self._image.scaled_size(*original)
-            if not (facts.ranges or self._image.tiled) and worth_keeping(original, size):
-                read = partial(self._read, sample)
-                pixels = kept_pixels(self._cache, facts.digest, self._image, size, read)
-                return self._image.picture(pixels, original)
-            return self._image.picture(self._read(sample), original)
+            size = self._image.scaled_size(*facts.size)
+            pixels = read() if self._image.tiled else self._kept.find_or_read(facts, size, read)
+            return self._image.picture(pixels, facts.size)
         except UnreadableImageError as error:
             raise InputError(f"{sample.source}: {error}") from error
 

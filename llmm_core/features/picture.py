@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from llmm_core.data.images.decoding import ImageLike, read_image
-from llmm_core.data.images.reading import DecodingSettings
-from llmm_core.data.images.scaling import resized, size_of_area
+from llmm_core.data.images.reading import DEFAULT_READING, DecodingSettings
+from llmm_core.data.images.scaling import USUAL_SIDE, resized, size_of_area
 from llmm_core.data.images.source import UnreadableImageError
 from llmm_core.features.tiling import CELL, Rectangle, Tile, in_rounds, tiles_over
 from llmm_core.options import Options, option
@@ -152,6 +152,12 @@ class ImageSettings(DecodingSettings, _Scaling):
         """Without the scaling: equal for all settings that read a file alike."""
         values = {name: getattr(self, name) for name in DecodingSettings.model_fields}
         return DecodingSettings.model_construct(**values)
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether an 8-bit file gives the pixels that the scan can keep."""
+        scales_alike = (self.scaling, self.size) == ("area", USUAL_SIDE) and not self.tiled
+        return scales_alike and self.key(wide=False) == DEFAULT_READING.key(wide=False)
 
     @property
     def untiled(self) -> "ImageSettings":

@@ -16,7 +16,7 @@ from llmm_core.data.dataset import Dataset, Facts
 from llmm_core.threads import single_blas
 
 #: Raise it when the search, or the thumbnails that it works on, would give other groups.
-_VERSION = 1
+_VERSION = 2
 #: A chain of more than this many files, and this share of all, is cut into stretches of that share.
 _LONG, _SWALLOWING, _STRETCH = 20, 2 / 3, 0.15
 

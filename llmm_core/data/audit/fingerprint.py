@@ -12,6 +12,8 @@ COLOUR_SIDE = 8
 _COLOUR_BYTES = COLOUR_SIDE**2 * 3
 #: JPEG and palettes leave this much colour in a grey picture.
 _GREY_TOLERANCE = 3
+#: Whole blocks of pixels are averaged first, which is quicker, down to this many times the side.
+_REDUCING_GAP = 2
 
 
 def is_grey(pixels: np.ndarray) -> bool:
@@ -32,7 +34,8 @@ def take_thumbnail(image: DecodedImage) -> tuple[bytes, bool]:
     # The last row and column of a reduced image stand for fewer pixels than the others.
     step = round(max(image.width, image.height) / max(columns, rows))
     extent = (0, 0, min(columns, image.width / step), min(rows, image.height / step))
-    small = Image.fromarray(image.pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR, extent)
+    whole = Image.fromarray(image.pixels)
+    small = whole.resize((SIDE, SIDE), Image.Resampling.BILINEAR, extent, _REDUCING_GAP)
     if small.mode == "L":
         return small.tobytes() + bytes(_COLOUR_BYTES), True
     grey = is_grey(np.asarray(small.reduce(2)))

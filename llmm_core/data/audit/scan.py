@@ -3,6 +3,7 @@
 It reads with the default settings, so what it finds holds whatever a model asks for.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -14,10 +15,9 @@ from llmm_core.data.dataset import Dataset, Facts, Rejected, Sample, Splits
 from llmm_core.data.images.decoding import read_image
 from llmm_core.data.images.exif import Shot
 from llmm_core.data.images.ranges import Range
-from llmm_core.data.images.reading import DEFAULT_READING
 from llmm_core.data.images.scaling import (
     USUAL_SIDE,
-    kept_pixels,
+    KeptPixels,
     resized,
     size_of_area,
     worth_keeping,
@@ -34,18 +34,20 @@ from llmm_core.data.readers.boxes import BoxFitter
 from llmm_core.progress import Work, collect
 from llmm_core.threads import stream_threads
 
-_VERSION = 7
+_VERSION = 8
 
 
-def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
+def scan(dataset: Dataset, cache: Cache, *, keep_pixels: bool = False) -> Work[Dataset]:
     """`dataset` with facts for every sample. Unreadable files and bad boxes become rejected.
 
-    The classes stay as they are, even if one has no readable image left.
+    The classes stay as they are, even if one has no readable image left. Large pictures are kept
+    in the cache at the default preset's size and, with `keep_pixels`, all that must shrink to it.
     """
     files = list(dict.fromkeys(sample.source for sample in dataset.samples if not sample.facts))
     if not files:
         return dataset
-    looks = stream_threads(partial(_look, cache=cache), files)
+    examine = partial(_examine, kept=KeptPixels(cache), keep_pixels=keep_pixels)
+    looks = stream_threads(partial(_look, cache=cache, examine=examine), files)
     try:
         found = yield from collect("Reading images", looks, len(files))
     finally:
@@ -67,19 +69,21 @@ def scan(dataset: Dataset, cache: Cache) -> Work[Dataset]:
     return replace(dataset, samples=tuple(samples), rejected=tuple(rejected), reading=reading)
 
 
-def scan_splits(splits: Splits, cache: Cache) -> Work[Splits]:
+def scan_splits(splits: Splits, cache: Cache, *, keep_pixels: bool = False) -> Work[Splits]:
     parts = {}
     for role, part in splits.parts.items():
-        parts[role] = yield from scan(part, cache)
+        parts[role] = yield from scan(part, cache, keep_pixels=keep_pixels)
     return Splits(**parts)
 
 
-def _look(file: Source, cache: Cache) -> Facts | Rejected:
+def _look(
+    file: Source, cache: Cache, examine: Callable[[Contents, str], Arrays]
+) -> Facts | Rejected:
     try:
         contents = contents_of(file)
         digest = content_key(contents)
         key = stage_key(digest, "scan", _VERSION)
-        entry = cache.remember(key, partial(_examine, contents, digest, cache))
+        entry = cache.remember(key, partial(examine, contents, digest))
     except UnreadableImageError as error:
         return Rejected(file, str(error))
     width, height, grey, layout = entry["form"].tolist()
@@ -101,15 +105,17 @@ def _look(file: Source, cache: Cache) -> Facts | Rejected:
 
 
 def _usual_size(width: int, height: int) -> tuple[int, int] | None:
-    """For a large image, the size that training will most likely ask for."""
+    """The size that training will most likely ask for, unless that is too thin for a thumbnail."""
     size = size_of_area(width, height, USUAL_SIDE)
-    return size if worth_keeping((width, height), size) and min(size) >= SIDE else None
+    return size if min(size) >= SIDE else None
 
 
-def _examine(contents: Contents, digest: str, cache: Cache) -> Arrays:
+def _examine(contents: Contents, digest: str, kept: KeptPixels, keep_pixels: bool) -> Arrays:
     image = read_image(contents, at_least=lambda *full: _usual_size(*full) or (SIDE, SIDE))
-    if not image.ranges and (size := _usual_size(image.width, image.height)):
-        kept_pixels(cache, digest, DEFAULT_READING, size, partial(resized, image.pixels, *size))
+    original = image.width, image.height
+    size = None if image.ranges else _usual_size(*original)
+    if size and (worth_keeping(original, size) or (keep_pixels and original >= size)):
+        kept.keep(digest, resized(image.pixels, *size))
     thumbnail, grey = take_thumbnail(image)
     entry = {
         "form": np.array([image.width, image.height, grey, image.layout.value]),

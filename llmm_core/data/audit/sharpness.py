@@ -10,13 +10,11 @@ from llmm_core.data.audit.border import shows_textures
 from llmm_core.data.audit.shortcuts import binned, guess_from_bins, some_of_each_class
 from llmm_core.data.dataset import Dataset, Sample
 from llmm_core.data.images.decoding import read_image
-from llmm_core.data.images.reading import DEFAULT_READING
 from llmm_core.data.images.scaling import (
     USUAL_SIDE,
-    kept_pixels,
+    KeptPixels,
     resized,
     size_of_area,
-    worth_keeping,
 )
 from llmm_core.data.images.source import UnreadableImageError, contents_of
 from llmm_core.progress import Work, collect
@@ -74,8 +72,7 @@ def _sharpness_of(sample: Sample, cache: Cache) -> float:
         return resized(image.pixels, *size)
 
     def measure() -> Arrays:
-        kept = not facts.ranges and worth_keeping((facts.width, facts.height), size)
-        pixels = kept_pixels(cache, facts.digest, DEFAULT_READING, size, read) if kept else read()
+        pixels = KeptPixels(cache).find_or_read(facts, size, read)
         return {"sharpness": np.array([sharpness(pixels)])}
 
     # A file that has gone since the scan is reported by whatever needs it.

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from llmm_core.cache import Cache, stage_key
-from llmm_core.data.images.reading import DecodingSettings
+from llmm_core.data.images.reading import DEFAULT_READING, DecodingSettings
+
+if TYPE_CHECKING:
+    from llmm_core.data.dataset import Facts
 
 #: The default preset scales images to the area of a square with this side.
 USUAL_SIDE = 240
@@ -41,13 +45,25 @@ def worth_keeping(original: tuple[int, int], scaled: tuple[int, int]) -> bool:
     return math.prod(original) > _WORTH_KEEPING * math.prod(scaled)
 
 
-def kept_pixels(
-    cache: Cache,
-    digest: str,
-    reading: DecodingSettings,
-    size: tuple[int, int],
-    scale: Callable[[], np.ndarray],
-) -> np.ndarray:
-    """The pixels of an 8-bit file at this `size`, which `scale` gives if they are not cached."""
-    key = stage_key(digest, "pixels", reading.key(wide=False), size, PIXELS_VERSION)
-    return cache.remember(key, lambda: {"pixels": scale()})["pixels"]
+class KeptPixels:
+    """The scaled pixels of 8-bit files in a cache, for one way of `reading` them."""
+
+    def __init__(self, cache: Cache, reading: DecodingSettings = DEFAULT_READING) -> None:
+        self._cache, self._reading = cache, reading.key(wide=False)
+
+    def keep(self, digest: str, pixels: np.ndarray) -> None:
+        self._cache.keep(self._key(digest, pixels.shape[1::-1]), {"pixels": pixels})
+
+    def find_or_read(
+        self, facts: "Facts", size: tuple[int, int], read: Callable[[], np.ndarray]
+    ) -> np.ndarray:
+        """The pixels at this `size`. What `read` gives is kept if the file is large."""
+        if not facts.ranges and (found := self._cache.find(self._key(facts.digest, size))):
+            return found["pixels"]
+        pixels = read()
+        if not facts.ranges and worth_keeping(facts.size, size):
+            self.keep(facts.digest, pixels)
+        return pixels
+
+    def _key(self, digest: str, size: tuple[int, ...]) -> str:
+        return stage_key(digest, "pixels", self._reading, size, PIXELS_VERSION)
