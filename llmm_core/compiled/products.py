@@ -35,7 +35,7 @@ _FEATURES = _target_features()
 _TILED = "+avx2" in _FEATURES or platform.machine().lower() in ("aarch64", "arm64")
 #: A tile is two vectors wide, and fills half of the registers.
 _ROWS, _LANES = (8, 16) if "+avx512f" in _FEATURES else (4, 8)
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _AHEAD = 32
 
 
@@ -49,8 +49,8 @@ def padded(columns: int) -> int:
 def workspace(rows: int, columns: int, like: np.ndarray) -> np.ndarray:
     """(rows, `padded(columns)`) zeros that begin at a cache line, so no vector straddles two."""
     size = rows * padded(columns)
-    room = np.zeros(size + _CACHE_LINE, like.dtype)
-    start = -np.intp(room.ctypes.data) % _CACHE_LINE // like.itemsize
+    room = np.zeros(size + CACHE_LINE, like.dtype)
+    start = -np.intp(room.ctypes.data) % CACHE_LINE // like.itemsize
     return room[start : start + size].reshape(rows, padded(columns))
 
 

@@ -43,15 +43,29 @@ class Matrix:
 
     def prefetch(self, row: Any, column: Any) -> None:
         """Ask for a value that will soon be read. It may lie beyond the matrix."""
-        word, pointer = ir.IntType(32), cgutils.voidptr_t
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        hint = cgutils.get_or_insert_function(self._builder.module, kind, "llvm.prefetch.p0")
-        address = self._builder.bitcast(self.address(row, column), pointer)
-        self._builder.call(hint, [address, word(0), word(2), word(1)])
+        _prefetch(self._builder, self.address(row, column))
 
     def _vector(self, row: Any, column: Any, lanes: int) -> Any:
         kind = ir.VectorType(self.element, lanes)
         return self._builder.bitcast(self.address(row, column), kind.as_pointer())
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    word, pointer = ir.IntType(32), cgutils.voidptr_t
+    kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(hint, [builder.bitcast(address, pointer), word(0), word(2), word(1)])
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, at: Any) -> Any:
+    """Ask for the value at a flat index of an array in C order, which will soon be read."""
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        _prefetch(builder, builder.gep(data, [values[1]]))
+
+    return types.void(array, types.intp), generate
 
 
 def spread(builder: Any, value: Any, lanes: int) -> Any:

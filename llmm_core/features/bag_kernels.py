@@ -3,6 +3,11 @@
 import numpy as np
 
 from llmm_core.compiled import exact_kernel
+from llmm_core.compiled.products import CACHE_LINE
+from llmm_core.compiled.simd import prefetch
+
+#: Sampled rows lie far apart in memory, so each is asked for this many rows early.
+_AHEAD = 12
 
 
 @exact_kernel
@@ -20,15 +25,21 @@ def sample_rows(
     `jitter` says where in its stretch each row lies. The first row of `factors` multiplies it or,
     if its image is `mirrored`, the second.
     """
-    at = 0
+    rows, sides, at = np.empty(len(out), np.int64), np.empty(len(out), np.uint8), 0
     for n in range(len(spans)):
-        start, length, own = spans[n, 0], spans[n, 1] - spans[n, 0], factors[int(mirrored[n])]
+        start, length = spans[n, 0], spans[n, 1] - spans[n, 0]
         for rank in range(counts[n]):
-            row = values[start + min(length - 1, int((rank + jitter[at]) * length / counts[n]))]
-            target = out[at]
-            for d in range(len(own)):
-                target[d] = row[d] * own[d]
-            at += 1
+            rows[at] = start + min(length - 1, int((rank + jitter[at]) * length / counts[n]))
+            sides[at], at = mirrored[n], at + 1
+    dimensions = values.shape[1]
+    for at in range(len(out)):
+        coming = rows[min(at + _AHEAD, len(out) - 1)] * dimensions
+        for d in range(0, dimensions, CACHE_LINE // values.itemsize):
+            prefetch(values, coming + d)
+        prefetch(values, coming + dimensions - 1)
+        row, target, own = values[rows[at]], out[at], factors[sides[at]]
+        for d in range(dimensions):
+            target[d] = row[d] * own[d]
 
 
 @exact_kernel

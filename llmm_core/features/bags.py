@@ -3,11 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from llmm_core.features.spool import Spool
+
+
+class Draw(NamedTuple):
+    """Which patches a sample takes: see `bag_kernels.sample_rows`."""
+
+    share: float
+    counts: np.ndarray
+    jitter: np.ndarray
+    mirrored: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +45,11 @@ class Bags:
         return cls(*spool.finish())
 
     @classmethod
+    def packed(cls, values: np.ndarray, counts: np.ndarray) -> "Bags":
+        """From the (patches, dimensions) vectors of all images in a row, with `counts` for each."""
+        return cls(np.ascontiguousarray(values), _spans(counts))
+
+    @classmethod
     def single(cls, vectors: np.ndarray) -> "Bags":
         """One image's (patches, dimensions) vectors."""
         return cls(vectors, np.array([[0, len(vectors)]]))
@@ -58,7 +73,7 @@ class Bags:
     @cached_property
     def offsets(self) -> np.ndarray:
         """(images + 1,): where each image begins in an array that has one entry a patch."""
-        return np.concatenate([[0], np.cumsum(self.counts)])
+        return np.concatenate([[0], self.counts.cumsum()])
 
     @cached_property
     def sums(self) -> np.ndarray:
@@ -69,7 +84,8 @@ class Bags:
 
     def subset(self, images: np.ndarray | slice) -> "Bags":
         """These images, sharing the values."""
-        return replace(self, spans=np.ascontiguousarray(self.spans[images]))
+        spans = np.ascontiguousarray(self.spans[images])
+        return Bags(self.values, spans, self.position_columns, self.unit, self.mirror, self.share)
 
     def floats(self) -> "Bags":
         """The same vectors as the kernels take them."""
@@ -81,22 +97,30 @@ class Bags:
 
     def sample(self, share: float, random: np.random.Generator, mirror: bool = False) -> "Bags":
         """About `share` of each image's patches, with half of the images mirrored if asked."""
+        return self.sampled(self.draw(share, random, mirror))
+
+    def draw(self, share: float, random: np.random.Generator, mirror: bool = False) -> Draw | None:
+        """The random numbers of a `sample`. None stands for all patches, as they are."""
         if share == 1 and not mirror:
+            return None
+        counts = np.ceil(self.counts * share).astype(np.int64)
+        jitter, mirrored = random.random(counts.sum()), np.zeros(len(self), bool)
+        if mirror and self.mirror is not None:
+            mirrored = random.random(len(self)) < 0.5
+        return Draw(share, counts, jitter, mirrored)
+
+    def sampled(self, draw: Draw | None) -> "Bags":
+        """The patches of a `draw` from any bags that have the same counts."""
+        if draw is None:
             return self
         from llmm_core.features.bag_kernels import sample_rows
 
-        counts = np.ceil(self.counts * share).astype(np.int64)
-        jitter = random.random(counts.sum())
-        out = np.empty((len(jitter), self.dimensions), np.result_type(self.values, np.float32))
-        factors, mirrored = (
-            np.full((2, self.dimensions), self.unit, out.dtype),
-            np.zeros(len(self), bool),
-        )
-        if mirror and self.mirror is not None:
+        out = np.empty((len(draw.jitter), self.dimensions), np.result_type(self.values, "f4"))
+        factors = np.full((2, self.dimensions), self.unit, out.dtype)
+        if self.mirror is not None:
             factors[1] *= self.mirror
-            mirrored = random.random(len(self)) < 0.5
-        sample_rows(self.values, self.spans, counts, jitter, factors, mirrored, out)
-        return replace(self._holding(out, counts), share=self.share * share)
+        sample_rows(self.values, self.spans, draw.counts, draw.jitter, factors, draw.mirrored, out)
+        return self._holding(out, draw.counts, draw.share)
 
     def with_mirrors(self) -> "Bags":
         """All images, and then all their mirror images."""
@@ -109,7 +133,7 @@ class Bags:
         """(patches, dimensions): all images' vectors together, or a seeded choice of `most`."""
         total = int(self.offsets[-1])
         if most is None or total <= most:
-            return self._packed().values
+            return as_floats(self.values.take(self.rows(), 0), self.unit)
         picks = ((np.arange(most) + random.random(most)) * (total / most)).astype(np.int64)
         images = np.searchsorted(self.offsets, picks, "right") - 1
         rows = self.spans[images, 0] + picks - self.offsets[images]
@@ -124,14 +148,31 @@ class Bags:
             spool.append(self.subset(own).pooled(most, random))
         return Bags(*spool.finish())
 
-    def _packed(self) -> "Bags":
-        """A copy of these images' vectors alone, as floats."""
-        pieces = [self.values[start:stop] for start, stop in self.spans.tolist()]
-        return self._holding(np.concatenate(pieces or [self.values[:0]]), self.counts)
+    def rows(self) -> np.ndarray:
+        """(patches,): where those of these images lie in `values`."""
+        shifts = (self.spans[:, 0] - self.offsets[:-1]).repeat(self.counts)
+        return shifts + np.arange(len(shifts))
 
-    def _holding(self, values: np.ndarray, counts: np.ndarray) -> "Bags":
-        stops, values = np.cumsum(counts), as_floats(values, self.unit)
-        return replace(self, values=values, spans=np.stack([stops - counts, stops], 1), unit=1.0)
+    def in_a_row(self) -> np.ndarray:
+        """(patches, dimensions): the `values` of these images alone. It may share their memory."""
+        if len(self) and (self.spans[1:, 0] == self.spans[:-1, 1]).all():
+            return self.values[self.spans[0, 0] : self.spans[-1, 1]]
+        pieces = [self.values[start:stop] for start, stop in self.spans.tolist()]
+        return np.concatenate(pieces or [self.values[:0]])
+
+    def _packed(self) -> "Bags":
+        """These images' vectors alone, as floats."""
+        return self._holding(self.in_a_row(), self.counts)
+
+    def _holding(self, values: np.ndarray, counts: np.ndarray, share: float = 1) -> "Bags":
+        values, spans = as_floats(values, self.unit), _spans(counts)
+        return Bags(values, spans, self.position_columns, 1.0, self.mirror, self.share * share)
+
+
+def _spans(counts: np.ndarray) -> np.ndarray:
+    spans = np.empty((len(counts), 2), np.int64)
+    spans[:, 0] = counts.cumsum(out=spans[:, 1]) - counts
+    return spans
 
 
 def as_floats(values: np.ndarray, unit: float) -> np.ndarray:

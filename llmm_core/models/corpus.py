@@ -1,6 +1,5 @@
 """What a model sees of many images."""
 
-import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,13 +48,10 @@ class Corpus:
 
     def sample(self, share: float, random: np.random.Generator, mirror: bool = False) -> "Corpus":
         """See `Bags.sample`."""
-        bags, targets = [], {}
-        for feature, own in enumerate(self.bags):
-            if feature in self.targets:
-                # The same random numbers draw the same patches.
-                targets[feature] = self.targets[feature].sample(share, copy.deepcopy(random))
-            bags.append(own.sample(share, random, mirror))
-        return replace(self, bags=tuple(bags), targets=targets)
+        draws = [bags.draw(share, random, mirror) for bags in self.bags]
+        bags = tuple(own.sampled(draw) for own, draw in zip(self.bags, draws, strict=True))
+        targets = {feature: own.sampled(draws[feature]) for feature, own in self.targets.items()}
+        return Corpus(bags, self.truth, self.choices, self.statistics, targets)
 
     def with_mirrors(self) -> "Corpus":
         """Twice the images. Statistics already hold their image's mirror, where that is wanted."""

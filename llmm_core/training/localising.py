@@ -61,11 +61,10 @@ def _favourites(
     liking = np.square(np.square(np.maximum(bags.values @ directions.T, 0)))
     totals = Bags(liking, bags.spans).sums[:, :-1]
     misleading = (others * totals).sum(0)
-
-    def mean(factors: np.ndarray) -> np.ndarray:
-        return (liking * np.repeat(factors.astype(liking.dtype), bags.counts, 0)).T @ bags.values
-
-    return mean(own / (totals + _TINY)), mean(others / (misleading + _TINY))
+    factors = np.stack([own / (totals + _TINY), others / (misleading + _TINY)], 1)
+    weights = liking[:, None] * factors.astype(liking.dtype).repeat(bags.counts, 0)
+    liked, rivals = np.split(weights.reshape(len(liking), -1).T @ bags.values, 2)
+    return liked, rivals
 
 
 def _summing_to_one(mask: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ class Objective:
     def at(self, theta: np.ndarray) -> Point:
         theta = self._normalised(theta)
         model = self._model.with_parameters(theta)
-        scores = denominator = np.tile(model.bias, (len(self.corpus), 1))
+        scores = denominator = model.bias[None].repeat(len(self.corpus), 0)
         totals, soft = {}, self.settings.criterion != "max"
         for index, part in enumerate(model.parts):
             if isinstance(part, Mixture):

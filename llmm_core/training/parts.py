@@ -25,7 +25,7 @@ from llmm_core.training.stage import Learner, Move, Stage
 
 #: The search and the division look at a sample: of a class's images, and of an image's patches.
 _IMAGES_A_CLASS, _PATCHES_AN_IMAGE = 100, 64
-_PATCHES_A_DENSITY = 120
+_PATCHES_A_DENSITY, _IMAGES_A_BLOCK = 120, 64
 #: At the start, w·x is this for a typical patch of the object, and its score is half of that.
 _OBJECT_SCORE = 6
 #: How firmly the start tells the parts apart, for vectors whose mean square is 1.
@@ -81,48 +81,58 @@ class FindParts(Stage):
                 weights, alphas = _start(directions[at], clusters, patches, parts, mean_square)
                 mixture.weights[c] = scale * weights
                 mixture.alphas[c] = scale * (alphas - weights @ centre)
-            for image in np.flatnonzero(own[:, at]).tolist():
-                rows = slice(*targets.spans[image])
-                wanted = finder.targets(bags[image] - centre, clusters)
-                targets.values[rows, c // corpus.choices] = wanted
+            images = np.flatnonzero(own[:, at])
+            for start in range(0, len(images), _IMAGES_A_BLOCK):
+                block = images[start : start + _IMAGES_A_BLOCK]
+                wanted = finder.targets(bags.subset(block), centre, clusters)
+                targets.values[targets.subset(block).rows(), c // corpus.choices] = wanted
                 yield
 
 
 @dataclass(frozen=True)
 class _Finder:
-    """Finds one class's object in the centred (patches, D) vectors of an image."""
+    """Finds one class's object in images that each have a patch. It is for centred vectors."""
 
     direction: np.ndarray
     division: Division
 
-    def on_object(self, vectors: np.ndarray) -> np.ndarray:
-        """A mask of at least one patch."""
-        scores = vectors @ self.direction
-        return np.maximum(scores, 0) >= self.division.threshold * max(scores.max(), 0)
+    def _on_object(self, scores: np.ndarray, bags: Bags) -> tuple[np.ndarray, np.ndarray]:
+        """The patches whose w·x, in `scores`, is high in their image, and how many each has."""
+        scores, starts = np.maximum(scores, 0), bags.offsets[:-1]
+        highest = np.maximum.reduceat(scores, starts).repeat(bags.counts)
+        inside = scores >= self.division.threshold * highest
+        return np.flatnonzero(inside), np.add.reduceat(inside, starts)
 
-    def _reference(self, patches: np.ndarray) -> np.ndarray:
-        """What an image's patches are compared with, before they are clustered."""
-        return self.division.centring * patches.mean(0)
+    def _references(self, patches: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """(images, D): what the `patches` of each are compared with, before they are clustered."""
+        sums = Bags.packed(patches, counts).sums
+        return (self.division.centring * sums[:, :-1] / sums[:, -1:]).astype(patches.dtype)
 
     def divide(
         self, bags: Bags, count: int, random: np.random.Generator
     ) -> tuple[Clusters, np.ndarray, np.ndarray]:
         """The parts, and a sample of the object's patches with the part of each."""
-        each = -(-_PATCHES_A_DENSITY * count // len(bags))
-        drawn, relative = [], []
-        for image in range(len(bags)):
-            patches = bags[image][self.on_object(bags[image])]
-            drawn.append(patches[random.integers(len(patches), size=each)])
-            relative.append(drawn[-1] - self._reference(patches))
-        clusters = balanced_clusters(np.concatenate(relative), count, random)
-        return clusters, np.concatenate(drawn), clusters.assign(np.concatenate(relative))
+        each, vectors = -(-_PATCHES_A_DENSITY * count // len(bags)), bags.in_a_row()
+        rows, counts = self._on_object(vectors @ self.direction, bags)
+        patches, starts = vectors[rows], counts.cumsum() - counts
+        drawn = patches[starts.repeat(each) + random.integers(counts.repeat(each))]
+        relative = drawn - self._references(patches, counts).repeat(each, 0)
+        clusters = balanced_clusters(relative, count, random)
+        return clusters, drawn, clusters.assign(relative)
 
     @single_blas
-    def targets(self, vectors: np.ndarray, clusters: Clusters) -> np.ndarray:
-        """(patches,): each one's part or, off the object, the index of the silent density."""
-        inside, targets = self.on_object(vectors), np.full(len(vectors), len(clusters.centres))
-        patches = vectors[inside]
-        targets[inside] = clusters.assign(patches - self._reference(patches))
+    def targets(self, bags: Bags, centre: np.ndarray, clusters: Clusters) -> np.ndarray:
+        """(patches,): each one's part or, off the object, the index of the silent density.
+
+        All that follows is linear, so it needs only the products with w and the parts' centres.
+        """
+        axes = np.column_stack([self.direction, clusters.centres.T])
+        products = np.concatenate([bags[image] @ axes for image in range(len(bags))])
+        products -= centre @ axes
+        rows, counts = self._on_object(products[:, 0], bags)
+        closeness, targets = products[rows, 1:], np.full(len(products), len(clusters.centres))
+        closeness -= self._references(closeness, counts).repeat(counts, 0)
+        targets[rows] = (closeness + clusters.offsets).argmax(1)
         return targets
 
 

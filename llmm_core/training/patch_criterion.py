@@ -75,15 +75,13 @@ def _alignment_of(mixture: Mixture, corpus: Corpus) -> Bags:
 
 def _targets(mixture: Mixture, corpus: Corpus) -> np.ndarray:
     """(questions, patches)"""
-    targets = corpus.targets[mixture.feature]
-    shifts = np.repeat(targets.spans[:, 0] - targets.offsets[:-1], targets.counts)
-    return np.ascontiguousarray(targets.values[shifts + np.arange(len(shifts))].T, np.int16)
+    return np.ascontiguousarray(corpus.targets[mixture.feature].in_a_row().T, np.int16)
 
 
 def _factors(mixture: Mixture, corpus: Corpus, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """What one patch counts for, (images, classes): at the true classes, and at the wrong ones."""
     counts, members = corpus.bags[mixture.feature].counts, corpus.members()
-    each = np.zeros(members.shape)
-    speaking = speaking_classes(corpus)
-    each[:, speaking] = weights[:, speaking // corpus.choices] / np.maximum(counts, 1)[:, None]
+    each = (weights / np.maximum(counts, 1)[:, None]).repeat(corpus.choices, 1)
+    if corpus.tags:
+        each[:, ::2] = 0
     return each * members, each * ~members / (corpus.choices - 1)

@@ -89,7 +89,7 @@ def test_batches_of_many_classes_move_few_of_them_and_give_the_whole_gradient_on
     mean = np.mean([batch.gradient(point) for _ in range(400)], 0)
     exact = objective.gradient(point)
     assert np.linalg.norm(mean - exact) < 0.02 * np.linalg.norm(exact)
-    alone = objective.batch(np.array([3]), random)
+    alone = objective.batch(np.array([4]), random)
     moved = point.model.with_parameters(alone.gradient(alone.at(point.theta))).mixtures[0]
     assert 10 < moved.alphas.any(1).sum() < 50
 
