@@ -23,7 +23,7 @@ _PAIRS = 8
 _GROWTH = GmdSettings(pooling="none", iterations=1, patches_per_density=200, epsilon=0.1)
 #: The sample has about this many images, or more if a class would get too few, up to a limit.
 _USUAL_IMAGES, _LEAST_A_CLASS, _MOST_IMAGES = 240, 12, 1200
-_PATCHES_AN_IMAGE = 600
+_PATCHES_AN_IMAGE, _IMAGES_A_BLOCK = 600, 8
 _RIDGE = 0.3
 #: Turns the scores of ridge regression into log odds.
 _SHARPNESS = 12
@@ -42,7 +42,9 @@ def sides_matter(corpus: Corpus, folds: np.ndarray, random: np.random.Generator)
     kernels = [_kernels(bags, random) for bags in sample.bags if bags.offsets[-1]]
     if not kernels or len(np.unique(folds)) < 2:
         return False
-    plain, blind = (_held_out_scores(kernel, sample, folds) for kernel in np.sum(kernels, 0))
+    plain, blind = map_threads(
+        lambda each: _held_out_scores(each, sample, folds), np.sum(kernels, 0)
+    )
     gains = _soft_errors(blind, sample.truth) - _soft_errors(plain, sample.truth)
     judged = (folds >= 0)[:, None] & (sample.truth >= 0)
     if _is_clear(gains[judged], _WORTHWHILE):
@@ -79,10 +81,16 @@ def _stratified(corpus: Corpus, random: np.random.Generator) -> np.ndarray:
 def _kernels(bags: Bags, random: np.random.Generator) -> np.ndarray:
     """(2, images, images): the products of the images' vectors, and of their even parts."""
     assert bags.mirror is not None, "the settings ask for a PCA"
-    bags = bags.sample(min(1, _PATCHES_AN_IMAGE / bags.counts.mean()), random).floats()
-    assert bags.mirror is not None
     codebook = Codebook(_paired_gaussians(bags, bags.mirror, random), "fisher")
-    vectors = np.array(map_threads(lambda image: codebook.encode(bags[image]), range(len(bags))))
+    share = min(1, _PATCHES_AN_IMAGE / bags.counts.mean())
+    blocks = np.array_split(np.arange(len(bags)), -(-len(bags) // _IMAGES_A_BLOCK))
+
+    def encoded(job: tuple[np.ndarray, np.random.Generator]) -> list[np.ndarray]:
+        sample = bags.subset(job[0]).sample(share, job[1])
+        return [codebook.encode(sample[image]) for image in range(len(sample))]
+
+    jobs = list(zip(blocks, random.spawn(len(blocks)), strict=True))
+    vectors = np.concatenate(map_threads(encoded, jobs))
     halves = vectors.reshape(len(bags), 2, -1, 2, bags.dimensions)
     # The first-order statistics change their signs with the patches, and the second do not.
     signs = np.stack([bags.mirror, np.ones_like(bags.mirror)])

@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -63,9 +64,10 @@ class Trainer:
         self._interim_steps = 0
         self._learners = [learner, *(t.learner for t in folds if t.learner is not learner)]
         self._resumed = [resuming and each.model is not None for each in self._learners]
-        self._train = _watched(learner.corpus, patch_share)
-        self._test = _watched(test, patch_share) if test and self._steering.test_every else None
-        self._held_out = [_watched(fold.held_out, patch_share) for fold in folds]
+        watched = partial(_watched, patch_share=patch_share)
+        corpora = [learner.corpus, *(fold.held_out for fold in folds)]
+        self._train, *self._held_out = map_threads(watched, corpora)
+        self._test = watched(test) if test and self._steering.test_every else None
 
     def run(self, schedule: Sequence[Stage]) -> Work[Step]:
         """Run all stages and return the last step."""
