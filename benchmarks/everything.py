@@ -1,6 +1,6 @@
 """Every job through Python, the command line and the window, beside its floor.
 
-    python benchmarks/everything.py [small] [scale] [steps] [jobs] [errands]
+    python benchmarks/everything.py [small] [scale] [classes] [steps] [jobs] [errands] [workflows]
 
 A floor is the time that cannot be avoided: decoding the files (reduced, on all cores), and the
 model's matrix products at the rate of one large product. Cold means an empty feature cache.
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import cv2
@@ -21,10 +22,12 @@ from errands import print_errands
 from floors import decode, floors, print_steps
 from inputs import write_photos
 from timing import best_seconds, print_table, run_timed, timed
+from workflows import print_workflows
 
 from llmm_core import load, open_data, train
 from llmm_core.settings_text import resolve_settings
 
+SECTIONS = "small", "scale", "classes", "steps", "jobs", "errands", "workflows"
 BASELINE = "thesis-baseline"
 #: The images, classes and pixels of each case, then its preset and changes.
 CASES = {
@@ -47,12 +50,10 @@ def in_window(folder, preset, *changes):
     session = driver.session
     for _ in range(2):
         session.workspace.update(settings=resolve_settings(preset, None, changes))
-        driver.use_all_images()
         seconds.append(driver.timed(session.training.train, lambda: not session.training.running))
     driver.until(lambda: session.idle)
-    drop = driver.timed(
-        lambda: session.classify([Path(folder)]), lambda: not session.inbox.jobs.busy
-    )
+    drop = driver.timed(lambda: session.predictions.add([Path(folder)]), lambda: session.idle)
+    assert session.predictions.complete
     print(json.dumps([*seconds, drop]), flush=True)
     os._exit(0)
 
@@ -118,6 +119,24 @@ class Bench:
 
     def errands(self):
         print_errands(self)
+
+    def workflows(self):
+        print_workflows(self)
+
+    def classes(self):
+        rows, least = [], None
+        for classes in (30, 300):
+            command = self.training(self.photos(3 * classes, classes))
+            seconds = min(self.processor_seconds(command) for _ in range(2))
+            least = least or seconds
+            rows.append([classes, f"{seconds:.1f}", f"{seconds / least:.1f}×"])
+        print_table(["Classes of three images", "Processor time, s", "Of the first"], rows)
+
+    def processor_seconds(self, command):
+        self.chill()
+        before = os.times()
+        run_timed(command)
+        return sum(os.times()[2:4]) - sum(before[2:4])
 
     def watched(self, images, cores):
         """The seconds and the peak memory of a cold training on so many cores."""
@@ -188,9 +207,10 @@ class Bench:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
+    warnings.simplefilter("ignore")
     if sys.argv[1:2] == ["--window"]:
         in_window(*sys.argv[2:])
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench(Path(temporary))
-        for section in sys.argv[1:] or ("small", "scale", "steps", "jobs", "errands"):
+        for section in sys.argv[1:] or SECTIONS:
             getattr(bench, section)()
