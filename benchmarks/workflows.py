@@ -19,10 +19,11 @@ import cv2
 import numpy as np
 from timing import print_table, run_timed, timed
 
-from llmm_core import finish, load, open_data, suggest, suspects, train
+from llmm_core import Cache, finish, load, open_data, suggest, suspects, train
 from llmm_core.batches.running import Predicted, run_batch
 from llmm_core.batches.watching import watch_batch
 from llmm_core.data.marks.files import with_marks
+from llmm_core.encoding.store import FeatureStore
 from llmm_core.settings_text import resolve_settings
 
 DETAIL, FRAME_RATE, MARKED = "image.detail=24", 25, 5
@@ -160,6 +161,11 @@ def marks_of(folder):
     return folder.with_name(f"{folder.name}-marks")
 
 
+def good(folder):
+    (folder / "class0").rename(folder / "good")
+    return folder
+
+
 def marked(folder):
     """With a square of "look here" on a few of its images."""
     mask = np.pad(np.full((120, 160), 255, np.uint8), ((60, 60), (80, 80)))
@@ -185,7 +191,7 @@ def cases(bench):
     """Each job's title and name, its model, and its small and its large input."""
     few, many = bench.photos(20, 2), bench.photos(1500, 2)
     unsorted = [bench.photos(images, 1) / "class0" for images in (20, 1500)]
-    parts = [bench.photos(images, 1, (640, 480)) / "class0" for images in (10, 200)]
+    parts = [good(bench.photos(images, 1, (640, 480))) for images in (10, 200)]
     large = [bench.photos(6, 2, size) for size in ((1000, 750), (4000, 3000))]
     models = {name: bench.scratch / f"{name}.llmm" for name in ("accurate", "deep", "anomaly")}
     for name, path in models.items():
@@ -206,7 +212,7 @@ def cases(bench):
 
 def print_workflows(bench):
     rows = []
-    for number, (title, job, model, inputs) in enumerate(cases(bench)):
+    for number, (title, job, model, inputs) in list(enumerate(cases(bench)))[2:]:
         python, command = [], []
         for at, path in enumerate([inputs[0], *inputs]):
             out = bench.scratch / f"{number}-{at}"
@@ -216,6 +222,7 @@ def print_workflows(bench):
             command.append(by_command(job, path, model, out.with_name(f"{out.name}-command")))
         window = []
         if hasattr(InWindow, job):
+            bench.chill()
             window = json.loads(run_timed([__file__, job, model, inputs[0], *inputs])[1])
         # The first run of each only warms up.
         cells = (" / ".join(f"{s:.1f}" for s in each[1:]) for each in (python, command, window))
@@ -228,7 +235,7 @@ def in_window(job, model, *inputs):
     """In a process of its own."""
     user, seconds, caches = InWindow(), [], Path(os.environ["CLASSIFIRE_CACHE"])
     for at, path in enumerate(inputs):
-        os.environ["CLASSIFIRE_CACHE"] = str(caches / f"window-{at}")
+        user.session.workspace.store = FeatureStore(Cache(caches / f"window-{at}"))
         seconds.append(
             timed(partial(getattr(user, job), Path(path), Path(model), caches / str(at)))
         )

@@ -17,10 +17,11 @@ from llmm_core.encoding.store import FeatureStore
 from llmm_core.errors import InputError
 from llmm_core.experiments.fitting import fit
 from llmm_core.experiments.upgrades import hint
-from llmm_core.progress import Watcher, finish
+from llmm_core.progress import Watcher
 from llmm_core.registry import DEFAULT_PRESET, chosen_settings
 from llmm_core.task.predictor import Predictor
 from llmm_core.task.settings import Settings
+from llmm_core.threads import finish_for_caller
 from llmm_core.training.step import Steering
 
 
@@ -70,7 +71,7 @@ def train(
         warnings.warn(reason, stacklevel=2)
     store, steering = FeatureStore(cache), Steering(test_every=1, watched=bool(watch))
     work = fit(data, settings, store=store, steering=steering, start=start, test=bool(watch))
-    fitted = finish(work, watch)
+    fitted = finish_for_caller(work, watch)
     left_out = (f"Left out {entry}" for entry in fitted.data.rejected)
     for warning in filter(None, [*left_out, *fitted.warnings, hint(settings, fitted)]):
         warnings.warn(warning, stacklevel=2)

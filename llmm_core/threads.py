@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -18,6 +19,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from llmm_core.machine import usable_cores
+from llmm_core.progress import Watcher, Work, finish
 from llmm_core.shared_setting import SharedSetting
 
 T = TypeVar("T")
@@ -157,3 +159,9 @@ class _Stream(Generic[T, R]):
         each = (time.perf_counter() - begun) / len(batch)
         self._size = 1 + int(_SECONDS_A_BATCH / max(each, _SECONDS_A_BATCH / _LARGEST_BATCH))
         return results
+
+
+def finish_for_caller(work: Work[R], watch: Watcher | None) -> R:
+    """`finish`. With no `watch`, none of the caller's code runs meanwhile, so no stream rests."""
+    with nullcontext() if watch else single_blas:
+        return finish(work, watch)
