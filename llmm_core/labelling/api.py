@@ -22,9 +22,10 @@ from llmm_core.labelling.suggestions import Suggestions, learn_labels
 from llmm_core.labelling.suspects import Suspects, rank_suspects
 from llmm_core.labelling.tables import SuggestedRow, SuspectRow, suggested_rows, write_rows
 from llmm_core.labelling.tag_suspects import TagSuspects, rank_tag_suspects
-from llmm_core.progress import Watcher, Work, finish
+from llmm_core.progress import Watcher, Work
 from llmm_core.registry import DEFAULT_PRESET, chosen_settings
 from llmm_core.task.settings import Settings
+from llmm_core.threads import finish_for_caller
 
 Row = TypeVar("Row", SuggestedRow, SuspectRow)
 
@@ -151,7 +152,9 @@ def suggest(
     'stripes'
     """
     given = partly_labelled(data, labels, ReadingOptions())
-    return _warning(finish(suggesting(given, chosen_settings(settings, changes), cache), watch))
+    return _warning(
+        finish_for_caller(suggesting(given, chosen_settings(settings, changes), cache), watch)
+    )
 
 
 def suspects(
@@ -185,7 +188,9 @@ def suspects(
     ('new.jpg', 'stripes', 'rings')
     """
     given = partly_labelled(data, labels, ReadingOptions())
-    return _warning(finish(suspecting(given, chosen_settings(settings, changes), cache), watch))
+    return _warning(
+        finish_for_caller(suspecting(given, chosen_settings(settings, changes), cache), watch)
+    )
 
 
 Table = TypeVar("Table", SuggestedTable, SuspectTable)

@@ -124,7 +124,8 @@ class _GrowingPile:
 
     def add(self, sources: Sequence[Source]) -> Work[None]:
         data = Dataset(tuple(Sample(source, ()) for source in sources), ())
-        data = scalable_images((yield from scan(data, self._cache)), self._settings)
+        data = yield from scan(data, self._cache, keep_pixels=self._settings.image.is_usual)
+        data = scalable_images(data, self._settings)
         self.rejected += data.rejected
         if not data:
             return
