@@ -134,12 +134,12 @@ def test_points_and_patches(attend, user, title, cover_of):
     user.do("Synthetic example")
     user.do("Train")
     audience = attend(title)
-    audience.hears("where the image changes sharply", "Many land on the object, and many on")
+    audience.hears("where the image changes sharply", "Many lie on the object, and many on")
     contrast, everywhere = patches_of(user.panel).std((1, 2)).mean(), user.panel.picture.grey
     assert contrast > 1.5 * everywhere[:225, :300].reshape(15, 15, 20, 15).std((1, 3)).mean()
     assert 0.2 < at_patches(cover_of(user.viewer.file), user.panel.places).mean() < 0.8
 
-    audience.hears("corners and edges", "blobs of any size", "pay no heed")
+    audience.hears("corners and edges", "blobs of any size", "do not depend on the image")
     panels = user.viewer.scene.panels
     assert [each.title for each in panels] == ["wavelet", "dog", "grid", "random"]
     assert [len(set(each.places[:, 2])) > 3 for each in panels] == [False, True, False, False]
@@ -147,13 +147,13 @@ def test_points_and_patches(attend, user, title, cover_of):
     assert wavelet > 1.5 * max(grid, random)
     assert user.canvas.frame().height() > 220
 
-    audience.hears("Larger patches", "the squares follow")
+    audience.hears("A larger patch", "Drag the sliders")
     assert user.panel.places[:, 2].tolist() == [31] * 80
     audience.card.fields["features.0.points.0.count"].slider.setValue(0)
     user.wait()
     assert len(user.panel.places) == 10
 
-    audience.hears("225 pixels", "40 numbers", "drop the grain")
+    audience.hears("225 pixels", "40 numbers", "drop the noise")
     anatomy, feature = user.window.patch.report.anatomy, user.workspace.settings.features[0]
     assert not user.window.patch.stages.visibleRegion().isEmpty()
     assert (feature.length, feature.dimensions) == (225, 40)
@@ -179,15 +179,15 @@ def test_why_a_mixture(attend, user, title):
         return [second[drawing.sides == side].mean() for side in (0, 1)]
 
     audience = attend(title)
-    audience.hears("only two numbers", "one density a class", "can only guess")
+    audience.hears("only two numbers", "one density for each class", "can only guess")
     view = user.window.view("Mathematics").view("playground")
     playground = view.playground
     assert playground.drawing.points.shape[1] == 2 and shown()[0] > 0.35 and shown()[1] == 1
 
-    audience.hears("two densities a class", "hardly a bag is wrong")
+    audience.hears("two densities for each class", "almost every bag")
     assert shown()[0] < 0.04 and shown()[1] == 2
 
-    audience.hears("one Gaussian, trained for the fit", "its middle", "cuts through both")
+    audience.hears("one Gaussian", "of that class alone", "cuts through both")
     error, densities, fitted = shown()
     drawing = playground.drawing
     for side, gaussian in enumerate(fitted.gaussians[0]):
@@ -195,7 +195,7 @@ def test_why_a_mixture(attend, user, title):
         assert gaussian.means[0] == pytest.approx(middle, abs=0.3)
     assert densities == 1 and error > 0.05 and all(0.2 < x < 0.8 for x in called_second(fitted))
 
-    audience.hears("that same line", "parts the classes", "learns again")
+    audience.hears("that boundary", "separates the classes", "learns again")
     error, densities, last = shown()
     assert densities == 1 and error < 0.03 and np.diff(called_second(last)) > 0.6
     user.drag(view.board, *(view.board.rect().center().toPointF(),) * 2)
@@ -214,7 +214,7 @@ def test_from_gaussians_to_log_linear(attend, user, title, cover_of):
     densities, brightness = user.panel.judgement.densities, patches_of(user.panel).mean((1, 2))
     assert set(densities) == {0, 1} and abs(np.corrcoef(densities, brightness)[0, 1]) > 0.6
 
-    audience.hears("each ellipse a Gaussian", "splits", "move the halves apart")
+    audience.hears("each ellipse a Gaussian", "splits", "moves each half")
     view, spreads = user.window.view("Mathematics").view("map"), {}
     assert len(view.mapped.map.ellipses) == 2 and len(view.mapped.map.dots) > 500
     user.click(user.window.view("Mathematics").over_curves.curves.play)
@@ -241,7 +241,7 @@ def test_from_gaussians_to_log_linear(attend, user, title, cover_of):
     scaled, unscaled = user.training.step.model.parameters(), before.parameters()
     scale = scaled @ unscaled / (unscaled @ unscaled)
 
-    audience.hears("rewriting changes nothing")
+    audience.hears("the same model in another form")
     assert user.training.step.event == "LLMM" and audience.error("test") == gmd
     assert user.panel.judgement.evidence == pytest.approx(shares, abs=1e-3)
 
@@ -274,7 +274,7 @@ def test_from_gaussians_to_log_linear(attend, user, title, cover_of):
     user.qtbot.mouseMove(view.strip, view.strip.rect().center())
     assert view.canvas.grab().toImage() != plain
 
-    audience.hears("add up exactly to the log odds", "until the verdict flips")
+    audience.hears("add up exactly to the log odds", "until the verdict changes")
     judgement = user.panel.judgement
     scores = judgement.explanation.verdict.scores
     odds = scores["bicycle"] - scores[judgement.rival]
@@ -302,7 +302,7 @@ def test_parts(attend, user, title, cover_of):
     on_face = at_patches(cover_of(user.viewer.file), user.panel.places)
     assert share_of(user.panel.judgement.evidence, on_face) > max(0.6, on_face.mean())
 
-    audience.hears("one density for its left side, one for its right side and one for its top")
+    audience.hears("the left side, one the right side and one the top")
     plates = user.window.view("Densities").sheet.plates
     assert {plate.sample.label for plate in plates} == {"face"}
     say, places = np.zeros(8), [[] for _ in range(8)]
@@ -318,7 +318,7 @@ def test_parts(attend, user, title, cover_of):
     for way in ((-1, 0), (1, 0), (0, -1)):
         assert max(np.mean(offsets @ way > 3) for offsets in strongest) > 0.7
 
-    audience.hears("Four densities share each wheel", "Both wheels get the same colours")
+    audience.hears("Four densities cover each wheel", "Both wheels get the same colours")
     assert user.workspace.settings.model.positions == "none"
     columns = np.flatnonzero(cover_of(user.viewer.file).any(0))
     left = user.panel.places[:, 0] < columns.mean()
@@ -341,7 +341,7 @@ def test_parts(attend, user, title, cover_of):
 @lesson("Overfitting")
 def test_overfitting(attend, user, title):
     audience = attend(title)
-    audience.hears("Three in ten", "as this aeroplane has", "still calls it an aeroplane")
+    audience.hears("Three in ten", "this aeroplane is one of them", "still calls it an aeroplane")
     catalogue = user.workspace.catalogue
 
     def wrong(role):
@@ -363,7 +363,7 @@ def test_overfitting(attend, user, title):
     assert named["back to the best"] - named["best on validation"] == 41
     assert audience.error("test") < late - 0.03
 
-    audience.hears("that early stopping has saved", "many more")
+    audience.hears("only with early stopping", "many others")
     comparer = user.window.view("Runs").compare.comparer
     assert [each.result.settings.validation.patience for each in comparer.contenders] == [None, 40]
     assert len(comparer.score.comparison.fixed) > 6
@@ -396,7 +396,7 @@ def test_right_for_the_wrong_reason(attend, user, title, cover_of):
     audience.rubs_out(np.flatnonzero(on_stamp(user.panel)))
     assert audience.verdict == "face"
 
-    audience.hears("at the same place in all images", "trained again")
+    audience.hears("in all images", "trained again")
     left, top, right, bottom = STAMP
     ignored = user.workspace.result.catalogue.splits.train.shared_marks.mask(Brush.IGNORE, 300, 225)
     assert ignored[top : bottom + 1, left : right + 1].all() and ignored.mean() < 0.1
