@@ -92,8 +92,8 @@ def _by_density(
         return []
     legend = explanation.legend(label, shares[0].part)
     densities = {each.density: each.log_odds for each in shares if each.density is not None}
-    coloured = sorted(densities.keys() & legend.inks, key=lambda at: -abs(densities[at]))
-    named = coloured if len(densities) <= _MOST_DENSITIES + 1 else coloured[:_MOST_DENSITIES]
+    strongest = sorted(densities, key=lambda at: -abs(densities[at]))
+    named = strongest if len(densities) <= _MOST_DENSITIES + 1 else strongest[:_MOST_DENSITIES]
     entries = [
         Term(legend.name(at), share, legend.ink(at))
         for at, share in densities.items()
