@@ -71,7 +71,7 @@ def launch(path: Path | None) -> "Window":
     if path:
         session.documents.open(path)
     else:
-        session.documents.open_example()
+        session.documents.open_example(window.advice.welcome)
     QTimer.singleShot(0, window, window.advice.offer_recovery)
     # The first picture comes first.
     session.viewer.changed.connect(lambda: _warm_up(window))

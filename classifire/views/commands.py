@@ -152,7 +152,8 @@ class Commands:
             QApplication.clipboard().setText(as_command(words))
             if result and result.remark:
                 workspace.warn(
-                    f"Copied. {result.name} was {result.remark}, which a command does not repeat."
+                    f"The command was copied, but it does not repeat {result.name} exactly, "
+                    f"because that run was {result.remark}."
                 )
             else:
                 workspace.tell(f"Copied: {as_command(words)}")

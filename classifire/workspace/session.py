@@ -47,7 +47,7 @@ class Session:
         self.backstage = self.new_lane()
         self.inbox = Inbox(workspace, self.predictions, self.new_lane())
         self.inbox.replaced.connect(self.watch.replaced)
-        self.documents.leaving.connect(self.inbox.stop)
+        self.documents.leaving.connect(self.inbox.pause)
         self.tasks += [make(self) for make in tasks]
         self.watch.replaced.connect(self.viewer.reload)
         self.watch.replaced.connect(self.sorter.reread)

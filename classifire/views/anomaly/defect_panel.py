@@ -17,7 +17,7 @@ from llmm_core.progress import Progress
 from llmm_core.wording import counted
 
 _GAP = 6
-_NO_IMAGES = "The good patches show once the model's training images are in the project."
+_NO_IMAGES = "To see similar good patches here, open the project with the training images."
 
 
 class SpotPictures(QWidget):
@@ -33,7 +33,7 @@ class SpotPictures(QWidget):
     def present(self, spot: ExaminedCell | None, threshold: float) -> None:
         self.spot, self._is_defect = spot, bool(spot and spot.score > threshold)
         names = ", ".join(each.source.name for each in spot.good) if spot else ""
-        self.setToolTip(tip(names and f"The good patches are from {names}."))
+        self.setToolTip(tip(names and f"The most similar patches of good parts are from {names}."))
         self.update()
 
     def minimumSizeHint(self) -> QSize:
@@ -44,7 +44,7 @@ class SpotPictures(QWidget):
             return
         line = self.fontMetrics().height() + _GAP
         side = min((self.width() - _GAP) / 2, self.height() / 2 - line)
-        captions = f"This spot, {spot.score:.2f}", "Nearest good", "Second", "Third"
+        captions = f"This spot, {spot.score:.2f}", "Nearest good", "2nd nearest", "3rd nearest"
         pictures = spot.pixels, *(each.pixels for each in spot.good)
         with QPainter(self) as painter:
             painting.smooth(painter)
@@ -83,8 +83,8 @@ class DefectPanel(QFrame):
         else:
             count = len(found.defects)
             self.title.setText(counted(count, "defect") if count else "Good")
-            area = f" The area is {found.area:,.0f} pixels." * bool(count)
-            side = "above" if count else "under"
+            area = f" The marked area is {found.area:,.0f} pixels." * bool(count)
+            side = "above" if count else "below"
             self.detail.setText(
                 f"The score {found.score:.2f} is {side} the threshold {found.threshold:.2f}.{area}"
             )

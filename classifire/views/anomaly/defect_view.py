@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from classifire.views.anomaly.defect_panel import DefectPanel
 from classifire.views.anomaly.examiner import Examiner
 from classifire.views.kit.colour_scale import ColourScale
-from classifire.views.kit.controls import Elided, button, column, row
+from classifire.views.kit.controls import Elided, button, column, holding, row
 from classifire.views.kit.held_key import HeldKey
 from classifire.views.kit.painting import as_grey_image, as_image
 from classifire.views.kit.panes import Empty, Lazy
@@ -31,7 +31,7 @@ from llmm_core.registry import preset
 from llmm_core.task.layers import FOR, STRONGEST_OPACITY, heat_colours
 
 _SIDE_LINES = 16
-_SCALE_HELP = "The colour begins a little under the threshold, and grows with the score."
+_SCALE_HELP = "The colour starts just below the threshold. A higher score gives a stronger colour."
 
 
 class _Findings(NamedTuple):
@@ -60,12 +60,12 @@ class DefectView(Lazy):
         self.canvas, self.panel = ImageCanvas(camera), DefectPanel(session, examiner)
         self.canvas.setAccessibleName("Image with its defects")
         self.train = button("Train", self._train, role="primary")
-        self.invitation = Empty(offer.title, offer.help, self.train)
+        self.invitation = Empty(offer.title, offer.help, self.train, margins=14)
         scale, warm = ColourScale(), [QColor(*FOR, a) for a in (0, round(255 * STRONGEST_OPACITY))]
         scale.present("like good parts", warm, "defect", _SCALE_HELP)
         hint = backstage(Elided("Click a spot to compare it. Hold P for the photo.", "caption"))
-        key = row(scale, (hint, 1), margins=(14, 4, 10, 4), spacing=14)
-        picture = column((self.canvas, 1), key, spacing=0)
+        self.key = holding(row(scale, (hint, 1), margins=(14, 4, 10, 4), spacing=14))
+        picture = column((self.canvas, 1), self.key, spacing=0)
         self.setLayout(row((picture, 1), self.panel, self.invitation, spacing=0))
         HeldKey(Qt.Key.Key_P, self).held.connect(self._show_plain)
         self.canvas.picked.connect(self._pick)
@@ -81,6 +81,7 @@ class DefectView(Lazy):
         for side, shown in ((self.panel, has_model), (self.invitation, not has_model)):
             side.setFixedWidth(_SIDE_LINES * self.fontMetrics().height())
             side.setVisible(shown)
+        self.key.setVisible(has_model)
         self.train.setEnabled(not self._session.training.running)
         # The next image's findings may be ready before its picture is.
         found = examiner.inspection if has_model and scene.file == examiner.file else None

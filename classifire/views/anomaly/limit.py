@@ -51,8 +51,8 @@ class LimitControl(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.rate = Choice("The highest share of errors that you accept", 1)
-        self.error = Choice("The error that the threshold keeps under that share", 9)
+        self.rate = Choice("The highest error rate that you accept", 1)
+        self.error = Choice("The kind of error that this limit applies to", 9)
         self.rate.setFixedWidth(round(4.4 * self.fontMetrics().height()))
         choices = row(self.rate, (self.error, 1), spacing=4)
         self.setLayout(column(label("Accept at most", "caption"), choices, spacing=2))

@@ -27,15 +27,15 @@ from llmm_core.task.settings import Settings
 _OFFER = Offer(
     "anomaly",
     "Find defects",
-    "Learn what good parts look like, and mark whatever differs. It needs no bad examples. "
-    "Training downloads a network of 88 MB once.",
+    "The model learns what good parts look like, and marks whatever differs. It needs no bad "
+    "examples. The first training downloads a pretrained network (88 MB).",
 )
 _EXAMPLE = "Synthetic parts with defects"
 
 
 class Defects(Tool):
     title = "Defects"
-    help = "Where the image is unlike the good parts, and the good patches that are nearest."
+    help = "Show where the image differs from the good parts, and the most similar good patches."
     keys = "Alt+8"
     edit_title, edit_keys = _OFFER.title, ""
 

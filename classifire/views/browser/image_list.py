@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
+from classifire.views.browser.class_names import ask_class_name, rename_class
 from classifire.views.browser.image_grid import ImageGrid
 from classifire.views.browser.image_tiles import Tile
 from classifire.views.browser.thumbnails import Thumbnails
@@ -22,7 +23,7 @@ from classifire.views.kit.controls import (
     row,
 )
 from classifire.views.kit.keys import DELETE_KEYS
-from classifire.workspace.project.catalogue import ROLES, Catalogue, typed_name
+from classifire.workspace.project.catalogue import ROLES, Catalogue
 from classifire.workspace.project.flags import Flag, flags_of
 from classifire.workspace.session import Session
 from llmm_core.data.images.source import Source
@@ -115,13 +116,18 @@ class ImageList(QFrame):
             self.grid.scroll_to_current()
         self.grid.setVisible(bool(groups))
         self.hint.setVisible(not groups)
-        self.hint.setText("No image fits." if catalogue else "No image has a label yet.")
+        self.hint.setText(
+            "No image matches the filter or the search."
+            if catalogue
+            else "No image has a label yet."
+        )
         for control in (self.filter, self.search, self._add):
             control.setEnabled(catalogue is not None)
 
     def _offer_filters(self, value: Filter | None) -> None:
         catalogue, result = self._workspace.catalogue, self._workspace.result
-        offered = [Filter.ALL, *map(Filter, catalogue.parts if catalogue else ())]
+        parts = catalogue.parts if catalogue else {}
+        offered = [Filter.ALL, *(Filter(role) for role, part in parts.items() if part)]
         if result and (split := result.headline_split) and result.evaluations[split].data:
             offered += [Filter.MISTAKES] + [Filter.UNSURE] * bool(result.evaluations[split].answers)
         if catalogue and catalogue.rejected:
@@ -176,12 +182,8 @@ class ImageList(QFrame):
         self._offer_filters(Filter.ALL)
 
     def add_class(self) -> None:
-        if (name := dialogs.ask_text(self, "Add a class", "Name")) is not None:
-            self._workspace.edit_data("add class", lambda data: data.with_class(typed_name(name)))
-
-    def _rename(self, old: str) -> None:
-        if (name := dialogs.ask_text(self, "Rename the class", "Name", old)) is not None:
-            self._session.answers.rename(old, name)
+        if name := ask_class_name(self._workspace, self):
+            self._workspace.edit_data("add class", lambda data: data.with_class(name))
 
     def _remove(self) -> None:
         if files := self.grid.selected_files():
@@ -204,7 +206,7 @@ class ImageList(QFrame):
         if catalogue is None or name not in catalogue.classes:
             return menu
         menu.addAction("Add images…", partial(self._add_images, name))
-        menu.addAction("Rename…", partial(self._rename, name))
+        menu.addAction("Rename…", partial(rename_class, self._session, self, name))
         merge = menu.addMenu("Merge into")
         for other in catalogue.classes:
             if other != name:

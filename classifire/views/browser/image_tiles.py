@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from classifire.views.browser.thumbnails import Thumbnails
 from classifire.views.kit.controls import tip
-from classifire.views.kit.painting import CENTRE, RIGHT, draw_rounded, fill, outline, smooth, write
+from classifire.views.kit.painting import CENTRE, RIGHT, fill, outline, smooth, write
 from classifire.views.kit.table import Index
 from classifire.views.kit.theme import colour, icon, scaled_font
 from classifire.workspace.project.catalogue import Entry
@@ -113,22 +113,8 @@ class TilePainter(QStyledItemDelegate):
         painter.setFont(scaled_font(painter.font(), bold=True))
         write(painter, box.adjusted(20, 2, -48, 0), name, "text")
 
-    def _paint_photo(self, painter: QPainter, box: QRectF, tile: Tile) -> None:
-        image = self._thumbnails.get(tile.source)
-        if image is None or image.isNull():
-            fill(painter, box, colour("stage"), 5)
-            write(
-                painter,
-                box.adjusted(3, 0, -3, 0),
-                tile.source.name * bool(image is not None),
-                "muted",
-                CENTRE,
-            )
-        else:
-            draw_rounded(painter, box, image, 5)
-
     def _paint_tile(self, painter: QPainter, box: QRectF, tile: Tile, chosen: bool) -> None:
-        self._paint_photo(painter, box, tile)
+        self._thumbnails.draw(painter, box, tile.source)
         height = painter.fontMetrics().height() + 2
         if isinstance(tile, Entry) and (text := _ROLE_TAGS.get(tile.role)):
             width = painter.fontMetrics().horizontalAdvance(text) + 8

@@ -3,10 +3,11 @@
 from collections import OrderedDict, deque
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtGui import QImage, QPainter
 
-from classifire.views.kit.painting import as_image
+from classifire.views.kit.painting import CENTRE, as_image, draw_rounded, fill, write
+from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
 from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import Source, UnreadableImageError
@@ -43,6 +44,16 @@ class Thumbnails(QObject):
             self._waiting.append(file)
             self._read_next()
         return None
+
+    def draw(self, painter: QPainter, box: QRectF, file: Source) -> None:
+        """Fill `box` with the middle of the picture. A file that cannot be read shows its name."""
+        image = self.get(file)
+        if image is not None and not image.isNull():
+            draw_rounded(painter, box, image, 5)
+            return
+        fill(painter, box, colour("stage"), 5)
+        if image is not None:
+            write(painter, box.adjusted(3, 0, -3, 0), file.name, "muted", CENTRE)
 
     def _read_next(self) -> None:
         if self._waiting and not self._under_way:

@@ -38,9 +38,9 @@ from llmm_core.wording import chance, counted
 
 _MODES = {"photo": Mode.POINTS, "alignment": Mode.ALIGNMENT, "evidence": Mode.EVIDENCE}
 _HELP = {
-    "photo": "The verdict with the plain picture.",
-    "alignment": "What speaks for the verdict, in the colours of the densities.",
-    "evidence": "What speaks for the verdict, and what against it.",
+    "photo": "Show the verdict with the plain picture.",
+    "alignment": "Colour the evidence for the verdict by the density that fits each patch best.",
+    "evidence": "Show the evidence for and against the verdict.",
 }
 #: They are offered without a search, since that would open each of them.
 _CAMERAS = range(3)
@@ -199,4 +199,8 @@ class CameraView(QFrame):
             return "Recording…"
         if self._session.workspace.result is None:
             return "Record examples, and then train"
-        return "The model cannot judge this" if self.camera.problem else "Loading the model…"
+        return (
+            "The model cannot classify this picture"
+            if self.camera.problem
+            else "Loading the model…"
+        )

@@ -5,17 +5,15 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from classifire.views.kit import dialogs
+from classifire.views.browser.class_names import ask_class_name
 from classifire.views.kit.controls import Choice, Elided, button, column, icon_button, label, row
 from classifire.views.kit.held_key import HeldKey
 from classifire.views.kit.staging import backstage
 from classifire.workspace.camera.live_camera import LiveCamera
 from classifire.workspace.camera.recording import recordings_in
-from classifire.workspace.project.catalogue import typed_name
 from classifire.workspace.session import Session
 from llmm_core.data.names import spelled_like
 from llmm_core.data.splits import classes_of_one_group
-from llmm_core.errors import InputError
 from llmm_core.wording import counted, listed
 
 _FIRST_NAMES = "class 1", "class 2"
@@ -72,9 +70,9 @@ class ExampleRecorder(QFrame):
     def _next_step(self) -> str:
         catalogue = self._workspace.catalogue
         if catalogue is None:
-            return "Choose a class or name one with +. Show an example, hold R, and move it about."
+            return "Choose a class, or add one with +. Then hold R while you move an example about."
         if catalogue.has_boxes:
-            return "Recorded frames are learned from once you have drawn their boxes."
+            return "The model learns from recorded frames only after you have drawn their boxes."
         if single := classes_of_one_group(catalogue.splits):
             return (
                 f"Only one recording shows {listed(single)}. Record it again in another pose, "
@@ -83,12 +81,7 @@ class ExampleRecorder(QFrame):
         return "Several short recordings, in other poses and places, teach more than a long one."
 
     def _name_class(self) -> None:
-        if (text := dialogs.ask_text(self, "New class", "Its name:")) is None:
-            return
-        try:
-            name = typed_name(text)
-        except InputError as error:
-            self._workspace.complain(str(error))
+        if (name := ask_class_name(self._workspace, self)) is None:
             return
         name = spelled_like(name, self._class_names())
         self._named.append(name)

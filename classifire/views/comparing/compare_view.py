@@ -24,18 +24,18 @@ from llmm_core.experiments.comparing import Pair
 _PILES: dict[str, tuple[str, Callable[[Pair], bool]]] = {
     "fixed": ("The left model is wrong, and the other is correct.", lambda pair: pair.gain > 0),
     "broken": ("The left model is correct, and the other is wrong.", lambda pair: pair.gain < 0),
-    "both wrong": ("Wrong on both sides.", lambda pair: all(pair.mistakes)),
-    "all": ("Every image that is compared.", lambda _: True),
+    "both wrong": ("Both models are wrong.", lambda pair: all(pair.mistakes)),
+    "all": ("List every image that is compared.", lambda _: True),
 }
 _MODES = {
-    Mode.EVIDENCE: "What speaks for the image's class, and what against it.",
-    Mode.ALIGNMENT: "What speaks for the image's class, in the colours of the densities.",
+    Mode.EVIDENCE: "Show the evidence for and against the image's class.",
+    Mode.ALIGNMENT: "Colour the evidence for the image's class by density.",
 }
 _MOST_SENTENCES = 3
 _FOLD_MODELS = (
-    "With no test images, the answers are those of fold models, which did not learn from the image."
+    "There are no test images, so the verdicts come from fold models that had not seen the image."
 )
-_NOT_SAVED = "A project does not save those, so the pictures show the runs' own models."
+_NOT_SAVED = "Fold models are not saved, so the pictures show the final models."
 
 
 class CompareView(Lazy):

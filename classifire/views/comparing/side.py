@@ -44,7 +44,7 @@ class Side(QFrame):
         where = ("left", "right")[side]
         self.runs = cue(Choice(f"The run on the {where}", 7), f"compare {where}")
         self.moments = Slider(1, f"The moment on the {where}")
-        self.moments.setToolTip("The moment of its training. At the right end it is finished.")
+        self.moments.setToolTip("Choose a step of its training. The right end is the final model.")
         self.moments.setPageStep(1)
         self.title, self.verdict, self.pane = label(role="strong"), Elided(), ScenePane(zoom)
         self.tools = backstage(

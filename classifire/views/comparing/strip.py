@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from classifire.views.browser.thumbnails import Thumbnails
 from classifire.views.kit.controls import tip
-from classifire.views.kit.painting import draw_rounded, fill, outline, smooth
+from classifire.views.kit.painting import outline, smooth
 from classifire.views.kit.table import Index
 from classifire.views.kit.theme import colour
 from llmm_core.data.images.source import Source, short_name
@@ -40,11 +40,7 @@ class _Tiles(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
         smooth(painter)
         box = QRectF(option.rect).adjusted(3, 3, -3, -3)
-        image = self._thumbnails.get(self._files.files[index.row()])
-        if image is None or image.isNull():
-            fill(painter, box, colour("stage"))
-        else:
-            draw_rounded(painter, box, image)
+        self._thumbnails.draw(painter, box, self._files.files[index.row()])
         if option.state & QStyle.StateFlag.State_Selected:
             outline(painter, box, colour("accent"), 3, 4)
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from classifire.views.kit.painting import as_image, outline, smooth
+from classifire.views.kit.painting import as_image, fitted, outline, smooth
 from classifire.views.kit.theme import colour
 from llmm_core.features.picture import LEAST_REGION
 
@@ -35,13 +35,7 @@ class RegionCanvas(QWidget):
 
     def frame(self) -> QRectF:
         """Where the whole picture lies on the screen."""
-        room = QRectF(self.rect())
-        frame = QRectF(room)
-        frame.setSize(
-            self.photo.size().toSizeF().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        )
-        frame.moveCenter(room.center())
-        return frame
+        return fitted(self.photo.size(), QRectF(self.rect()))
 
     def to_screen(self, shares: QRectF) -> QRectF:
         frame = self.frame()

@@ -105,11 +105,11 @@ class DetailChooser(QDialog):
         (width, height), (down, across) = seen.original_size, seen.pixels.shape[:2]
         text = f"This picture of {width:,} × {height:,} pixels is seen at {across:,} × {down:,}"
         if seen.tiles > 1:
-            text += f", in {counted(seen.tiles, 'tile')}. Time grows with their number."
+            text += f", in {counted(seen.tiles, 'tile')}. More tiles take more time."
         else:
             text += f". Things under about {seen.lost_below:,} pixels may be lost."
         if self._workspace.catalogue and self._workspace.catalogue.has_boxes:
-            text = "Objects are searched from this size up, with their centres in the region."
+            text = "The search finds objects of at least this size, with centres in the region."
         self.summary.setText(text)
         if not self.keep.isChecked():
             self._show_detail(seen.lost_below / _FIRST_GAIN)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, QRectF, Qt, Signal
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame
 
+from classifire.views.browser.class_names import ask_class_name
 from classifire.views.detection.box_canvas import BoxCanvas
-from classifire.views.kit import dialogs
 from classifire.views.kit.controls import (
     Choice,
     button,
@@ -17,21 +17,21 @@ from classifire.views.kit.controls import (
     icon_button,
     label,
     menu_text,
+    passing_menu,
     row,
 )
 from classifire.workspace.project.annotation import is_pending
-from classifire.workspace.project.catalogue import typed_name
 from classifire.workspace.session import Session
 from llmm_core.data.dataset import Box, Sample
+from llmm_core.data.images.source import Source
 from llmm_core.detection.task import ObjectDetection
-from llmm_core.errors import InputError
 from llmm_core.registry import preset
 from llmm_core.wording import counted
 
 _FIRST_CLASS = "object"
 _HOW = (
-    "Drag to draw a box, with Shift to begin inside another. Drag a box to move it. "
-    "Click one to resize, relabel or delete it."
+    "Drag to draw a box. Hold Shift to start inside another box. Drag a box to move it, or "
+    "click it to resize, relabel or delete it."
 )
 
 
@@ -49,11 +49,14 @@ class BoxEditor(QFrame):
         self.add = icon_button("add", self._name_class, "Name another class")
         self.delete = button("Delete the box", lambda: self._remove(self.chosen))
         self.nothing = button(
-            "No objects here", partial(self._set, "clear boxes", ()), "All of it is background."
+            "No objects here",
+            partial(self._set, "clear boxes", ()),
+            "Use this whole image as an example of background.",
         )
+        self.next = button("Next image", self._go_on, "Go to the next image that is not boxed yet.")
         choice = row((self.classes, 1), self.add, spacing=2)
         how = label(_HOW, "caption", wrap=True)
-        self._tools = holding(column(choice, self.delete, self.nothing, how))
+        self._tools = holding(column(choice, self.delete, self.nothing, self.next, how))
         self.setLayout(column(self.title, self.text, self._tools, None, margins=(14, 12, 12, 6)))
         self.classes.chosen.connect(self._relabel)
         canvas.placed.connect(self._place)
@@ -86,21 +89,34 @@ class BoxEditor(QFrame):
         pending = is_pending(sample)
         self.title.setText("Not boxed yet" if pending else counted(len(boxes), "box", "boxes"))
         if not catalogue.has_boxes:
-            text = "To train a detector, box every object in some of the images."
+            text = "Draw a box around every object in some of the images. Then press Train."
         elif pending:
-            text = "It is left out of training until it is."
+            text = "Training skips this image until you draw its boxes."
         else:
             text = "Everything outside a box counts as background."
-        self.text.setText(text + " Press Draw to box objects." * (not drawing))
+        self.text.setText(text + " Press Draw to add boxes." * (not drawing))
         names = self._names()
         shown = self._label if self.chosen is None else boxes[self.chosen].label
         self.classes.offer({name: name for name in names}, shown)
         self.delete.setEnabled(self.chosen is not None)
         self.nothing.setVisible(pending and catalogue.has_boxes)
+        self.next.setVisible(self._next_pending() is not None)
 
     def choose(self, index: int | None) -> None:
         self.chosen = index
         self.changed.emit()
+
+    def _next_pending(self) -> Source | None:
+        """After the image in view, and then from the beginning."""
+        entries = self._workspace.catalogue.entries if self._workspace.catalogue else []
+        sample = self.sample
+        at = next((n for n, entry in enumerate(entries) if entry.sample is sample), 0)
+        others = entries[at + 1 :] + entries[:at]
+        return next((entry.source for entry in others if is_pending(entry.sample)), None)
+
+    def _go_on(self) -> None:
+        if file := self._next_pending():
+            self._viewer.show(file)
 
     def _names(self) -> list[str]:
         """The name of a folder that is the only class says nothing of the objects."""
@@ -143,18 +159,14 @@ class BoxEditor(QFrame):
         self.changed.emit()
 
     def _name_class(self) -> None:
-        if (typed := dialogs.ask_text(self, "A class of objects", "Name")) is not None:
-            try:
-                self._relabel(typed_name(typed))
-            except InputError as error:
-                self._workspace.complain(str(error))
+        if name := ask_class_name(self._workspace, self):
+            self._relabel(name)
 
     def _pop_up(self, point: QPoint) -> None:
         if not self._canvas.drawing or (index := self._canvas.under(point.toPointF())) is None:
             return
         self.choose(index)
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         labels = menu.addMenu("Label as")
         for name in self._names():
             labels.addAction(menu_text(name), partial(self._relabel, name))

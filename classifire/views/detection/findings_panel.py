@@ -34,7 +34,7 @@ class FindingsPanel(QFrame):
         self.slider = Slider(-2 * _WEAKEST * _TICKS_A_UNIT, "Threshold")
         self.slider.setMinimum(_WEAKEST * _TICKS_A_UNIT)
         self.slider.setToolTip(
-            tip("The least log odds of a box that is counted: 0 is an even chance.")
+            tip("Only boxes that score at least this are counted. A score of 0 means 50 %.")
         )
         self.reset = button(
             "Reset",

@@ -59,4 +59,4 @@ class BoxListing(Listing):
 
     def _counts(self, rows: Sequence[Listed]) -> list[str]:
         counts = np.bincount(self._labels(rows)).tolist()
-        return [f"{n:,} {name}" for name, n in zip(self._classes, counts, strict=False) if n]
+        return [f"{n:,} × {name}" for name, n in zip(self._classes, counts, strict=False) if n]

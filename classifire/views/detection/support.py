@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 _OFFER = Offer(
     "detector",
     "Find objects",
-    "This data can train a detector, which boxes objects in larger images.",
+    "Train a detector, which finds objects in larger images and draws boxes around them.",
 )
 
 
 class Boxes(Tool):
     title = "Boxes"
-    help = "The objects that a detector finds, and the true ones, which you can draw."
+    help = "Show the objects that the detector finds, or draw the true boxes."
     keys = "Alt+5"
     edit_title, edit_keys = "Draw boxes", "Ctrl+B"
 
@@ -53,7 +53,7 @@ class Boxes(Tool):
 class DetectionSupport(TaskSupport):
     kind = "detection"
     pile_offer = PileOffer(
-        "detector", "not boxed yet", "Draw boxes", "Find and count objects, instead of sorting."
+        "detector", "not boxed yet", "Draw boxes", "Teach a model to find and count objects."
     )
     modes = tuple(Mode)
     tool: Boxes
@@ -88,7 +88,7 @@ class DetectionSupport(TaskSupport):
         finder.look_at(request.file, request.models[-1][1])
         if (why := finder.why) is None:
             return replace(request, mode=self.tool)
-        caption = "The window of the chosen box. Choose another under Boxes."
+        caption = "This is the selected box. Select another one under Boxes."
         excerpt = Excerpt(why.explanation.observation, why.window, why.detection.label, caption)
         return replace(request, excerpt=excerpt)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QSlider,
@@ -68,6 +69,18 @@ def icon_button(name: str, act: Callable[[], object], help: str) -> QToolButton:
     made.setAccessibleName(help)
     made.clicked.connect(lambda: act())
     return made
+
+
+def passing_menu(parent: QWidget) -> QMenu:
+    """A context menu, which is deleted when it closes."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def below(widget: QWidget) -> QPoint:
+    """Where a button's menu opens."""
+    return widget.mapToGlobal(widget.rect().bottomLeft())
 
 
 def set_role(widget: QWidget, role: str, name: str = "role") -> None:

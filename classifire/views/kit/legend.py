@@ -41,10 +41,13 @@ class LegendBar(Pointing):
 
     def present(self, title: str, keys: Sequence[Key]) -> None:
         self._title, self.keys = title, list(keys)
+        self.updateGeometry()
         self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(200, self.fontMetrics().height() + 8)
+        height, texts = self.fontMetrics().height() + 8, (f"{k.text} {k.detail}" for k in self.keys)
+        words = sum(map(self.fontMetrics().horizontalAdvance, (self._title, *texts)))
+        return QSize(words + 6 + (height // 2 + 16) * len(self.keys), height)
 
     def boxes(self) -> list[tuple[QRectF, str]]:
         """Each key's place, and its detail if there is room. The longest texts give way first."""

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from classifire.views.kit.theme import colour
@@ -33,10 +33,29 @@ def as_grey_image(pixels: np.ndarray) -> QImage:
     return plain.convertToFormat(QImage.Format.Format_Grayscale8).convertToFormat(plain.format())
 
 
+class PhotoCache:
+    """Converts the photo in view only once, however often its overlays change."""
+
+    def __init__(self) -> None:
+        self._pixels: np.ndarray | None = None
+        self.coloured = self.grey = QImage()
+
+    def take(self, pixels: np.ndarray) -> None:
+        if pixels is not self._pixels:
+            self._pixels, self.coloured, self.grey = pixels, as_image(pixels), as_grey_image(pixels)
+
+
 def smooth(painter: QPainter) -> None:
     painter.setRenderHints(
         QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
     )
+
+
+def fitted(size: QSize | QSizeF, room: QRectF) -> QRectF:
+    """The largest rectangle of the shape of `size` in the middle of `room`."""
+    frame = QRectF(QPointF(), QSizeF(size).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    frame.moveCenter(room.center())
+    return frame
 
 
 def fill(painter: QPainter, box: QRectF, paint: QColor, radius: float = 3) -> None:

@@ -1,7 +1,15 @@
 """What the tabs and panels are built on."""
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtWidgets import QFrame, QLabel, QLayout, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QLabel,
+    QLayout,
+    QScrollArea,
+    QSplitter,
+    QStackedWidget,
+    QWidget,
+)
 
 from classifire.views.kit.controls import Item, column, holding, label, row
 from classifire.views.kit.theme import icon
@@ -43,7 +51,9 @@ class Page(QScrollArea):
 class Empty(QFrame):
     """What a pane with nothing in it says, and the buttons that lead on."""
 
-    def __init__(self, title: str = "", text: str = "", *buttons: QWidget) -> None:
+    def __init__(
+        self, title: str = "", text: str = "", *buttons: QWidget, margins: int = 40
+    ) -> None:
         super().__init__()
         self.setObjectName("panel")
         self._picture = QLabel(pixmap=icon("image").pixmap(56, 56))
@@ -51,7 +61,9 @@ class Empty(QFrame):
         for part in (self._picture, self.title, self.text):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)
         lead = row(None, *buttons, None, margins=(0, 8, 0, 0))
-        self.setLayout(column(None, self._picture, self.title, self.text, lead, None, margins=40))
+        self.setLayout(
+            column(None, self._picture, self.title, self.text, lead, None, margins=margins)
+        )
 
     def say(self, title: str, text: str = "") -> None:
         self.title.setText(title)
@@ -99,6 +111,19 @@ class ScrollingTab(Lazy):
     def hold(self, *parts: Item) -> None:
         self.page.hold(column(*parts, margins=(16, 12, 14, 14), spacing=20))
         self._pages.setCurrentWidget(self.page)
+
+
+def split(left: QWidget, right: QWidget, right_share: float) -> QSplitter:
+    """Two panes side by side, whose border the user can move."""
+    made = QSplitter(handleWidth=1, childrenCollapsible=False)
+    made.addWidget(left)
+    made.addWidget(right)
+    share_out(made, right_share)
+    return made
+
+
+def share_out(splitter: QSplitter, right_share: float) -> None:
+    splitter.setSizes([round(10_000 * (1 - right_share)), round(10_000 * right_share)])
 
 
 def stack(*pages: QWidget) -> QStackedWidget:

@@ -46,14 +46,14 @@ class Scope(StrEnum):
 
 
 _HINTS = {
-    (Brush.LOOK, Scope.ONE): "Paint the whole reason for the label, in a few images of each class. "
+    (Brush.LOOK, Scope.ONE): "Paint all that shows the class, in a few images of each class. "
     "The model will look at such things in every image.",
     (Brush.LOOK, Scope.ALL): "The model will see only this place, in every image.",
     (Brush.IGNORE, Scope.ONE): "Paint what must not count, in a few images of each class that has "
     "it. The model will ignore such things in every image.",
     (Brush.IGNORE, Scope.ALL): "The model will never see this place, in any image.",
-    (Brush.NONE, Scope.ONE): "Rub out marks of this image.",
-    (Brush.NONE, Scope.ALL): "Rub out marks that are on all images. Their rims are dashed.",
+    (Brush.NONE, Scope.ONE): "Erase marks on this image.",
+    (Brush.NONE, Scope.ALL): "Erase marks that are on all images. They have dashed outlines.",
 }
 _NOT_LEARNED = "The model does not learn from this image. Choose a training image, or All images."
 _NO_EFFECT = "Marks have no effect on this kind of model."
@@ -76,7 +76,10 @@ class MarksView(Lazy):
     def _make_side(self) -> QWidget:
         self.brushes = Segments({name: f"Key {_KEYS[each]}" for each, name in _NAMES.items()})
         self.brushes.chosen.connect(lambda name: self._take_up(_BRUSHES[name]))
-        places = {Scope.ONE: "Paint on this image", Scope.ALL: "Paint at the same place in all"}
+        places = {
+            Scope.ONE: "Paint on this image",
+            Scope.ALL: "Paint at the same place in all images",
+        }
         self.scopes = Segments({scope: f"{help} (key A)" for scope, help in places.items()})
         cue(self.scopes, "marks on")
         self.scopes.chosen.connect(self._choose_scope)
@@ -169,11 +172,13 @@ class MarksView(Lazy):
             file, brush = scene.file if self._scope is Scope.ONE else None, self.canvas.brush
             mask = stroke(points, radius, *scene.panels[-1].picture.original_size)
             if (marks := painted(old := marks_on(catalogue, file), brush, mask)) != old:
-                title = "rub out marks" if brush is Brush.NONE else f"paint “{_NAMES[brush]}”"
+                title = "erase marks" if brush is Brush.NONE else f"paint “{_NAMES[brush]}”"
                 self._workspace.edit(title, catalogue=marked(catalogue, file, marks))
             elif brush is Brush.NONE and marks_on(catalogue, None if file else scene.file):
                 other = Scope.ALL if file else Scope.ONE
-                self._workspace.tell(f"To rub out the marks on {other}, choose that first.")
+                self._workspace.tell(
+                    f"To erase the marks on {other}, first click {other.capitalize()}."
+                )
 
     def _take_up(self, brush: Brush) -> None:
         self.canvas.brush = brush

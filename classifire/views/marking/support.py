@@ -10,7 +10,7 @@ from classifire.workspace.tasks.support import TaskSupport
 
 class Brushes(Tool):
     title = "Marks"
-    help = "Paint where the reason lies, and what the model should ignore."
+    help = "Paint what the model should look at, and what it should ignore."
     keys = "Alt+6"
     edit_title, edit_keys = "Paint marks", "Ctrl+M"
     over_evidence = True

@@ -1,11 +1,11 @@
 """One patch, followed from the picture through the equation to the verdict."""
 
 import numpy as np
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSizePolicy
 
 from classifire.views.kit.controls import Choice, button, column, holding, label, row
-from classifire.views.kit.painting import as_grey_image, as_image
+from classifire.views.kit.painting import PhotoCache
 from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.staging import backstage, cue
 from classifire.views.mathematics.equation_sheet import EquationSheet, PatchStrip
@@ -34,7 +34,7 @@ class EquationView(Lazy):
         super().__init__()
         self._session, self._viewer = session, session.viewer
         self._follower = Follower(session.viewer, session.new_lane())
-        self._photos: tuple[np.ndarray, QImage, QImage] | None = None
+        self._photos = PhotoCache()
         self.followed: Followed | None = None
         self.canvas, self.strip, self.sheet = ImageCanvas(Camera()), PatchStrip(), EquationSheet()
         self.meaning, self._fold_note = label(role="muted", wrap=True), FoldNote(session.viewer)
@@ -80,7 +80,7 @@ class EquationView(Lazy):
             self._excuse()
 
     def light(self, spot: EquationTerm | None) -> None:
-        if (followed := self.followed) is None or self._photos is None:
+        if (followed := self.followed) is None:
             return
         spots = [*self.strip.items(), *self.sheet.items()]
         # A density that was lit may be gone from this step.
@@ -103,7 +103,8 @@ class EquationView(Lazy):
         if not (spot or any(each.pitch for each in layers)):
             overlays.append(Dots(panel.places[rows], QColor("white"), 2.5))
         overlays += erased_marks(panel, judgement)
-        photo = self._photos[1] if spot is None or spot.stage in _IN_COLOUR else self._photos[2]
+        in_colour = spot is None or spot.stage in _IN_COLOUR
+        photo = self._photos.coloured if in_colour else self._photos.grey
         self.canvas.selected, self.canvas.can_undo = followed.row, bool(self._viewer.erased)
         self.canvas.present(photo, panel, overlays, rows[np.argsort(-judgement.evidence[rows])])
 
@@ -113,10 +114,11 @@ class EquationView(Lazy):
 
     def _excuse(self) -> None:
         viewer, self.followed = self._viewer, None
-        why = "Train, and one patch is followed from its pixels to the verdict."
+        why = "Press Train. Then you can follow one patch from its pixels to the verdict."
         if viewer.task:
             chooses = "Choose a box under Image first. " * bool(viewer.task.tool)
-            why = viewer.problem or f"{chooses}It takes an image, and a model that adds up patches."
+            needs = "This needs an image, and a model that adds up the scores of patches."
+            why = viewer.problem or chooses + needs
         self.empty.say("No patch to follow", why)
         self._train.setVisible(bool(self._session.workspace.catalogue and not viewer.task))
         self._pages.setCurrentWidget(self.empty)
@@ -128,8 +130,7 @@ class EquationView(Lazy):
             return
         self.followed, derivation, photo = followed, followed.derivation, followed.scene.photo
         classifier, anatomy = derivation.explanation.classifier, followed.anatomy
-        if self._photos is None or self._photos[0] is not photo:
-            self._photos = photo, as_image(photo), as_grey_image(photo)
+        self._photos.take(photo)
         self.classes.offer({name: name for name in classifier.classes}, derivation.label)
         titles = map(sentence_case, part_titles(classifier))
         self.parts.offer(dict(enumerate(titles)), derivation.part)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from classifire.views.kit.painting import as_image, smooth
+from classifire.views.kit.painting import as_image, fitted, smooth
 from classifire.views.kit.theme import colour, faded, is_dark
 from llmm_core.inspection.patch_map import NOBODY, Ellipse, PatchMap
 
@@ -66,12 +66,8 @@ class MapCanvas(QWidget):
         return colour("faint") if group == NOBODY else self._ink(group)
 
     def frame(self) -> QRectF:
-        frame = room = QRectF(self.rect())
-        if self._shape:
-            width = min(room.width(), room.height() * self._shape)
-            frame = QRectF(0, 0, width, width / self._shape)
-            frame.moveCenter(room.center())
-        return frame
+        room = QRectF(self.rect())
+        return fitted(QSizeF(self._shape, 1), room) if self._shape else room
 
     def on_screen(self, places: np.ndarray) -> np.ndarray:
         """Of (…, 2) shares of the map."""

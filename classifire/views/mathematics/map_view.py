@@ -103,7 +103,7 @@ class MapView(Lazy):
 
     def refresh(self) -> None:
         if self._training.models()[0] is None:
-            self._excuse("Train step by step, and watch the Gaussians split and the borders move.")
+            self._excuse("Train step by step to see the Gaussians split and the boundaries move.")
             return
         if self.mapped is None:
             self._excuse("", "Gathering patches…")
@@ -142,13 +142,13 @@ class MapView(Lazy):
         else:
             self.canvas.present(mapped.map, series_colour, mapped.earlier)
             keys = [Key(series_colour(at), name) for at, name in enumerate(mapped.scattered.names)]
-            silence = [Key(None, "Blank ground has no say.")] * mapped.map.has_silence
+            silence = [Key(None, "Patches in blank areas add nothing.")] * mapped.map.has_silence
             self.legend.present("A dot is a patch of", keys + silence)
         self.narration.setText(narration(mapped.step))
         dimensions = len(mapped.scattered.scatter.plane.origin)
         self.note.setText(
-            f"{line_key(mapped.earlier is not None)} This is a slice through "
-            f"{dimensions} dimensions: it names the true winner for "
+            f"{line_key(mapped.earlier is not None)} This plane is a slice through "
+            f"{dimensions} dimensions. It shows the model's real choice for "
             f"{percent(mapped.map.faithfulness, 0)} of the dots."
         )
         self._pages.setCurrentWidget(self._page)

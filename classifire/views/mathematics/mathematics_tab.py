@@ -23,7 +23,6 @@ class MathematicsTab(Lazy):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._views = session, dict[Topic, Any]()
-        self.topic = Topic.EQUATION
         self.topics = cue(Segments(_TOPICS), "mathematics")
         self._replayed = stack()
         # What an empty view says must not ask a low screen for more height.
@@ -32,12 +31,8 @@ class MathematicsTab(Lazy):
         self._pages = stack(self.over_curves)
         self._tools = row(self.topics, None, margins=(10, 6, 10, 6))
         self.setLayout(column(backstage(holding(self._tools)), (self._pages, 1), spacing=0))
-        self.topics.chosen.connect(self.open)
-        session.navigation.topic_opened.connect(self.open)
-
-    def open(self, topic: Topic) -> None:
-        self.topic = topic
-        self.invalidate()
+        self.topics.chosen.connect(session.navigation.show_topic)
+        session.navigation.changed.connect(self.invalidate)
 
     def view(self, topic: Topic) -> Any:
         """It is built when it is first asked for."""
@@ -49,7 +44,7 @@ class MathematicsTab(Lazy):
         return self._views[topic]
 
     def refresh(self) -> None:
-        topic = self.topic
+        topic = self._session.navigation.topic
         view = self.view(topic)
         self.topics.show_choice(topic)
         for each in self._views.values():

@@ -7,9 +7,9 @@ from llmm_core.training.step import BEST, SPLIT, Step
 
 _EVENTS = {
     "one Gaussian": "Each class begins as one Gaussian: the mean and the spread of its patches.",
-    "LLMM": "The Gaussians are rewritten as log-linear densities, which keep only their borders.",
+    "LLMM": "The Gaussians are rewritten as log-linear densities, which have no ellipses.",
     "Fisher": "A Fisher part is added beside the densities. The map does not show it.",
-    "calibrated": "The trained model.",
+    "calibrated": "This is the trained model.",
     "split": "Each density is split in two.",
     BEST: "This step made the fewest errors on the validation images.",
     RETURN: "Training returns to the step that was best on the validation images.",
@@ -22,7 +22,7 @@ class Colouring(StrEnum):
 
 
 GROUPINGS = {
-    Colouring.CLASSES: "Colour each place by the class that a patch there speaks for.",
+    Colouring.CLASSES: "Colour each place by the class that a patch there supports.",
     Colouring.DENSITIES: "Colour each place by the density of one class that fits it best.",
 }
 
@@ -37,10 +37,10 @@ def narration(step: Step | None) -> str:
     if step.event in _EVENTS:
         return _EVENTS[step.event]
     if step.gaussians or step.event:
-        return "The Gaussians that fit each class." if step.gaussians else "Training starts here."
-    return f"Training for the decision, step {step.done:,}: the borders move to mend mistakes."
+        return "These Gaussians fit each class." if step.gaussians else "Training starts here."
+    return f"Training for the decision, step {step.done:,}: the boundaries move to correct errors."
 
 
 def line_key(has_earlier: bool) -> str:
-    dotted = " The dotted one is where the Gaussians had it." * has_earlier
-    return f"A thick line parts classes, and a thin one densities.{dotted}"
+    dotted = " The dotted line is the Gaussians' boundary." * has_earlier
+    return f"Thick lines separate classes, and thin lines densities.{dotted}"

@@ -34,7 +34,7 @@ _BRUSHES = {
     Spray.BLUE: "Draw patches of the blue class.",
     Spray.ORANGE: "Draw patches of the orange class.",
     Spray.BOTH: "Draw clutter: patches that both classes have.",
-    Spray.ERASE: "Rub patches out.",
+    Spray.ERASE: "Erase patches.",
 }
 #: In lines of text.
 _SIDE_WIDTH = 15.5
@@ -46,8 +46,8 @@ class Aim(StrEnum):
 
 
 _AIMS = {
-    Aim.FIT: "The Gaussians (GMD), each trained to describe its own class.",
-    Aim.DECISION: "The log-linear mixture (LLMM), trained to tell the classes apart.",
+    Aim.FIT: "Show the Gaussians (GMD), fitted to each class by maximum likelihood.",
+    Aim.DECISION: "Show the log-linear mixture (LLMM) after discriminative training.",
 }
 
 
@@ -80,7 +80,10 @@ class PlaygroundView(Lazy):
         self.brushes.show_choice(self.board.brush)
         self.undo = button("Undo", playground.undo, "Take back the last stroke.")
         self.tools = holding(row(self.cases, self.brushes))
-        helps = {count: f"{counted(count, 'density', 'densities')} a class" for count in _DENSITIES}
+        helps = {
+            count: f"{counted(count, 'density', 'densities')} for each class"
+            for count in _DENSITIES
+        }
         self.densities = cue(Segments(helps), "playground densities")
         self.densities.chosen.connect(playground.set_densities)
         self.sizes = cue(Choice("How many patches make a bag, which stands for an image", 3), "bag")
@@ -128,7 +131,7 @@ class PlaygroundView(Lazy):
         )
         self._key.setText(
             f"A dot is a patch, and {counted(playground.bag_size, 'dot')} of one class make a bag, "
-            f"like an image. {line_key(view.earlier is not None)}"
+            f"which stands for an image. {line_key(view.earlier is not None)}"
         )
         self._lift(self.bags.pointed)
 

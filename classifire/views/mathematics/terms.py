@@ -115,7 +115,7 @@ def meaning(followed: Followed, spot: EquationTerm) -> str:
     if spot.stage in (Operation.DENSITY, Operation.POOLED):
         return _of_densities(followed, spot)
     against = derivation.rival or "its absence"
-    colours = f"Orange speaks for {derivation.label}, and blue for {against}."
+    colours = f"Orange is evidence for {derivation.label}, and blue for {against}."
     terms, count = derivation.terms, len(derivation.own[0].patches)
     counts = (
         "as the patches are summed"
@@ -129,14 +129,14 @@ def meaning(followed: Followed, spot: EquationTerm) -> str:
         Operation.VOTE: "Under the sum rule each patch has one vote, which it divides among the "
         "classes by the softmax of their scores.",
         Operation.WEIGHT: f"The calibration t = {derivation.calibration:.4g} was chosen so that "
-        f"the probabilities mean what they say. A patch counts w = {terms.weight:.4g}: {counts}.",
-        Operation.OWN: "What this one patch adds to each score. Only the difference matters: it "
+        f"the probabilities match the error rate. A patch counts w = {terms.weight:.4g}: {counts}.",
+        Operation.OWN: "This one patch adds this to each score. Only the difference matters: it "
         f"is the patch's evidence for {derivation.label} against {against}.",
         Operation.OTHERS: f"Every other patch goes the same way, and all are added up. {colours}",
-        Operation.BIAS: "The starting odds, before any patch is seen. They belong to no place.",
-        Operation.SCORE: f"The sum of the lines from this patch on. {colours}",
-        Operation.SOFTMAX: "Each score is taken from the best one and raised to an exponential. "
-        "Dividing by the sum of all classes makes probabilities.",
+        Operation.BIAS: "The bias gives the starting odds. It is the same for every image.",
+        Operation.SCORE: f"The score is the sum over all patches, plus the bias. {colours}",
+        Operation.SOFTMAX: "The softmax subtracts the best score from each score and takes the "
+        "exponential. Dividing by the sum over all classes gives the probabilities.",
     }[spot.stage]
 
 
@@ -145,7 +145,7 @@ def _of_patch(followed: Followed, stage: Operation) -> str:
     length, positions = projection.feature.length, projection.position_columns
     if stage is Operation.PIXELS:
         x, y, size, _ = followed.panel.places[followed.row].tolist()
-        return f"The patch: a square of {size:.0f} pixels a side, cut at {x:.0f}, {y:.0f}."
+        return f"The patch is a square, {size:.0f} pixels wide, cut at {x:.0f}, {y:.0f}."
     if stage is Operation.DESCRIPTOR:
         if projection.feature.descriptor.backbone:
             return f"The network describes it by {length:,} numbers, and sees its surroundings too."
@@ -166,20 +166,20 @@ def _of_densities(followed: Followed, spot: EquationTerm) -> str:
             "That choice is the alignment, which the picture shows for all patches.",
             Combining.LOG_SUM: "All densities of a class count, and the best one most. "
             "The picture shows the best one for all patches.",
-            Combining.SUM: "The densities' shares are added up. "
+            Combining.SUM: "The scores of the densities are added up. "
             "The picture shows the nearest density for all patches.",
         }[terms.pooling]
     if spot.number is not None and spot.number < 0:
         if terms.alphas is None:
-            return "A constant of the class, which all patches share equally."
-        return "The silent density always scores 0. The lit patches go to it, and have no say."
+            return "This constant of the class is divided equally among all patches."
+        return "The silent density always scores 0. The lit patches go to it, and add nothing."
     lit = " The lit patches fit it best." * (spot.number is not None)
     if is_fisher(part):
         return "A density that all classes share scores how the patch differs from it." + lit
     if terms.alphas is None:
         return "The patch's nearest visual word has a weight for each class." + lit
     if spot.number is None or spot.side is None:
-        return "Each density scores the patch: a constant α, and its weights times the numbers x."
+        return "Each density scores the patch as a constant α plus its weights times x."
     at = derivation.classes[spot.side], spot.number
     alpha, score = round(float(terms.alphas[at]), 2), round(float(terms.scores[at]), 2)
     return (

@@ -19,6 +19,7 @@ from classifire.views.kit.controls import (
 from classifire.views.reading.examples import SamplePictures
 from classifire.workspace.asking import Pending
 from classifire.workspace.project.catalogue import Catalogue
+from classifire.workspace.project.summary import image_counts
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
 from llmm_core.data.choices import Answer, Question, without_advice
@@ -192,8 +193,5 @@ def _worded(question: Question, answer: Answer) -> str:
 def _headline(catalogue: Catalogue, reading: Reading) -> str:
     kinds = ("tag", "tags") if catalogue.splits.train.kind == "tags" else ("class", "classes")
     what = "boxes of " * catalogue.has_boxes + counted(len(catalogue.classes), *kinds)
-    names = {"train": "training"}
-    counts = [f"{len(part):,} {names.get(role, role)}" for role, part in catalogue.parts.items()]
-    if unlabelled := len(catalogue.splits.unlabelled):
-        counts.append(f"{unlabelled:,} unlabelled")
-    return f"Read as {reading.title}: {what}; {', '.join(counts)} images"
+    counts = image_counts(catalogue, len(catalogue.splits.unlabelled))
+    return f"Read as {reading.title}: {what}; {counts} images"

@@ -2,7 +2,7 @@
 
 from itertools import chain, islice, zip_longest
 
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -40,13 +40,8 @@ class SamplePictures(QWidget):
 
     def _draw(self, painter: QPainter, cell: QRectF, sample: Sample) -> None:
         painting.fill(painter, cell, colour("stage"), 4)
-        image = self._thumbnails.get(sample.source)
-        if image is None or image.isNull():
-            return
         full = QSizeF(sample.scanned.width, sample.scanned.height)
-        frame = QRectF(cell.topLeft(), full.scaled(cell.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        frame.moveCenter(cell.center())
-        painting.draw_rounded(painter, frame, image)
+        self._thumbnails.draw(painter, frame := painting.fitted(full, cell), sample.source)
         zoom = frame.width() / full.width()
         for box in sample.boxes:
             place = QRectF(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom)

@@ -15,6 +15,10 @@ _TICKS = 120
 _NEAR_ZERO = 1e-8
 
 
+def field_title(setting: Setting) -> str:
+    return setting.title + f" ({setting.unit})" * bool(setting.unit)
+
+
 class Field(QWidget):
     #: The new value, and whether it continues a drag.
     edited = Signal(object, bool)
@@ -34,7 +38,7 @@ class Field(QWidget):
             self.choice.chosen.connect(lambda kind: self.edited.emit(kind, False))
             parts = [self.choice]
         else:
-            self.text = QLineEdit(placeholderText="none")
+            self.text = QLineEdit(placeholderText="not set")
             self.text.setAccessibleName(setting.title)
             self.text.editingFinished.connect(self._typed)
             parts = [self.text]

@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QMenu
+from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QMenu, QSizePolicy
 
 from classifire.views.kit.controls import (
-    Elided,
+    below,
     button,
     column,
     heading,
@@ -19,7 +19,7 @@ from classifire.views.kit.controls import (
 )
 from classifire.views.kit.panes import Page
 from classifire.views.kit.theme import icon
-from classifire.views.settings.fields import Field
+from classifire.views.settings.fields import Field, field_title
 from classifire.workspace.project.form import Section, sections
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.errors import InputError
@@ -109,7 +109,8 @@ class SettingsForm(QFrame):
         for at, setting in enumerate(each for each in ordered if each.common or is_open):
             self.fields[setting.key] = field = Field(setting)
             field.edited.connect(partial(self._set, setting.key))
-            name: QLabel = Elided(setting.title + f" ({setting.unit})" * bool(setting.unit))
+            name = label(field_title(setting), wrap=True)
+            name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             name.setToolTip(tip(f"{setting.help}\n{setting.key}"))
             name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Patch size (px)") + 6)
             vary = QAction("Try several values", name)
@@ -128,9 +129,7 @@ class SettingsForm(QFrame):
             head.addWidget(icon_button("close", remove, "Remove this feature type"))
         if index == count - 1:
             add = icon_button("add", lambda: None, "Add a feature type")
-            add.clicked.connect(
-                lambda: self.new_feature.popup(add.mapToGlobal(add.rect().bottomLeft()))
-            )
+            add.clicked.connect(lambda: self.new_feature.popup(below(add)))
             head.addWidget(add)
 
     def _features(self) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QMenu
 
 from classifire.views.kit.controls import (
     Elided,
+    below,
     button,
     column,
     icon_button,
@@ -17,7 +18,7 @@ from classifire.views.kit.controls import (
     tip,
 )
 from classifire.views.kit.panes import Lazy, Page
-from classifire.views.settings.fields import Field
+from classifire.views.settings.fields import Field, field_title
 from classifire.workspace.project.form import Control, Setting, sections
 from classifire.workspace.session import Session
 from classifire.workspace.training.sweep_plan import is_number
@@ -68,7 +69,7 @@ class SweepEditor(Lazy):
             grid.addLayout(row((field, 1), remove, spacing=0), *divmod(at, _COLUMNS))
         for across in range(_COLUMNS):
             grid.setColumnStretch(across, 1)
-        name = Elided(setting.title + f" ({setting.unit})" * bool(setting.unit), "strong")
+        name = Elided(field_title(setting), "strong")
         name.setToolTip(tip(setting.help))
         add = button("Add a value", partial(plan.add_value, key), role="link")
         remove_all = button("Do not vary", partial(plan.remove, key), role="link")
@@ -83,7 +84,7 @@ class SweepEditor(Lazy):
             self.problem.show()
 
     def _pop_up(self) -> None:
-        self.menu.popup(self.add.mapToGlobal(self.add.rect().bottomLeft()))
+        self.menu.popup(below(self.add))
 
     def _list_settings(self) -> None:
         self.menu.clear()

@@ -1,7 +1,8 @@
-"""What the window says unasked: of unsaved work, and of the data that has been opened."""
+"""What the window says unasked: how to begin, what work was kept, and what the data is like."""
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import QSettings
@@ -13,6 +14,12 @@ from classifire.workspace.documents.recovery import Unsaved, discard, unsaved_wo
 from classifire.workspace.project.workspace import Notice, left_out
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Tab
+from llmm_core.wording import counted
+
+_WELCOME = (
+    "This is a built-in example: press Train to try it. Or open a folder of your own images. "
+    "They can be unsorted, sorted into one subfolder for each class, or all of good parts."
+)
 
 
 class Advice:
@@ -20,10 +27,26 @@ class Advice:
         self._session, self._notices, self._memory = session, notices, memory
         self._workspace, self._documents = session.workspace, session.documents
         self._recovery: Notice | None = None
-        self._warned = False
+        self._welcome: Notice | None = None
+        #: What was said about the check of this project's data.
+        self._warning: Notice | None = None
+        #: The project file that was watching a folder when the last window was closed.
+        self._was_watching = str(memory.value("watching", ""))
+        self._documents.changed.connect(self._note_watching)
         self._workspace.opened.connect(self._greet)
         self._documents.checked.connect(self._report_check)
         self._notices.closed.connect(self._report_check)
+
+    def welcome(self) -> None:
+        """Beside the example, until the user has opened something of their own."""
+        if not (self._notices.notice or self._memory.contains("recent")):
+            own_images = "Open a folder…", Commands(self._session).open_folder
+            self._welcome = Notice(_WELCOME, "question", (own_images,))
+            self._notices.present(self._welcome)
+
+    def end_welcome(self) -> None:
+        if self._notices.notice is self._welcome:
+            self._notices.dismiss()
 
     def offer_recovery(self) -> None:
         """Once for each piece of work: after that it waits in the File menu."""
@@ -32,31 +55,50 @@ class Advice:
             memory.setValue("offered", mark)
             self._recovery = self._offer(found[0], "warning")
             self._notices.present(self._recovery)
+        elif (project := Path(self._was_watching)).is_file():
+            text = f"The project {project.stem} was watching a folder when ClassiFIRE was closed."
+            reopen = "Open the project", partial(self._documents.open, project)
+            self._recovery = Notice(text, "question", (reopen,))
+            self._notices.present(self._recovery)
+
+    def _note_watching(self) -> None:
+        watching = str((self._workspace.project.watched and self._documents.path) or "")
+        if watching != self._memory.value("watching", ""):
+            self._memory.setValue("watching", watching)
 
     def discard(self, unsaved: Sequence[Unsaved]) -> None:
         names = "\n".join(map(str, unsaved[:10]))
-        if dialogs.confirm(self._notices, f"Delete this unsaved work for good?\n\n{names}"):
+        if dialogs.confirm(self._notices, f"Delete this unsaved work permanently?\n\n{names}"):
             for each in unsaved:
                 if not discard(each):
-                    self._workspace.tell(f"A window has restored {each.name} since, so it stays.")
+                    self._workspace.tell(f"{each.name} was not deleted: a window has restored it.")
 
     def _offer(self, unsaved: Unsaved, level: Literal["news", "warning"]) -> Notice:
         actions = (
             ("Restore", partial(self._documents.recover, unsaved)),
             ("Discard", partial(self.discard, [unsaved])),
         )
-        return Notice(f"Unsaved work was kept: {unsaved}.", level, actions)
+        return Notice(
+            f"Your unsaved work on {unsaved} was kept. You can restore it.", level, actions
+        )
 
     def _greet(self) -> None:
         """The offer made at the start outlasts the opening of the first project."""
         catalogue, missing = self._workspace.catalogue, self._documents.missing
-        self._warned, sorted_here = False, bool(self._workspace.project.pile.names)
+        self._warning, project = None, self._workspace.project
+        if project.watched and self._documents.path == Path(self._was_watching):
+            self._recovery = None
+        # Whoever has sorted the images here, or has a model, knows what one class is for.
+        new = not (project.pile.names or project.results)
         if missing:
             first = min(map(str, missing))
-            text = f"{len(missing):,} images are no longer where they were, such as {first}."
+            text = f"ClassiFIRE cannot find {counted(len(missing), 'image')}, such as {first}."
             self._workspace.warn(text, ("Locate…", Commands(self._session).locate))
-        elif catalogue and len(catalogue.classes) == 1 and not (catalogue.has_boxes or sorted_here):
-            text = "These images are of one class. Add another, box objects, or find defects."
+        elif catalogue and len(catalogue.classes) == 1 and new and not catalogue.has_boxes:
+            text = (
+                "All these images are of one class. You can add a second class, draw boxes around "
+                "objects, or use the images as good parts to find defects."
+            )
             tools = (tool for tool in self._session.tasks.tools if not tool.over_evidence)
             edit = self._session.navigation.edit_with
             self._workspace.warn(text, *((tool.edit_title, partial(edit, tool)) for tool in tools))
@@ -66,15 +108,17 @@ class Advice:
             self._notices.dismiss()
 
     def _report_check(self) -> None:
-        """Once for a project, as soon as nothing else is being said."""
+        """Once for a project, as soon as nothing else is being said, and only while it is true."""
         report = self._documents.report
-        if self._warned or self._notices.notice or not report:
+        if not (report and report.splits.train):
             return
         # The reading has a card of its own.
         warnings = [each for each in report.warnings if each not in report.splits.warnings]
-        if warnings or report.rejected:
-            self._warned = True
-            text = warnings[0] if warnings else left_out(report.rejected)
-            self._workspace.warn(
-                text, ("Show all", partial(self._session.navigation.show, Tab.CHECK))
-            )
+        warnings += [left_out(report.rejected)] if report.rejected else []
+        if (shown := self._notices.notice) and shown is self._warning:
+            if shown.text not in warnings:
+                self._notices.dismiss()
+        elif warnings and not (shown or self._warning):
+            show_all = "Show all", partial(self._session.navigation.show, Tab.CHECK)
+            self._warning = Notice(warnings[0], "warning", (show_all,))
+            self._workspace.noticed.emit(self._warning)

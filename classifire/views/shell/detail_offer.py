@@ -39,7 +39,7 @@ class DetailOffer:
         if factor and not report.splits.train.has_boxes:
             text = (
                 f"The model will see these pictures {factor:.0f} times smaller. "
-                "That suits large things, but small ones such as cracks are lost."
+                "That is fine for large objects, but small details such as cracks are lost."
             )
             self._notice = Notice(text, "question", (("Keep detail…", self._choose),))
             self._notices.present(self._notice)

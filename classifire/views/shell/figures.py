@@ -93,7 +93,9 @@ class Figures:
         view = next(inner, None)
         replay = view.replay if view else session.training
         if not replay.history or replay.running:
-            session.workspace.complain("Train first. The replay is of the last finished training.")
+            session.workspace.complain(
+                "Train first. A replay shows the last training that has finished."
+            )
         elif path := self._commands.target("Export the replay", ".gif", "Animations"):
             if view is None:
                 session.navigation.show(Tab.IMAGE)

@@ -13,7 +13,7 @@ class JobBar(QFrame):
         self.text.setMinimumWidth(1)
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setMaximumWidth(160)
-        self.cancel = button("Cancel", jobs.cancel, "Give up, and keep nothing of it.", "link")
+        self.cancel = button("Cancel", jobs.cancel, "Stop this job.", "link")
         self.setLayout(row(self.text, self._bar, self.cancel, margins=(8, 0, 8, 0)))
         if isinstance(jobs, Jobs):
             jobs.changed.connect(self.refresh)

@@ -16,7 +16,7 @@ _CURVES_SHARE = 0.3
 _LOOK_MILLISECONDS = 150
 #: The tools come when the pointer is this near the top, and go below this share of the height.
 _TOP_EDGE, _TOOLS_REACH = 3, 0.4
-_HINT = "Page Down goes on. Point at the top edge, or press Ctrl+T, for the controls. Esc leaves."
+_HINT = "Press Page Down to go on, Ctrl+T to show the controls, and Esc to leave."
 
 
 class Presentation(QObject):

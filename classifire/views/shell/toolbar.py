@@ -37,7 +37,7 @@ class Toolbar(QToolBar):
         self._tool(menus.save, "save", "Save the labels, settings and runs in one file", "Save")
         self.addSeparator()
         self._caption = self.addWidget(label("Preset ", "muted"))
-        self.preset = Choice("Settings that belong together", 16)
+        self.preset = Choice("A preset is a ready-made choice of all settings", 16)
         self.preset.chosen.connect(self._choose)
         self.addWidget(self.preset)
         #: Another task that the data would suit.
@@ -47,21 +47,27 @@ class Toolbar(QToolBar):
         self._presenting = False
         self.addSeparator()
         self.extract = self._stage(
-            menus.extract, "1  Extract", "Cut and describe the patches (F4)."
+            menus.extract,
+            "1  Extract",
+            "Cut patches from the images and compute their descriptors (F4).",
         )
         self._backstage = [a for a in self.actions() if a not in (self._offering, self._caption)]
         self.train = self._stage(
-            menus.train, "2  Train", "Learn; it extracts first if need be (F5)."
+            menus.train,
+            "2  Train",
+            "Train a model on the labelled images. It extracts first if necessary (F5).",
         )
         self.classify = button(
-            "3  Classify", lambda: session.navigation.show(Tab.CLASSIFY), "Sort new images."
+            "3  Classify",
+            lambda: session.navigation.show(Tab.CLASSIFY),
+            "Use the model on new images.",
         )
         self._backstage.append(self.addWidget(self.classify))
         self.addSeparator()
-        self.play = self._tool(menus.play, "play", "Train, pause or go on (F6)")
+        self.play = self._tool(menus.play, "play", "Start, pause or continue training (F6)")
         self.step = self._tool(menus.step, "step", "Train one step at a time (F7)")
         self.stop = self._tool(menus.stop, "stop", "Stop, and keep the model as it is (F8)")
-        self.further = self._tool(menus.further, "add", "Go on from this model", "Further")
+        self.further = self._tool(menus.further, "add", "Continue training this model", "Further")
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(spacer)

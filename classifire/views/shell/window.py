@@ -36,8 +36,8 @@ from classifire.views.viewer.image_tab import ImageTab
 from classifire.views.viewer.patch_panel import PatchPanel
 from classifire.workspace.project.summary import status_line
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import Tab
-from classifire.workspace.viewing.navigation import RunsPage
+from classifire.workspace.tasks.request import Mode, Tab
+from classifire.workspace.viewing.navigation import RunsPage, Topic
 from llmm_core.errors import InputError
 
 
@@ -127,6 +127,8 @@ class Window(QMainWindow):
         self.form.sweep_wanted.connect(partial(self.session.sweeps.plan.vary, alone=True))
         self.form.sweep_wanted.connect(lambda: self.session.navigation.show_runs(RunsPage.SWEEP))
         self.session.viewer.patch_changed.connect(self._share_columns)
+        self.session.viewer.changed.connect(self._offer_patch)
+        self.lesson.changed.connect(self.advice.end_welcome)
         self.patch.unfolded.connect(self._make_room)
         workspace.noticed.connect(self.notices.present)
         workspace.results_changed.connect(self._show_status)
@@ -175,13 +177,21 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(self.view(self.tab))
 
     def _share_columns(self) -> None:
-        """A tab with a grid of its own gets the whole width, but for a patch that is chosen."""
+        """A view with images of its own gets the whole width, but for a patch that is chosen."""
         presenting, pictured = self.presentation.active, self.tab in (Tab.IMAGE, Tab.CLASSIFY)
-        narrow = self.tab not in (Tab.SORT, Tab.CLASSIFY) and not presenting
+        playground = (
+            self.tab is Tab.MATHEMATICS and self.session.navigation.topic is Topic.PLAYGROUND
+        )
+        narrow = not (self.tab in (Tab.SORT, Tab.CLASSIFY) or playground or presenting)
         self.images.setVisible(narrow)
         self.form.setVisible(not presenting)
         self._side.setMinimumWidth(self.width() // 3 * presenting)
         self._side.setVisible(narrow or (pictured and self.session.viewer.patch is not None))
+
+    def _offer_patch(self) -> None:
+        """Boxes, defects and marks have no patches to click."""
+        scene = self.session.viewer.scene
+        self.patch.setVisible(scene is not None and isinstance(scene.mode, Mode))
 
     def _make_room(self, wanted: int) -> None:
         height = min(wanted, round(self._side.height() * 0.56))
@@ -225,7 +235,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.workspace.exports.busy and not dialogs.confirm(
-            self, "An export has not finished. Quit all the same?"
+            self, "An export has not finished. Do you want to quit anyway?"
         ):
             event.ignore()
             return

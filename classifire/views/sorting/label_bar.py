@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QSizePolicy,
 )
 
-from classifire.views.kit.controls import button, menu_text, row, tip
+from classifire.views.kit.controls import button, menu_text, passing_menu, row, tip
 from classifire.views.kit.painting import CENTRE, fill, smooth, write
 from classifire.views.sorting.grid import NUMBER_KEYS, LargeGrid
 from classifire.views.sorting.tiles import class_ink, ink_on
@@ -113,6 +113,7 @@ class LabelBar(QFrame):
 
     def offer_page(self, sure: int) -> None:
         self.confirm.setText(f"Confirm {sure} sure (Enter)")
+        self.confirm.setToolTip(tip("Turn the sure answers on this page into labels."))
         self.confirm.setEnabled(sure > 0)
 
     def key_of(self, name: str) -> int | None:
@@ -120,8 +121,7 @@ class LabelBar(QFrame):
 
     def menu(self) -> QMenu:
         """For the selected tiles."""
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         menu.addAction("Accept", self._grid.selection_accepted.emit)
         classes = menu.addMenu("Label as")
         for key, name in enumerate(self.names):

@@ -19,5 +19,8 @@ class Pane(NamedTuple):
 #: By the titles of their buttons.
 PANES = {
     "Map": Pane("Images that look alike lie together. Draw around some to select them.", MapPane),
-    "Suspects": Pane("Enter accepts the suggestion, and K keeps the label.", SuspectsPane),
+    "Suspects": Pane(
+        "These labels may be wrong. Press Enter to take the suggestion, or K to keep the label.",
+        SuspectsPane,
+    ),
 }

@@ -17,11 +17,11 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from classifire.views.kit.controls import breakable, column, holding, label
 from classifire.views.kit.painting import CENTRE, fill, smooth, write
-from classifire.views.kit.panes import Empty, Lazy, stack
+from classifire.views.kit.panes import Empty, Lazy, split, stack
 from classifire.views.kit.theme import colour
 from classifire.views.sorting.preview import Preview
 from classifire.views.sorting.tiles import class_ink, ink_on
@@ -37,7 +37,10 @@ _MARGIN, _REACH, _MOST_ZOOM = 24, 14, 30
 #: More dots than this are small squares, which are quick to draw.
 _ROUND_DOTS = 4000
 _MOST_NAMES = 40
-_KEY = "Large dots have a label, and small ones only a suggestion. The mouse wheel zooms."
+_KEY = (
+    "Point at a dot to see its image. Large dots have a label, and small ones only a suggestion. "
+    "Zoom with the mouse wheel."
+)
 
 
 def inside(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
@@ -192,11 +195,7 @@ class MapPane(Lazy):
         self.dots, self.preview, self.words = MapDots(), Preview(session), label(wrap=True)
         self._empty = Empty()
         side = column((self.preview, 1), self.words, label(_KEY, "caption", wrap=True), margins=10)
-        split = QSplitter(handleWidth=1, childrenCollapsible=False)
-        split.addWidget(self.dots)
-        split.addWidget(holding(side))
-        split.setSizes([7600, 2400])
-        self._pages = stack(self._empty, split)
+        self._pages = stack(self._empty, split(self.dots, holding(side), 0.24))
         self.setLayout(column(self._pages))
         self._lane.failed.connect(session.workspace.complain)
         self._sorter.changed.connect(self.invalidate)
@@ -207,7 +206,7 @@ class MapPane(Lazy):
     def refresh(self) -> None:
         learned, waiting = (
             self._sorter.learned,
-            ("No image has been looked at", "Go on under Groups."),
+            ("There is no map yet", "Click Groups, and let it analyse the images first."),
         )
         self._empty.say(*("Drawing the map…", "") if learned or self._sorter.jobs.busy else waiting)
         if learned is None:

@@ -24,8 +24,16 @@ class PileStatus(QFrame):
         self.count, self.advice = label(role="strong"), label(role="muted", wrap=True)
         self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self._bar = QProgressBar(textVisible=False)
-        self.save = button("Save CSV…", self._save_table, "Every image's label, and who gave it.")
-        self.sort = button("Sort copies…", self._copy, "A folder for each class.")
+        self.save = button(
+            "Save CSV…",
+            self._save_table,
+            "Save a table with the label or the suggestion of every image.",
+        )
+        self.sort = button(
+            "Sort copies…",
+            self._copy,
+            "Copy every image into a folder for its class, by its label or else by its suggestion.",
+        )
         self._exports = holding(row(self.save, self.sort, None, spacing=6))
         self.go_on = button("", self._sorter.describe)
         self.upgrade = button("", self._upgrade, role="link")
@@ -66,13 +74,16 @@ class PileStatus(QFrame):
         if sorter.problem:
             return sorter.problem
         if not (sorter.described or sorter.jobs.busy):
-            return "Images that have not been looked at get no group and no suggestion."
+            return (
+                "Some images have not been analysed yet, so they have no group and no suggestion."
+            )
         if finished:
-            return "Every image has its label. Train makes a model for new images."
+            return "Every image has its label. Press Sort copies, or train a model."
         if not (sorter.learned and sorter.learned.suggesting):
-            return "Suggestions appear as soon as two classes have an image."
+            other_jobs = " Or choose another job:" * (self._workspace.catalogue is None)
+            return f"Label images of two classes to get suggestions.{other_jobs}"
         if not sorter.whole:
-            return "More suggestions appear as the images are looked at."
+            return "More suggestions appear while the images are analysed."
         return sorter.learned.advice
 
     def _upgrade(self) -> None:

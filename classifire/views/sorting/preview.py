@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from classifire.views.kit.controls import Elided, breakable, button, column, label, row
-from classifire.views.kit.painting import as_image, smooth
+from classifire.views.kit.painting import as_image, fitted, smooth
 from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
 from llmm_core.data.images.source import Source
@@ -35,10 +35,7 @@ class Photo(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def frame(self) -> QRectF:
-        size = self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        frame = QRectF(0, 0, size.width(), size.height())
-        frame.moveCenter(QRectF(self.rect()).center())
-        return frame
+        return fitted(self.image.size(), QRectF(self.rect()))
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -66,7 +63,7 @@ class Preview(QFrame):
         self.words.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self.words.setMinimumHeight(3 * self.fontMetrics().height())
-        self.why = button("Reason", self._draw, "Show the patches that decide, or the plain photo.")
+        self.why = button("Reason", self._draw, "Switch between the evidence and the plain photo.")
         self.why.setCheckable(True)
         self.why.setChecked(True)
         tools = row(self.why, *buttons, None, spacing=6)
@@ -110,6 +107,6 @@ class Preview(QFrame):
 def _in_words(reason: Reason) -> str:
     patches = float(reason.heat.values.sum())
     return (
-        f"Orange speaks for {reason.label}, and blue for {reason.rival}. The patches add "
-        f"{signed(patches, 1)} to a bias of {signed(reason.bias, 1)}."
+        f"Orange is evidence for {reason.label}, and blue for {reason.rival}. The patches add "
+        f"{signed(patches, 1)} to the log odds, and the bias {signed(reason.bias, 1)}."
     )

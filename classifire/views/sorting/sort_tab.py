@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
-from classifire.views.kit import dialogs
-from classifire.views.kit.controls import Elided, Segments, button, column, holding, row, rule, tip
-from classifire.views.kit.panes import Empty, Lazy, stack
+from classifire.views.browser.class_names import rename_class
+from classifire.views.kit.controls import (
+    Elided,
+    Segments,
+    button,
+    column,
+    holding,
+    passing_menu,
+    row,
+    rule,
+    tip,
+)
+from classifire.views.kit.panes import Empty, Lazy, share_out, split, stack
 from classifire.views.kit.staging import backstage, cue
 from classifire.views.sorting.grid import LargeGrid
 from classifire.views.sorting.label_bar import LabelBar
@@ -29,15 +39,18 @@ if TYPE_CHECKING:
 
 _FOUND = "Found"
 _HINTS = {
-    Way.GROUPS: "Select a run of images, or click a heading. Then type a name or press its number.",
-    Way.QUESTIONS: "Press the right class's number, or Enter if the suggestion is right.",
-    Way.SURE: "Correct the odd ones. Then press Enter to confirm the rest of the page.",
-    Way.CLASSES: "Every image under its class. The least sure suggestions come first.",
+    Way.GROUPS: "Select images or click a heading. Then type their class and press Enter.",
+    Way.QUESTIONS: "Press Enter if the suggestion is right. If not, press the number of the class.",
+    Way.SURE: "Correct any wrong suggestions. Then press Enter to confirm the rest of the page.",
+    Way.CLASSES: "Every image is listed under its class. The least sure suggestions come first.",
     _FOUND: "Click the first image, Shift-click the last that fits, and give them their class.",
 }
-_NOTHING_LEFT = "Every image has its label", "Train makes a model for new images."
+_NOTHING_LEFT = "Every image has its label", "Press Sort copies… to get one folder for each class."
 _EMPTY = {
-    Way.SURE: ("No suggestion is sure enough", "A few answers under Ask me will teach it more."),
+    Way.SURE: (
+        "No suggestion is sure enough",
+        "Label more images under Ask me, and come back here.",
+    ),
     Way.CLASSES: ("No class yet", "Select some images under Groups, and type a name."),
 }
 _SIDE_SHARES = 0.24, 0.55
@@ -81,16 +94,19 @@ class SortTab(Lazy):
         self.hint = Elided(role="muted")
         self.renew = button("", partial(self._choose, Way.GROUPS))
         head = row(self.ways, (self.hint, 1), self.renew, margins=(10, 6, 10, 6), spacing=12)
-        self.alike = button("More like this", self._find_alike, "Images like the selected (Ctrl+K)")
+        self.alike = button(
+            "More like this",
+            self._find_alike,
+            "Find images that look like the selected ones (Ctrl+K).",
+        )
         self.preview, self.status = Preview(self._session, self.alike), PileStatus(self._session)
         self.preview.photo.setToolTip(tip("Click a detail to find the images that show it too."))
         self.preview.photo.setCursor(Qt.CursorShape.CrossCursor)
         self.nothing, self.empty = Empty(), Empty()
         self._tiles = stack(holding(column(self.grid, margins=(8, 0, 0, 0))), self.nothing)
-        self._split = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._split.addWidget(holding(column((self._tiles, 1), rule(), self.bar, spacing=0)))
-        self._split.addWidget(holding(column((self.preview, 1), self.status, margins=10)))
-        self._share_out(_SIDE_SHARES[0])
+        tiles = holding(column((self._tiles, 1), rule(), self.bar, spacing=0))
+        side = holding(column((self.preview, 1), self.status, margins=10))
+        self._split = split(tiles, side, _SIDE_SHARES[0])
         self._views = stack(self._split)
         body = column(backstage(holding(head)), rule(), (self._views, 1), spacing=0)
         self._pages = stack(self.empty, holding(body))
@@ -103,8 +119,12 @@ class SortTab(Lazy):
         sorter, catalogue = self._sorter, self._workspace.catalogue
         self._pages.setCurrentIndex(sorter.sortable)
         if not sorter.sortable:
-            tags = "Sort gives each image one class", "These images have tags or boxes."
-            self.empty.say(*tags if catalogue else ("Drop a folder of unsorted images here", ""))
+            tags = "Sort gives each image one class", "These images have tags or boxes instead."
+            nothing = (
+                "Drop a folder of unsorted images here",
+                "Or press Open, and choose the folder.",
+            )
+            self.empty.say(*tags if catalogue else nothing)
             return
         suggested, counts = sorter.learned.counts if sorter.learned else {}, {}
         for name, given in catalogue.by_label.items() if catalogue else ():
@@ -255,10 +275,7 @@ class SortTab(Lazy):
     def _enlarge(self) -> None:
         small, large = _SIDE_SHARES
         is_large = self._split.sizes()[1] > (small + large) / 2 * self._split.width()
-        self._share_out(small if is_large else large)
-
-    def _share_out(self, side: float) -> None:
-        self._split.setSizes([round(10_000 * (1 - side)), round(10_000 * side)])
+        share_out(self._split, small if is_large else large)
 
     def _pop_up(self, point: QPoint) -> None:
         if self.grid.selected():
@@ -269,11 +286,6 @@ class SortTab(Lazy):
 
     def _pop_up_class(self, point: QPoint) -> None:
         if (key := self.bar.keys.indexAt(point).row()) >= 0:
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction("Rename…", partial(self.rename, self.bar.names[key]))
+            menu, name = passing_menu(self), self.bar.names[key]
+            menu.addAction("Rename…", partial(rename_class, self._session, self, name))
             menu.popup(self.bar.keys.viewport().mapToGlobal(point))
-
-    def rename(self, old: str) -> None:
-        if (name := dialogs.ask_text(self, "Rename the class", "Name", old)) is not None:
-            self._session.answers.rename(old, name)

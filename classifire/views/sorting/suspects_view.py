@@ -5,18 +5,27 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from classifire.views.browser.thumbnails import Thumbnails
-from classifire.views.kit.controls import breakable, button, column, holding, label, row, rule
-from classifire.views.kit.painting import CENTRE, draw_rounded, smooth, write
-from classifire.views.kit.panes import Empty, Lazy, stack
+from classifire.views.kit.controls import (
+    breakable,
+    button,
+    column,
+    holding,
+    label,
+    row,
+    rule,
+    set_role,
+)
+from classifire.views.kit.painting import CENTRE, smooth, write
+from classifire.views.kit.panes import Empty, Lazy, split, stack
 from classifire.views.sorting.grid import LargeGrid
 from classifire.views.sorting.label_bar import ClassKeys
 from classifire.views.sorting.preview import Preview
 from classifire.views.sorting.tiles import Caption, Standing
 from classifire.workspace.session import Session
-from classifire.workspace.sorting.suspects import SuspectReview
+from classifire.workspace.sorting.suspects import SuspectReview, is_probably_wrong
 from llmm_core.data.dataset import Sample
 from llmm_core.data.images.source import Source
 from llmm_core.wording import chance
@@ -31,7 +40,7 @@ class Neighbours(QWidget):
         super().__init__()
         self._thumbnails = thumbnails
         self.shown: Sequence[tuple[Source, str]] = ()
-        self.setAccessibleName("The most alike images")
+        self.setAccessibleName("The most similar images")
         self.setFixedHeight(5 * self.fontMetrics().height())
         thumbnails.arrived.connect(self.update)
 
@@ -41,15 +50,9 @@ class Neighbours(QWidget):
             smooth(painter)
             for at, (file, name) in enumerate(self.shown):
                 box = QRectF(at * pitch, 0, pitch - 4, self.height() - line)
-                if (image := self._thumbnails.get(file)) and not image.isNull():
-                    draw_rounded(painter, box, image)
-                write(
-                    painter,
-                    QRectF(box.left(), box.bottom(), box.width(), line),
-                    name,
-                    "text",
-                    CENTRE,
-                )
+                self._thumbnails.draw(painter, box, file)
+                under = QRectF(box.left(), box.bottom(), box.width(), line)
+                write(painter, under, name, "text", CENTRE)
 
 
 class SuspectsPane(Lazy):
@@ -64,9 +67,11 @@ class SuspectsPane(Lazy):
         self.preview, self.neighbours = Preview(session), Neighbours(grid.thumbnails)
         self.verdict, self.keys, self.empty = label(wrap=True), ClassKeys(), Empty()
         accept, keep = partial(self._decide, review.accept), partial(self._decide, review.keep)
-        self.accept = button("Accept (Enter)", accept, "Give it the suggested class.", "primary")
-        self.keep = button("Keep (K)", keep, "Its label is right. It is not doubted again.")
-        self.again = button("Rank again", review.rank, "With the labels as they are now.")
+        self.accept = button("Accept (Enter)", accept, "Change the label to the suggested class.")
+        self.keep = button("Keep (K)", keep, "Keep the label. It will not be questioned again.")
+        self.again = button(
+            "Rank again", review.rank, "Look for wrong labels again, after your corrections."
+        )
         self._previewed: object = None
         self._lay_out()
         review.ranked.connect(self._show_ranking)
@@ -84,14 +89,10 @@ class SuspectsPane(Lazy):
         tiles = column(
             (holding(column(self.grid, margins=(8, 0, 0, 0))), 1), rule(), keys, spacing=0
         )
-        alike = label("The most alike images, and their labels", "caption")
+        alike = label("The most similar images, with their labels", "caption")
         buttons = row(self.accept, self.keep, None, spacing=6)
         side = column((self.preview, 1), alike, self.neighbours, self.verdict, buttons, margins=10)
-        split = QSplitter(handleWidth=1, childrenCollapsible=False)
-        split.addWidget(holding(tiles))
-        split.addWidget(holding(side))
-        split.setSizes([7000, 3000])
-        self._pages = stack(self.empty, split)
+        self._pages = stack(self.empty, split(holding(tiles), holding(side), 0.3))
         self.setLayout(column(self._pages))
 
     def showEvent(self, _event: QShowEvent) -> None:
@@ -102,11 +103,11 @@ class SuspectsPane(Lazy):
         if self.review.ranking is None:
             self.review.rank()
         if len(self._answers.keyed) < 2:
-            self.empty.say("No label to doubt yet", "It takes labelled images of two classes.")
+            self.empty.say("There are no labels to check yet", "Label images of two classes first.")
         elif self._sorter.jobs.busy or self._sorter.described:
-            self.empty.say("Looking at the images…", "The suspects appear when all are seen.")
+            self.empty.say("Looking at the images…", "The suspects appear when that is done.")
         else:
-            self.empty.say("Not all images have been looked at", "Go on under Groups.")
+            self.empty.say("Some images have not been analysed", "Click Groups to continue.")
         self.keys.present([(name, f"Label it {name}") for name in self._answers.keyed])
         self.again.setVisible(self.review.stale)
         self._follow_grid()
@@ -139,6 +140,9 @@ class SuspectsPane(Lazy):
         suspect = ranking and tile and ranking.by_file.get(tile.source)
         self.accept.setEnabled(bool(suspect and suspect.suggested != suspect.label))
         self.keep.setEnabled(bool(suspect))
+        wrong = bool(suspect and is_probably_wrong(suspect))
+        set_role(self.accept, "primary" * wrong)
+        set_role(self.keep, "primary" * (not wrong))
         if self._previewed == (ranking, suspect):
             return
         self._previewed = ranking, suspect

@@ -71,7 +71,7 @@ class CaptionPainter(TilePainter):
             fill(painter, box.adjusted(-1, -1, 1, 1), colour("accent"), 8)
             fill(painter, box.adjusted(2.5, 2.5, -2.5, -2.5), colour("panel"), 6)
             box = box.adjusted(4, 4, -4, -4)
-        self._paint_photo(painter, box, tile)
+        self._thumbnails.draw(painter, box, tile.source)
         caption = self._caption(tile)
         if caption and caption.spot and (image := self._thumbnails.get(tile.source)):
             _paint_spot(painter, box, image, *caption.spot)

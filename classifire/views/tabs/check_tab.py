@@ -28,7 +28,10 @@ class CheckTab(ScrollingTab):
             if self._session.workspace.catalogue:
                 self.excuse("Checking…")
             else:
-                self.excuse("No data", "Open images, and their duplicates and faults show here.")
+                self.excuse(
+                    "There are no labelled images",
+                    "This tab lists duplicates and unreadable files.",
+                )
             return
         self.tables = {}
         tags = report.splits.train.labelling == "tags"
@@ -36,7 +39,10 @@ class CheckTab(ScrollingTab):
         title = label(f"{counted(report.images, 'image')}, {names}", "title")
         notes = [label(text, "badge", wrap=True) for text in report.warnings]
         if not (notes or report.rejected or report.duplicates):
-            clean = "No unreadable files, no duplicates, and size or colour gives no class away."
+            clean = (
+                "Every file can be read, and there are no duplicates. The classes cannot be told "
+                "apart by image size or overall colour alone."
+            )
             notes = [label(clean, "muted", wrap=True)]
         counts = [
             [name, *(f"{part.get(name, 0):,}" for part in report.counts.values())]

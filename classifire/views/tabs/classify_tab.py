@@ -1,12 +1,12 @@
 """New images: a grid that fills as they are judged, beside the chosen one with its reasons."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QMenu, QWidget
 
 from classifire.views.camera.choosing import classify_video
 from classifire.views.camera.watch_bar import WatchBar, watch_folder
@@ -15,14 +15,16 @@ from classifire.views.kit import dialogs
 from classifire.views.kit.controls import (
     Choice,
     Elided,
+    below,
     button,
     column,
     holding,
     icon_button,
     row,
     rule,
+    set_role,
 )
-from classifire.views.kit.panes import Empty, Lazy, stack
+from classifire.views.kit.panes import Empty, Lazy, split, stack
 from classifire.views.kit.staging import backstage
 from classifire.views.sorting.grid import LargeGrid
 from classifire.views.sorting.label_bar import LabelBar
@@ -31,6 +33,7 @@ from classifire.views.viewer.stage import ImageStage
 from classifire.workspace.predicting.export import Decider
 from classifire.workspace.predicting.ordering import Order, in_order
 from classifire.workspace.predicting.review import Status
+from classifire.workspace.project.flags import as_named_now
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.listing import Listed
 from classifire.workspace.tasks.request import Mode
@@ -38,7 +41,7 @@ from llmm_core.data.images.source import Source
 from llmm_core.wording import counted
 
 _PILES = {None: "All"} | {pile: pile.capitalize() for pile in Status if pile is not Status.OK}
-_CAMERA = "Judge or record a moving picture."
+_CAMERA = "Classify the pictures of a camera, or record examples with it."
 _NEW = "Just classified"
 
 
@@ -78,29 +81,41 @@ class ClassifyTab(Lazy):
 
     def _lay_out(self, commands: Commands) -> None:
         camera = self._session.navigation.show_camera
-        self._choose = (
-            button("Choose images…", commands.classify_images, role="primary"),
-            button("Choose a folder…", commands.classify_folder),
-            button("Choose a video…", partial(classify_video, self._session, self)),
-            button("Watch a folder…", partial(watch_folder, self._session, self)),
-        )
+        sources: dict[str, Callable[[], object]] = {
+            "Choose images…": commands.classify_images,
+            "Choose a folder…": commands.classify_folder,
+            "Choose a video…": partial(classify_video, self._session, self),
+            "Watch a folder…": partial(watch_folder, self._session, self),
+        }
+        self._choose, self.more = [button(*source) for source in sources.items()], QMenu(self)
+        set_role(self._choose[0], "primary")
+        for text, act in sources.items():
+            self.more.addAction(text, act)
+        add: QWidget = button("Add…", lambda: self.more.popup(below(add)), "Classify more images.")
         self.empty = Empty("", "", *self._choose, button("Live camera", camera, _CAMERA))
         self.stage = ImageStage(self._session, Empty("No image is listed"))
         self.summary = Elided(role="muted")
-        self.pile = Choice("Which pile is listed", 8)
+        self.pile = Choice("Which images are listed", 8)
         self.order = Choice("The order of the images", 14)
         self.pile.offer(_PILES)
-        self.accept = button("Accept", self._accept, "Label the selected images (Shift+Enter).")
-        self.save = button("Save CSV…", self._save_table, "A table of all the answers.")
-        self.sort = button("Sort copies…", self._sort, "A folder for each class, and for unsure.")
+        self.accept = button(
+            "Accept",
+            self._accept,
+            "Use the verdicts of the selected images as their labels (Shift+Enter).",
+        )
+        self.save = button(
+            "Save CSV…", self._save_table, "Save a table with the results for all images."
+        )
+        self.sort = button(
+            "Sort copies…",
+            self._sort,
+            "Copy each image into a folder for its class. Unsure images get their own folder.",
+        )
         clear = icon_button("close", self._list.clear, "Clear the list")
         actions = self.accept, self.save, self.sort, button("Live camera", camera, _CAMERA), clear
-        tools = row(self.pile, self.order, (self.summary, 1), *actions, margins=6, spacing=6)
-        split = QSplitter(handleWidth=1, childrenCollapsible=False)
-        split.addWidget(holding(column(self.grid, margins=(8, 0, 0, 0))))
-        split.addWidget(self.stage)
-        split.setSizes([5500, 4500])
-        body = column(backstage(holding(tools)), rule(), (split, 1), backstage(self.bar), spacing=0)
+        tools = row(add, self.pile, self.order, (self.summary, 1), *actions, margins=6, spacing=6)
+        both = split(holding(column(self.grid, margins=(8, 0, 0, 0))), self.stage, 0.45)
+        body = column(backstage(holding(tools)), rule(), (both, 1), backstage(self.bar), spacing=0)
         self._pages = stack(self.empty, holding(body))
         self.setLayout(column(WatchBar(self._session, self), (self._pages, 1), spacing=0))
 
@@ -121,9 +136,13 @@ class ClassifyTab(Lazy):
         for made in self._choose:
             made.setVisible(trained)
         if trained:
-            self.empty.say("Drop new images here", "Drop a folder for many, or paste a picture.")
+            self.empty.say(
+                "Drop new images here", "You can also drop a folder, or paste a picture."
+            )
         else:
-            self.empty.say("No model yet", "Train or open one, and it can classify images here.")
+            self.empty.say(
+                "No model yet", "Train or open a model first. Then classify images here."
+            )
         self._pages.setCurrentIndex(int(bool(self._list.files)))
         reviewable = listing is not None and listing.reviewable
         for control in (self.pile, self.accept, self.sort, self.bar):
@@ -201,8 +220,11 @@ class ClassifyTab(Lazy):
         for made in (self.save, self.sort):
             made.setEnabled(bool(rows) and not busy)
         self.accept.setEnabled(bool(self.grid.groups))
-        keyed = self._session.answers.keyed or (listing.predictor.classes if listing else ())
-        self.bar.present(keyed, {})
+        # A model that has learned only from good parts also answers "defect".
+        answers = (
+            as_named_now(self._session.workspace, listing.predictor.classes) if listing else ()
+        )
+        self.bar.present(tuple(dict.fromkeys([*self._session.answers.keyed, *answers])), {})
         self._offer_confirming()
 
     def _offer_confirming(self) -> None:

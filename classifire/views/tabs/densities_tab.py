@@ -31,7 +31,7 @@ from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import density_keys, sentence_case
 from classifire.views.viewer.sheet import ContactSheet
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import Tab, predictor_of
+from classifire.workspace.tasks.request import predictor_of
 from classifire.workspace.viewing.navigation import Topic
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend as Densities
@@ -48,12 +48,12 @@ _SHOWN_CLASSES = 3
 #: Dark in both themes, or yellow would not show on it.
 _NOWHERE = QColor(24, 26, 32)
 _HEADINGS = {
-    "Density": "Type a name for it. Below are its switch, and the log odds that it adds to an "
-    "image of the class.",
-    "Typical patches": "Real patches aligned to it, with their surroundings. Click to go there.",
-    "Most telling": "Those of its patches that speak most for the class.",
-    "Where": "Where in the class's images its patches lie.",
-    "Patches": "How many of the patches in each class's images are aligned to it.",
+    "Density": "A density is one kind of patch that the class has learned. You can name it or "
+    "switch it off. The number is the log odds that it adds to an image of the class.",
+    "Typical patches": "These training patches fit the density. Click one to see its image.",
+    "Most telling": "These patches of the density give the most evidence for the class.",
+    "Where": "This map shows where its patches lie in the images of the class.",
+    "Patches": "The bars show what fraction of each class's patches is aligned to it.",
 }
 
 
@@ -63,8 +63,8 @@ class Shown(StrEnum):
 
 
 _VIEWS = {
-    Shown.EACH: "What each density stands for.",
-    Shown.MANY: "The alignment on many images of the class. File > Export makes a figure of it.",
+    Shown.EACH: "Show example patches for each density.",
+    Shown.MANY: "Show the alignment on many images of the class.",
 }
 
 
@@ -112,7 +112,7 @@ class DensitiesTab(ScrollingTab):
         for control in (self.views, self.classes, self.parts, self._count):
             control.setVisible(classifier is not None)
         if classifier is None:
-            self._excuse("Train, and each kind of patch that a class has learned shows here.")
+            self._excuse("Press Train to see the kinds of patch that each class has learned.")
             return
         judgement = scene and scene.panels[-1].judgement
         name = self._session.viewer.label or (judgement.label if judgement else self.classes.value)
@@ -170,8 +170,7 @@ class DensitiesTab(ScrollingTab):
         self._session.viewer.visit(exhibit)
 
     def _open_map(self) -> None:
-        self._session.navigation.show(Tab.MATHEMATICS)
-        self._session.navigation.topic_opened.emit(Topic.MAP)
+        self._session.navigation.show_topic(Topic.MAP)
 
     def _pin_part(self) -> None:
         """The image that is opened must show the densities that were clicked on."""

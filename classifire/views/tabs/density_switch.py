@@ -8,7 +8,7 @@ from classifire.workspace.training.switching import switch_density
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.task.names import DensityKey
 
-_HELP = "Clear this, and the patches of this density count for nothing. The saved model keeps that."
+_HELP = "Untick this to ignore the patches of this density. The saved model ignores them too."
 
 
 def density_switch(session: Session, key: DensityKey, figure: str) -> QCheckBox:

@@ -80,6 +80,6 @@ class Threshold(QFrame):
         wrong = "" if error is None else f", and {percent(error)} of those answers are wrong"
         self.text.setText(
             f"The model answers for {percent(coverage, 0)} of these images{wrong}. "
-            "The rest go on the unsure pile."
+            "It marks the rest as unsure."
         )
         self.pile.setEnabled(coverage < 1)

@@ -21,6 +21,7 @@ from llmm_core.task.evaluation import Evaluation
 from llmm_core.wording import percent
 
 _MOST_BESIDE = 8
+_MATRIX_HINT = "Rows are true classes, and columns are verdicts. Click a cell to see its images."
 
 
 class ResultsTab(ScrollingTab):
@@ -41,9 +42,9 @@ class ResultsTab(ScrollingTab):
         if result is None or result.headline_split is None:
             self.excuse(
                 "Nothing has been measured",
-                "This model had no test or validation images here."
+                "To see how good this model is, measure it on labelled images."
                 if result
-                else "Train, and its figures and its worst mistakes show here.",
+                else "Press Train to see the model's error rate and its worst mistakes.",
             )
             return
         split = self._split if self._split in result.evaluations else result.headline_split
@@ -57,8 +58,9 @@ class ResultsTab(ScrollingTab):
             self.mistakes = Mistakes(
                 evaluation, mistakes, explainer, reading, self._session.inspector.far
             )
+            hint = label("Click an image to see its evidence at full size.", "caption")
             self.mistakes.opened.connect(self._session.viewer.account_for)
-            parts.append(column(heading("Worst mistakes"), self.mistakes))
+            parts.append(column(heading("Worst mistakes"), self.mistakes, hint))
         charts = evaluation.charts(self._workspace.unsure_below)
         plain = [(chart_view(chart), 1) for chart in charts if not chart.by_threshold]
         parts += [row(*plain[at : at + 2], spacing=24) for at in range(0, len(plain), 2)]
@@ -84,13 +86,14 @@ class ResultsTab(ScrollingTab):
         )
         evaluation = result.evaluations[split]
         tiles = row(*((tile(*each), 1) for each in evaluation.highlights))
-        sentences = evaluation.headline, whose_figures(result, split), MEANINGS[split]
-        self.meaning = label(" ".join([*sentences, *evaluation.notes]), "muted", wrap=True)
+        method = f"{whose_figures(result, split)} {MEANINGS[split]}"
+        self.findings = label(" ".join([evaluation.headline, *evaluation.notes]), wrap=True)
+        self.meaning = label(method, "caption", wrap=True)
         warnings, pile = [*result.warnings], self._workspace.project.pile
         if (known := result.catalogue) and pile.is_being_sorted(known):
             warnings += partly_labelled_warnings(len(known.by_file), pile.count_unlabelled(known))
         self.warnings = [label(text, "badge", wrap=True) for text in dict.fromkeys(warnings)]
-        return column(tools, tiles, self.meaning, *self.warnings)
+        return column(tools, tiles, self.findings, self.meaning, *self.warnings)
 
     def _tables(self, evaluation: Evaluation) -> QLayout:
         self.tables, listed = list[TableView](), column()
@@ -103,9 +106,7 @@ class ResultsTab(ScrollingTab):
         names, counts = evaluation.confusion
         self.confusion = ConfusionMatrix(counts, names)
         self.confusion.opened.connect(lambda a, b: self._show_cell(evaluation, names[a], names[b]))
-        hint = label(
-            "Rows are the truth and columns the answers. Click a cell.", "caption", wrap=True
-        )
+        hint = label(_MATRIX_HINT, "caption", wrap=True)
         matrix = column(heading("Confusions"), self.confusion, hint, None)
         if len(names) > _MOST_BESIDE or self.width() < 54 * self.fontMetrics().height():
             return column(matrix, listed, spacing=22)

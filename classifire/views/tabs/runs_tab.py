@@ -19,8 +19,8 @@ from classifire.workspace.viewing.navigation import RunsPage
 
 _MOST_CURVES = 8
 _PAGES = {
-    RunsPage.RUNS: "Every training so far.",
-    RunsPage.COMPARE: "Two runs, or two moments of one, side by side.",
+    RunsPage.RUNS: "List every training so far.",
+    RunsPage.COMPARE: "Show two runs, or two steps of one run, side by side.",
     RunsPage.SWEEP: "Try several values of some settings.",
 }
 
@@ -38,9 +38,9 @@ class RunsTab(Lazy):
         self.plot, self.legend = Plot("Step", "Error", Percent.Y), LegendBar()
         self.details = Elided(role="caption")
         self.restore = button(
-            "Restore", self._restore, "Go back to its model, settings and labels."
+            "Restore", self._restore, "Go back to the model, settings and labels of this run."
         )
-        self.remove = button("Remove", self._remove, "Forget the chosen runs. It can be undone.")
+        self.remove = button("Remove", self._remove, "Remove the selected runs. You can undo this.")
         self.curves = Segments(
             {name: f"The {name} error" for name in ("train", "validation", "test")}
         )
@@ -48,7 +48,9 @@ class RunsTab(Lazy):
         runs = column((self.table, 2), self.details, key, (self.plot, 3), margins=(14, 0, 14, 8))
         train = button("Train", session.training.train, role="primary")
         empty = Empty(
-            "No runs yet", "Every training is kept here, to compare and to restore.", train
+            "No runs yet",
+            "Each training is a run. Here you can compare runs and go back to one.",
+            train,
         )
         self._empty, self._list = empty, holding(runs)
         self._pages = stack(empty, self._list, self.compare, self.sweep)
@@ -104,7 +106,7 @@ class RunsTab(Lazy):
         chosen = self._chosen()
         self.restore.setEnabled(len(chosen) == 1)
         self.remove.setEnabled(bool(chosen))
-        self.details.setText("Choose one or two runs, and then Compare. ● is the one in use.")
+        self.details.setText("Select one or two runs, and click Compare. The run in use has a ●.")
         if len(chosen) == 1:
             run = chosen[0].run
             versions = ", ".join(f"{name} {number}" for name, number in run.versions.items())
@@ -124,6 +126,8 @@ class RunsTab(Lazy):
                 highest = max(highest, errors.max())
                 keys.append(Key(ink, result.name))
         self.plot.setYRange(0, highest)
+        for part in (self.plot, self.legend, self.curves):
+            part.setVisible(not all(made.isHidden() for made in self.curves.buttons.values()))
         self.legend.present("", keys)
 
     def _choose_curve(self, name: str) -> None:

@@ -19,7 +19,7 @@ from llmm_core.task.contract import Rank
 from llmm_core.wording import counted, percent
 
 _BUDGETS = {30: "30 seconds", 120: "2 minutes", 600: "10 minutes", 3600: "an hour"}
-_HOW = "A sweep trains with every combination of the values above. If cancelled, it can be resumed."
+_HOW = "A sweep trains with every combination of the values above. You can cancel and resume it."
 
 
 class SweepView(Lazy):
@@ -33,14 +33,18 @@ class SweepView(Lazy):
         self.tune = button(
             "Tune for me",
             lambda: sweeps.tune(self.budget.value),
-            "Search the few settings that matter, judged on validation images, and then train.",
+            "Search for the settings with the lowest validation error, and then train with them.",
         )
         self.table, self.plot, self.legend = (
             TableView("Sweep"),
             Plot("", "Error", Percent.Y),
             LegendBar(),
         )
-        self.use = button("Use these settings", self._use, "Of the chosen row, or else the best.")
+        self.use = button(
+            "Use these settings",
+            self._use,
+            "Use the settings of the selected row, or else of the best one.",
+        )
         self._export = button("Export CSV…", export)
         self._note = label(role="caption", wrap=True)
         tools = backstage(holding(row(self.editor.add, self.start, None, self.tune, self.budget)))
@@ -55,7 +59,9 @@ class SweepView(Lazy):
         rows = self._workspace.project.sweep
         best = next(iter(ranked(rows)), None)
         self._note.setText(
-            "★ is the best on validation images. Test figures choose nothing." if rows else _HOW
+            "★ marks the best validation result. Test results play no part in that choice."
+            if rows
+            else _HOW
         )
         cells = [
             [f"{at}  {row_words(each)}{' ★' * (each is best)}", *(_merit(each, s) for s in SPLITS)]
@@ -77,6 +83,7 @@ class SweepView(Lazy):
 
     def _draw(self, rows: Sequence[Row]) -> None:
         self.plot.clear()
+        self.plot.setVisible(bool(rows))
         keys = []
         for split, shift in zip(SPLITS, (-0.06, 0.06), strict=True):
             errors = {at: own for at, each in enumerate(rows) if (own := _error(each, split))}
@@ -89,7 +96,7 @@ class SweepView(Lazy):
                 self.plot.dots(x, rate, colour(split), 9)
                 keys.append(Key(colour(split), split))
         intervals = any("validation_error_low" in each.metrics for each in rows)
-        self.legend.present("With 95 % intervals" * intervals, keys)
+        self.legend.present("With 95 % confidence intervals" * intervals, keys)
         one_key = len({tuple(each.changes) for each in rows}) == 1
         texts = [
             ", ".join(row_values(each).values()) if one_key else str(at)

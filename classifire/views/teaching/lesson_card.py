@@ -46,8 +46,9 @@ class LessonCard(QFrame):
         self.heading, self.text = label(role="caption"), label(wrap=True)
         for words in (self.heading, self.text):
             words.setMinimumWidth(1)
-        self.back = button("Back", partial(self.go, -1), "Page Up", "link")
-        self.next = button("Next", partial(self.go, 1), "Page Down", "link")
+        self.back = button("Back", partial(self.go, -1), "Go to the step before (Page Up).", "link")
+        self.next = button("Next", partial(self.go, 1), "Go to the next step (Page Down).", "link")
+        self.next.setObjectName("next")
         self.edit = button("Edit", self._begin_recording, "Change this lesson's file.", "link")
         close = icon_button("close", self.player.end, "End the lesson")
         self._settings: QWidget = QWidget()

@@ -6,9 +6,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QSizePolicy
 
-from classifire.views.kit.controls import Segments, column, icon_button, label, row, tip
+from classifire.views.kit.controls import Elided, Segments, column, icon_button, label, row, tip
 from classifire.views.kit.legend import Key, LegendBar
+from classifire.views.kit.painting import RIGHT
 from classifire.views.kit.panes import Lazy
 from classifire.views.kit.plot import Percent, Plot
 from classifire.views.kit.staging import backstage
@@ -96,8 +98,11 @@ class Curves(Lazy):
         self.plot, self.legend, self.position = (
             _Scrubber(percent=Percent.Y),
             LegendBar(),
-            label(role="muted"),
+            Elided(role="muted"),
         )
+        # The errors matter more than the name of the step.
+        self.legend.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.position.setAlignment(RIGHT)
         self.plot.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.plot.setAccessibleName("Training curves; the arrow keys replay")
         self.plot.setMinimumHeight(70)
@@ -106,8 +111,8 @@ class Curves(Lazy):
         self._drawn: object = None
         self.kinds = Segments(
             {
-                _Shown.ERROR: "The share of wrong answers.",
-                _Shown.CRITERION: "What training maximises.",
+                _Shown.ERROR: "Show the error rate.",
+                _Shown.CRITERION: "Show the criterion that training maximises.",
             }
         )
         self.back = icon_button("left", lambda: training.nudge(-1), "Replay the step before")
@@ -115,11 +120,10 @@ class Curves(Lazy):
         self.on = icon_button("right", lambda: training.nudge(1), "Replay the next step")
         self.fold = icon_button("down", self._fold, "Fold the curves away, or bring them back")
         self._hint = backstage(label("Drag to replay", "muted"))
-        for words in (self.position, self._hint):
-            words.setMinimumWidth(1)
+        self._hint.setMinimumWidth(1)
         player = row(self._hint, self.back, self.play, self.on, spacing=0)
         head = row(
-            (self.legend, 1), self.position, player, self.kinds, self.fold, margins=(8, 4, 6, 2)
+            self.legend, (self.position, 1), player, self.kinds, self.fold, margins=(8, 4, 6, 2)
         )
         self.setLayout(column(head, (self.plot, 1), spacing=0))
         self.kinds.chosen.connect(self._choose)

@@ -25,11 +25,11 @@ class FoldNote(QFrame):
         self.final.setVisible(scene.shows_fold_model)
         self.fold.setVisible(fold.predictor is not None and not scene.shows_fold_model)
         if scene.shows_fold_model:
-            text = f"{fold.name} is shown. It had not learned from this image, and Results counts "
-            text += "its verdict."
+            text = f"{fold.name} is shown, which had not learned from this image. "
+            text += "Results counts this verdict."
         else:
             text = f"The final model is shown, which learned from this image. {fold.name} had not, "
             text += f"and {fold.said}."
         if fold.predictor is None:
-            text += " Projects do not keep fold models: train again to see its evidence."
+            text += " Fold models are not saved. Train again to see its evidence."
         self.text.setText(text)

@@ -39,5 +39,6 @@ class ImageTab(OverCurves):
         else:
             self._empty.say(
                 "Drop a folder of images here",
-                "Unsorted, or with a folder for each class. A table, project or model will do too.",
+                "They can be unsorted, or in one subfolder for each class. You can also drop a "
+                "table of labels, a project or a model.",
             )

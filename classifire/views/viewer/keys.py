@@ -60,9 +60,13 @@ def show_key(legend: LegendBar, scale: ColourScale, panel: Panel, layers: Sequen
 
 
 def _show_evidence(legend: LegendBar, scale: ColourScale, judgement: Judgement) -> None:
+    if not judgement.fullest:
+        legend.present("No patch of this image gives any evidence.", [])
+        scale.hide()
+        return
     rival = f"for {judgement.rival}" if judgement.rival else "against it"
     legend.present(
-        "Speaks", [Key(colour("for"), f"for {judgement.label}"), Key(colour("against"), rival)]
+        "Evidence", [Key(colour("for"), f"for {judgement.label}"), Key(colour("against"), rival)]
     )
     low, high = (faded(QColor(*rgb), STRONGEST_OPACITY) for rgb in (AGAINST, FOR))
     digits = 2 if judgement.fullest >= 0.05 else 3
@@ -70,7 +74,7 @@ def _show_evidence(legend: LegendBar, scale: ColourScale, judgement: Judgement) 
         signed(-judgement.fullest, digits),
         [low, faded(low, 0), high],
         signed(judgement.fullest, digits),
-        "The log odds that a hundredth of the picture adds, at each strength of colour.",
+        "The strength of the colour shows how much 1 % of the picture adds to the log odds.",
     )
 
 
@@ -83,8 +87,8 @@ def _show_alignment(legend: LegendBar, scale: ColourScale, judgement: Judgement)
         sentence_case(densities.title) if several else f"Densities of {judgement.label}", keys
     )
     ink = QColor(*next(iter(densities.inks.values())).rgb)
-    help = f"The more a place speaks for {judgement.label}, the stronger its colour."
-    scale.present("no say", [faded(ink, 0), faded(ink, OPACITY)], "much", help)
+    help = f"A stronger colour means more evidence for {judgement.label}."
+    scale.present("weak", [faded(ink, 0), faded(ink, OPACITY)], "strong", help)
 
 
 def _sized(layer: Layer) -> str:

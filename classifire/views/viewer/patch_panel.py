@@ -15,7 +15,6 @@ from classifire.views.kit.theme import colour
 from classifire.views.viewer.gallery import Gallery
 from classifire.views.viewer.keys import sentence_case
 from classifire.workspace.session import Session
-from classifire.workspace.tasks.request import Tab
 from classifire.workspace.viewing.inspector import PatchReport
 from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.navigation import Topic
@@ -44,7 +43,11 @@ class PatchPanel(Lazy):
         self._hint = label("Click a patch to see it close up.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._page = Page()
-        self.follow = button("Follow it", self._open_equation, "From these scores to the verdict.")
+        self.follow = button(
+            "Follow it",
+            self._open_equation,
+            "Follow this patch through the equation to the verdict.",
+        )
         scores = self._class_title, self.classes, self._density_title, self.densities
         parts = self.stages, self._alike_title, self.alike, *scores
         self._page.hold(column(*parts, None, margins=(12, 0, 10, 8), spacing=5))
@@ -82,8 +85,8 @@ class PatchPanel(Lazy):
         shown = [glyph for glyph in glyphs if glyph]
         self.stages.present(shown, ["Close up", "Descriptor", "After PCA"][: len(shown)])
         erased = judgement is not None and judgement.erased[report.row]
-        speaks = f"Its log odds for {judgement.label}, against" if judgement else ""
-        self._class_title.setText("Erased: it has no share in any score" if erased else speaks)
+        title = f"Its log odds for {judgement.label} against each rival" if judgement else ""
+        self._class_title.setText("This patch is erased, so it adds nothing" if erased else title)
         self.follow.setVisible(judgement is not None and not erased)
         self.classes.present(_class_bars(judgement, report.row) if judgement and not erased else [])
         self.densities.present(_density_bars(report) if report.densities is not None else [])
@@ -95,15 +98,14 @@ class PatchPanel(Lazy):
         wanted = report.panel.picture, report.row, report.pipeline
         if wanted != self._searched:
             self._searched = wanted
-            self._alike_title.setText("Looking for patches like it…")
+            self._alike_title.setText("Looking for similar patches…")
             self._session.inspector.find_alike(report, self._viewer.file, self._list, self._excuse)
 
     def _open_equation(self) -> None:
-        self._session.navigation.show(Tab.MATHEMATICS)
-        self._session.navigation.topic_opened.emit(Topic.EQUATION)
+        self._session.navigation.show_topic(Topic.EQUATION)
 
     def _list(self, exhibits: list[Exhibit]) -> None:
-        self._alike_title.setText("Like it in the training images")
+        self._alike_title.setText("Similar patches in the training images")
         self.alike.exhibit(exhibits)
 
     def _excuse(self, why: str) -> None:

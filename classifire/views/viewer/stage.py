@@ -12,7 +12,7 @@ from classifire.views.kit.colour_scale import ColourScale
 from classifire.views.kit.controls import Choice, Elided, Segments, button, column, holding, row
 from classifire.views.kit.held_key import HeldKey
 from classifire.views.kit.legend import LegendBar
-from classifire.views.kit.painting import as_grey_image, as_image
+from classifire.views.kit.painting import PhotoCache
 from classifire.views.kit.panes import Empty, Lazy, stack
 from classifire.views.kit.staging import backstage, cue
 from classifire.views.kit.theme import icon
@@ -28,9 +28,9 @@ from classifire.workspace.viewing.scene import ImageScene, Panel
 from llmm_core.inspection.layers import Layer
 
 _MODES = {
-    Mode.POINTS: "Where patches are cut. It follows the settings, with no training.",
-    Mode.ALIGNMENT: "What speaks for the class, in the colours of the densities that fit it best.",
-    Mode.EVIDENCE: "What speaks for the class, and what for its rival.",
+    Mode.POINTS: "Show where the current settings cut patches. This needs no training.",
+    Mode.ALIGNMENT: "Colour the evidence for the class by the density that fits each patch best.",
+    Mode.EVIDENCE: "Show which places support the class, and which support its rival.",
 }
 _MOST_PANELS = 4
 _LOW, _VERY_LOW = 1.5, 2
@@ -52,7 +52,7 @@ class ImageStage(Lazy):
     def __init__(self, session: Session, empty: Empty) -> None:
         super().__init__()
         self._session, self._viewer = session, session.viewer
-        self._photos: tuple[np.ndarray, QImage, QImage] | None = None
+        self._photos = PhotoCache()
         self.camera, self.empty, self.problem = Camera(), empty, Empty()
         self.panes = [_Pane(self.camera) for _ in range(_MOST_PANELS)]
         self.legend, self.verdict = LegendBar(), VerdictStrip(session)
@@ -108,17 +108,23 @@ class ImageStage(Lazy):
         self.photo.pressed.connect(partial(self._show_plain, True))
         self.photo.released.connect(partial(self._show_plain, False))
         self.compare = button("Compare", lambda: viewer.set_comparing(not viewer.comparing))
-        self.eraser = button("Erase", self.invalidate, "Rub out patches: the verdict follows.")
+        self.eraser = button(
+            "Erase", self.invalidate, "Erase patches to see how the verdict changes."
+        )
         for made, name in ((self.compare, "compare"), (self.eraser, "eraser")):
             made.setCheckable(True)
             made.setIcon(icon(name))
             made.setAccessibleName(made.text())
         cue(self.eraser, "eraser")
         self.strongest = button(
-            "Top 5 %", viewer.erase_strongest, "Erase the patches that speak most for the class."
+            "Top 5 %",
+            viewer.erase_strongest,
+            "Erase the patches with the most evidence for the class.",
         )
         self.restore = button("Restore", viewer.restore_patches, "Bring back all erased patches.")
-        self.undo = button("Undo", viewer.undo_erasing, "Bring back those of the last stroke.")
+        self.undo = button(
+            "Undo", viewer.undo_erasing, "Bring back the patches that you erased last."
+        )
 
     def refresh(self) -> None:
         viewer, scene = self._viewer, self._viewer.scene
@@ -212,8 +218,8 @@ class ImageStage(Lazy):
         self.compare.setChecked(len(scene.panels) > 1)
         self.compare.setVisible(bool(main.features) and main.excerpt is None)
         self.compare.setEnabled(viewer.can_compare)
-        what = "Four detectors" if scene.mode is Mode.POINTS else "The GMD and the LLMM"
-        self.compare.setToolTip(f"{what} side by side")
+        what = "four point detectors" if scene.mode is Mode.POINTS else "the GMD and the LLMM"
+        self.compare.setToolTip(f"Show {what} side by side.")
         self.eraser.setVisible(scene.mode is Mode.EVIDENCE and judgement is not None)
         self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
         for made in (self.undo, self.restore):
@@ -235,7 +241,7 @@ class ImageStage(Lazy):
 
     def _show_plain(self, plain: bool) -> None:
         for pane in self.panes:
-            pane.canvas.plain = self._photos[1] if plain and self._photos else None
+            pane.canvas.plain = self._photos.coloured if plain else None
             pane.canvas.update()
 
     def _layer_name(self, panel: Panel, layer: Layer) -> str:
@@ -266,9 +272,8 @@ class ImageStage(Lazy):
 
     def _photo(self, scene: ImageScene) -> QImage:
         """Under a model's colours the image is grey."""
-        if self._photos is None or self._photos[0] is not scene.photo:
-            self._photos = scene.photo, as_image(scene.photo), as_grey_image(scene.photo)
-        return self._photos[1] if scene.panels[-1].judgement is None else self._photos[2]
+        self._photos.take(scene.photo)
+        return self._photos.coloured if scene.panels[-1].judgement is None else self._photos.grey
 
     def _mark_patch(self) -> None:
         found = self._viewer.selected()
@@ -278,7 +283,9 @@ class ImageStage(Lazy):
 
     def _open_density(self, density: int) -> None:
         if self._viewer.scene and self._viewer.scene.shows_fold_model:
-            self._session.workspace.tell("Densities shows those of the final model. Show it first.")
+            self._session.workspace.tell(
+                "The Densities tab shows the final model. Press Final model first."
+            )
         else:
             self._session.navigation.show(Tab.DENSITIES)
             self._session.navigation.density_opened.emit(density)

@@ -25,8 +25,8 @@ _SHOWN_CLASSES = 3
 #: Lines of text that a column needs besides the shares: for the title, the truth and the sum.
 _HEAD_LINES = 7
 _ODDS = (
-    "The shares add up to the log odds: 0 is an even chance, +1 about 3 to 1, and +3 about 20 to 1."
-    " The starting odds are what the model says before it looks, and are the same for every image."
+    "These contributions add up to the log odds. Log odds of 0 mean an even chance, +1 means about "
+    "3 to 1, and +3 about 20 to 1. The starting odds are the same for every image."
 )
 _STATUSES = {
     "unsure": "Its probability is below the threshold that is set under Results.",
@@ -140,7 +140,9 @@ class VerdictStrip(QFrame):
         self.status.setToolTip(tip(_STATUSES.get(status, "")))
         why = "" if self._session.training.running else self._session.workspace.outdated()
         self.outdated.setVisible(bool(verdict and why))
-        self.outdated.setToolTip(tip(f"This model was trained with {why}. Train to renew it."))
+        self.outdated.setToolTip(
+            tip(f"This model was trained with {why}. Train again to update it.")
+        )
         if verdict is None:
             self._present_points(panel)
             self._show_sum()
@@ -165,10 +167,12 @@ class VerdictStrip(QFrame):
         if self._session.training.running:
             self.hint.setText("The alignment appears with the first step of training.")
         elif self._session.workspace.result:
-            self.hint.setText("These follow the settings. Alignment and Evidence show the model.")
+            self.hint.setText(
+                "The settings decide where patches are cut. Click Evidence to see the model."
+            )
         else:
             self.hint.setText(
-                "They follow the settings as you drag. Press Train to learn from them."
+                "The model will learn from these small squares. Press Train to start."
             )
 
     def _truth(self, judgement: Judgement | None, verdict: Prediction) -> str:

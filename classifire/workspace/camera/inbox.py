@@ -31,21 +31,31 @@ class Inbox(QObject):
         self._timer.timeout.connect(self._look)
 
     def watch(self, folder: Path) -> None:
-        self.stop()
+        self.pause()
         try:
             self._arrivals = Arrivals([folder.absolute()])
         except InputError as error:
             self._workspace.complain(str(error))
             return
         self.folder, self._listed = folder, set(self._workspace.project.new_images)
+        self._remember(folder.absolute())
         self.changed.emit()
         self._look()
 
     def stop(self) -> None:
+        self._remember(None)
+        self.pause()
+
+    def pause(self) -> None:
+        """The project still names the folder, so that the user can watch it again."""
         self._timer.stop()
         self._lane.clear()
         self.folder = None
         self.changed.emit()
+
+    def _remember(self, folder: Path | None) -> None:
+        if folder != self._workspace.project.watched:
+            self._workspace.update(watched=folder)
 
     def _look(self) -> None:
         self._lane.submit("look", self._arrivals.look, self._take, self._give_up)
@@ -59,5 +69,5 @@ class Inbox(QObject):
         self._timer.start()
 
     def _give_up(self, problem: str) -> None:
-        self.stop()
+        self.pause()
         self._workspace.complain(problem)

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from llmm_core.data.video import Device
 from llmm_core.features.picture import Picture
 
 _TIMED_FRAMES = 20
+#: A crash loses no more of a recording than this.
+_AUTOSAVE_SECONDS = 1
 
 
 class Sight(NamedTuple):
@@ -51,6 +54,7 @@ class LiveCamera(QObject):
         self.problem = ""
         #: Until the first verdict, which may load a network, the frames are shown bare.
         self._judging = False
+        self._autosaved_at = 0.0
         self._shown: deque[float] = deque(maxlen=_TIMED_FRAMES)
         workspace.results_changed.connect(self._judge_anew)
         documents.leaving.connect(self.turn_off)
@@ -111,9 +115,7 @@ class LiveCamera(QObject):
             return
         source, result = InMemory("the camera's picture", frame.pixels), self._workspace.result
         if self.recording is not None:
-            self.recording.offer(frame)
-            if len(self.recording) >= MOST_FRAMES:
-                self.end_recording()
+            self._record(self.recording, frame)
         elif result and not self.problem:
             model = self._workspace.project.named_model(result)
             request = Request(source, self.mode, self._workspace.settings, (("", model),))
@@ -122,6 +124,17 @@ class LiveCamera(QObject):
         if not self._judging:
             bare = Panel("", Picture(frame.pixels))
             self._show(Sight(frame, ImageScene(source, Mode.POINTS, frame.pixels, (bare,))))
+
+    def _record(self, recording: Recording, frame: Frame) -> None:
+        recording.offer(frame)
+        project = self._workspace.project
+        if len(recording) >= MOST_FRAMES:
+            self.end_recording()
+        elif frame.time >= self._autosaved_at + _AUTOSAVE_SECONDS and (
+            samples := recording.new_samples(project.catalogue)
+        ):
+            self._autosaved_at, catalogue = frame.time, with_samples(project.catalogue, samples)
+            self._documents.autosave_as(replace(project, catalogue=catalogue))
 
     def _show_verdict(self, frame: Frame, scene: ImageScene) -> None:
         if not self._judging:

@@ -1,6 +1,6 @@
 """Opening and saving the workspace's project, so that no work is ever lost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -43,6 +43,8 @@ class Documents(QObject):
     reading_wanted = Signal()
     #: The project is about to be put away, so work that is under way must join it now.
     leaving = Signal()
+    #: The project is being saved or autosaved, so a file will refer to its images.
+    writing = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -62,6 +64,8 @@ class Documents(QObject):
         self._autosaved: Project | None = None
         #: Unsaved work on the project before this one, if any was put aside.
         self.left_behind: Unsaved | None = None
+        #: The data of the lesson that is open, which the lesson can bring again.
+        self.lesson_data: Collection[Catalogue] = ()
         self._autosave = Autosave("untitled")
         self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
@@ -191,13 +195,19 @@ class Documents(QObject):
                 )
             self.used.emit(written)
 
+        self.writing.emit()
         self.saves.submit(path, write, saved)
 
     def autosave(self) -> None:
         if self._is_at_risk():
-            project = self._workspace.project
-            write = partial(self._autosave.write, project)
-            self.saves.submit("autosave", write, lambda _: setattr(self, "_autosaved", project))
+            self.autosave_as(self._workspace.project)
+
+    def autosave_as(self, project: Project) -> None:
+        """`project` is the open one, perhaps with work that is under way and has yet to join it."""
+        self._timer.stop()
+        self.writing.emit()
+        write = partial(self._autosave.write, project)
+        self.saves.submit("autosave", write, lambda _: setattr(self, "_autosaved", project))
 
     def put_away(self) -> None:
         """Leave the open project. Raises `InputError` if its unsaved work cannot be kept."""
@@ -209,6 +219,7 @@ class Documents(QObject):
                 # Others have replaced or removed what was saved here.
                 self._saved = None
             if self._is_at_risk():
+                self.writing.emit()
                 self._autosave.write(self._workspace.project)
         except (InputError, OSError) as error:
             raise InputError(f"Your unsaved work cannot be kept. {explained(error)}") from error
@@ -217,11 +228,12 @@ class Documents(QObject):
         self._autosave.release()
 
     def _is_at_risk(self) -> bool:
-        """Trying out the example leaves nothing behind, until it is edited or has a file."""
+        """The example or a lesson leaves nothing behind, until it is edited or has a file."""
         project = self._workspace.project
         catalogue = project.catalogue
         unedited = catalogue and catalogue.source and not catalogue.splits.train.has_marks
-        playing = project.name == EXAMPLE_NAME and unedited and self.path is None and self._saved
+        given = (project.name == EXAMPLE_NAME and unedited) or catalogue in self.lesson_data
+        playing = given and self.path is None and self._saved
         return self.modified and project is not self._autosaved and not playing
 
     def _open(self, work: Work[Opened], then: Callable[[], object] = lambda: None) -> None:
@@ -238,7 +250,7 @@ class Documents(QObject):
         if not (opened.file or project.results):
             project = replace(project, settings=self.preferred(project.settings))
         self._file, self.missing, self._saved = opened.file, opened.missing, project
-        self._autosave = Autosave(project.name)
+        self._autosave, self.lesson_data = Autosave(project.name), ()
         self._workspace.begin(project)
         then()
 

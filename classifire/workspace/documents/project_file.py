@@ -72,6 +72,7 @@ class _Writer:
             "new_images": [self._name(file) for file in project.new_images],
             "reviewed": [self._name(file) for file in sorted(project.reviewed, key=str)],
             "pile": pile_tree(project.pile, self._name),
+            "watched": project.watched and str(project.watched),
             "arrangements": arrangements,
             "images": [
                 [self._name(file), f.digest, f.width, f.height, f.grey] for file, f in self._images
@@ -203,6 +204,7 @@ def _read(tree: Mapping[str, Any], folder: Path) -> Project:
         tuple(map(reader.file, tree["new_images"])),
         frozenset(map(reader.file, tree["reviewed"])),
         pile=pile_from(tree.get("pile"), reader.path_maker),
+        watched=Path(watched) if (watched := tree.get("watched")) else None,
     )
 
 

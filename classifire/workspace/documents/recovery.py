@@ -24,7 +24,7 @@ class Unsaved(NamedTuple):
     time: datetime
 
     def __str__(self) -> str:
-        return f"{self.name}, {self.time:%d %B, %H:%M}"
+        return f"{self.name} ({self.time.day} {self.time:%B, %H:%M})"
 
 
 def version_of(path: Path) -> str | None:

@@ -253,11 +253,12 @@ class Catalogue:
         samples: dict[str, list[Sample]] = {role: [] for role in ROLES}
         for role, sample in entries:
             samples[role].append(sample)
-        if not samples["train"]:
+        # A model that was opened and measured has only test images.
+        if not (samples["train"] or (samples["test"] and not self.splits.train)):
             raise InputError("That would leave no image to train on.")
         parts = {}
         for role, own in samples.items():
-            if own:
+            if own or role == "train":
                 old = self.parts.get(role, replace(self.splits.train, rejected=()))
                 used = sorted({name for sample in own for name in sample.labels})
                 names = list(dict.fromkeys([*change_classes(old.classes), *used]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.curve import Curve
@@ -75,6 +76,8 @@ class Project:
     density_names: Mapping[int, DensityNames] = field(default_factory=dict)
     #: The images that came without labels, and how far Sort has got with them.
     pile: KeptPile = field(default_factory=KeptPile)
+    #: The folder that is watched for new images, or that was when the project was closed.
+    watched: Path | None = None
 
     def named_model(self, result: Result) -> Predictor:
         """A run's model as it is saved."""

@@ -10,6 +10,7 @@ from classifire.workspace.predicting.export import Decision, sorting_copies
 from classifire.workspace.project.project import Project
 from llmm_core.progress import Progress, Work
 from llmm_core.task.prediction import Prediction
+from llmm_core.wording import counted
 
 if TYPE_CHECKING:
     from classifire.workspace.sorting.learned import Learned
@@ -42,4 +43,7 @@ def copying_by_class(folder: Path, learned: Learned, project: Project) -> Work[s
                 Prediction((name,) if name else (), "ok" if name else "unsure", file=file)
             )
 
-    return (yield from sorting_copies(folder, decisions(), files, found.classes))
+    done = yield from sorting_copies(folder, decisions(), files, found.classes)
+    unsure = sum(not each.sure for each in map(learned.suggestion, files) if each)
+    doubt = f" The model was unsure about {counted(unsure, 'image')}, so check the folders."
+    return done + doubt * bool(unsure)

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 _WRONG, _DOUBTFUL, _RIGHT, _KEPT = "Probably wrong", "Doubtful", "Probably right", "Kept by you"
 
 
+def is_probably_wrong(suspect: Suspect) -> bool:
+    return suspect.suggested != suspect.label and suspect.score > 0.5
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     learned: Learned
@@ -41,13 +45,8 @@ class Ranking:
         for each in suspects.ranked:
             sample = learned.pile.samples[each.row]
             by_file[sample.source] = each
-            name = (
-                _RIGHT
-                if each.suggested == each.label
-                else _WRONG
-                if each.score > 0.5
-                else _DOUBTFUL
-            )
+            name = _RIGHT if each.suggested == each.label else _DOUBTFUL
+            name = _WRONG if is_probably_wrong(each) else name
             groups[_KEPT if (sample.key, each.label) in kept else name].append(sample)
         return cls(learned, suspects, by_file, {name: own for name, own in groups.items() if own})
 

@@ -1,6 +1,8 @@
 """A lesson is data: its images, and steps that each set up the view and say what to notice."""
 
 import re
+import shutil
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +52,16 @@ class LessonStep(BaseModel):
     keep: tuple[str, ...] = ()
 
 
+class UnpackedImages:
+    """The folder of a lesson's images. It is deleted with this object, or when the program ends."""
+
+    def __init__(self, folder: Path) -> None:
+        self._deletion = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+
+    def keep(self) -> None:
+        self._deletion.detach()
+
+
 @dataclass(frozen=True, eq=False)
 class Lesson:
     title: str
@@ -57,6 +69,7 @@ class Lesson:
     data: Mapping[str, Catalogue] = field(default_factory=dict)
     #: A recorded one has a file.
     path: Path | None = None
+    images: UnpackedImages | None = None
 
     @property
     def backbones(self) -> set[Backbone]:

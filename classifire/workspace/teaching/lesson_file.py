@@ -1,5 +1,6 @@
 """A recorded lesson's file. It holds its images, and has no way to name any other file."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from classifire.examples.home import made_once
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.own_files import as_file
-from classifire.workspace.teaching.lesson import LONGEST_TITLE, Lesson, LessonStep
+from classifire.workspace.teaching.lesson import LONGEST_TITLE, Lesson, LessonStep, UnpackedImages
 from llmm_core.archive import read_archive, write_archive
-from llmm_core.cache import Cache, content_digest
+from llmm_core.cache import Cache
 from llmm_core.data.audit.scan import scan_splits
 from llmm_core.data.dataset import Box, Dataset, Labelling, Sample, Splits
 from llmm_core.data.images.finding import IMAGE_SUFFIXES
@@ -28,7 +29,7 @@ FORMAT = 1
 #: A lesson is written and read in memory.
 MOST_BYTES = 500_000_000
 _MOST_TEXT_BYTES = 100_000_000
-_NOTE = "These are the images of a lesson. ClassiFIRE unpacks them again when it is opened.\n"
+_NOTE = "These are the images of a lesson. They stay only if a project refers to them.\n"
 
 
 class _Stored(BaseModel):
@@ -113,7 +114,7 @@ def save_lesson(lesson: Lesson, path: Path) -> None:
 
 
 def load_lesson(path: Path, cache: Cache) -> Work[Lesson]:
-    """Its images are unpacked into the user's cache, under the digest of all of them."""
+    """Its images are unpacked into a new folder of the user's cache, which no other window uses."""
     if path.is_file() and path.stat().st_size > MOST_BYTES + _MOST_TEXT_BYTES:
         raise InputError(f"{path}: a lesson holds up to {MOST_BYTES / 1e6:,.0f} MB")
     contents = read_archive(path, "lesson", FORMAT, _checked)
@@ -121,10 +122,9 @@ def load_lesson(path: Path, cache: Cache) -> Work[Lesson]:
     if not document.steps:
         raise InputError(f"{path}: this lesson has no steps")
     names = [Path(str(at), _plain(name)) for at, name in enumerate(document.names)]
-    digests = [content_digest(image.tobytes()) for image in contents.images]
-    home = f"lessons/{content_digest(repr((document.names, digests)).encode())}"
+    home = f"lessons/{secrets.token_hex(8)}"
     folder = yield from made_once(home, _NOTE, partial(_unpack, names, contents.images))
-    files, data = [folder / name for name in names], {}
+    images, files, data = UnpackedImages(folder), [folder / name for name in names], {}
     for name, parts in document.data.items():
         splits = Splits(
             **{role: _dataset(part, files, contents.marks) for role, part in parts.items()}
@@ -134,7 +134,7 @@ def load_lesson(path: Path, cache: Cache) -> Work[Lesson]:
         if not splits.train:
             raise InputError(f"{path}: this lesson has no training image that can be read")
         data[name] = Catalogue(splits)
-    return Lesson(document.title, document.steps, data, path)
+    return Lesson(document.title, document.steps, data, path, images)
 
 
 def _checked(tree: Mapping[str, Any]) -> _Contents:

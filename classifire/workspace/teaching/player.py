@@ -11,7 +11,13 @@ from classifire.workspace.project.workspace import Notice
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode
 from classifire.workspace.teaching.built_in import load_built_in
-from classifire.workspace.teaching.lesson import Lesson, LessonStep, filled_in, moments
+from classifire.workspace.teaching.lesson import (
+    Lesson,
+    LessonStep,
+    UnpackedImages,
+    filled_in,
+    moments,
+)
 from llmm_core.features.backbones import weights
 from llmm_core.progress import Work
 
@@ -31,7 +37,10 @@ class Player(QObject):
         self._awaited: LessonStep | None = None
         #: The data and the settings of the training that a step began.
         self._begun: object = None
-        self._workspace.opened.connect(self.end)
+        #: Those that the open project shows, even after its lesson has ended.
+        self._images: UnpackedImages | None = None
+        self._workspace.opened.connect(self._forget)
+        session.documents.writing.connect(self._keep_images)
         session.training.changed.connect(self._follow_job)
         session.training.began.connect(lambda: setattr(self, "_begun", None))
         session.documents.lesson_wanted.connect(self.open)
@@ -77,6 +86,14 @@ class Player(QObject):
             self._awaited = step
             self._follow_job()
 
+    def _forget(self) -> None:
+        self._images = None
+        self.end()
+
+    def _keep_images(self) -> None:
+        if self._images:
+            self._images.keep()
+
     def _load(self, work: Work[Lesson]) -> None:
         self._session.documents.jobs.enqueue("Opening", work, self._ask, replaceable=True)
 
@@ -103,7 +120,8 @@ class Player(QObject):
         """Any project but the plain example is put away, as it is when another is opened."""
 
         def play() -> None:
-            self.lesson = lesson
+            self.lesson, self._images = lesson, lesson.images
+            self._session.documents.lesson_data = tuple(lesson.data.values())
             self.show(0)
 
         project, first = self._workspace.project, lesson.steps[0]

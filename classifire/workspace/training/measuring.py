@@ -10,19 +10,21 @@ from classifire.workspace.project.project import MEASURED, Result
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.data.audit.scan import scan, scan_splits
 from llmm_core.data.choices import ReadingOptions
-from llmm_core.data.dataset import Splits
+from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.opening import open_to_measure
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.progress import Work
 
 
 def measure(workspace: Workspace, path: Path, asking: Asking) -> None:
-    """The figures become a run of their own. A project that has no images gets these."""
+    """The results become a run of their own. A project without images gets these to test on."""
 
     def keep(result: Result) -> None:
         if workspace.catalogue is None:
             measured = result.evaluations[MEASURED]
-            workspace.update(catalogue=Catalogue(Splits((measured.as_given or measured).data)))
+            test = (measured.as_given or measured).data
+            no_images = Dataset((), test.classes, test.labelling)
+            workspace.update(catalogue=Catalogue(Splits(no_images, test=test)))
         workspace.add_result(replace(result, number=workspace.last_number + 1))
 
     if workspace.result:

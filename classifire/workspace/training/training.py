@@ -148,6 +148,12 @@ class Training(Replay):
         if workspace.catalogue is None:
             workspace.complain("Open a folder of labelled images first.")
             return None
+        if not workspace.catalogue.splits.train:
+            workspace.complain(
+                "This project has only test images. To learn from them, choose "
+                "Edit > Use the test images for training."
+            )
+            return None
         self._jobs.cancel()
         catalogue = workspace.catalogue.as_given()
         if catalogue is not workspace.catalogue:

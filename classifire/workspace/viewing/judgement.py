@@ -68,8 +68,10 @@ class Judgement:
         if request.mode is Mode.EVIDENCE:
             spread = explanation.heat(label).values
             # What is left must not grow brighter as the strongest patches go.
-            scale = heat_scale(classifier.explain(whole).heat(label).values if erased else spread)
-            heat, fullest = heat_colours(spread, scale), scale * spread.size / 100
+            unerased = classifier.explain(whole).heat(label).values if erased else spread
+            scale = heat_scale(unerased)
+            heat = heat_colours(spread, scale)
+            fullest = scale * spread.size / 100 if unerased.any() else 0.0
         rival = explanation.rival(label)
         figures = densities, scores, evidence, bias, heat, fullest
         judgement = cls(classifier, whole, explanation, label, rival, part, *figures)

@@ -32,14 +32,12 @@ class Navigation(QObject):
     picked = Signal(str, object)
     #: Densities is asked to scroll to one.
     density_opened = Signal(int)
-    #: Mathematics is asked to show a `Topic`.
-    topic_opened = Signal(object)
 
     def __init__(self, workspace: Workspace, viewer: Viewer) -> None:
         super().__init__()
         self._workspace, self._viewer = workspace, viewer
         self.tab = Tab.IMAGE
-        self.runs_page = RunsPage.RUNS
+        self.runs_page, self.topic = RunsPage.RUNS, Topic.EQUATION
         #: Whether Classify shows the camera in the place of its files.
         self.at_camera = False
         self._labelled: Source | None = None
@@ -64,6 +62,11 @@ class Navigation(QObject):
         self.show(Tab.RUNS)
         self.changed.emit()
 
+    def show_topic(self, topic: Topic) -> None:
+        self.topic = topic
+        self.show(Tab.MATHEMATICS)
+        self.changed.emit()
+
     def show_camera(self) -> None:
         """Its page. The camera itself stays off."""
         self.show(Tab.CLASSIFY)
@@ -86,4 +89,5 @@ class Navigation(QObject):
         if not project.current and project.pile.is_being_sorted(project.catalogue):
             self.show(Tab.SORT)
         else:
-            self.show(Tab.CLASSIFY if project.current and not project.catalogue else Tab.IMAGE)
+            classifying = project.current and (project.watched or not project.catalogue)
+            self.show(Tab.CLASSIFY if classifying else Tab.IMAGE)

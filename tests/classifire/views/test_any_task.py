@@ -98,7 +98,7 @@ def test_it_is_trained_measured_shown_and_used(user, greys, tmp_path, reopened):
     for tab in user.window.TABS:
         user.do(tab)
     results = user.window.view("Results")
-    assert results.meaning.text().startswith("2 of 3 are right.")
+    assert results.findings.text().startswith("2 of 3 are right.")
     assert [card.accessibleName() for card in results.mistakes.cards] == ["50.png"]
     user.choose(user.window.images.filter, "wrong")
     assert user.listed == {"light": [greys / "test/light/50.png"]}

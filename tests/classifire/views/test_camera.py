@@ -144,8 +144,12 @@ def test_a_recording_is_one_edit_and_survives_a_crash(user, view, videos):
     user.do("Undo")
     assert user.workspace.catalogue is first
     autosave = user.session.documents._autosave.path
-    user.qtbot.waitUntil(autosave.exists, timeout=20_000)
-    assert load_project(autosave).catalogue.by_file.keys() >= first.by_file.keys()
+
+    def is_kept():
+        assert autosave.exists()
+        assert load_project(autosave).catalogue.by_file.keys() == first.by_file.keys()
+
+    user.qtbot.waitUntil(is_kept, timeout=20_000)
 
 
 @pytest.mark.parametrize("ending", ["tab", "window", "project", "lost device"])
@@ -190,3 +194,15 @@ def test_a_detector_draws_its_boxes_on_a_real_video(user, view, detector, public
     sight = view.camera.sight
     assert max(sight.frame.pixels.shape) <= feed.LONGEST_SIDE
     assert sight.scene.panels[-1].prediction.labels == detector.predict(sight.frame.pixels).labels
+
+
+def test_a_crash_while_the_key_is_held_keeps_the_frames_so_far(user, view, videos, monkeypatch):
+    monkeypatch.setattr(live_camera, "_AUTOSAVE_SECONDS", 0)
+    monkeypatch.setattr(live_camera, "MOST_FRAMES", 10**6)
+    play(user, view, videos["rings"])
+    QTest.keyPress(view.pane.canvas, Qt.Key.Key_R)
+    file = user.session.documents._autosave.path
+    user.qtbot.waitUntil(lambda: file.exists() and len(load_project(file).catalogue.entries) >= 3)
+    assert view.camera.recording is not None and user.workspace.catalogue is None
+    QTest.keyRelease(view.pane.canvas, Qt.Key.Key_R)
+    assert user.workspace.undo.count() == 1

@@ -101,7 +101,7 @@ def test_without_test_images_the_fold_models_are_shown(user, photos, baseline, t
 
     user.do("Save project", tmp_path / "work.classifire")
     user.drop(tmp_path / "work.classifire")
-    assert "does not save those" in compare_view(user).notes.text()
+    assert "Fold models are not saved" in compare_view(user).notes.text()
     QTest.keyClick(view.sides[0].moments, Qt.Key.Key_Home)
     user.wait()
     assert "Move some images to Test" in view.headline.text() and len(view.listed) == 45

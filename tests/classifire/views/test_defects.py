@@ -71,7 +71,7 @@ def test_from_the_example_to_a_saved_model(user, parts, small, monkeypatch, tmp_
     assert not user.workspace.outdated() and len(user.workspace.project.results) == 1
     user.do("Results")
     results = user.window.view(Tab.RESULTS)
-    assert results.limit.rate.value == 0.2 and "8 held-out good images" in results.meaning.text()
+    assert results.limit.rate.value == 0.2 and "8 held-out good images" in results.findings.text()
 
     user.session.predictions.add([parts / "test"])
     user.do("Classify")

@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 from classifire.__main__ import main
 from classifire.views.camera.watch_bar import WatchBar
@@ -86,3 +87,35 @@ def test_a_watched_folder_fills_the_list_once(trained, shapes, tmp_path, monkeyp
     put("stripes", "a.png", {"a.png": "stripes", "b.png": "stripes", "c.png": "rings"})
     user.click(bar.stop)
     assert not bar.isVisible()
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_after_a_restart_the_watch_goes_on_with_no_row_lost_or_doubled(
+    trained, shapes, tmp_path, monkeypatch, saved
+):
+    monkeypatch.setattr(arrivals, "SETTLING", 0.02)
+    folder = tmp_path / "in"
+
+    def listed(user):
+        return sorted(row.file.name for row in user.session.predictions.rows)
+
+    folder.mkdir()
+    shutil.copyfile(shapes / "test/rings/0.png", folder / "before.png")
+    trained.do("Watch a folder", folder)
+    trained.qtbot.waitUntil(lambda: listed(trained) == ["before.png"], timeout=30_000)
+    if saved:
+        trained.do("Save project", tmp_path / "line.classifire")
+    trained.window.close()
+    shutil.copyfile(shapes / "test/rings/1.png", folder / "meanwhile.png")
+
+    user = type(trained)(trained.qtbot, monkeypatch)
+    user.qtbot.addWidget(user.window)
+    user.window.advice.offer_recovery()
+    user.wait()
+    user.click(user.window.notices.findChild(QPushButton))
+    bar = user.window.view("Classify").findChild(WatchBar)
+    assert user.session.inbox.folder is None and str(folder) in bar.text.text()
+    user.click(bar.resume)
+    user.qtbot.waitUntil(lambda: listed(user) == ["before.png", "meanwhile.png"], timeout=30_000)
+    user.click(bar.stop)
+    assert user.workspace.project.watched is None and not bar.isVisible()

@@ -1,5 +1,6 @@
 """A lecturer records a lesson on their own images, and a student opens its file."""
 
+import gc
 import json
 import shutil
 import zipfile
@@ -10,6 +11,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from classifire.workspace.documents.recovery import unsaved_work
 from classifire.workspace.project.catalogue import Catalogue
 from classifire.workspace.project.painting import marks_on
 from classifire.workspace.teaching import lesson_file
@@ -237,3 +239,20 @@ def test_a_lesson_asks_before_it_downloads(handout, user, monkeypatch):
     project = user.workspace.project
     user.drop(rewritten(handout, lambda tree: tree["lesson"]["steps"][0].update(deep)))
     assert "will download" in user.notice and user.workspace.project is project
+
+
+@pytest.mark.parametrize("work", ["none", "saved", "unsaved"])
+def test_its_images_stay_on_the_disk_only_if_a_project_needs_them(handout, user, tmp_path, work):
+    user.drop(handout)
+    earlier, file = len(unsaved_work()), user.workspace.catalogue.first_file
+    user.workspace.set("densities", 2)
+    user.window.lesson.player.end()
+    assert file.exists()
+    if work == "saved":
+        user.do("Save project", tmp_path / "own.classifire")
+    elif work == "unsaved":
+        user.workspace.edit_data("add class", lambda data: data.with_class("mine"))
+    user.do("Synthetic example")
+    gc.collect()
+    assert file.exists() == file.parents[1].exists() == (work != "none")
+    assert len(unsaved_work()) == earlier + (work == "unsaved")

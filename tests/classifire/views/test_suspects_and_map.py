@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from scipy.spatial import ConvexHull
 
 from classifire.views.sorting.pile_map import inside
 from classifire.views.sorting.tiles import Standing
@@ -76,9 +77,8 @@ def test_a_loop_on_the_map_selects_images_to_name(user, photos, quick):
     tab, pane = opened(user, "Map")
     dots, samples = pane.dots, user.session.sorter.learned.pile.samples
     assert dots.given.sum() == 30 and set(dots.keys) == {0, 1}
-    places = dots.on_screen
-    (left, top), (right, bottom) = places[~dots.given].min(0) - 3, places[~dots.given].max(0) + 3
-    corners = (left, top), (right, top), (right, bottom), (left, bottom)
+    around = np.vstack(dots.on_screen[~dots.given, None] + [[-7, -7], [-7, 7], [7, -7], [7, 7]])
+    corners = around[ConvexHull(around).vertices].tolist()
     user.drag(dots, *(QPointF(*corner) for corner in corners))
     chosen = {tile.source for tile in tab.grid.selected()}
     assert {own.source for own in samples if "rings" in own.file.parts} <= chosen

@@ -141,7 +141,7 @@ def test_work_that_another_window_has_restored_is_not_discarded(user, other, pat
     other.wait()
     user.answer(True)
     discard()
-    assert "stays" in user.notice
+    assert "was not deleted" in user.notice
     other.window.close()
     assert kept_aside() == [["old"]]
     user.window.advice.discard(unsaved_work())

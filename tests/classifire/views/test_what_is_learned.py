@@ -48,7 +48,7 @@ def test_the_saved_model_is_the_one_that_all_images_give(user, labelling, tmp_pa
     assert "validation by fold models" in user.window.status.text()
     for tab in user.window.TABS:
         user.do(tab)
-    assert "of fold models" in user.window.view("Results").meaning.text()
+    assert "from fold models" in user.window.view("Results").meaning.text()
     runs = user.window.view("Runs")
     assert runs.legend.keys and runs.curves.buttons["test"].isHidden()
 
@@ -61,7 +61,7 @@ def test_images_that_the_user_holds_out_measure_the_model_in_use(user, photos, q
     user.do("Train")
     user.do("Results")
     assert set(user.workspace.result.evaluations[role].data.files) == held
-    assert "of the model in use." in user.window.view("Results").meaning.text()
+    assert "from the model in use." in user.window.view("Results").meaning.text()
 
 
 @pytest.mark.parametrize("name", ["stripes", "scenes"])
@@ -73,7 +73,7 @@ def test_a_project_with_a_held_out_fifth_opens_whole_and_then_learns_from_all(
     old = user.workspace.result
     user.do("Results")
     assert "2 held out" in user.window.status.text() and not user.workspace.outdated()
-    assert "Train again" in user.window.view("Results").meaning.text()
+    assert "If you train again" in user.window.view("Results").meaning.text()
     user.do("Train")
     if restore:
         user.workspace.restore(old)

@@ -223,7 +223,7 @@ def test_a_project_moves_with_its_images_and_finds_them_when_they_move_alone(tra
     for number, file in enumerate(moved.glob("photos/*/*")):
         file.rename(tmp_path / "heap" / f"{number}.png")
     trained.drop(moved / "shapes.classifire")
-    assert "45 images are no longer" in trained.notice
+    assert "cannot find 45 images" in trained.notice
     trained.do("Locate images", tmp_path / "heap")
     assert "all 45" in trained.notice and not trained.workspace.outdated()
     trained.do("Train")
