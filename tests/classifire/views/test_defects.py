@@ -53,7 +53,8 @@ def test_from_the_example_to_a_saved_model(user, parts, small, monkeypatch, tmp_
     spot = view.panel.pictures.spot
     assert spot.score == pytest.approx(expected.score) and len(spot.good) == 3
     assert {each.source.parent for each in spot.good} == {parts / "train" / "good"}
-    frame, (x, y) = view.canvas.frame(), np.divide(expected.map.peak, brackets.SIDE)
+    scores, frame = expected.map.pixels(), view.canvas.frame()
+    y, x = np.divide(np.unravel_index(scores.argmax(), scores.shape), scores.shape)
     on_rust = frame.topLeft() + QPointF(x * frame.width(), y * frame.height())
 
     calm = int(expected.map.scores.argmin())
