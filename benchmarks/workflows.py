@@ -94,8 +94,13 @@ class InWindow:
         self.do(review.rank, lambda: review.ranking)
 
     def anomaly(self, folder, _model, _out):
+        from PySide6.QtWidgets import QPushButton
+
         self.open(folder)
-        self.train("anomaly")
+        buttons = self.window.findChildren(QPushButton)
+        self.do(next(each for each in buttons if "good parts" in each.text()).click)
+        if not self.session.workspace.result:
+            self.train("anomaly")
 
     def tiles(self, folder, _model, _out):
         self.open(folder)
@@ -161,11 +166,6 @@ def marks_of(folder):
     return folder.with_name(f"{folder.name}-marks")
 
 
-def good(folder):
-    (folder / "class0").rename(folder / "good")
-    return folder
-
-
 def marked(folder):
     """With a square of "look here" on a few of its images."""
     mask = np.pad(np.full((120, 160), 255, np.uint8), ((60, 60), (80, 80)))
@@ -191,7 +191,7 @@ def cases(bench):
     """Each job's title and name, its model, and its small and its large input."""
     few, many = bench.photos(20, 2), bench.photos(1500, 2)
     unsorted = [bench.photos(images, 1) / "class0" for images in (20, 1500)]
-    parts = [good(bench.photos(images, 1, (640, 480))) for images in (10, 200)]
+    parts = [bench.photos(images, 1, (640, 480)) / "class0" for images in (10, 200)]
     large = [bench.photos(6, 2, size) for size in ((1000, 750), (4000, 3000))]
     models = {name: bench.scratch / f"{name}.llmm" for name in ("accurate", "deep", "anomaly")}
     for name, path in models.items():
@@ -212,7 +212,7 @@ def cases(bench):
 
 def print_workflows(bench):
     rows = []
-    for number, (title, job, model, inputs) in list(enumerate(cases(bench)))[2:]:
+    for number, (title, job, model, inputs) in enumerate(cases(bench)):
         python, command = [], []
         for at, path in enumerate([inputs[0], *inputs]):
             out = bench.scratch / f"{number}-{at}"
@@ -227,7 +227,6 @@ def print_workflows(bench):
         # The first run of each only warms up.
         cells = (" / ".join(f"{s:.1f}" for s in each[1:]) for each in (python, command, window))
         rows.append([title, *(cell or "–" for cell in cells)])
-        print(rows[-1], file=sys.stderr)  # TMP
     print_table(["Job, small / large", "Python, s", "Command, s", "Window, s"], rows)
 
 
