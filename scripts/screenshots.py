@@ -4,11 +4,14 @@ python scripts/screenshots.py
 """
 
 import os
+import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from random import Random
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 SIZE = 1360, 820
@@ -43,13 +46,24 @@ def write_scenes(folder: Path) -> Path:
     return table
 
 
+def write_pile(folder: Path, files: Sequence[Path]) -> dict[Path, str]:
+    """Copies of some of the files in one folder, and the true class of each copy."""
+    folder.mkdir()
+    chosen = Random(0).sample(files, 150)
+    return {
+        Path(shutil.copy(file, folder / f"{number:03}{file.suffix}")): file.parent.name
+        for number, file in enumerate(chosen)
+    }
+
+
 def main() -> None:
-    from PIL import Image
+    from PIL import ImageQt
     from PySide6.QtCore import QEvent
     from PySide6.QtWidgets import QApplication
 
     from classifire.views.app import launch
     from classifire.views.kit.theme import Theme
+    from classifire.workspace.sorting.board import Way
     from classifire.workspace.tasks.request import Mode, Tab
 
     application = QApplication([])
@@ -73,12 +87,13 @@ def main() -> None:
             act()
         settle()
 
-    def shoot(name: str) -> None:
+    def shoot(name: str, tab: Tab | None = None) -> None:
+        """One tab, or else the whole window."""
         window.notices.dismiss()
         window.setFocus()
         settle()
-        window.grab().save(str(path := FOLDER / f"{name}.png"))
-        Image.open(path).save(path, optimize=True)
+        picture = ImageQt.fromqpixmap((window.view(tab) if tab else window).grab()).convert("RGB")
+        picture.save(FOLDER / f"{name}.jpg", quality=80, subsampling=0, optimize=True)
 
     def most_evident(label: str) -> Path:
         """Of a class's test images, the familiar one that the model is surest of."""
@@ -89,7 +104,11 @@ def main() -> None:
         return next(file for file in ranked if result.predictor.predict(file).status == "ok")
 
     dark, light = (partial(window.set_theme, theme) for theme in (Theme.DARK, Theme.LIGHT))
+    examples = {title: act for task in session.tasks for title, act in task.examples().items()}
     FOLDER.mkdir(parents=True, exist_ok=True)
+    do(light, partial(viewer.set_comparing, True))
+    shoot("points")
+    do(partial(viewer.set_comparing, False))
     do(dark, session.training.train, partial(viewer.set_mode, Mode.EVIDENCE))
     viewer.show(most_evident("face"))
     settle()
@@ -98,19 +117,31 @@ def main() -> None:
     shoot("window")
     viewer.show(most_evident("aeroplane"))
     do(light, partial(viewer.set_mode, Mode.ALIGNMENT), partial(viewer.set_comparing, True))
-    shoot("alignment")
+    shoot("alignment", Tab.IMAGE)
     do(partial(session.navigation.show, Tab.DENSITIES))
-    shoot("densities")
+    shoot("densities", Tab.DENSITIES)
     do(window.view(Tab.DENSITIES).views.buttons["many images"].click)
-    shoot("many")
+    shoot("many", Tab.DENSITIES)
     do(partial(session.navigation.show, Tab.RESULTS))
-    shoot("results")
+    shoot("results", Tab.RESULTS)
     with tempfile.TemporaryDirectory() as folder:
+        drawn = session.workspace.catalogue.splits.train.files
+        truth = write_pile(pile := Path(folder, "Unsorted"), drawn)
+        do(partial(session.documents.open, pile))
+        sorting = window.view(Tab.SORT)
+        do(partial(session.sorter.label, dict(islice(truth.items(), 45))))
+        do(sorting.ways.buttons[Way.CLASSES].click)
+        shoot("sorting")
+        do(examples["Synthetic parts with defects"], session.training.train)
+        tests = session.workspace.catalogue.splits.test.files
+        viewer.show(next(file for file in tests if file.parent.name == "scratch"))
+        window.images.grid.scroll_to_current()
+        shoot("defects", Tab.IMAGE)
         session.documents.open(write_scenes(Path(folder, "Shapes")))
         do(dark, session.training.train)
         viewer.show(session.workspace.catalogue.first_file)
         window.images.grid.scroll_to_current()
-        shoot("boxes")
+        shoot("boxes", Tab.IMAGE)
     window.close()
 
 
