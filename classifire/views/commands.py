@@ -164,7 +164,7 @@ class Commands:
 
     def choose_preset(self, name: str) -> None:
         settings = with_view_of(preset(name), self._workspace.settings)
-        for backbone in filter(None, {each.descriptor.backbone for each in settings.features}):
+        for backbone in settings.backbones:
             if not weights.is_installed():
                 self._workspace.warn(f"{weights.HOW_TO_INSTALL}.")
                 return

@@ -20,12 +20,12 @@ from llmm_core.threads import single_blas
 
 _MOST_IMAGES = 300
 _MOST_PATCHES = 90_000
-_EXHIBIT_SIDE, _PHOTO_SIDE = 128, 400
-#: An exhibit is at least this many patches wide, and this share of the photograph's shorter side.
+_CUT_SIDE, _PHOTO_SIDE = 128, 400
+#: A cut-out is at least this many patches wide, and this share of the photograph's shorter side.
 _LEAST_PATCHES, _LEAST_SHARE = 2.5, 0.42
 
 
-class Exhibit(NamedTuple):
+class TrainingPatch(NamedTuple):
     """A patch of a training image."""
 
     sample: Sample
@@ -66,20 +66,22 @@ class PatchBank:
         return self.bags.values[:, : self.bags.dimensions - self.bags.position_columns]
 
     @single_blas
-    def nearest(self, vector: np.ndarray, count: int, but: Source | None = None) -> list[Exhibit]:
+    def nearest(
+        self, vector: np.ndarray, count: int, but: Source | None = None
+    ) -> list[TrainingPatch]:
         """The patches that look most like a model's `vector`, one an image, outside `but`."""
         wanted = vector[: self.appearance.shape[1]]
         distances = self._squares - 2 * (self.appearance @ wanted)
         others = np.array([sample.source != but for sample in self.samples])
         order = np.argsort(distances)
-        return self.exhibits(order[others[self.images[order]]], count, least_share=0)
+        return self.training_patches(order[others[self.images[order]]], count, least_share=0)
 
-    def exhibits(
+    def training_patches(
         self, ranked: np.ndarray, count: int, least_share: float = _LEAST_SHARE
-    ) -> list[Exhibit]:
+    ) -> list[TrainingPatch]:
         """The first `count` of the `ranked` patches that lie in different images."""
         firsts = np.sort(np.unique(self.images[ranked], return_index=True)[1])[:count]
-        return [self._exhibit(patch, least_share) for patch in ranked[firsts].tolist()]
+        return [self._training_patch(patch, least_share) for patch in ranked[firsts].tolist()]
 
     @cached_property
     def _squares(self) -> np.ndarray:
@@ -91,7 +93,7 @@ class PatchBank:
             self._pictures[image] = Picture(read_photo(source, _PHOTO_SIDE, reading))
         return self._pictures[image]
 
-    def _exhibit(self, patch: int, least_share: float) -> Exhibit:
+    def _training_patch(self, patch: int, least_share: float) -> TrainingPatch:
         image = int(self.images[patch])
         sample, photo = self.samples[image], self.photo(image)
         x, y, size, angle = self.places[patch]
@@ -99,8 +101,8 @@ class PatchBank:
         side = size * np.sqrt(zoom.prod())
         context = max(_LEAST_PATCHES, least_share * min(photo.width, photo.height) / side)
         place = np.array([*((x + 0.5, y + 0.5) * zoom - 0.5), side, angle])
-        glyph = cut(photo, place, context=context, side=_EXHIBIT_SIDE)
-        return Exhibit(sample, self.feature, int(self.rows[patch]), glyph, 1 / context)
+        glyph = cut(photo, place, context=context, side=_CUT_SIDE)
+        return TrainingPatch(sample, self.feature, int(self.rows[patch]), glyph, 1 / context)
 
 
 def gather_banks(pipeline: Pipeline, train: Dataset, cache: Cache) -> Work[list[PatchBank]]:

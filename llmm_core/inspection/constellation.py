@@ -11,7 +11,7 @@ _MOST_PHOTOS = 60
 _WIDTH = 240
 
 
-class Star(NamedTuple):
+class DensityPlace(NamedTuple):
     """The place of one density, in shares of the box's width and height."""
 
     x: float
@@ -21,7 +21,7 @@ class Star(NamedTuple):
     down: float
 
     @classmethod
-    def of(cls, where: np.ndarray) -> "Star":
+    def of(cls, where: np.ndarray) -> "DensityPlace":
         """From a (rows, columns) histogram of its patches."""
         moments = []
         for counts in (where.sum(0), where.sum(1)):

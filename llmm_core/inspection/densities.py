@@ -6,7 +6,7 @@ import numpy as np
 
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend, legend_of, mixture_of
-from llmm_core.inspection.bank import Exhibit, PatchBank
+from llmm_core.inspection.bank import PatchBank, TrainingPatch
 from llmm_core.inspection.constellation import mean_object
 from llmm_core.models.mixture import Mixture
 from llmm_core.models.part import Part
@@ -14,20 +14,20 @@ from llmm_core.models.tied import Tied
 from llmm_core.progress import Progress, Work
 from llmm_core.threads import single_blas
 
-_EXHIBITS = 3
+_PATCHES_SHOWN = 3
 _CELLS = 12
 _MOST_PROFILES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class DensityProfile:
     """One density of one class."""
 
     density: int
     #: The patches of the class's images that are most like the rest that speak through it.
-    typical: list[Exhibit] = field(repr=False)
+    typical: list[TrainingPatch] = field(repr=False)
     #: Those of its patches that speak most for the class, from other images if there are enough.
-    telling: list[Exhibit] = field(repr=False)
+    telling: list[TrainingPatch] = field(repr=False)
     #: (rows, columns), up to 1: where in the class's images it occurs.
     where: np.ndarray = field(repr=False)
     #: By class: the share of its images' patches that are aligned to this density.
@@ -38,16 +38,18 @@ class Profile:
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas:
+class DensityOverview:
     """The densities of one class and part, the coloured and the weightiest first."""
 
-    profiles: list[Profile]
+    profiles: list[DensityProfile]
     legend: Legend
     #: See `mean_object`.
     mean_object: np.ndarray | None = field(repr=False)
 
 
-def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: int) -> Work[Atlas]:
+def describe_densities(
+    bank: PatchBank, classifier: Classifier, label: str, part: int
+) -> Work[DensityOverview]:
     """The `bank` is that of the part's feature type."""
     at, legend = classifier.classes.index(label), legend_of(classifier, part, label)
     alignment, heard = _aligned(classifier.model.parts[part], bank, classifier.model_classes[at])
@@ -70,14 +72,14 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: i
     profiles = []
     for density in sorted(used.tolist(), key=lambda each: (each not in legend.inks, -totals[each])):
         rows = own[alignment[own] == density]
-        typical, telling = _exhibits(bank, rows[np.argsort(-evidence[rows])])
+        typical, telling = _typical_and_telling(bank, rows[np.argsort(-evidence[rows])])
         # Somewhere within each patch, or a lattice would beat against the cells.
         within = np.random.default_rng(0).uniform(-0.5, 0.5, (len(rows), 2))
         places = bank.places[rows]
         x, y = (bank.shares[rows] * (1 + within * places[:, 2:3] / (places[:, :2] + 0.51))).T
         where = np.histogram2d(y, x, _CELLS, ((0, 1), (0, 1)))[0]
         profiles.append(
-            Profile(
+            DensityProfile(
                 density,
                 typical,
                 telling,
@@ -87,7 +89,7 @@ def chart_densities(bank: PatchBank, classifier: Classifier, label: str, part: i
             )
         )
         yield Progress("Describing densities", len(profiles), len(used))
-    return Atlas(profiles, legend, mean_object(bank, members[label]))
+    return DensityOverview(profiles, legend, mean_object(bank, members[label]))
 
 
 @single_blas
@@ -101,7 +103,9 @@ def _aligned(part: Part, bank: PatchBank, row: int) -> tuple[np.ndarray, np.ndar
     return alignments[:, row].astype(np.intp), ~silent
 
 
-def _exhibits(bank: PatchBank, strongest: np.ndarray) -> tuple[list[Exhibit], list[Exhibit]]:
+def _typical_and_telling(
+    bank: PatchBank, strongest: np.ndarray
+) -> tuple[list[TrainingPatch], list[TrainingPatch]]:
     """Typical and telling ones of a density's patches, which come the strongest first.
 
     The nearest to the mean of all would be blank, so the typical ones are sought among the
@@ -111,9 +115,11 @@ def _exhibits(bank: PatchBank, strongest: np.ndarray) -> tuple[list[Exhibit], li
     vectors = bank.appearance[stronger]
     likeness = vectors @ vectors.mean(0) / (np.linalg.norm(vectors, axis=1) + 1e-9)
     ranked = np.concatenate([stronger[np.argsort(-likeness)], strongest[len(stronger) :]])
-    typical = bank.exhibits(ranked, _EXHIBITS)
+    typical = bank.training_patches(ranked, _PATCHES_SHOWN)
     shown = np.isin(bank.images[strongest], [bank.samples.index(each.sample) for each in typical])
-    return typical, bank.exhibits(strongest[np.argsort(shown, kind="stable")], _EXHIBITS)
+    return typical, bank.training_patches(
+        strongest[np.argsort(shown, kind="stable")], _PATCHES_SHOWN
+    )
 
 
 @single_blas

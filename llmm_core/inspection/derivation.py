@@ -24,7 +24,7 @@ from llmm_core.models.tied import Tied
 from llmm_core.threads import single_blas
 
 
-class Combining(Enum):
+class DensityPooling(Enum):
     """How the scores of a class's densities become one."""
 
     MAXIMUM = auto()
@@ -34,16 +34,16 @@ class Combining(Enum):
 
     def of(self, scores: np.ndarray) -> np.ndarray:
         """Along the last axis. Densities that a class lacks score −∞."""
-        if self is Combining.LOG_SUM:
+        if self is DensityPooling.LOG_SUM:
             return np.logaddexp.reduce(scores, -1)
-        return scores.max(-1) if self is Combining.MAXIMUM else scores.sum(-1)
+        return scores.max(-1) if self is DensityPooling.MAXIMUM else scores.sum(-1)
 
 
 @dataclass(frozen=True, eq=False)
 class PatchTerms:
     """What one part makes of one patch, for all C classes of the model, before calibration."""
 
-    pooling: Combining
+    pooling: DensityPooling
     #: (C, I): g.
     scores: np.ndarray
     #: (C, I): the α within g, in a mixture.
@@ -154,7 +154,7 @@ def patch_terms(part: Part, bags: Bags, patch: int) -> PatchTerms:
     vectors = bags[0]
     if isinstance(part, Tied):
         scores = part.codebook.terms(vectors, patch, part.weights[:, :-1]) * len(vectors)
-        return PatchTerms(Combining.SUM, scores, None, part.weights[:, -1], 1 / len(vectors))
+        return PatchTerms(DensityPooling.SUM, scores, None, part.weights[:, -1], 1 / len(vectors))
     mixture = mixture_of(part)
     assert mixture is not None
     terms = PatchTerms(
@@ -176,8 +176,8 @@ def signs(classes: Sequence[str], label: str, rival: str | None) -> np.ndarray:
     return np.array([(each == label) - (each == rival) for each in classes])
 
 
-def pooling_of(mixture: Mixture) -> Combining:
-    return Combining.LOG_SUM if mixture.soft else Combining.MAXIMUM
+def pooling_of(mixture: Mixture) -> DensityPooling:
+    return DensityPooling.LOG_SUM if mixture.soft else DensityPooling.MAXIMUM
 
 
 def scores_of(mixture: Mixture, vectors: np.ndarray, position_columns: int) -> np.ndarray:

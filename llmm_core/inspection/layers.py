@@ -19,7 +19,7 @@ class LayerKey(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class PatchLayer:
     """The patches of one feature type or, where they cover the picture, of one of its sizes."""
 
     feature: int
@@ -36,18 +36,18 @@ class Layer:
 
 def split_layers(
     features: Sequence[FeatureType], owners: np.ndarray, places: np.ndarray
-) -> list[Layer]:
+) -> list[PatchLayer]:
     """For (patches, 4) `places` and the (patches,) index of each one's feature type."""
     layers = []
     for index, feature in enumerate(features):
         own = np.flatnonzero(owners == index)
         if len(feature.points) > 1 or feature.points[0].kind not in LATTICES or not len(own):
-            layers.append(Layer(index, own))
+            layers.append(PatchLayer(index, own))
             continue
         for size in np.unique(places[own, 2]).tolist():
             rows = own[places[own, 2] == size]
             pitch = _pitch(places[rows, 0], size), _pitch(places[rows, 1], size)
-            layers.append(Layer(index, rows, round(size), pitch))
+            layers.append(PatchLayer(index, rows, round(size), pitch))
     return layers
 
 

@@ -14,7 +14,7 @@ from llmm_core.inspection.glyphs import Glyph, cut, descriptor_glyph
 
 
 @dataclass(frozen=True, eq=False)
-class Anatomy:
+class PatchStages:
     """The stages of a patch. Without a fitted projection the last two are missing."""
 
     close_up: Glyph
@@ -25,21 +25,21 @@ class Anatomy:
     vector: np.ndarray | None = field(default=None, repr=False)
 
 
-def dissect(
+def stages_of(
     picture: Picture,
     feature: FeatureType,
     described: Described,
     row: int,
     projection: Projection | None,
-) -> Anatomy:
+) -> PatchStages:
     patch = described.subset(slice(row, row + 1))
     close_up = cut(picture, patch.places[0])
     descriptor = descriptor_glyph(feature, patch.values[0] * feature.descriptor.unit)
     if projection is None:
-        return Anatomy(close_up, descriptor)
+        return PatchStages(close_up, descriptor)
     vector = projection.bags(projection.apply(*patch))[0][0]
     kept = descriptor_glyph(feature, projection.back_project(vector))
-    return Anatomy(close_up, descriptor, kept, vector)
+    return PatchStages(close_up, descriptor, kept, vector)
 
 
 def density_scores(

@@ -18,7 +18,7 @@ _MOST_IMAGES = 24
 _SIDE = 400
 
 
-class Plate(NamedTuple):
+class AlignedImage(NamedTuple):
     sample: Sample
     #: (height, width, RGB) bytes.
     pixels: np.ndarray
@@ -26,7 +26,7 @@ class Plate(NamedTuple):
 
 def alignment_sheet(
     classifier: Classifier, samples: Sequence[Sample], label: str, part: int, cache: Cache
-) -> Work[list[Plate]]:
+) -> Work[list[AlignedImage]]:
     """Of scanned images with the `label`, evenly spread and not picked for their looks."""
     own, pipeline = [sample for sample in samples if label in sample.labels], classifier.pipeline
     own = [own[at] for at in np.linspace(0, len(own) - 1, min(len(own), _MOST_IMAGES), dtype=int)]
@@ -34,11 +34,11 @@ def alignment_sheet(
     def kept(described: Sequence[Described]) -> tuple[Described, ...]:
         return tuple(described)
 
-    def plate(sample: Sample, described: tuple[Described, ...]) -> Plate:
+    def aligned_image(sample: Sample, described: tuple[Described, ...]) -> AlignedImage:
         observation = Observation(pipeline, pipeline.image.open(sample.source), described)
         tint = classifier.explain(observation).regions(label, part).tint()
         photo = read_photo(sample.source, _SIDE, pipeline.image.reading)
-        return Plate(sample, painted(photo, [tint]))
+        return AlignedImage(sample, painted(photo, [tint]))
 
-    plates = map(plate, own, pipeline.extractor(cache).stream(own, kept))
-    return (yield from collect("Drawing alignments", plates, len(own)))
+    aligned_images = map(aligned_image, own, pipeline.extractor(cache).stream(own, kept))
+    return (yield from collect("Drawing alignments", aligned_images, len(own)))

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from classifire.views.kit import dialogs
-from classifire.workspace.project.catalogue import typed_name
+from classifire.workspace.project.catalogue import checked_name
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.session import Session
 from llmm_core.errors import InputError
@@ -13,7 +13,7 @@ def ask_class_name(workspace: Workspace, parent: QWidget) -> str | None:
     """For a new class. None if the user cancels, or has been told why it cannot be a name."""
     text = dialogs.ask_text(parent, "Add a class", "Name of the new class:")
     try:
-        return None if text is None else typed_name(text)
+        return None if text is None else checked_name(text)
     except InputError as error:
         workspace.complain(str(error))
         return None

@@ -78,7 +78,7 @@ class ImageList(QFrame):
         remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         remove.triggered.connect(self._remove)
         self.grid.addAction(remove)
-        self.grid.visited.connect(session.viewer.summon)
+        self.grid.visited.connect(session.viewer.show_in_front)
         self.filter.chosen.connect(self._refilter)
         self.search.textChanged.connect(self.refresh)
         session.viewer.file_changed.connect(lambda: self.grid.go_to(session.viewer.file))
@@ -101,7 +101,7 @@ class ImageList(QFrame):
         now = self._session.viewer.file
         if files:
             at = files.index(now) + step if now in files else 0
-            self._session.viewer.summon(files[at % len(files)])
+            self._session.viewer.show_in_front(files[at % len(files)])
 
     def refresh(self) -> None:
         catalogue = self._workspace.catalogue
@@ -170,7 +170,7 @@ class ImageList(QFrame):
         self.grid.scrollToTop()
         tiles = next(filter(None, self.grid.groups.values()), None)
         if tiles and not self.grid.index_of(self._session.viewer.file).isValid():
-            self._session.viewer.summon(tiles[0].source)
+            self._session.viewer.show_in_front(tiles[0].source)
 
     def _follow_threshold(self) -> None:
         if self._threshold != self._workspace.unsure_below:

@@ -48,7 +48,7 @@ class ClassifierSupport(TaskSupport):
         """Train on a few of the open images, unless that would need a network's weights."""
         from llmm_core.experiments.fitting import fit
 
-        if any(feature.descriptor.backbone for feature in settings.features):
+        if settings.backbones:
             return
         rows = range(len(catalogue.splits.train))
         few = catalogue.splits.train.subset(

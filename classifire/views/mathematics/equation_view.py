@@ -57,8 +57,8 @@ class EquationView(Lazy):
         self.setLayout(column(self._pages))
         self.canvas.margin = 0
         self.canvas.picked.connect(lambda picked: self._viewer.select(-1, picked))
-        self.canvas.rubbed.connect(self._viewer.erase)
-        self.canvas.undone.connect(self._viewer.undo_erasing)
+        self.canvas.rubbed.connect(self._viewer.eraser.erase)
+        self.canvas.undone.connect(self._viewer.eraser.undo)
         self.classes.chosen.connect(self._viewer.set_label)
         self.parts.chosen.connect(self._follower.choose_part)
         for each in (self.strip, self.sheet):
@@ -105,7 +105,7 @@ class EquationView(Lazy):
         overlays += erased_marks(panel, judgement)
         in_colour = spot is None or spot.stage in _IN_COLOUR
         photo = self._photos.coloured if in_colour else self._photos.grey
-        self.canvas.selected, self.canvas.can_undo = followed.row, bool(self._viewer.erased)
+        self.canvas.selected, self.canvas.can_undo = followed.row, bool(self._viewer.eraser.erased)
         self.canvas.present(photo, panel, overlays, rows[np.argsort(-judgement.evidence[rows])])
 
     def _keep(self, spot: EquationTerm | None) -> None:
@@ -129,7 +129,7 @@ class EquationView(Lazy):
         if not (self._viewer.scene and self._viewer.scene.panels[-1].judgement):
             return
         self.followed, derivation, photo = followed, followed.derivation, followed.scene.photo
-        classifier, anatomy = derivation.explanation.classifier, followed.anatomy
+        classifier, patch_stages = derivation.explanation.classifier, followed.patch_stages
         self._photos.take(photo)
         self.classes.offer({name: name for name in classifier.classes}, derivation.label)
         titles = map(sentence_case, part_titles(classifier))
@@ -142,8 +142,12 @@ class EquationView(Lazy):
         made = "PCA: x" if followed.projection.pca else "x"
         self.strip.present(
             [
-                (anatomy.close_up, "Pixels", f"{side} × {side}"),
-                (anatomy.descriptor, "Descriptor", f"{followed.projection.feature.length} numbers"),
+                (patch_stages.close_up, "Pixels", f"{side} × {side}"),
+                (
+                    patch_stages.descriptor,
+                    "Descriptor",
+                    f"{followed.projection.feature.length} numbers",
+                ),
                 (bars, made, f"{len(vector)} numbers"),
             ]
         )

@@ -24,8 +24,8 @@ from classifire.views.mathematics.map_canvas import MapCanvas
 from classifire.views.mathematics.narration import GROUPINGS, Colouring, line_key, narration
 from classifire.views.viewer.keys import density_keys, sentence_case
 from classifire.workspace.session import Session
-from classifire.workspace.viewing.mapping import PLANES, Mapped, Mapper, MapWish
-from llmm_core.inspection.bank import Exhibit
+from classifire.workspace.viewing.mapping import PLANES, Mapped, Mapper, MapRequest
+from llmm_core.inspection.bank import TrainingPatch
 from llmm_core.inspection.glyphs import Glyph
 from llmm_core.wording import percent
 
@@ -39,7 +39,7 @@ class _PatchCanvas(MapCanvas):
     def __init__(self) -> None:
         super().__init__("Map of the training patches")
         self.edges: list[Glyph] = []
-        self.exhibit: Exhibit | None = None
+        self.training_patch: TrainingPatch | None = None
 
     def paint_over(self, painter: QPainter) -> None:
         frame, line = self.frame(), self.fontMetrics().height()
@@ -48,12 +48,17 @@ class _PatchCanvas(MapCanvas):
         ends = (room.left(), y), (room.right(), y), (x, room.bottom()), (x, room.top())
         for glyph, end in zip(self.edges, ends, strict=False):
             self._paint_glyph(painter, glyph, QPointF(*end), _EDGE_SIDE * line)
-        if self.exhibit and self.map and self.dot is not None and self.dot < len(self.map.dots):
+        if (
+            self.training_patch
+            and self.map
+            and self.dot is not None
+            and self.dot < len(self.map.dots)
+        ):
             dot, side = self.point(self.map.dots[self.dot]), _CLOSE_UP_SIDE * line
             outline(painter, QRectF(dot.x() - 5, dot.y() - 5, 10, 10), colour("text"), 2, 5)
             beside = QPointF((side / 2 + line) * (1 if dot.x() < x else -1), 0)
-            box = self._paint_glyph(painter, self.exhibit.glyph, dot + beside, side)
-            rim = side * (1 - self.exhibit.extent) / 2
+            box = self._paint_glyph(painter, self.training_patch.glyph, dot + beside, side)
+            rim = side * (1 - self.training_patch.extent) / 2
             outline(painter, box.adjusted(rim, rim, -rim, -rim), colour("glow"), 1.5, 0)
 
     def _paint_glyph(self, painter: QPainter, glyph: Glyph, near: QPointF, side: float) -> QRectF:
@@ -72,7 +77,7 @@ class MapView(Lazy):
         self._mapper = Mapper(
             session.training, session.viewer, session.inspector, session.new_lane()
         )
-        self._wish = MapWish()
+        self._request = MapRequest()
         self.mapped: Mapped | None = None
         self.canvas, self.legend, self.narration = _PatchCanvas(), LegendBar(), Elided()
         self.note = label(role="caption", wrap=True)
@@ -107,14 +112,14 @@ class MapView(Lazy):
             return
         if self.mapped is None:
             self._excuse("", "Gathering patches…")
-        self._mapper.draw(self._wish, self._present, self._excuse)
+        self._mapper.draw(self._request, self._present, self._excuse)
 
     def _choose(self, **changes: object) -> None:
-        self._wish = self._wish._replace(**changes)  # type: ignore[arg-type]
+        self._request = self._request._replace(**changes)  # type: ignore[arg-type]
         self.invalidate()
 
     def _forget(self) -> None:
-        self._wish, self.mapped = MapWish(), None
+        self._request, self.mapped = MapRequest(), None
         self._mapper.forget()
         self.invalidate()
 
@@ -138,7 +143,7 @@ class MapView(Lazy):
             self.canvas.present(mapped.map, lambda at: QColor(*legend.ink(at).rgb), mapped.earlier)
             keys = [key._replace(density=None) for key in density_keys(legend)]
             others = Key(colour("faint"), "other classes" + ", or silent" * mapped.map.has_silence)
-            self.legend.present(f"Densities of {mapped.wish.label}", [*keys, others])
+            self.legend.present(f"Densities of {mapped.request.label}", [*keys, others])
         else:
             self.canvas.present(mapped.map, series_colour, mapped.earlier)
             keys = [Key(series_colour(at), name) for at, name in enumerate(mapped.scattered.names)]
@@ -154,27 +159,27 @@ class MapView(Lazy):
         self._pages.setCurrentWidget(self._page)
 
     def _offer(self, mapped: Mapped) -> None:
-        wish = mapped.wish
-        self.grouping.show_choice(Colouring.DENSITIES if wish.by_density else Colouring.CLASSES)
-        self.classes.offer({name: name for name in mapped.classes}, wish.label)
-        self.features.offer(dict(enumerate(map(sentence_case, mapped.features))), wish.feature)
-        self.planes.offer(PLANES, wish.plane)
+        request = mapped.request
+        self.grouping.show_choice(Colouring.DENSITIES if request.by_density else Colouring.CLASSES)
+        self.classes.offer({name: name for name in mapped.classes}, request.label)
+        self.features.offer(dict(enumerate(map(sentence_case, mapped.features))), request.feature)
+        self.planes.offer(PLANES, request.plane)
         for control in (self.grouping, self.planes):
             control.show()
-        self.classes.setVisible(wish.by_density or mapped.scattered.names != mapped.classes)
+        self.classes.setVisible(request.by_density or mapped.scattered.names != mapped.classes)
         self.features.setVisible(len(mapped.features) > 1)
 
     def _look_closer(self, dot: int | None) -> None:
-        def show(exhibit: Exhibit) -> None:
-            self.canvas.exhibit = exhibit if dot == self.canvas.dot else None
+        def show(training_patch: TrainingPatch) -> None:
+            self.canvas.training_patch = training_patch if dot == self.canvas.dot else None
             self.canvas.update()
 
-        self.canvas.exhibit = None
+        self.canvas.training_patch = None
         shapes = Qt.CursorShape
         self.canvas.setCursor(shapes.ArrowCursor if dot is None else shapes.PointingHandCursor)
         if dot is not None:
             self._find(dot, show)
 
-    def _find(self, dot: int, done: Callable[[Exhibit], object]) -> None:
+    def _find(self, dot: int, done: Callable[[TrainingPatch], object]) -> None:
         if self.mapped:
             self._mapper.find(self.mapped, dot, done)

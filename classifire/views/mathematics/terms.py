@@ -6,7 +6,7 @@ from typing import NamedTuple
 from classifire.workspace.viewing.following import Followed
 from llmm_core.classifier.calibration import is_fisher
 from llmm_core.classifier.explaining.legend import mixture_of
-from llmm_core.inspection.derivation import Combining, Derivation
+from llmm_core.inspection.derivation import DensityPooling, Derivation
 from llmm_core.wording import counted, signed
 
 _SHOWN_NUMBERS = 4
@@ -88,12 +88,12 @@ def formula(derivation: Derivation) -> list[Symbol]:
             ]
         inner.append(Symbol(", 0)" if mixture.silent else ")"))
     pool = {
-        Combining.MAXIMUM: [Symbol(" max", "i", Operation.POOLED)],
-        Combining.LOG_SUM: [
+        DensityPooling.MAXIMUM: [Symbol(" max", "i", Operation.POOLED)],
+        DensityPooling.LOG_SUM: [
             Symbol(" log Σ", "i", Operation.POOLED),
             Symbol(" exp", "", Operation.POOLED),
         ],
-        Combining.SUM: [Symbol(" Σ", "i", Operation.POOLED), Symbol(" ")],
+        DensityPooling.SUM: [Symbol(" Σ", "i", Operation.POOLED), Symbol(" ")],
     }[terms.pooling]
     return [
         *(Symbol("p(c|X) = "), Symbol("softmax", "c", Operation.SOFTMAX), Symbol("[ ")),
@@ -162,11 +162,11 @@ def _of_densities(followed: Followed, spot: EquationTerm) -> str:
     terms, part = derivation.terms, derivation.explanation.classifier.model.parts[derivation.part]
     if spot.stage is Operation.POOLED:
         return {
-            Combining.MAXIMUM: "Each class keeps its best density for the patch. "
+            DensityPooling.MAXIMUM: "Each class keeps its best density for the patch. "
             "That choice is the alignment, which the picture shows for all patches.",
-            Combining.LOG_SUM: "All densities of a class count, and the best one most. "
+            DensityPooling.LOG_SUM: "All densities of a class count, and the best one most. "
             "The picture shows the best one for all patches.",
-            Combining.SUM: "The scores of the densities are added up. "
+            DensityPooling.SUM: "The scores of the densities are added up. "
             "The picture shows the nearest density for all patches.",
         }[terms.pooling]
     if spot.number is not None and spot.number < 0:

@@ -8,7 +8,7 @@ import numpy as np
 from classifire.views.mathematics.terms import EquationTerm, Operation
 from classifire.workspace.viewing.following import Followed
 from llmm_core.classifier.explaining.legend import part_titles
-from llmm_core.inspection.derivation import Combining
+from llmm_core.inspection.derivation import DensityPooling
 from llmm_core.task.layers import Ink
 from llmm_core.wording import chance, counted, signed
 
@@ -16,9 +16,9 @@ from llmm_core.wording import chance, counted, signed
 EXTRA = -1
 _MOST_DENSITIES = 5
 _POOLED = {
-    Combining.MAXIMUM: "the maximum",
-    Combining.LOG_SUM: "log Σ exp of these",
-    Combining.SUM: "their sum",
+    DensityPooling.MAXIMUM: "the maximum",
+    DensityPooling.LOG_SUM: "log Σ exp of these",
+    DensityPooling.SUM: "their sum",
 }
 
 
@@ -96,7 +96,7 @@ def _column(followed: Followed, side: int, decimals: int) -> list[Cell]:
     derivation, legend = followed.derivation, followed.legends[side]
     terms, own = derivation.terms, derivation.classes[side]
     scores = terms.scores[own][np.isfinite(terms.scores[own])]
-    summed = terms.pooling is Combining.SUM
+    summed = terms.pooling is DensityPooling.SUM
     merits = np.abs(terms.scores[derivation.classes]).sum(0) if summed else scores
     ranked = np.argsort(-merits, kind="stable")
     count = len(ranked) if len(ranked) <= _MOST_DENSITIES else _MOST_DENSITIES - 1
@@ -115,7 +115,7 @@ def _column(followed: Followed, side: int, decimals: int) -> list[Cell]:
     shown = figures[ranked[:count]].sum()
     if len(hidden := ranked[count:]):
         shown += (rest := round(float(terms.pooling.of(scores[hidden])), decimals))
-        text = "≤ " * (terms.pooling is Combining.MAXIMUM) + signed(rest, decimals)
+        text = "≤ " * (terms.pooling is DensityPooling.MAXIMUM) + signed(rest, decimals)
         cells.append(Cell(text, EquationTerm(Operation.DENSITY, None, side), f"{len(hidden)} more"))
     extra = EquationTerm(Operation.DENSITY, EXTRA, side)
     if summed:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from classifire.views.kit.controls import Choice, Slider, row, tip
-from classifire.workspace.project.form import SLIDER_RANGES, Control, Setting, spoken
+from classifire.workspace.project.form import SLIDER_RANGES, Control, Setting, choice_title
 from llmm_core.settings_text import parse_value
 
 _TICKS = 120
@@ -59,7 +59,7 @@ class Field(QWidget):
         if control is Control.SWITCH:
             self.switch.setChecked(value)
         elif control is Control.CHOICE:
-            self.choice.offer({kind: spoken(kind) for kind in self.setting.choices}, value)
+            self.choice.offer({kind: choice_title(kind) for kind in self.setting.choices}, value)
         else:
             items = value if isinstance(value, tuple) else [] if value is None else [value]
             self.text.setText(

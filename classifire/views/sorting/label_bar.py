@@ -19,7 +19,7 @@ from classifire.views.kit.controls import button, menu_text, passing_menu, row, 
 from classifire.views.kit.painting import CENTRE, fill, smooth, write
 from classifire.views.sorting.grid import NUMBER_KEYS, LargeGrid
 from classifire.views.sorting.tiles import class_ink, ink_on
-from classifire.workspace.project.catalogue import typed_name
+from classifire.workspace.project.catalogue import checked_name
 from llmm_core.errors import InputError
 
 _MOST_LINES = 3
@@ -136,7 +136,7 @@ class LabelBar(QFrame):
 
     def _take_name(self) -> None:
         try:
-            if not self.field.text() or self._name(typed_name(self.field.text())):
+            if not self.field.text() or self._name(checked_name(self.field.text())):
                 self._end_name()
         except InputError as error:
             self._complain(str(error))

@@ -37,10 +37,10 @@ from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend as Densities
 from llmm_core.classifier.explaining.legend import legend_of, part_titles
 from llmm_core.data.images.source import Source
-from llmm_core.inspection.bank import Exhibit
-from llmm_core.inspection.densities import Atlas, Profile
+from llmm_core.inspection.bank import TrainingPatch
+from llmm_core.inspection.densities import DensityOverview, DensityProfile
 from llmm_core.inspection.glyphs import Glyph, Look
-from llmm_core.inspection.sheet import Plate
+from llmm_core.inspection.sheet import AlignedImage
 from llmm_core.task.names import LONGEST_NAME
 from llmm_core.wording import counted, percent, signed
 
@@ -73,7 +73,7 @@ class DensitiesTab(ScrollingTab):
         train = button("Train", session.training.train, role="primary")
         super().__init__(train)
         self._session = session
-        self.atlas: Atlas | None = None
+        self.overview: DensityOverview | None = None
         self.galleries: dict[int, Gallery] = {}
         self.names: dict[int, QLineEdit] = {}
         self.sheet: ContactSheet | None = None
@@ -143,21 +143,21 @@ class DensitiesTab(ScrollingTab):
     def _follow_names(self) -> None:
         """While the colours stay, so do the rows, and with them the keyboard's place."""
         classifier = self._classifier()
-        if self.atlas and classifier and self.isVisible():
-            legend = legend_of(classifier, self.atlas.legend.part, self.classes.value)
-            if legend.inks == self.atlas.legend.inks:
-                self.atlas = replace(self.atlas, legend=legend)
+        if self.overview and classifier and self.isVisible():
+            legend = legend_of(classifier, self.overview.legend.part, self.classes.value)
+            if legend.inks == self.overview.legend.inks:
+                self.overview = replace(self.overview, legend=legend)
                 for density, field in self.names.items():
                     field.setText(legend.names.get(density, ""))
                 return
         self.invalidate()
 
-    def _present_sheet(self, densities: Densities, plates: list[Plate]) -> None:
-        self.atlas, self.sheet, key = None, ContactSheet(plates), LegendBar()
+    def _present_sheet(self, densities: Densities, aligned_images: list[AlignedImage]) -> None:
+        self.overview, self.sheet, key = None, ContactSheet(aligned_images), LegendBar()
         name = self.classes.value
         keys = [each._replace(density=None) for each in density_keys(densities)]
         key.present(f"{name}: {densities.title}" if self.parts.count() > 1 else name, keys)
-        self._count.setText(counted(len(plates), "training image"))
+        self._count.setText(counted(len(aligned_images), "training image"))
         self.sheet.opened.connect(lambda sample: self._open(sample.source, name))
         self.hold(column(key, self.sheet, spacing=6), None)
 
@@ -165,9 +165,9 @@ class DensitiesTab(ScrollingTab):
         self._pin_part()
         self._session.viewer.show_alignment(file, name)
 
-    def _visit(self, exhibit: Exhibit) -> None:
+    def _visit(self, training_patch: TrainingPatch) -> None:
         self._pin_part()
-        self._session.viewer.visit(exhibit)
+        self._session.viewer.visit(training_patch)
 
     def _open_map(self) -> None:
         self._session.navigation.show_topic(Topic.MAP)
@@ -206,14 +206,14 @@ class DensitiesTab(ScrollingTab):
             self.invalidate()
 
     def _excuse(self, why: str) -> None:
-        self.atlas = None
+        self.overview = None
         self._count.setText("")
         self._train.setVisible(self._session.workspace.catalogue is not None)
         self.excuse("No densities to show", why)
 
-    def _present(self, found: tuple[Atlas, list[Glyph]]) -> None:
-        self.atlas, components = found
-        profiles, count = self.atlas.profiles, self.atlas.legend.count
+    def _present(self, found: tuple[DensityOverview, list[Glyph]]) -> None:
+        self.overview, components = found
+        profiles, count = self.overview.profiles, self.overview.legend.count
         self.galleries, self.names = {}, {}
         some = f"{len(profiles)} of " * (len(profiles) < count)
         self._count.setText(some + counted(count, "density", "densities"))
@@ -232,8 +232,8 @@ class DensitiesTab(ScrollingTab):
         pca = column(heading("Principal components"), Gallery(10).present(components))
         to_map = button("Map of the patches", self._open_map)
         above = []
-        if self.atlas.mean_object is not None:
-            self.constellation = Constellation(self.atlas, self.atlas.mean_object)
+        if self.overview.mean_object is not None:
+            self.constellation = Constellation(self.overview, self.overview.mean_object)
             self.constellation.opened.connect(self._visit)
             above = [heading("Where the parts lie in the object"), self.constellation]
         self.hold(*above, grid, *[pca] * bool(components), row(to_map, None), None)
@@ -242,9 +242,9 @@ class DensitiesTab(ScrollingTab):
             wanted.setFocus()
         self._wanted = None
 
-    def _add_row(self, grid: QGridLayout, at: int, profile: Profile) -> None:
-        assert self.atlas is not None
-        densities = self.atlas.legend
+    def _add_row(self, grid: QGridLayout, at: int, profile: DensityProfile) -> None:
+        assert self.overview is not None
+        densities = self.overview.legend
         ink, swatch = QColor(*densities.ink(profile.density).rgb), QWidget()
         swatch.setFixedWidth(6)
         swatch.setStyleSheet(f"background: {ink.name()}; border-radius: 3px")
@@ -253,8 +253,8 @@ class DensitiesTab(ScrollingTab):
             density_switch(self._session, densities.key(profile.density), signed(profile.evidence)),
         )
         grid.addLayout(row(swatch, column(None, *words, None, spacing=2)), at, 0)
-        self.galleries[profile.density] = gallery = Gallery(3).exhibit(profile.typical)
-        telling = Gallery(3).exhibit(profile.telling)
+        self.galleries[profile.density] = gallery = Gallery(3).training_patch(profile.typical)
+        telling = Gallery(3).training_patch(profile.telling)
         for each in (gallery, telling):
             each.opened.connect(self._visit)
         ends = np.array([_NOWHERE.getRgb(), ink.getRgb()])[:, :3]
@@ -265,7 +265,7 @@ class DensitiesTab(ScrollingTab):
             Bar(n, usage[n], percent(usage[n], 0), ink if n == own else colour("faint"))
             for n in ranked
         ]
-        shares = Bars(bars, max(max(each.usage.values()) for each in self.atlas.profiles))
+        shares = Bars(bars, max(max(each.usage.values()) for each in self.overview.profiles))
         place = Gallery(1).present([Glyph(Look.PIXELS, where.astype(np.uint8))])
         for across, part in enumerate((gallery, telling, place, shares), 1):
             part.setMinimumWidth(30)

@@ -10,8 +10,8 @@ from classifire.views.kit.controls import tip
 from classifire.views.kit.painting import CENTRE, as_image, fill, outline, smooth, write
 from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour
-from llmm_core.inspection.constellation import Star
-from llmm_core.inspection.densities import Atlas
+from llmm_core.inspection.constellation import DensityPlace
+from llmm_core.inspection.densities import DensityOverview
 from llmm_core.wording import signed
 
 _GAP = 16
@@ -25,13 +25,13 @@ class Constellation(Pointing):
 
     opened = Signal(object)
 
-    def __init__(self, atlas: Atlas, mean_object: np.ndarray) -> None:
+    def __init__(self, overview: DensityOverview, mean_object: np.ndarray) -> None:
         super().__init__()
         self.setAccessibleName("The constellation of parts")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._legend, self._mean = atlas.legend, as_image(mean_object)
-        self.profiles = [each for each in atlas.profiles if each.telling]
-        self.stars = [Star.of(each.where) for each in self.profiles]
+        self._legend, self._mean = overview.legend, as_image(mean_object)
+        self.profiles = [each for each in overview.profiles if each.telling]
+        self.stars = [DensityPlace.of(each.where) for each in self.profiles]
         self._patches = [as_image(each.telling[0].glyph.values) for each in self.profiles]
         self._boxes = QRectF(), QRectF()
 

@@ -16,7 +16,7 @@ from classifire.views.kit.theme import colour, scaled_font
 from llmm_core.inspection.glyphs import Glyph
 
 if TYPE_CHECKING:
-    from llmm_core.inspection.bank import Exhibit
+    from llmm_core.inspection.bank import TrainingPatch
 
 _GAP = 4
 
@@ -32,18 +32,18 @@ class Gallery(Pointing):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._columns = columns
         self.glyphs: list[Glyph] = []
-        self.exhibits: list[Exhibit] = []
+        self.training_patches: list[TrainingPatch] = []
         self._captions: list[str] = []
 
     def present(self, glyphs: Sequence[Glyph], captions: Sequence[str] = ()) -> Gallery:
-        self.glyphs, self._captions, self.exhibits = list(glyphs), list(captions), []
+        self.glyphs, self._captions, self.training_patches = list(glyphs), list(captions), []
         self._fit()
         self.update()
         return self
 
-    def exhibit(self, exhibits: Sequence[Exhibit]) -> Gallery:
-        self.present([each.glyph for each in exhibits])
-        self.exhibits = list(exhibits)
+    def training_patch(self, training_patches: Sequence[TrainingPatch]) -> Gallery:
+        self.present([each.glyph for each in training_patches])
+        self.training_patches = list(training_patches)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         return self
@@ -67,8 +67,10 @@ class Gallery(Pointing):
             painter.setFont(scaled_font(self.font(), 0.88))
             for at, glyph in enumerate(self.glyphs):
                 draw_glyph(painter, box := self.box(at), glyph)
-                if self.exhibits:
-                    self._dim_context(painter, box, self.exhibits[at].extent, at == self.pointed)
+                if self.training_patches:
+                    self._dim_context(
+                        painter, box, self.training_patches[at].extent, at == self.pointed
+                    )
             for at, caption in enumerate(self._captions):
                 under = self.box(at).translated(0, self.box(at).height())
                 under.setHeight(self.fontMetrics().height() + 2)
@@ -92,12 +94,12 @@ class Gallery(Pointing):
         return next((at for at in self.items() if self.box(at).contains(point)), None)
 
     def items(self) -> list[int]:
-        return list(range(len(self.exhibits)))
+        return list(range(len(self.training_patches)))
 
     def follow(self) -> None:
-        sample = None if self.pointed is None else self.exhibits[self.pointed].sample
+        sample = None if self.pointed is None else self.training_patches[self.pointed].sample
         self.setToolTip(tip(f"{sample.label}\n{sample.source.name}") if sample else "")
 
     def open(self) -> None:
-        if self.pointed < len(self.exhibits):
-            self.opened.emit(self.exhibits[self.pointed])
+        if self.pointed < len(self.training_patches):
+            self.opened.emit(self.training_patches[self.pointed])

@@ -11,10 +11,10 @@ from classifire.views.kit.colour_scale import ColourScale
 from classifire.views.kit.legend import Key, LegendBar
 from classifire.views.kit.theme import colour, faded
 from classifire.views.viewer.overlays import feature_colour
-from classifire.workspace.project.form import spoken
+from classifire.workspace.project.form import choice_title
 from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.scene import Panel
-from llmm_core.inspection.layers import Layer
+from llmm_core.inspection.layers import PatchLayer
 from llmm_core.task.layers import AGAINST, FOR, STRONGEST_OPACITY
 from llmm_core.wording import signed
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def feature_name(panel: Panel, feature: int) -> str:
     own = panel.features[feature]
     whole = getattr(own.descriptor, "token", "") == "class"
-    return spoken(own.descriptor.kind) + (", whole image" if whole else "")
+    return choice_title(own.descriptor.kind) + (", whole image" if whole else "")
 
 
 def sentence_case(text: str) -> str:
@@ -44,7 +44,9 @@ def density_keys(densities: Densities) -> list[Key]:
     return keys
 
 
-def show_key(legend: LegendBar, scale: ColourScale, panel: Panel, layers: Sequence[Layer]) -> None:
+def show_key(
+    legend: LegendBar, scale: ColourScale, panel: Panel, layers: Sequence[PatchLayer]
+) -> None:
     judgement = panel.judgement
     scale.setVisible(judgement is not None)
     if judgement is None:
@@ -91,7 +93,7 @@ def _show_alignment(legend: LegendBar, scale: ColourScale, judgement: Judgement)
     scale.present("weak", [faded(ink, 0), faded(ink, OPACITY)], "strong", help)
 
 
-def _sized(layer: Layer) -> str:
+def _sized(layer: PatchLayer) -> str:
     return (
         f"· a dot for each of {len(layer.rows):,} patches of {layer.size} px" if layer.size else ""
     )

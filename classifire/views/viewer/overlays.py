@@ -13,7 +13,7 @@ from classifire.views.kit.theme import faded, scaled_font
 from classifire.workspace.tasks.request import Mode, Tool
 from classifire.workspace.viewing.judgement import Judgement
 from classifire.workspace.viewing.scene import Panel
-from llmm_core.inspection.layers import Layer
+from llmm_core.inspection.layers import PatchLayer
 
 _FEATURES = ("#3fe0ff", "#ffd43b", "#f783ff", "#69f0ae", "#ff922b", "#ffffff", "#91a7ff", "#c0eb75")
 _CROWD = 700
@@ -179,7 +179,7 @@ def class_colour(index: int) -> QColor:
 
 
 def overlays_for(
-    panel: Panel, mode: Mode | Tool, layers: Sequence[Layer], lifted: int | None = None
+    panel: Panel, mode: Mode | Tool, layers: Sequence[PatchLayer], lifted: int | None = None
 ) -> list[Overlay]:
     """`lifted` is the density that stands out, if any."""
     judgement, drawn = panel.judgement, list[Overlay]([Shade()] if layers else [])
@@ -200,7 +200,7 @@ def overlays_for(
 
 
 def _alignment(
-    panel: Panel, judgement: Judgement, layers: Sequence[Layer], lifted: int | None
+    panel: Panel, judgement: Judgement, layers: Sequence[PatchLayer], lifted: int | None
 ) -> list[Overlay]:
     regions, picture = judgement.regions, _whole(panel)
     legend, drawn = regions.legend, list[Overlay]()

@@ -21,7 +21,7 @@ from classifire.workspace.viewing.navigation import Topic
 from llmm_core.wording import signed
 
 if TYPE_CHECKING:
-    from llmm_core.inspection.bank import Exhibit
+    from llmm_core.inspection.bank import TrainingPatch
 
 _MOST_BARS = 4
 _LINES = 28
@@ -73,7 +73,7 @@ class PatchPanel(Lazy):
     def _present(self, report: PatchReport) -> None:
         if self._viewer.selected() is None:
             return
-        self.report, anatomy, judgement = report, report.anatomy, report.panel.judgement
+        self.report, patch_stages, judgement = report, report.patch_stages, report.panel.judgement
         if self._page.isHidden():
             self._hint.hide()
             self._page.show()
@@ -81,7 +81,7 @@ class PatchPanel(Lazy):
             self.unfolded.emit(_LINES * self.fontMetrics().height())
         x, y, size, angle = report.panel.places[report.row].tolist()
         self.place.setText(f"{size:.0f} px at {x:.0f}, {y:.0f}" + f", {angle:.0f}°" * bool(angle))
-        glyphs = [anatomy.close_up, anatomy.descriptor, anatomy.reconstruction]
+        glyphs = [patch_stages.close_up, patch_stages.descriptor, patch_stages.reconstruction]
         shown = [glyph for glyph in glyphs if glyph]
         self.stages.present(shown, ["Close up", "Descriptor", "After PCA"][: len(shown)])
         erased = judgement is not None and judgement.erased[report.row]
@@ -104,13 +104,13 @@ class PatchPanel(Lazy):
     def _open_equation(self) -> None:
         self._session.navigation.show_topic(Topic.EQUATION)
 
-    def _list(self, exhibits: list[Exhibit]) -> None:
+    def _list(self, training_patches: list[TrainingPatch]) -> None:
         self._alike_title.setText("Similar patches in the training images")
-        self.alike.exhibit(exhibits)
+        self.alike.training_patch(training_patches)
 
     def _excuse(self, why: str) -> None:
         self._alike_title.setText(why)
-        self.alike.exhibit([])
+        self.alike.training_patch([])
 
 
 def _class_bars(judgement: Judgement, row: int) -> list[Bar]:

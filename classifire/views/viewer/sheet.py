@@ -9,7 +9,7 @@ from classifire.views.kit.controls import tip
 from classifire.views.kit.painting import as_image, draw_rounded, outline, smooth
 from classifire.views.kit.pointing import Pointing
 from classifire.views.kit.theme import colour
-from llmm_core.inspection.sheet import Plate
+from llmm_core.inspection.sheet import AlignedImage
 
 _GAP = 4
 #: A row is closed once it is no higher than this many lines of text.
@@ -19,12 +19,12 @@ _ROW_LINES = 8
 class ContactSheet(Pointing):
     opened = Signal(object)
 
-    def __init__(self, plates: Sequence[Plate]) -> None:
+    def __init__(self, aligned_images: Sequence[AlignedImage]) -> None:
         super().__init__()
         self.setAccessibleName("The alignment on many images")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.plates, self.boxes = plates, list[QRectF]()
-        self._images = [as_image(plate.pixels) for plate in plates]
+        self.aligned_images, self.boxes = aligned_images, list[QRectF]()
+        self._images = [as_image(aligned_image.pixels) for aligned_image in aligned_images]
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self.boxes, top, shapes = [], 0.0, []
@@ -55,11 +55,13 @@ class ContactSheet(Pointing):
         return next((at for at, box in enumerate(self.boxes) if box.contains(point)), None)
 
     def items(self) -> list[int]:
-        return list(range(len(self.plates)))
+        return list(range(len(self.aligned_images)))
 
     def follow(self) -> None:
         pointed = self.pointed
-        self.setToolTip("" if pointed is None else tip(self.plates[pointed].sample.source.name))
+        self.setToolTip(
+            "" if pointed is None else tip(self.aligned_images[pointed].sample.source.name)
+        )
 
     def open(self) -> None:
-        self.opened.emit(self.plates[self.pointed].sample)
+        self.opened.emit(self.aligned_images[self.pointed].sample)

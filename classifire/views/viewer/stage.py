@@ -21,11 +21,11 @@ from classifire.views.viewer.fold_note import FoldNote
 from classifire.views.viewer.keys import feature_name, sentence_case, show_key
 from classifire.views.viewer.overlays import overlays_for
 from classifire.views.viewer.verdict_strip import VerdictStrip, verdict_text
-from classifire.workspace.project.form import sections, spoken
+from classifire.workspace.project.form import choice_title, sections
 from classifire.workspace.session import Session
 from classifire.workspace.tasks.request import Mode, Tab, Tool
 from classifire.workspace.viewing.scene import ImageScene, Panel
-from llmm_core.inspection.layers import Layer
+from llmm_core.inspection.layers import PatchLayer
 
 _MODES = {
     Mode.POINTS: "Show where the current settings cut patches. This needs no training.",
@@ -66,8 +66,8 @@ class ImageStage(Lazy):
         for at, pane in enumerate(self.panes):
             grid.addWidget(pane.frame, *divmod(at, self._columns))
             pane.canvas.picked.connect(partial(self._viewer.select, at))
-            pane.canvas.rubbed.connect(self._viewer.erase)
-            pane.canvas.undone.connect(self._viewer.undo_erasing)
+            pane.canvas.rubbed.connect(self._viewer.eraser.erase)
+            pane.canvas.undone.connect(self._viewer.eraser.undo)
             pane.detector.chosen.connect(self._choose_detectors)
         choices = self.modes, self.classes, self.layers, self.parts
         tools = row(*choices, None, self.photo, self.compare, margins=(10, 6, 10, 6))
@@ -118,12 +118,12 @@ class ImageStage(Lazy):
         cue(self.eraser, "eraser")
         self.strongest = button(
             "Top 5 %",
-            viewer.erase_strongest,
+            viewer.eraser.erase_strongest,
             "Erase the patches with the most evidence for the class.",
         )
-        self.restore = button("Restore", viewer.restore_patches, "Bring back all erased patches.")
+        self.restore = button("Restore", viewer.eraser.restore, "Bring back all erased patches.")
         self.undo = button(
-            "Undo", viewer.undo_erasing, "Bring back the patches that you erased last."
+            "Undo", viewer.eraser.undo, "Bring back the patches that you erased last."
         )
 
     def refresh(self) -> None:
@@ -223,8 +223,8 @@ class ImageStage(Lazy):
         self.eraser.setVisible(scene.mode is Mode.EVIDENCE and judgement is not None)
         self.strongest.setVisible(scene.mode is Mode.EVIDENCE and self.eraser.isChecked())
         for made in (self.undo, self.restore):
-            made.setVisible(bool(viewer.erased and judgement))
-        self.restore.setText(f"Restore {len(viewer.erased):,}")
+            made.setVisible(bool(viewer.eraser.erased and judgement))
+        self.restore.setText(f"Restore {len(viewer.eraser.erased):,}")
 
     def _offer_parts(self, scene: ImageScene, main: Panel) -> None:
         judgement, options = main.judgement, dict[int | None, str]()
@@ -244,7 +244,7 @@ class ImageStage(Lazy):
             pane.canvas.plain = self._photos.coloured if plain else None
             pane.canvas.update()
 
-    def _layer_name(self, panel: Panel, layer: Layer) -> str:
+    def _layer_name(self, panel: Panel, layer: PatchLayer) -> str:
         name = feature_name(panel, layer.feature)
         return f"{name}, {layer.size} px" if layer.size else f"{layer.feature + 1}: {name}"
 
@@ -256,7 +256,7 @@ class ImageStage(Lazy):
             rows = rows[np.argsort(-judgement.evidence[rows], kind="stable")]
         overlays = overlays_for(panel, scene.mode, layers, self.legend.pointed)
         pane.canvas.erasing = scene.mode is Mode.EVIDENCE and self.eraser.isChecked()
-        pane.canvas.can_undo = bool(judgement and self._viewer.erased)
+        pane.canvas.can_undo = bool(judgement and self._viewer.eraser.erased)
         pane.canvas.setCursor(
             Qt.CursorShape.CrossCursor if pane.canvas.erasing else Qt.CursorShape.ArrowCursor
         )
@@ -267,7 +267,7 @@ class ImageStage(Lazy):
             pane.caption.setText(f"{panel.title}:  {verdict_text(panel)}")
         elif len(scene.panels) > 1:
             kinds = sections(self._session.workspace.settings)[0].settings[0].choices
-            pane.detector.offer({kind: spoken(kind) for kind in kinds}, panel.title)
+            pane.detector.offer({kind: choice_title(kind) for kind in kinds}, panel.title)
             pane.caption.setText(f"{len(panel.places):,} patches")
 
     def _photo(self, scene: ImageScene) -> QImage:

@@ -15,7 +15,7 @@ from classifire.workspace.jobs import Lane
 from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Mode, Request
 from classifire.workspace.tasks.support import Tasks
-from classifire.workspace.viewing.scene import ImageScene, Panel, Studio
+from classifire.workspace.viewing.scene import ImageScene, Panel, SceneMaker
 from classifire.workspace.viewing.whole_image import whole_scene
 from llmm_core.data.images.unfiled import InMemory
 from llmm_core.data.video import Device
@@ -26,7 +26,7 @@ _TIMED_FRAMES = 20
 _AUTOSAVE_SECONDS = 1
 
 
-class Sight(NamedTuple):
+class ShownFrame(NamedTuple):
     """A frame with what was said of this very frame, if it was judged."""
 
     frame: Frame
@@ -43,12 +43,12 @@ class LiveCamera(QObject):
         super().__init__()
         self._workspace, self._tasks, self._documents = workspace, tasks, documents
         # Not one of the session's lanes, which would then never be idle.
-        self.lane, self._studio = Lane(), Studio()
+        self.lane, self._scene_maker = Lane(), SceneMaker()
         self.feed: Feed | None = None
         self.on = False
         #: What is drawn over the frames. With `Mode.POINTS`, nothing is.
         self.mode = Mode.ALIGNMENT
-        self.sight: Sight | None = None
+        self.sight: ShownFrame | None = None
         self.recording: Recording | None = None
         #: Why the camera is off or, if it is on, why the model gives no verdict.
         self.problem = ""
@@ -119,11 +119,13 @@ class LiveCamera(QObject):
         elif result and not self.problem:
             model = self._workspace.project.named_model(result)
             request = Request(source, self.mode, self._workspace.settings, (("", model),))
-            judge = partial(whole_scene, self._studio, request, self._tasks.of(result.settings))
+            judge = partial(
+                whole_scene, self._scene_maker, request, self._tasks.of(result.settings)
+            )
             self.lane.submit("frame", judge, partial(self._show_verdict, frame), self._give_up)
         if not self._judging:
             bare = Panel("", Picture(frame.pixels))
-            self._show(Sight(frame, ImageScene(source, Mode.POINTS, frame.pixels, (bare,))))
+            self._show(ShownFrame(frame, ImageScene(source, Mode.POINTS, frame.pixels, (bare,))))
 
     def _record(self, recording: Recording, frame: Frame) -> None:
         recording.offer(frame)
@@ -140,9 +142,9 @@ class LiveCamera(QObject):
         if not self._judging:
             self._judging = True
             self._shown.clear()
-        self._show(Sight(frame, scene))
+        self._show(ShownFrame(frame, scene))
 
-    def _show(self, sight: Sight) -> None:
+    def _show(self, sight: ShownFrame) -> None:
         self.sight = sight
         self._shown.append(time.monotonic())
         self.saw.emit()

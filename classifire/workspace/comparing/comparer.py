@@ -15,7 +15,7 @@ from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Mode, Request
 from classifire.workspace.tasks.support import Tasks
 from classifire.workspace.training.training import Training
-from classifire.workspace.viewing.scene import ImageScene, Studio
+from classifire.workspace.viewing.scene import ImageScene, SceneMaker
 from classifire.workspace.viewing.whole_image import whole_scene
 from llmm_core.encoding.store import FeatureStore
 from llmm_core.experiments.comparing import Pair
@@ -56,7 +56,7 @@ class Comparer(QObject):
         self.side_by_side: SideBySide | None = None
         self._newest = 0
         self._moments: dict[Result, list[Contender]] = {}
-        self._studios = Studio(), Studio()
+        self._scene_makers = SceneMaker(), SceneMaker()
         # Not the workspace's, from which it would push the training images.
         self._store = FeatureStore(self._workspace.cache)
 
@@ -135,7 +135,7 @@ class Comparer(QObject):
 
         def draw(side: int, request: Request) -> ImageScene:
             task = self._tasks.of(contenders[side].result.settings)
-            return whole_scene(self._studios[side], request, task, truth)
+            return whole_scene(self._scene_makers[side], request, task, truth)
 
         new, first = draw(1, requests[1]), requests[0]
         one_run = contenders[0].result is contenders[1].result

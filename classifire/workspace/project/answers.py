@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from classifire.workspace.jobs import Jobs
-from classifire.workspace.project.catalogue import Catalogue, typed_name
+from classifire.workspace.project.catalogue import Catalogue, checked_name
 from classifire.workspace.project.project import Project
 from classifire.workspace.project.workspace import Workspace
 from llmm_core.data.audit.scan import scan
@@ -73,7 +73,7 @@ class Answers:
         """The class keeps its number key. If the new name is taken, the two merge."""
         workspace, keyed = self._workspace, self.keyed
         try:
-            new = workspace.catalogue and workspace.catalogue.renamed(old, typed_name(text))
+            new = workspace.catalogue and workspace.catalogue.renamed(old, checked_name(text))
         except InputError as error:
             workspace.complain(str(error))
             return

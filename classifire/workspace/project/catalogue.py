@@ -271,7 +271,7 @@ class Catalogue:
         return Catalogue(splits, held_out_seed=self.held_out_seed, before_boxes=before)
 
 
-def typed_name(text: str) -> str:
+def checked_name(text: str) -> str:
     """Raises `InputError` for a name that a table of labels could not hold."""
     name = plain_name(text)
     if not name or ";" in name:

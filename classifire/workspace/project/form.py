@@ -69,7 +69,7 @@ class Section:
     feature: int | None = None
 
 
-def spoken(kind: str | bool | None) -> str:
+def choice_title(kind: str | bool | None) -> str:
     """The name of a choice, as a label."""
     return _NAMES.get(kind) or str(kind).replace("-", " ").replace("_", " ").capitalize()
 
@@ -91,7 +91,7 @@ def sections(settings: Settings) -> list[Section]:
         for at, feature in enumerate(settings.features)
     ]
     found += [
-        Section(spoken(settings.task.kind), folded("task")),
+        Section(choice_title(settings.task.kind), folded("task")),
         Section("Model", rows("model")),
         Section("Training", tuple(sorted(rows("training"), key=_training_order))),
         Section("Images", folded("image")),

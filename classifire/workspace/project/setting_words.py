@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from classifire.workspace.project.form import Control, Setting, sections, spoken
+from classifire.workspace.project.form import Control, Setting, choice_title, sections
 from llmm_core.classifier.overrides import full_keys
 from llmm_core.experiments.rows import Row
 from llmm_core.settings_text import as_assignments, value_text
@@ -25,7 +25,7 @@ def value_words(setting: Setting, value: Any) -> str:
     if setting.control is Control.SWITCH:
         return "on" if value else "off"
     if setting.control is Control.CHOICE:
-        return spoken(value)
+        return choice_title(value)
     items = value if isinstance(value, tuple | list) else [] if value is None else [value]
     words = ", ".join(
         f"{item:g}" if isinstance(item, float) else value_text(item) for item in items

@@ -74,8 +74,7 @@ class Lesson:
     @property
     def backbones(self) -> set[Backbone]:
         """The pretrained networks that its settings call for."""
-        features = (feature for step in self.steps for feature in step.settings.features)
-        return set(filter(None, (feature.descriptor.backbone for feature in features)))
+        return {backbone for step in self.steps for backbone in step.settings.backbones}
 
 
 def moments(curve: Curve) -> dict[str, int]:

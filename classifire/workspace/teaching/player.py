@@ -184,7 +184,7 @@ class Player(QObject):
         elif catalogue and viewer.file not in catalogue.by_file:
             viewer.show(catalogue.first_file)
         modes = {str(mode): mode for mode in (*Mode, *self._session.tasks.tools)}
-        viewer.restore_patches()
+        viewer.eraser.restore()
         viewer.set_mode(modes.get(step.mode or "", viewer.mode))
         viewer.set_label(step.label)
         viewer.set_part(step.part)
@@ -197,5 +197,5 @@ class Player(QObject):
         if step.patch and viewer.scene:
             viewer.select(len(viewer.scene.panels) - 1, viewer.scene.panels[-1].row(*step.patch))
         if step.erased and self._awaited is None:
-            viewer.erase(step.erased)
+            viewer.eraser.erase(step.erased)
         self.arranged.emit()

@@ -108,6 +108,6 @@ class LessonRecording:
             label=viewer.label,
             part=viewer.part,
             patch=viewer.patch and (viewer.patch.feature, viewer.patch.row),
-            erased=tuple(sorted(viewer.erased)),
+            erased=tuple(sorted(viewer.eraser.erased)),
             density_names=tuple((viewer.naming.names or {}).items()) if run else (),
         )

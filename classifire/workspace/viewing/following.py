@@ -13,7 +13,7 @@ from llmm_core.classifier.explaining.legend import Legend
 from llmm_core.features.bags import Bags
 from llmm_core.features.projection import Projection
 from llmm_core.inspection.derivation import Derivation, derive, signs
-from llmm_core.inspection.patch import Anatomy, dissect
+from llmm_core.inspection.patch import PatchStages, stages_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Followed:
     panel: Panel
     #: Among the panel's patches, which include the erased ones.
     row: int
-    anatomy: Anatomy
+    patch_stages: PatchStages
     derivation: Derivation
     #: Of the two classes. The absence of a tag has none.
     legends: tuple[Legend, Legend | None]
@@ -34,11 +34,11 @@ class Followed:
         explanation, rival = judgement.explanation, judgement.rival
         patch = int((~judgement.erased & (panel.owners == feature))[:row].sum())
         described = explanation.observation.described[feature]
-        anatomy = dissect(panel.picture, panel.features[feature], described, patch, None)
+        patch_stages = stages_of(panel.picture, panel.features[feature], described, patch, None)
         own = explanation.legend(judgement.label, part)
         other = explanation.legend(rival, part) if rival else own if own.owner is None else None
         derivation = derive(explanation, judgement.label, part, patch)
-        return cls(scene, panel, row, anatomy, derivation, (own, other))
+        return cls(scene, panel, row, patch_stages, derivation, (own, other))
 
     @property
     def names(self) -> tuple[str, str]:

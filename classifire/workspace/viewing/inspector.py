@@ -22,11 +22,11 @@ from llmm_core.progress import Work, finish
 if TYPE_CHECKING:
     from llmm_core.classifier.classifier import Classifier
     from llmm_core.encoding.pipeline import Pipeline
-    from llmm_core.inspection.bank import Exhibit, PatchBank
-    from llmm_core.inspection.densities import Atlas
+    from llmm_core.inspection.bank import PatchBank, TrainingPatch
+    from llmm_core.inspection.densities import DensityOverview
     from llmm_core.inspection.glyphs import Glyph
-    from llmm_core.inspection.patch import Anatomy
-    from llmm_core.inspection.sheet import Plate
+    from llmm_core.inspection.patch import PatchStages
+    from llmm_core.inspection.sheet import AlignedImage
 
 _NEIGHBOURS = 6
 _COMPONENTS = 20
@@ -37,7 +37,7 @@ NO_IMAGES = "No patches can be shown, as this model was opened without its train
 class PatchReport:
     panel: Panel
     row: int
-    anatomy: Anatomy
+    patch_stages: PatchStages
     #: g of each density of the class in view.
     densities: np.ndarray | None
     pipeline: Pipeline | None
@@ -61,16 +61,20 @@ class Inspector:
             pipeline = self._training.extracted
 
         def compute() -> PatchReport:
-            from llmm_core.inspection.patch import density_scores, dissect
+            from llmm_core.inspection.patch import density_scores, stages_of
 
             at, _ = panel.address(row)
             projection = pipeline.projections[at] if pipeline else None
-            anatomy = dissect(panel.picture, panel.features[at], *panel.patch(row), projection)
+            patch_stages = stages_of(
+                panel.picture, panel.features[at], *panel.patch(row), projection
+            )
             scores = None
-            if judgement and anatomy.vector is not None:
+            if judgement and patch_stages.vector is not None:
                 part = judgement.legend(at).part
-                scores = density_scores(judgement.classifier, part, anatomy.vector, judgement.label)
-            return PatchReport(panel, row, anatomy, scores, pipeline)
+                scores = density_scores(
+                    judgement.classifier, part, patch_stages.vector, judgement.label
+                )
+            return PatchReport(panel, row, patch_stages, scores, pipeline)
 
         self.near.submit("patch", compute, done)
 
@@ -78,10 +82,10 @@ class Inspector:
         self,
         report: PatchReport,
         file: Source | None,
-        done: Callable[[list[Exhibit]], object],
+        done: Callable[[list[TrainingPatch]], object],
         failed: Callable[[str], object],
     ) -> None:
-        pipeline, vector = report.pipeline, report.anatomy.vector
+        pipeline, vector = report.pipeline, report.patch_stages.vector
         seen = self._seen_by_model() if report.panel.judgement else self._extracted_images()
         if pipeline is None or vector is None:
             failed("Press Extract to see this patch after the PCA, and to find patches like it.")
@@ -101,7 +105,7 @@ class Inspector:
         classifier: Classifier,
         label: str,
         part: int,
-        done: Callable[[tuple[Atlas, list[Glyph]]], object],
+        done: Callable[[tuple[DensityOverview, list[Glyph]]], object],
         failed: Callable[[str], object],
     ) -> None:
         """A class's densities, and the principal components of their feature type."""
@@ -110,22 +114,22 @@ class Inspector:
             return
         feature = classifier.model.parts[part].feature
 
-        def compute() -> Work[tuple[Atlas, list[Glyph]]]:
-            from llmm_core.inspection.densities import chart_densities
+        def compute() -> Work[tuple[DensityOverview, list[Glyph]]]:
+            from llmm_core.inspection.densities import describe_densities
             from llmm_core.inspection.patch import components
 
             bank = self._bank(classifier.pipeline, seen, feature)
-            atlas = yield from chart_densities(bank, classifier, label, part)
-            return atlas, components(classifier.pipeline.projections[feature], _COMPONENTS)
+            overview = yield from describe_densities(bank, classifier, label, part)
+            return overview, components(classifier.pipeline.projections[feature], _COMPONENTS)
 
-        self.far.submit("atlas", compute, done, failed)
+        self.far.submit("densities", compute, done, failed)
 
     def draw_sheet(
         self,
         classifier: Classifier,
         label: str,
         part: int,
-        done: Callable[[list[Plate]], object],
+        done: Callable[[list[AlignedImage]], object],
         failed: Callable[[str], object],
     ) -> None:
         """A class's alignment on many of its training images."""
@@ -133,12 +137,12 @@ class Inspector:
             failed(NO_IMAGES)
             return
 
-        def compute() -> Work[list[Plate]]:
+        def compute() -> Work[list[AlignedImage]]:
             from llmm_core.inspection.sheet import alignment_sheet
 
             return alignment_sheet(classifier, seen().samples, label, part, self._workspace.cache)
 
-        self.far.submit("atlas", compute, done, failed)
+        self.far.submit("densities", compute, done, failed)
 
     def banks(self) -> Callable[[Pipeline, int], PatchBank] | None:
         """How to get a feature type's training patches for the model in view, on any thread."""

@@ -15,7 +15,7 @@ from classifire.workspace.viewing.viewer import Viewer
 from llmm_core.classifier.classifier import Classifier
 from llmm_core.classifier.explaining.legend import Legend, legend_of, part_titles
 from llmm_core.errors import InputError
-from llmm_core.inspection.bank import Exhibit, PatchBank
+from llmm_core.inspection.bank import PatchBank, TrainingPatch
 from llmm_core.inspection.patch_map import PatchMap, map_patches
 from llmm_core.inspection.scattering import BankScatter, scatter_bank
 from llmm_core.training.step import Step
@@ -25,7 +25,7 @@ PLANES = {None: "Deciding plane", 0: "Components 1, 2", 2: "Components 3, 4"}
 _AUTOMATIC = -1
 
 
-class MapWish(NamedTuple):
+class MapRequest(NamedTuple):
     by_density: bool = False
     label: str | None = None
     feature: int = 0
@@ -36,7 +36,7 @@ class MapWish(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Mapped:
     #: With all that was left open filled in.
-    wish: MapWish
+    request: MapRequest
     step: Step | None
     map: PatchMap
     #: The borders of the Gaussian start, once training has left it.
@@ -44,7 +44,7 @@ class Mapped:
     #: Of the densities, if they are the groups.
     legend: Legend | None
     scattered: BankScatter = field(repr=False)
-    #: What can be wished for.
+    #: The choices of a `MapRequest`.
     classes: tuple[str, ...]
     features: list[str]
 
@@ -59,7 +59,7 @@ class Mapper:
         self._earlier = LastResult[np.ndarray]()
 
     def draw(
-        self, wish: MapWish, done: Callable[[Mapped], object], failed: Callable[[str], object]
+        self, request: MapRequest, done: Callable[[Mapped], object], failed: Callable[[str], object]
     ) -> None:
         training, history = self._training, self._training.history
         model, task, banks = training.models()[0], training.task, self._inspector.banks()
@@ -80,7 +80,7 @@ class Mapper:
         def compute() -> Mapped:
             classifier = patch_model(model)
             classifier = classifier if names is None else classifier.with_density_names(names)
-            filled = _filled(wish, classifier, running)
+            filled = _filled(request, classifier, running)
             bank = banks(classifier.pipeline, filled.feature)
             scattered = self._scatter(bank, filled, lambda: patch_model(newest))
             label, feature = str(filled.label), filled.feature
@@ -107,11 +107,11 @@ class Mapper:
 
         self._lane.submit("map", compute, done, failed)
 
-    def find(self, mapped: Mapped, dot: int, done: Callable[[Exhibit], object]) -> None:
+    def find(self, mapped: Mapped, dot: int, done: Callable[[TrainingPatch], object]) -> None:
         """The patch behind a dot."""
         scattered = mapped.scattered
         self._inspector.far.submit(
-            "dot", lambda: scattered.bank.exhibits(scattered.rows[[dot]], 1)[0], done
+            "dot", lambda: scattered.bank.training_patches(scattered.rows[[dot]], 1)[0], done
         )
 
     def forget(self) -> None:
@@ -120,12 +120,14 @@ class Mapper:
         self._earlier.clear()
 
     def _scatter(
-        self, bank: PatchBank, wish: MapWish, newest: Callable[[], Classifier]
+        self, bank: PatchBank, request: MapRequest, newest: Callable[[], Classifier]
     ) -> BankScatter:
         """The dots stay where they are through a training and its replay."""
         return self._scattered.get(
-            (bank, wish),
-            lambda: scatter_bank(bank, newest(), str(wish.label), wish.plane, wish.by_density),
+            (bank, request),
+            lambda: scatter_bank(
+                bank, newest(), str(request.label), request.plane, request.by_density
+            ),
         )
 
     def _borders(
@@ -137,12 +139,12 @@ class Mapper:
         )
 
 
-def _filled(wish: MapWish, classifier: Classifier, running: bool) -> MapWish:
+def _filled(request: MapRequest, classifier: Classifier, running: bool) -> MapRequest:
     """Where a model will decide is not known while its Gaussians are yet to grow."""
     usual = 0 if running and classifier.settings.training.start != "parts" else None
-    return MapWish(
-        wish.by_density,
-        wish.label if wish.label in classifier.classes else classifier.classes[0],
-        wish.feature if wish.feature < len(classifier.pipeline.features) else 0,
-        wish.plane if wish.plane in PLANES else usual,
+    return MapRequest(
+        request.by_density,
+        request.label if request.label in classifier.classes else classifier.classes[0],
+        request.feature if request.feature < len(classifier.pipeline.features) else 0,
+        request.plane if request.plane in PLANES else usual,
     )

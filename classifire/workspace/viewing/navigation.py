@@ -42,7 +42,7 @@ class Navigation(QObject):
         self.at_camera = False
         self._labelled: Source | None = None
         workspace.opened.connect(self._show_first)
-        viewer.summoned.connect(lambda: self.show(Tab.IMAGE))
+        viewer.front_wanted.connect(lambda: self.show(Tab.IMAGE))
 
     def show(self, tab: Tab) -> None:
         """Classify shows new images, and the other tabs the labelled one that was in view."""

@@ -22,7 +22,7 @@ from llmm_core.features.describing import Described, describe, describe_one, loc
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import ImageSettings, Picture
 from llmm_core.inspection.glyphs import read_photo
-from llmm_core.inspection.layers import Layer, LayerKey, split_layers
+from llmm_core.inspection.layers import LayerKey, PatchLayer, split_layers
 from llmm_core.progress import Work, finish
 from llmm_core.task.layers import painted
 from llmm_core.task.prediction import Prediction
@@ -59,10 +59,10 @@ class Panel:
     prediction: Prediction | None = None
 
     @cached_property
-    def layers(self) -> list[Layer]:
+    def layers(self) -> list[PatchLayer]:
         return split_layers(self.features, self.owners, self.places)
 
-    def drawn_layers(self, mode: Mode | Tool, chosen: LayerKey | None) -> list[Layer]:
+    def drawn_layers(self, mode: Mode | Tool, chosen: LayerKey | None) -> list[PatchLayer]:
         """Lattices would hide each other, so one is drawn: the `chosen`, or the middle size."""
         layers = self.layers
         if mode is Mode.EVIDENCE or not layers:
@@ -121,7 +121,7 @@ class ImageScene:
         return None if row is None else (panel, row)
 
 
-class Studio:
+class SceneMaker:
     """Makes scenes, on one thread. It remembers the last image, so that a replay only scores."""
 
     def __init__(self) -> None:

@@ -14,16 +14,15 @@ from classifire.workspace.project.workspace import Workspace
 from classifire.workspace.tasks.request import Mode, Request, Tool
 from classifire.workspace.tasks.support import Tasks, TaskSupport
 from classifire.workspace.training.training import Training
+from classifire.workspace.viewing.eraser import Eraser
 from classifire.workspace.viewing.naming import Naming
-from classifire.workspace.viewing.scene import ImageScene, Panel, PatchAddress, Studio
+from classifire.workspace.viewing.scene import ImageScene, Panel, PatchAddress, SceneMaker
 from llmm_core.data.images.source import Source
 from llmm_core.data.images.unfiled import Region
-from llmm_core.inspection.layers import Layer, LayerKey
+from llmm_core.inspection.layers import LayerKey, PatchLayer
 
 if TYPE_CHECKING:
-    from llmm_core.inspection.bank import Exhibit
-
-_STRONGEST_SHARE = 0.05
+    from llmm_core.inspection.bank import TrainingPatch
 
 
 class Viewer(QObject):
@@ -32,15 +31,19 @@ class Viewer(QObject):
     patch_changed = Signal()
     file_changed = Signal()
     #: The user asked for a labelled image, which should come to the front.
-    summoned = Signal()
+    front_wanted = Signal()
 
     def __init__(self, workspace: Workspace, training: Training, tasks: Tasks) -> None:
         super().__init__()
         self._workspace, self._training = workspace, training
-        self.lane, self._studio = Lane(), Studio()
+        self.lane, self._scene_maker = Lane(), SceneMaker()
         self._tasks = tasks
         self.detectors: tuple[str, ...] = ("wavelet", "dog", "grid", "random")
         self._classifying = False
+        self.eraser = Eraser(lambda: self.scene.panels[-1].judgement if self.scene else None)
+        # The class stays, so that the colours keep their meaning when the verdict flips.
+        self.eraser.used.connect(lambda label: setattr(self, "label", label))
+        self.eraser.changed.connect(self.refresh)
         self._reset()
         workspace.opened.connect(self._reset)
         workspace.settings_changed.connect(self.refresh)
@@ -48,12 +51,12 @@ class Viewer(QObject):
         self.naming = Naming(workspace, tasks)
         self.naming.changed.connect(self.refresh)
         # In another run, the same rows may be other patches.
-        training.changed.connect(self.restore_patches)
+        training.changed.connect(self.eraser.restore)
         training.model_changed.connect(self._follow_model)
 
     def _reset(self) -> None:
         self.lane.clear()
-        self._studio = Studio()
+        self._scene_maker = SceneMaker()
         self.file: Source | None = None
         catalogue = self._workspace.catalogue
         used = (tool for tool in self._tasks.tools if catalogue and tool.is_used_in(catalogue))
@@ -68,8 +71,7 @@ class Viewer(QObject):
         self._followed: tuple[TaskSupport | None, object] = None, None
         #: Whether the final model is wanted where a fold model would be shown.
         self.final_model = False
-        #: What was erased after each stroke.
-        self._erasures: list[frozenset[int]] = []
+        self.eraser.forget()
         self.patch: PatchAddress | None = None
         #: The feature types that were last asked for, to which `patch` refers.
         self._features: object = None
@@ -84,10 +86,6 @@ class Viewer(QObject):
     def task(self) -> TaskSupport | None:
         """That of the model in view. With none, the points follow the settings."""
         return self._training.task if self._training.in_view else None
-
-    @property
-    def erased(self) -> frozenset[int]:
-        return self._erasures[-1] if self._erasures else frozenset()
 
     @property
     def can_compare(self) -> bool:
@@ -109,7 +107,8 @@ class Viewer(QObject):
     def show(self, file: Source | None, patch: tuple[int, int] | None = None) -> None:
         """Put an image in view, perhaps with a patch: its feature type and its row in that."""
         if file != self.file or patch:
-            self.file, self.label, self._erasures, self._features = file, None, [], None
+            self.file, self._features = file, None
+            self._forget_choices()
             self.patch = PatchAddress(-1, *patch) if patch else None
             # A patch is visited for what the final model makes of it.
             self.final_model = patch is not None
@@ -118,9 +117,9 @@ class Viewer(QObject):
             self.file_changed.emit()
             self.refresh()
 
-    def summon(self, file: Source, patch: tuple[int, int] | None = None) -> None:
+    def show_in_front(self, file: Source, patch: tuple[int, int] | None = None) -> None:
         self.show(file, patch)
-        self.summoned.emit()
+        self.front_wanted.emit()
 
     def account_for(self, file: Source, label: str | None = None) -> None:
         """Show the evidence behind an image's verdict in Results, from the model that gave it."""
@@ -128,21 +127,21 @@ class Viewer(QObject):
         if self._training.running:
             self._workspace.tell("This is the model in training, and not the one under Results.")
         self.show_answers()
-        self.summon(file)
+        self.show_in_front(file)
         self.final_model = self.comparing = False
-        self._erasures = []
+        self.eraser.forget()
         self.set_label(label)
 
-    def visit(self, exhibit: "Exhibit") -> None:
-        source = exhibit.sample.source
+    def visit(self, training_patch: "TrainingPatch") -> None:
+        source = training_patch.sample.source
         if isinstance(source, Region):
-            self.summon(source.whole)
+            self.show_in_front(source.whole)
         else:
-            self.summon(source, (exhibit.feature, exhibit.row))
+            self.show_in_front(source, (training_patch.feature, training_patch.row))
 
     def show_alignment(self, file: Source, label: str) -> None:
         """That of the final model, as under Densities."""
-        self.summon(file.whole if isinstance(file, Region) else file)
+        self.show_in_front(file.whole if isinstance(file, Region) else file)
         self.label, self.final_model = label, True
         self.set_mode(Mode.ALIGNMENT)
 
@@ -186,7 +185,7 @@ class Viewer(QObject):
         self.layer = layer
         self.changed.emit()
 
-    def layers(self, panel: Panel) -> list[Layer]:
+    def layers(self, panel: Panel) -> list[PatchLayer]:
         """Those of a panel's layers that are drawn."""
         return panel.drawn_layers(self.scene.mode if self.scene else self.mode, self.layer)
 
@@ -198,31 +197,6 @@ class Viewer(QObject):
 
     def selected(self) -> tuple[Panel, int] | None:
         return self.scene.find(self.patch) if self.scene and self.patch else None
-
-    def erase(self, rows: Iterable[int], same_stroke: bool = False) -> None:
-        """The class stays, so that the colours keep their meaning when the verdict flips."""
-        judgement = self.scene and self.scene.panels[-1].judgement
-        if judgement and (erased := self.erased.union(rows)) != self.erased:
-            earlier = self._erasures[:-1] if same_stroke else self._erasures
-            self._erasures, self.label = [*earlier, erased], judgement.label
-            self.refresh()
-
-    def erase_strongest(self) -> None:
-        if judgement := self.scene and self.scene.panels[-1].judgement:
-            ranked = [
-                row for row in np.argsort(-judgement.evidence).tolist() if row not in self.erased
-            ]
-            self.erase(ranked[: max(1, round(_STRONGEST_SHARE * len(judgement.evidence)))])
-
-    def undo_erasing(self) -> None:
-        """Bring back the patches of the last stroke."""
-        self._erasures = self._erasures[:-1]
-        self.refresh()
-
-    def restore_patches(self) -> None:
-        if self.erased:
-            self._erasures = []
-            self.refresh()
 
     def request(self) -> Request | None:
         if self.file is None:
@@ -245,7 +219,7 @@ class Viewer(QObject):
             label = next(iter(catalogue.by_file[plain.file].sample.labels), None)
         if not (step or self._classifying):
             fold = doubtful_fold_verdict(self._workspace, plain.file)
-        request = replace(plain, label=label, part=self.part, erased=self.erased, fold=fold)
+        request = replace(plain, label=label, part=self.part, erased=self.eraser.erased, fold=fold)
         named = replace(request, names=None if step else self.naming.names)
         if self.comparing and gmd and self.can_compare and (run := self._training.in_view):
             # The GMD has a part for each feature type, and no Fisher part to compare.
@@ -268,13 +242,15 @@ class Viewer(QObject):
         self._features = features
         request = task.take_up(request) if request.models else request
         if self.scene is None and not self.problem and isinstance(request.mode, Mode):
-            self.lane.submit("bare", partial(self._studio.bare, request), self._take, self._fail)
-        scene = partial(self._studio.making, request, task)
+            self.lane.submit(
+                "bare", partial(self._scene_maker.bare, request), self._take, self._fail
+            )
+        scene = partial(self._scene_maker.making, request, task)
         self.lane.submit("scene", scene, self._take, self._fail)
 
     def reload(self) -> None:
         """The file may hold another picture."""
-        self._studio = Studio()
+        self._scene_maker = SceneMaker()
         self.refocus()
 
     def refocus(self) -> None:
@@ -303,7 +279,8 @@ class Viewer(QObject):
             self.refresh()
 
     def _forget_choices(self) -> None:
-        self.label, self._erasures, self.patch = None, [], None
+        self.label = self.patch = None
+        self.eraser.forget()
 
     def _take(self, scene: ImageScene | None) -> None:
         bare = scene and scene.mode is Mode.POINTS and not scene.panels[0].features

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from classifire.views.kit import dialogs
 from classifire.views.shell.window import Window
@@ -64,6 +64,14 @@ class User:
     def click(self, widget, point=None):
         assert widget.isVisible() and widget.isEnabled()
         QTest.mouseClick(widget, LEFT, pos=point.toPoint() if point else widget.rect().center())
+        self.wait()
+
+    def click_button(self, parent, text):
+        buttons = parent.findChildren(QPushButton)
+        self.click(next(each for each in buttons if each.text() == text and each.isVisible()))
+
+    def press(self, key):
+        QTest.keyClick(self.window.focusWidget() or self.window, key)
         self.wait()
 
     def drag(self, widget, *points):
@@ -158,3 +166,19 @@ def user(qtbot, monkeypatch, caplog, tmp_path, shapes, baseline):
 def photos(shapes, tmp_path):
     """A copy of the training images of `shapes`, to change at will."""
     return shutil.copytree(shapes / "train", tmp_path / "work" / "photos")
+
+
+@pytest.fixture
+def trained(user, photos, quick):
+    """The user, after training on `photos`."""
+    user.open(photos, quick)
+    user.do("Train")
+    return user
+
+
+@pytest.fixture
+def example(user):
+    """The user, after training on the example."""
+    user.do("Synthetic example")
+    user.do("Train")
+    return user

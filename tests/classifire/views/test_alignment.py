@@ -77,7 +77,7 @@ def test_many_images_export_as_a_figure_and_lead_to_each(user, shapes, quick, tm
     tab = user.window.view("Densities")
     user.choose(tab.classes, "stripes")
     user.click(tab.views.buttons["many images"])
-    samples = [plate.sample for plate in tab.sheet.plates]
+    samples = [aligned_image.sample for aligned_image in tab.sheet.aligned_images]
     assert len(set(samples)) == len(samples) > 4 and {s.label for s in samples} == {"stripes"}
     user.do("Figure as PNG", figure := tmp_path / "figure.png")
     assert Image.open(figure).size == (1920, 1080)

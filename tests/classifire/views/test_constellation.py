@@ -26,10 +26,10 @@ def test_each_density_is_drawn_at_its_place_and_leads_to_its_patch(
     places = np.array([star[:2] for star in drawing.stars])
     assert len(places) == 4 and np.ptp(places, axis=0).min() > 0.25
 
-    exhibit = drawing.profiles[0].telling[0]
+    training_patch = drawing.profiles[0].telling[0]
     user.click(drawing, drawing.square(0).center())
-    assert user.window.tab is Tab.IMAGE and user.viewer.scene.file == exhibit.sample.source
-    described = user.panel.judgement.whole.described[exhibit.feature]
+    assert user.window.tab is Tab.IMAGE and user.viewer.scene.file == training_patch.sample.source
+    described = user.panel.judgement.whole.described[training_patch.feature]
     box = described.box
-    x, y = (described.places[exhibit.row, :2] - box[:2]) / np.subtract(box[2:], box[:2])
+    x, y = (described.places[training_patch.row, :2] - box[:2]) / np.subtract(box[2:], box[:2])
     assert np.hypot(x - places[0, 0], y - places[0, 1]) < 0.45

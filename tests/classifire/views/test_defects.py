@@ -88,7 +88,7 @@ def test_from_the_example_to_a_saved_model(user, parts, small, monkeypatch, tmp_
     assert user.workspace.result.predictor.threshold == first.predictor.threshold
 
     user.drop(tmp_path / "model.llmm")
-    user.viewer.summon(rusty)
+    user.viewer.show_in_front(rusty)
     user.wait()
     assert load(tmp_path / "model.llmm").threshold == threshold
     assert view.panel.title.text().endswith(("defect", "defects"))

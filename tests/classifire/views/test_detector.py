@@ -72,7 +72,7 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     user.click(user.canvas, user.patch_point(20))
     assert (
         user.window.patch.report.panel.excerpt.window == finder.why.window
-        and user.window.patch.alike.exhibits
+        and user.window.patch.alike.training_patches
     )
     user.do("Boxes")
     view.findings.slider.setValue(view.findings.slider.minimum())
@@ -89,9 +89,9 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
     assert "Mean average precision" in report.read_text("utf-8")
     user.do("Densities")
     densities = user.window.view("Densities")
-    assert densities.atlas.profiles
+    assert densities.overview.profiles
     user.click(densities.views.buttons["many images"])
-    assert densities.sheet.plates
+    assert densities.sheet.aligned_images
     user.do("Runs")
     assert "mean AP" in user.window.view("Runs").table.model().index(0, 3).data()
 

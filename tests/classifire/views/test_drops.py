@@ -10,13 +10,6 @@ from classifire.workspace.predicting import predictions
 
 
 @pytest.fixture
-def trained(user, photos, quick):
-    user.open(photos, quick)
-    user.do("Train")
-    return user
-
-
-@pytest.fixture
 def new(shapes, tmp_path):
     """Five images without labels, and a note."""
     folder = shutil.copytree(shapes / "test/rings", tmp_path / "new")

@@ -127,18 +127,11 @@ def test_the_window_of_a_found_box_is_followed(user, scenes, quick_detector):
     check_all_parts(user)
 
 
-@pytest.fixture
-def trained(user):
-    user.do("Synthetic example")
-    user.do("Train")
-    return user
-
-
-def test_the_patch_panels_two_figures_meet_in_the_equation(trained):
-    trained.click(trained.canvas, trained.patch_point(5))
-    panel = trained.window.patch
-    trained.click(panel.follow)
-    view = trained.window.view("Mathematics").view("equation")
+def test_the_patch_panels_two_figures_meet_in_the_equation(example):
+    example.click(example.canvas, example.patch_point(5))
+    panel = example.window.patch
+    example.click(panel.follow)
+    view = example.window.view("Mathematics").view("equation")
     lines = {line.title: line for line in view.sheet.lines}
     assert view.isVisible() and view.followed.row == panel.report.row
     best, share = panel.densities.bars[0].text, panel.classes.bars[0].text
@@ -146,8 +139,8 @@ def test_the_patch_panels_two_figures_meet_in_the_equation(trained):
     assert number(lines["this patch"].last) == pytest.approx(number(share), abs=0.011)
 
 
-def test_pointing_at_a_term_lights_its_patches(trained):
-    view = equation(trained)
+def test_pointing_at_a_term_lights_its_patches(example):
+    view = equation(example)
     judgement, boxes = view.followed.panel.judgement, dict(view.sheet.boxes())
     density = int(judgement.densities[view.followed.row])
     plain = view.canvas.grab().toImage()
@@ -165,36 +158,36 @@ def test_pointing_at_a_term_lights_its_patches(trained):
         assert view.canvas.grab().toImage() != plain
     QTest.keyClick(view.sheet, Qt.Key.Key_Right)
     assert view.sheet.lit.stage is Operation.SCORE
-    trained.click(view.sheet, boxes[EquationTerm(Operation.BIAS)].center())
+    example.click(view.sheet, boxes[EquationTerm(Operation.BIAS)].center())
     QTest.mouseMove(view.canvas)
     assert view.sheet.lit == EquationTerm(Operation.BIAS) and view.terms.currentText() == "Bias"
-    trained.choose(view.terms, None)
+    example.choose(view.terms, None)
     assert view.sheet.lit is None and not any(isinstance(o, Wash) for o in view.canvas.overlays)
 
 
-def test_one_patch_is_followed_through_the_replay_and_past_erased_ones(trained):
-    view = equation(trained)
+def test_one_patch_is_followed_through_the_replay_and_past_erased_ones(example):
+    view = equation(example)
     row, counts = view.followed.row, []
     for step in (0, 3, 15, 24, None):
-        trained.training.replay(step)
-        trained.wait()
+        example.training.replay(step)
+        example.wait()
         check_sheet(view)
         counts.append(sum(line.spot.stage is Operation.DENSITY for line in view.sheet.lines))
         assert view.followed.row == row
     assert counts == [1, 2, 4, 4, 4]
-    trained.viewer.select(-1, 30)
-    trained.wait()
+    example.viewer.select(-1, 30)
+    example.wait()
     vector = view.followed.vector
-    trained.viewer.erase(range(10))
-    trained.wait()
+    example.viewer.eraser.erase(range(10))
+    example.wait()
     check_sheet(view)
     assert view.followed.row == 30 and np.array_equal(view.followed.vector, vector)
 
 
 @pytest.mark.parametrize("mode", ["Points", "Boxes", "Alignment"])
-def test_it_opens_from_any_overlay(trained, mode):
-    trained.do(mode)
-    assert equation(trained).sheet.isVisible()
+def test_it_opens_from_any_overlay(example, mode):
+    example.do(mode)
+    assert equation(example).sheet.isVisible()
 
 
 def test_without_a_model_it_says_what_to_do(user):

@@ -22,13 +22,6 @@ from classifire.views.shell.figures import read_size
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-@pytest.fixture
-def trained(user):
-    user.do("Synthetic example")
-    user.do("Train")
-    return user
-
-
 def choose_option(user, text):
     menu = next(each for each in user.window.findChildren(QMenu) if "of figures" in each.title())
     menu.aboutToShow.emit()
@@ -52,9 +45,9 @@ def layout_of(window):
     return {each: each.geometry() for each in shown}
 
 
-def test_a_figure_has_the_picture_its_legend_and_its_verdict(trained, tmp_path):
-    trained.do("Figure as SVG", path := tmp_path / "figure.svg")
-    assert {trained.stage.verdict.title.text(), "Densities of crosses", "log odds"} <= words(path)
+def test_a_figure_has_the_picture_its_legend_and_its_verdict(example, tmp_path):
+    example.do("Figure as SVG", path := tmp_path / "figure.svg")
+    assert {example.stage.verdict.title.text(), "Densities of crosses", "log odds"} <= words(path)
     assert "validation" not in words(path)
     images = ElementTree.parse(path).iter(f"{SVG}image")
     links = [each.get("{http://www.w3.org/1999/xlink}href") for each in images]
@@ -62,8 +55,8 @@ def test_a_figure_has_the_picture_its_legend_and_its_verdict(trained, tmp_path):
     assert max(map(min, sizes)) >= 64
     # Readers look for the usual prefix.
     assert "xlink:href" in path.read_text("utf-8")
-    choose_option(trained, "With the training curves")
-    trained.do("Figure as SVG", path)
+    choose_option(example, "With the training curves")
+    example.do("Figure as SVG", path)
     assert {"validation", "log odds"} <= words(path)
 
 
@@ -93,10 +86,10 @@ def box_of(shape):
     return QRectF(*(float(shape.get(name, 0)) for name in ("x", "y", "width", "height")))
 
 
-def test_an_svg_clips_nothing_away_that_is_shown(trained):
+def test_an_svg_clips_nothing_away_that_is_shown(example):
     """Qt's own reader ignores clipping, so it would not notice."""
-    trained.do("Side by side")
-    root = ElementTree.fromstring(figure_svg(trained.window.image_tab, FigureSize(1920), [CURVES]))
+    example.do("Side by side")
+    root = ElementTree.fromstring(figure_svg(example.window.image_tab, FigureSize(1920), [CURVES]))
     clips = {each.get("id"): box_of(each[0]) for each in root.iter(f"{SVG}clipPath")}
     assert len(clips) == len(list(root.iter(f"{SVG}clipPath")))
     found = list(anchors(root, clips))
@@ -104,10 +97,10 @@ def test_an_svg_clips_nothing_away_that_is_shown(trained):
     assert all(text.get("font-family").endswith("sans-serif") for text in root.iter(f"{SVG}text"))
 
 
-def test_no_tab_has_buttons_in_its_figure_and_the_window_stays_as_it_was(trained, tmp_path):
-    for tab in trained.window.TABS:
-        trained.do(tab)
-        view = trained.window.view(tab)
+def test_no_tab_has_buttons_in_its_figure_and_the_window_stays_as_it_was(example, tmp_path):
+    for tab in example.window.TABS:
+        example.do(tab)
+        view = example.window.view(tab)
         labels = {each.text() for each in view.findChildren(QLabel) if each.isVisible()}
         pressed = (*view.findChildren(QPushButton), *view.findChildren(QToolButton))
         buttons = {each.text() for each in pressed if each.isVisible()}
@@ -115,43 +108,43 @@ def test_no_tab_has_buttons_in_its_figure_and_the_window_stays_as_it_was(trained
         svg = figure_svg(view, FigureSize(1920, 1080))
         # A table's headings and a legend may have some of their words.
         assert not words(io.BytesIO(svg)) & (buttons - labels - {"", "Test", "Validation"}), tab
-        trained.wait()
+        example.wait()
         assert layout_of(view) == before, tab
 
 
-def test_export_and_copy_have_the_size_that_was_chosen(trained, tmp_path):
-    trained.do("Figure as PNG", path := tmp_path / "figure.png")
+def test_export_and_copy_have_the_size_that_was_chosen(example, tmp_path):
+    example.do("Figure as PNG", path := tmp_path / "figure.png")
     assert Image.open(path).size == (1920, 1080)
-    trained.answer("700 x 900")
-    choose_option(trained, "Another size…")
-    trained.do("Copy figure")
-    trained.do("Figure as PNG", path)
+    example.answer("700 x 900")
+    choose_option(example, "Another size…")
+    example.do("Copy figure")
+    example.do("Figure as PNG", path)
     assert QApplication.clipboard().image().size() == QSize(700, 900)
     assert np.array_equal(pixels(QApplication.clipboard().image()), pixels(QImage(path)))
-    trained.answer("99999 x 2")
-    choose_option(trained, "Another size…")
-    assert "Write a size" in trained.notice and trained.window.figures.size == (700, 900)
-    assert trained.window.memory.value("figure") == "700 × 900"
+    example.answer("99999 x 2")
+    choose_option(example, "Another size…")
+    assert "Write a size" in example.notice and example.window.figures.size == (700, 900)
+    assert example.window.memory.value("figure") == "700 × 900"
 
 
-def test_a_long_page_is_whole_in_its_figure(trained, tmp_path):
-    trained.do("Results")
-    page = trained.window.view("Results").page
+def test_a_long_page_is_whole_in_its_figure(example, tmp_path):
+    example.do("Results")
+    page = example.window.view("Results").page
     assert page.verticalScrollBar().maximum() > 0
     page.verticalScrollBar().setValue(40)
-    choose_option(trained, "Whole page\t1920")
-    trained.do("Figure as SVG", path := tmp_path / "page.svg")
+    choose_option(example, "Whole page\t1920")
+    example.do("Figure as SVG", path := tmp_path / "page.svg")
     assert {"Run 1", "WHEN TO SAY UNSURE"} <= words(path)
     assert page.verticalScrollBar().value() == 40
 
 
-def test_the_replay_is_a_gif_of_the_chosen_size(trained, tmp_path):
-    trained.window.figures.size = FigureSize(320, 180)
-    trained.do("Replay as GIF", path := tmp_path / "replay.gif")
-    trained.qtbot.waitUntil(path.exists, timeout=120_000)
+def test_the_replay_is_a_gif_of_the_chosen_size(example, tmp_path):
+    example.window.figures.size = FigureSize(320, 180)
+    example.do("Replay as GIF", path := tmp_path / "replay.gif")
+    example.qtbot.waitUntil(path.exists, timeout=120_000)
     with Image.open(path) as animation:
         assert animation.size == (320, 180) and animation.n_frames > 15
-    assert trained.training.replayed is None
+    assert example.training.replayed is None
 
 
 def test_the_playground_has_a_replay_of_its_own(user, tmp_path):

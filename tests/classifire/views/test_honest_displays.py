@@ -63,7 +63,7 @@ def test_a_mistake_shows_the_model_that_made_it(user, photos, quick, labelling):
     user.training.replay(1)
     user.viewer.set_comparing(True)
     user.wait()
-    user.viewer.erase(range(50))
+    user.viewer.eraser.erase(range(50))
     click_mistake(user, stray)
     assert user.panel.judgement.explanation.scores == pytest.approx(measured, abs=0.01)
 
@@ -107,7 +107,7 @@ def test_the_card_gives_the_odds_of_the_class_that_it_names(user, shapes, baseli
     if how == "choose":
         user.choose(user.stage.classes, user.panel.judgement.rival)
     else:
-        user.viewer.erase(np.flatnonzero(user.panel.judgement.evidence > 0).tolist())
+        user.viewer.eraser.erase(np.flatnonzero(user.panel.judgement.evidence > 0).tolist())
         user.wait()
     card, verdict = user.stage.verdict, user.panel.judgement.explanation.verdict
     loser = user.panel.judgement.label

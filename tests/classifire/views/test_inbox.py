@@ -1,6 +1,5 @@
 """A video and a watched folder under Classify."""
 
-import csv
 import shutil
 
 import numpy as np
@@ -12,18 +11,11 @@ from classifire.views.camera.watch_bar import WatchBar
 from classifire.views.kit import dialogs
 from llmm_core import open_data
 from llmm_core.batches import arrivals
-
-
-@pytest.fixture
-def trained(user, photos, quick):
-    user.open(photos, quick)
-    user.do("Train")
-    return user
+from tests.helpers import rows_of
 
 
 def table(path):
-    with path.open(encoding="utf-8-sig") as file:
-        return [(row["file"], row["time"], row["p_rings"]) for row in csv.DictReader(file)]
+    return [(row["file"], row["time"], row["p_rings"]) for row in rows_of(path)]
 
 
 def test_a_video_is_listed_saved_and_learned_from(trained, write_video, tmp_path, monkeypatch):

@@ -14,13 +14,6 @@ def colours(user):
     return {judgement.regions.legend.ink(density) for density in judgement.densities.tolist()}
 
 
-@pytest.fixture
-def trained(user):
-    user.do("Synthetic example")
-    user.click(user.window.toolbar.train)
-    return user
-
-
 def test_four_detectors_share_one_zoom(user):
     user.do("Synthetic example")
     user.click(user.stage.compare)
@@ -83,110 +76,110 @@ def test_cancelling_keeps_the_features_and_no_model(user):
     assert user.viewer.scene.mode == "points"
 
 
-def test_dragging_along_the_curve_replays_the_alignment(trained):
-    plot, final = trained.window.image_tab.curves.plot, trained.panel.judgement.densities
-    trained.drag(plot.viewport(), QPointF(400, 40), QPointF(5, 40))
-    assert trained.training.replayed.event == "one Gaussian"
-    assert not trained.panel.judgement.densities.any()
+def test_dragging_along_the_curve_replays_the_alignment(example):
+    plot, final = example.window.image_tab.curves.plot, example.panel.judgement.densities
+    example.drag(plot.viewport(), QPointF(400, 40), QPointF(5, 40))
+    assert example.training.replayed.event == "one Gaussian"
+    assert not example.panel.judgement.densities.any()
     QTest.keyClick(plot, Qt.Key.Key_Right)
-    trained.wait()
-    assert len(colours(trained)) == 2
+    example.wait()
+    assert len(colours(example)) == 2
     QTest.keyClick(plot, Qt.Key.Key_End)
-    trained.wait()
-    assert np.array_equal(trained.panel.judgement.densities, final)
+    example.wait()
+    assert np.array_equal(example.panel.judgement.densities, final)
 
 
-def test_gmd_and_llmm_stand_side_by_side_for_any_class(trained):
-    trained.do("Side by side")
-    trained.choose(trained.stage.classes, "stripes")
-    trained.wait()
-    gmd, llmm = (panel.judgement for panel in trained.viewer.scene.panels)
+def test_gmd_and_llmm_stand_side_by_side_for_any_class(example):
+    example.do("Side by side")
+    example.choose(example.stage.classes, "stripes")
+    example.wait()
+    gmd, llmm = (panel.judgement for panel in example.viewer.scene.panels)
     assert gmd.label == llmm.label == "stripes" != llmm.explanation.verdict.label
     assert not np.allclose(gmd.evidence, llmm.evidence)
 
 
-def test_a_density_leads_to_real_patches_that_are_aligned_to_it(trained):
-    legend = trained.stage.legend
-    at = trained.panel.judgement.regions.spots()[0].density
+def test_a_density_leads_to_real_patches_that_are_aligned_to_it(example):
+    legend = example.stage.legend
+    at = example.panel.judgement.regions.spots()[0].density
     density, point = legend.keys[at].density, legend.boxes()[at][0].center()
-    plain = trained.canvas.grab().toImage()
+    plain = example.canvas.grab().toImage()
     QTest.mouseMove(legend, point.toPoint())
-    assert trained.canvas.grab().toImage() != plain
-    trained.click(legend, point)
-    assert trained.window.tab == "Densities"
-    gallery = trained.window.view("Densities").galleries[density]
-    exhibit = gallery.exhibits[1]
-    trained.click(gallery, gallery.box(1).center())
-    panel, row = trained.viewer.selected()
-    assert (trained.window.tab, trained.viewer.file) == ("Image", exhibit.sample.source)
+    assert example.canvas.grab().toImage() != plain
+    example.click(legend, point)
+    assert example.window.tab == "Densities"
+    gallery = example.window.view("Densities").galleries[density]
+    training_patch = gallery.training_patches[1]
+    example.click(gallery, gallery.box(1).center())
+    panel, row = example.viewer.selected()
+    assert (example.window.tab, example.viewer.file) == ("Image", training_patch.sample.source)
     assert panel.judgement.densities[row] == density
 
 
-def test_erasing_the_decisive_patches_flips_the_verdict(trained):
-    trained.click(trained.stage.modes.buttons["evidence"])
-    trained.click(trained.stage.eraser)
-    first = trained.panel.judgement
+def test_erasing_the_decisive_patches_flips_the_verdict(example):
+    example.click(example.stage.modes.buttons["evidence"])
+    example.click(example.stage.eraser)
+    first = example.panel.judgement
     for _ in range(60):
-        judgement = trained.panel.judgement
+        judgement = example.panel.judgement
         scores = judgement.explanation.verdict.scores
         odds = scores[judgement.label] - scores[judgement.rival]
         assert judgement.evidence.sum() + judgement.bias == pytest.approx(odds, abs=1e-3)
         if odds < 0:
             break
-        trained.drag(trained.canvas, trained.patch_point(judgement.evidence.argmax()))
+        example.drag(example.canvas, example.patch_point(judgement.evidence.argmax()))
     assert judgement.explanation.verdict.label != first.label == judgement.label
-    trained.click(trained.stage.restore)
-    assert trained.panel.judgement.explanation.verdict == first.explanation.verdict
+    example.click(example.stage.restore)
+    assert example.panel.judgement.explanation.verdict == first.explanation.verdict
 
 
-def test_every_tab_fits_a_small_screen_in_both_themes_and_in_presentation(trained):
-    window = trained.window
+def test_every_tab_fits_a_small_screen_in_both_themes_and_in_presentation(example):
+    window = example.window
     for theme, dark in (("Dark", True), ("Light", False)):
-        trained.do(theme)
+        example.do(theme)
         for tab in window.TABS:
-            trained.do(tab)
+            example.do(tab)
             assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
             assert window.size().toTuple() == (1280, 720)
             corner = window.view(tab).grab().toImage().pixelColor(2, 2)
             assert (corner.lightness() < 128) == dark
-    trained.do("Image")
-    letters = trained.stage.legend.fontMetrics().height()
-    trained.do("Presentation")
-    assert trained.stage.legend.fontMetrics().height() > 1.3 * letters
+    example.do("Image")
+    letters = example.stage.legend.fontMetrics().height()
+    example.do("Presentation")
+    assert example.stage.legend.fontMetrics().height() > 1.3 * letters
     assert not window.images.isVisible()
     QTest.keyClick(window, Qt.Key.Key_Escape)
     assert window.images.isVisible()
 
 
-def test_erased_patches_count_nowhere_and_are_said_to_be_erased(trained):
-    trained.viewer.select(0, int(trained.panel.judgement.evidence.argmax()))
+def test_erased_patches_count_nowhere_and_are_said_to_be_erased(example):
+    example.viewer.select(0, int(example.panel.judgement.evidence.argmax()))
     for _ in range(4):
-        trained.viewer.erase_strongest()
-        trained.wait()
-    assert trained.stage.verdict.detail.text() == "With 12 patches erased"
-    assert not trained.panel.judgement.evidence[list(trained.viewer.erased)].any()
-    assert not trained.window.patch.classes.bars
+        example.viewer.eraser.erase_strongest()
+        example.wait()
+    assert example.stage.verdict.detail.text() == "With 12 patches erased"
+    assert not example.panel.judgement.evidence[list(example.viewer.eraser.erased)].any()
+    assert not example.window.patch.classes.bars
 
 
 @pytest.mark.parametrize("then", ["Train", "Synthetic example"])
-def test_erased_patches_do_not_outlast_their_run(trained, then):
-    trained.do("Evidence")
-    trained.click(trained.stage.eraser)
-    trained.click(trained.stage.strongest)
+def test_erased_patches_do_not_outlast_their_run(example, then):
+    example.do("Evidence")
+    example.click(example.stage.eraser)
+    example.click(example.stage.strongest)
     if then == "Train":
-        trained.workspace.set("image.size", 80)
-    trained.do(then)
-    assert not trained.viewer.erased and not trained.stage.restore.isVisible()
+        example.workspace.set("image.size", 80)
+    example.do(then)
+    assert not example.viewer.eraser.erased and not example.stage.restore.isVisible()
 
 
-def test_the_legend_opens_a_density_by_keyboard(trained):
+def test_the_legend_opens_a_density_by_keyboard(example):
     for key in (Qt.Key.Key_Right, Qt.Key.Key_Return):
-        QTest.keyClick(trained.stage.legend, key)
-    assert trained.window.tab == "Densities"
+        QTest.keyClick(example.stage.legend, key)
+    assert example.window.tab == "Densities"
 
 
-def test_runs_on_the_example_are_kept_once_it_has_a_file(trained, tmp_path):
-    trained.do("Save project", tmp_path / "Synthetic example.classifire")
-    trained.do("Train")
-    trained.window.close()
+def test_runs_on_the_example_are_kept_once_it_has_a_file(example, tmp_path):
+    example.do("Save project", tmp_path / "Synthetic example.classifire")
+    example.do("Train")
+    example.window.close()
     assert len(load_project(unsaved_work()[0].path).results) == 2

@@ -154,11 +154,15 @@ def test_points_and_patches(attend, user, title, cover_of):
     assert len(user.panel.places) == 10
 
     audience.hears("225 pixels", "40 numbers", "drop the noise")
-    anatomy, feature = user.window.patch.report.anatomy, user.workspace.settings.features[0]
+    patch_stages, feature = (
+        user.window.patch.report.patch_stages,
+        user.workspace.settings.features[0],
+    )
     assert not user.window.patch.stages.visibleRegion().isEmpty()
     assert (feature.length, feature.dimensions) == (225, 40)
     whole, kept = (
-        np.float64(g.values).squeeze() for g in (anatomy.descriptor, anatomy.reconstruction)
+        np.float64(g.values).squeeze()
+        for g in (patch_stages.descriptor, patch_stages.reconstruction)
     )
     assert np.corrcoef(whole.ravel(), kept.ravel())[0, 1] > 0.9
     assert np.abs(np.diff(kept, 2)).mean() < np.abs(np.diff(whole, 2)).mean()
@@ -303,13 +307,15 @@ def test_parts(attend, user, title, cover_of):
     assert share_of(user.panel.judgement.evidence, on_face) > max(0.6, on_face.mean())
 
     audience.hears("the left side, one the right side and one the top")
-    plates = user.window.view("Densities").sheet.plates
-    assert {plate.sample.label for plate in plates} == {"face"}
+    aligned_images = user.window.view("Densities").sheet.aligned_images
+    assert {aligned_image.sample.label for aligned_image in aligned_images} == {"face"}
     say, places = np.zeros(8), [[] for _ in range(8)]
-    for plate in plates[::2]:
-        user.viewer.show(plate.sample.source)
+    for aligned_image in aligned_images[::2]:
+        user.viewer.show(aligned_image.sample.source)
         user.wait()
-        own = middles(user.panel, at_patches(cover_of(plate.sample.source), user.panel.places))
+        own = middles(
+            user.panel, at_patches(cover_of(aligned_image.sample.source), user.panel.places)
+        )
         centre = sum(weight * at for weight, at in own.values()) / sum(w for w, _ in own.values())
         for density, (weight, at) in own.items():
             say[density] += weight
@@ -331,7 +337,7 @@ def test_parts(attend, user, title, cover_of):
 
     audience.hears("Each row is one density", "then use that name")
     tab = user.window.view("Densities")
-    assert len(tab.galleries) == 8 and all(each.exhibits for each in tab.galleries.values())
+    assert len(tab.galleries) == 8 and all(each.training_patches for each in tab.galleries.values())
     user.qtbot.keyClicks(tab.names[first[0]], "rim\r")
     user.wait()
     assert "rim" in str(user.panel.judgement.account)

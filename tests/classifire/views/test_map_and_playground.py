@@ -61,13 +61,13 @@ def test_the_map_follows_the_replay_and_a_dot_leads_to_its_patch(user):
     point = on(view.canvas, *final.dots[(final.groups >= 0) & inside][0])
     QTest.mouseMove(view.canvas, point.toPoint())
     user.wait()
-    dot, exhibit = view.canvas.dot, view.canvas.exhibit
+    dot, training_patch = view.canvas.dot, view.canvas.training_patch
     user.click(view.canvas, point)
-    assert user.window.tab == "Image" and user.viewer.file == exhibit.sample.source
+    assert user.window.tab == "Image" and user.viewer.file == training_patch.sample.source
     panel, row = user.viewer.selected()
     explanation = panel.judgement.explanation
     own = explanation.alignment[row, explanation.classes.index("rings")]
-    assert final.groups[dot] == (own if exhibit.sample.label == "rings" else -1)
+    assert final.groups[dot] == (own if training_patch.sample.label == "rings" else -1)
 
 
 def test_a_density_that_is_switched_off_has_no_ground_and_no_patch_to_follow(user):

@@ -1,6 +1,5 @@
 """The list under Classify: it grows, it is saved, and the user has the last word in it."""
 
-import csv
 import shutil
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from classifire.views.sorting.tiles import Standing
 from classifire.workspace.predicting.ordering import Order
+from tests.helpers import rows_of
 
 
 @pytest.fixture(params=["classes", "tags"])
@@ -32,8 +32,7 @@ def new(shapes, tmp_path):
 def exported(user, path):
     user.answer(path)
     user.click(user.window.view("Classify").save)
-    with path.open(encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
+    return rows_of(path)
 
 
 def names(user, order=Order.ADDED):

@@ -15,13 +15,6 @@ from llmm_core.encoding import pipeline
 from llmm_core.user_folders import data_folder
 
 
-@pytest.fixture
-def trained(user, photos, quick):
-    user.open(photos, quick)
-    user.do("Train")
-    return user
-
-
 def test_a_changed_label_costs_no_features_pca_or_search(trained, photos, quick, monkeypatch):
     calls, file = [], trained.viewer.file
     with monkeypatch.context() as patch:
@@ -81,7 +74,7 @@ def test_a_saved_model_is_measured_without_the_images_that_it_knows(trained, sha
     trained.do("Measure on a folder", folder)
     trained.do("Save project", path := tmp_path / "p.classifire")
     for _ in range(2):
-        assert expected.headline in trained.window.view("Results").meaning.text()
+        assert expected.headline in trained.window.view("Results").findings.text()
         assert sum(map(len, trained.listed.values())) == 16 and not trained.workspace.outdated()
         trained.drop(path)
         trained.do("Results")

@@ -4,17 +4,12 @@ import shlex
 import shutil
 
 import pytest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication
 
 from classifire.__main__ import main
 from classifire.workspace.documents.command import command_words
 from llmm_core.data.dataset import Box
 from llmm_core.data.opening import open_data
-
-
-def press(user, text):
-    buttons = user.window.reading.findChildren(QPushButton)
-    user.click(next(each for each in buttons if each.text() == text and each.isVisible()))
 
 
 @pytest.fixture
@@ -32,7 +27,7 @@ def farm(photos):
 
 def answered(user, value):
     user.choose(user.window.reading.choices["label_column"], value)
-    press(user, "Open")
+    user.click_button(user.window.reading, "Open")
 
 
 def test_tidy_class_folders_get_one_line_that_goes_with_training(user, photos, baseline):

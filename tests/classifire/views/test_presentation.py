@@ -19,11 +19,6 @@ def talk(user, monkeypatch):
     return user
 
 
-def press(user, key):
-    QTest.keyClick(user.window.focusWidget() or user.window, key)
-    user.wait()
-
-
 def can_be_seen(widget):
     return not widget.visibleRegion().isEmpty()
 
@@ -34,7 +29,7 @@ def test_the_picture_fills_the_screen_and_all_comes_back(talk, compare):
     talk.viewer.set_comparing(compare)
     talk.wait()
     window, before = talk.window, talk.stage.size()
-    press(talk, Qt.Key.Key_F11)
+    talk.press(Qt.Key.Key_F11)
     assert "Page Down" in talk.notice
     window.notices.dismiss()
     talk.wait()
@@ -42,7 +37,7 @@ def test_the_picture_fills_the_screen_and_all_comes_back(talk, compare):
     assert talk.canvas.frame().height() > (450 if compare else 640)
     assert not any(map(can_be_seen, window.findChildren(QAbstractButton)))
     assert can_be_seen(talk.stage.legend)
-    press(talk, Qt.Key.Key_Escape)
+    talk.press(Qt.Key.Key_Escape)
     talk.wait()
     assert talk.stage.size() == before
     assert all(map(can_be_seen, (window.tabs, window.toolbar.train, window.images, window.form)))
@@ -66,14 +61,14 @@ def test_a_patch_is_shown_close_up_while_it_is_chosen(talk):
 def test_a_clicker_goes_through_images_then_a_training_then_its_replay(talk):
     first = talk.viewer.file
     talk.do("Presentation")
-    press(talk, Qt.Key.Key_PageDown)
+    talk.press(Qt.Key.Key_PageDown)
     assert talk.viewer.file != first
-    press(talk, Qt.Key.Key_PageUp)
+    talk.press(Qt.Key.Key_PageUp)
     assert talk.viewer.file == first
-    press(talk, Qt.Key.Key_F7)
+    talk.press(Qt.Key.Key_F7)
     numbers = [talk.training.step.number]
     for key in ("PageDown", "PageDown", "PageUp", "PageUp", "PageUp", *["PageDown"] * 3):
-        press(talk, getattr(Qt.Key, f"Key_{key}"))
+        talk.press(getattr(Qt.Key, f"Key_{key}"))
         numbers.append(talk.training.step.number)
     assert numbers == [0, 1, 2, 1, 0, 0, 1, 2, 3] and talk.viewer.file == first
     assert can_be_seen(talk.window.image_tab.curves.plot.viewport())

@@ -36,7 +36,7 @@ def in_view(user):
     viewer, judgement = user.viewer, user.panel.judgement
     return (
         *(user.window.tab, viewer.scene.mode, len(viewer.scene.panels), viewer.file.name),
-        *(viewer.patch and viewer.patch[1:], viewer.erased, user.stage.eraser.isChecked()),
+        *(viewer.patch and viewer.patch[1:], viewer.eraser.erased, user.stage.eraser.isChecked()),
         user.training.step and user.training.step.number,
         user.panel.places.tolist(),
         judgement and (judgement.label, judgement.evidence.tolist()),

@@ -1,6 +1,5 @@
 """Sorting a folder without labels through the real window, with the keys and the mouse."""
 
-import csv
 import shutil
 import threading
 from collections import Counter
@@ -19,6 +18,7 @@ from llmm_core.classifier.overrides import changed
 from llmm_core.features.backbones import weights
 from llmm_core.labelling import pile
 from llmm_core.registry import preset
+from tests.helpers import rows_of
 
 Key, Held = Qt.Key, Qt.KeyboardModifier
 
@@ -84,8 +84,7 @@ class Sorting:
         self.user.answer(path)
         self.user.click(self.tab.status.save)
         self._count()
-        with path.open(encoding="utf-8-sig") as file:
-            return {path.parent / row["file"]: row for row in csv.DictReader(file)}
+        return {path.parent / row["file"]: row for row in rows_of(path)}
 
     @property
     def given(self):

@@ -77,7 +77,10 @@ def test_a_patch_shows_its_pixels_its_reconstruction_and_its_like(student):
     assert np.array_equal(patch.stages.glyphs[1].values, pixels) and len(patch.stages.glyphs) == 2
     student.click(student.window.toolbar.extract)
     assert np.corrcoef(patch.stages.glyphs[2].values.ravel(), pixels.ravel())[0, 1] > 0.7
-    assert len({each.sample.source for each in patch.alike.exhibits} - {student.viewer.file}) == 6
+    assert (
+        len({each.sample.source for each in patch.alike.training_patches} - {student.viewer.file})
+        == 6
+    )
     student.do("Train")
     QTest.keyClick(student.canvas, Qt.Key.Key_Right)
     student.wait()
@@ -180,7 +183,7 @@ def test_every_kind_of_model_can_be_inspected(user, photos, baseline, kind):
     user.click(user.canvas, user.patch_point(0))
     assert len(user.window.patch.classes.bars) == 2
     user.do("Densities")
-    assert user.window.view("Densities").atlas.profiles
+    assert user.window.view("Densities").overview.profiles
 
 
 def test_a_switch_that_training_may_set_is_a_choice_of_three(user):

@@ -21,11 +21,6 @@ def opened(user, title):
     return tab, tab._panes[title]
 
 
-def press(user, key):
-    QTest.keyClick(user.window.focusWidget(), key)
-    user.wait()
-
-
 @pytest.fixture
 def misplaced(user, photos, quick):
     """An open project in which two rings are called stripes."""
@@ -41,8 +36,8 @@ def test_suspects_are_accepted_or_kept_with_one_key(user, misplaced, tmp_path):
     assert {first.source, second.source} == misplaced and pane.grid.current is first
     assert (pane.preview.reason.label, pane.preview.reason.rival) == ("rings", "stripes")
     assert [name for _, name in pane.neighbours.shown].count("rings") >= 2
-    press(user, Qt.Key.Key_Return)
-    press(user, "k")
+    user.press(Qt.Key.Key_Return)
+    user.press("k")
     assert [pane.review.label_of(tile.source) for tile in (first, second)] == ["rings", "stripes"]
     assert pane.grid.caption(second).standing is Standing.GIVEN
     assert pane.grid.tiles[:3] == [first, second, pane.grid.current]
@@ -64,7 +59,7 @@ def test_suspects_are_accepted_or_kept_with_one_key(user, misplaced, tmp_path):
 def test_a_number_gives_a_suspect_a_third_class(user, misplaced):
     _, pane = opened(user, "Suspects")
     file = pane.grid.current.source
-    press(user, "1")
+    user.press("1")
     assert pane.review.label_of(file) == "crosses"
     user.click(pane.again)
     assert [tile.source for tile in pane.grid.groups["Kept by you"]] == [file]
@@ -85,7 +80,7 @@ def test_a_loop_on_the_map_selects_images_to_name(user, photos, quick):
     assert len(chosen) < 30
     for letter in "hoops":
         QTest.keyClick(user.window.focusWidget(), letter)
-    press(user, Qt.Key.Key_Return)
+    user.press(Qt.Key.Key_Return)
     user.click(tab.ways.buttons["Map"])
     assert dots.given.all() and (dots.keys == 2).sum() == 15
 

@@ -1,5 +1,4 @@
 import pytest
-from PySide6.QtWidgets import QPushButton
 
 from classifire.views.shell.window import Window
 from llmm_core import preset
@@ -21,17 +20,12 @@ def fetched(monkeypatch):
     return asked
 
 
-def press(user, text):
-    buttons = user.window.notices.findChildren(QPushButton)
-    user.click(next(each for each in buttons if each.text() == text and each.isVisible()))
-
-
 def test_a_yes_trains_with_deep_and_holds_for_later_data(user, photos, shapes, fetched):
     user.drop(photos)
     user.do("Train")
     assert "'deep'" in user.notice and "fewer errors" in user.notice and "MB once" in user.notice
     assert user.workspace.result.settings == preset() and not fetched
-    press(user, "Train with deep")
+    user.click_button(user.window.notices, "Train with deep")
     assert user.workspace.settings == preset("deep") and len(fetched) == 1
     later = Window()
     later.session.documents.open(shapes)
@@ -47,7 +41,7 @@ def test_a_no_is_not_asked_again(user, photos, shapes, fetched):
     user.do("Train")
     user.workspace.warn("Something else.")
     user.window.notices._close()
-    press(user, "No, thanks")
+    user.click_button(user.window.notices, "No, thanks")
     user.drop(shapes)
     user.do("Train")
     assert "deep" not in user.notice and user.workspace.settings == preset() and not fetched

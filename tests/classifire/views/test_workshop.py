@@ -1,6 +1,5 @@
 """The workshop: folders in, sorted copies out, and no work lost on the way."""
 
-import csv
 import shutil
 
 import numpy as np
@@ -13,17 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from classifire.workspace.documents.recovery import unsaved_work
 from llmm_core import load
 from llmm_core.registry import preset
-
-
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
-
-
-@pytest.fixture
-def trained(user, photos, quick):
-    user.open(photos, quick)
-    user.click(user.window.toolbar.train)
-    return user
+from tests.helpers import files_in, rows_of
 
 
 def test_a_dropped_folder_is_checked(user, photos):
@@ -47,7 +36,7 @@ def test_a_dropped_folder_is_checked(user, photos):
 def test_a_confusion_leads_to_a_wrong_label_which_is_fixed(user, shapes, quick, tmp_path):
     data = shutil.copytree(shapes, tmp_path / "data set")
     stray = (data / "test/stripes/0.png").rename(data / "test/rings/stray.png")
-    before = contents(data)
+    before = files_in(data)
     user.open(data, quick)
     user.do("Train")
     user.do("Results")
@@ -63,7 +52,7 @@ def test_a_confusion_leads_to_a_wrong_label_which_is_fixed(user, shapes, quick, 
     assert "stripes" not in user.listed or stray not in user.listed["stripes"]
     user.do("Undo")
     assert stray in user.listed["rings"] and not user.workspace.outdated()
-    assert contents(data) == before
+    assert files_in(data) == before
 
 
 def test_classes_are_added_filled_renamed_and_merged(user, photos, shapes, quick):
@@ -108,7 +97,7 @@ def test_a_pasted_image_gets_a_reason_and_a_label_only_when_accepted(trained, sh
 def test_a_folder_becomes_a_table_and_sorted_copies(trained, shapes, tmp_path):
     new = shutil.copytree(shapes / "test", tmp_path / "new")
     (new / "empty.jpg").touch()
-    before = contents(new)
+    before = files_in(new)
     trained.do("Results")
     trained.window.view("Results").threshold.slider.setValue(85)
     trained.do("Classify")
@@ -118,18 +107,17 @@ def test_a_folder_becomes_a_table_and_sorted_copies(trained, shapes, tmp_path):
     trained.click(tab.save)
     trained.answer(tmp_path / "sorted")
     trained.click(tab.sort)
-    with (tmp_path / "verdicts.csv").open(encoding="utf-8-sig") as file:
-        rows = {row["file"]: row for row in csv.DictReader(file)}
+    rows = {row["file"]: row for row in rows_of(tmp_path / "verdicts.csv")}
     assert rows.pop(str(new / "empty.jpg"))["status"] == "unreadable: the file is empty"
     classifier = trained.workspace.result.predictor.with_unsure_below(0.85)
     verdicts = [classifier.predict(name) for name in rows]
     assert [(v.label, v.status) for v in verdicts] == [
         (r["label"], r["status"]) for r in rows.values()
     ]
-    piles = sorted(file.parent.name for file in contents(tmp_path / "sorted"))
+    piles = sorted(file.parent.name for file in files_in(tmp_path / "sorted"))
     assert piles == sorted(v.label if v.status == "ok" else v.status for v in verdicts)
     trained.choose(tab.pile, "unsure")
-    assert len(tab.listed) == piles.count("unsure") and contents(new) == before
+    assert len(tab.listed) == piles.count("unsure") and files_in(new) == before
     assert not trained.workspace.outdated()
 
 
@@ -149,7 +137,7 @@ def test_a_saved_model_opens_on_its_own(trained, photos, shapes, tmp_path):
     trained.viewer.select(0, 0)
     for tab in trained.window.TABS:
         trained.do(tab)
-    assert trained.window.patch.report.anatomy.reconstruction
+    assert trained.window.patch.report.patch_stages.reconstruction
 
 
 @pytest.mark.parametrize("name", ["empty", "bad.llmm", "bad.classifire", "gone"])
@@ -194,7 +182,7 @@ def test_tags_are_measured_explained_and_edited(user, photos, quick):
     odds = judgement.explanation.verdict.scores[judgement.label]
     assert judgement.evidence.sum() + judgement.bias == pytest.approx(odds, abs=1e-3)
     user.do("Densities")
-    assert user.window.view("Densities").atlas.profiles
+    assert user.window.view("Densities").overview.profiles
     user.do("Results")
     model, tag = (
         user.window.view("Results").tables[0].model(),

@@ -72,12 +72,12 @@ def test_choices_belong_to_one_image(trained, settle_session):
     viewer = trained.viewer
     winner = viewer.scene.panels[0].judgement.label
     viewer.select(0, 3)
-    viewer.erase([1, 2])
+    viewer.eraser.erase([1, 2])
     settle_session(trained)
     assert (viewer.label, viewer.patch) == (winner, PatchAddress(0, 0, 3))
     assert viewer.scene.panels[0].judgement.erased.nonzero()[0].tolist() == [1, 2]
     viewer.show(trained.workspace.catalogue.splits.train.files[-1])
-    assert (viewer.label, viewer.patch, viewer.erased) == (None, None, frozenset())
+    assert (viewer.label, viewer.patch, viewer.eraser.erased) == (None, None, frozenset())
 
 
 def test_leaving_classify_brings_back_the_labelled_image(session, tmp_path):
@@ -86,5 +86,5 @@ def test_leaving_classify_brings_back_the_labelled_image(session, tmp_path):
     viewer.show(tmp_path / "new.png")
     navigation.show(Tab.RESULTS)
     assert viewer.file == labelled
-    viewer.summon(labelled)
+    viewer.show_in_front(labelled)
     assert navigation.tab is Tab.IMAGE

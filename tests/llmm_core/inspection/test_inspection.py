@@ -11,10 +11,10 @@ from llmm_core.features.descriptors import Patches
 from llmm_core.features.feature_type import FeatureType
 from llmm_core.features.picture import Picture
 from llmm_core.inspection.bank import gather_banks
-from llmm_core.inspection.densities import chart_densities
+from llmm_core.inspection.densities import describe_densities
 from llmm_core.inspection.glyphs import cut, descriptor_glyph
 from llmm_core.inspection.layers import patch_at, patches_within, split_layers
-from llmm_core.inspection.patch import density_scores, dissect
+from llmm_core.inspection.patch import density_scores, stages_of
 from llmm_core.inspection.plane import deciding_axes
 from llmm_core.progress import finish
 from llmm_core.training.step import Steering
@@ -37,16 +37,18 @@ def test_profiles_agree_with_the_explanations_of_the_class(learned, which):
         scores, alignment = classifier.explain(sample.source).parts[part]
         aligned.append(alignment[:, 1])
         evidence.append(scores @ [-0.5, 1, -0.5])
-    atlas = finish(chart_densities(bank, classifier, "rings", part))
-    assert sum(profile.usage["rings"] for profile in atlas.profiles) == pytest.approx(1)
-    for profile in atlas.profiles:
+    overview = finish(describe_densities(bank, classifier, "rings", part))
+    assert sum(profile.usage["rings"] for profile in overview.profiles) == pytest.approx(1)
+    for profile in overview.profiles:
         inside = np.concatenate(aligned) == profile.density
         assert profile.usage["rings"] == pytest.approx(inside.mean())
         expected = np.concatenate(evidence)[inside].sum() / len(rings)
         assert profile.evidence == pytest.approx(expected, abs=1e-3)
         assert len({each.sample for each in profile.typical}) == len(profile.typical)
-        for exhibit in profile.typical + profile.telling:
-            assert aligned[rings.index(exhibit.sample)][exhibit.row] == profile.density
+        for training_patch in profile.typical + profile.telling:
+            assert (
+                aligned[rings.index(training_patch.sample)][training_patch.row] == profile.density
+            )
 
 
 def test_a_patch_is_nearest_to_itself_and_aligned_to_its_best_density(learned):
@@ -54,7 +56,7 @@ def test_a_patch_is_nearest_to_itself_and_aligned_to_its_best_density(learned):
     classifier, sample = fitted.predictor, bank.samples[3]
     explanation, projection = classifier.explain(sample.source), classifier.pipeline.projections[0]
     seen = explanation.observation
-    vector = dissect(seen.picture, projection.feature, seen.described[0], 7, projection).vector
+    vector = stages_of(seen.picture, projection.feature, seen.described[0], 7, projection).vector
     assert bank.nearest(vector, 3)[0][:3] == (sample, 0, 7)
     assert sample not in [each.sample for each in bank.nearest(vector, 50, but=sample.source)]
     assert density_scores(classifier, 0, vector, "rings").argmax() == explanation.alignment[7, 1]
