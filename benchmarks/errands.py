@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from floors import decode, floors, search_floor
-from timing import print_table, run_timed, timed
+from timing import from_window, print_table, run_timed, timed
 
 from classifire.workspace.tasks.request import Mode
 from llmm_core import Cache, load, open_data, preset, train
@@ -92,7 +92,7 @@ def print_errands(bench):
     for images in SIZES:
         folder = bench.photos(images, 2)
         train(folder).save(bench.model)
-        window = json.loads(run_timed([__file__, folder, bench.model, detector])[1])
+        window = from_window(__file__, folder, bench.model, detector)
         jobs = errands(folder, bench.model, detector, bench.scratch)
         for name, (floor, call, arguments) in jobs.items():
             bench.chill()

@@ -21,7 +21,7 @@ import psutil
 from errands import print_errands
 from floors import decode, floors, print_steps
 from inputs import write_photos
-from timing import best_seconds, print_table, run_timed, timed
+from timing import best_seconds, from_window, print_table, run_timed, timed
 from workflows import print_workflows
 
 from llmm_core import load, open_data, train
@@ -101,7 +101,7 @@ class Bench:
             python = [timed(lambda f=folder, s=settings: train(f, s)) for _ in range(2)]
             python.append(timed(lambda f=files: list(load(self.model).predict_files(f))))
             self.chill()
-            window = json.loads(run_timed([__file__, "--window", folder, preset, *changes])[1])
+            window = from_window(__file__, "--window", folder, preset, *changes)
             columns = floors(load(self.model), files), python, command, window
             for job, *seconds in zip(
                 ("train, cold", "train, warm", "classify"), *columns, strict=True

@@ -1,11 +1,13 @@
 """What all benchmarks share: the data, the clock and the table."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 
 def data_folder() -> Path:
@@ -40,6 +42,12 @@ def run_timed(
     if done.returncode:
         sys.exit(done.stderr)
     return time.perf_counter() - start, done.stdout
+
+
+def from_window(*arguments: object) -> Any:
+    """The JSON that a script prints, in a process that is set up as the window's own is."""
+    libraries = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+    return json.loads(run_timed(arguments, libraries)[1])
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -17,7 +17,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from timing import data_folder, print_table, run_timed
+from timing import data_folder, from_window, print_table, run_timed
 
 REPEATS = 5
 MANY_IMAGES = 50_000
@@ -140,7 +140,7 @@ def training(data: Path, scratch: Path) -> None:
             shutil.rmtree(scratch / "cache", ignore_errors=True)
             lines.append(run_timed([*command, "--out", scratch / "m.llmm", "--force"])[0])
             shutil.rmtree(scratch / "cache")
-            windows.append(json.loads(run_timed([__file__, "--train", data, name])[1]))
+            windows.append(from_window(__file__, "--train", data, name))
         (ready, seconds, stall), line = min(windows, key=lambda w: w[1]), min(lines)
         figures = f"{line:.1f}", f"{ready:.1f}", f"{seconds:.1f}", f"{seconds / line:.2f}"
         rows.append([name, *figures, f"{1000 * stall:.0f}"])

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from timing import print_table, run_timed, timed
+from timing import from_window, print_table, run_timed, timed
 
 from llmm_core import Cache, finish, load, open_data, suggest, suspects, train
 from llmm_core.batches.running import Predicted, run_batch
@@ -223,7 +223,7 @@ def print_workflows(bench):
         window = []
         if hasattr(InWindow, job):
             bench.chill()
-            window = json.loads(run_timed([__file__, job, model, inputs[0], *inputs])[1])
+            window = from_window(__file__, job, model, inputs[0], *inputs)
         # The first run of each only warms up.
         cells = (" / ".join(f"{s:.1f}" for s in each[1:]) for each in (python, command, window))
         rows.append([title, *(cell or "–" for cell in cells)])
