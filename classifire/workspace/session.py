@@ -31,10 +31,11 @@ class Session:
         self.viewer = Viewer(workspace, self.training, self.tasks)
         self.answers = Answers(workspace)
         self.sorter = Sorter(workspace, self.answers)
-        self.navigation = Navigation(workspace, self.viewer)
         self.inspector = Inspector(workspace, self.training)
         self.predictions = Predictions(workspace, self.tasks)
         self.review = Review(workspace, self.predictions, self.answers)
+        # Last, so that the others have forgotten the old project before a tab of the new one shows.
+        self.navigation = Navigation(workspace, self.viewer)
         self.jobs: tuple[Jobs, ...] = (
             *(workspace.jobs, self.documents.jobs, workspace.exports),
             *(self.predictions.finding, self.predictions.jobs),

@@ -52,7 +52,7 @@ class Navigation(QObject):
         if catalogue and viewer.file in catalogue.by_file:
             self._labelled = viewer.file
         elif catalogue and self.tab is Tab.CLASSIFY:
-            viewer.show(self._labelled)
+            viewer.show(self._labelled or catalogue.first_file)
         self.tab = tab
         viewer.set_classifying(tab is Tab.CLASSIFY)
         self.changed.emit()

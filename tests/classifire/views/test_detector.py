@@ -43,8 +43,9 @@ def test_a_detector_is_trained_explained_measured_and_kept(user, scenes, quick_d
         (b.x, b.y, b.width, b.height) for b in boxes_of(user)
     ]
     user.workspace.update(settings=quick_detector)
-    user.do("Extract")
-    assert "press Train" in user.notice
+    user.training.extract()
+    user.wait()
+    assert "Press Train" in user.notice
     user.do("One step")
     user.do("One step")
     assert len(user.training.curve()) == 2 and user.window.image_tab.curves.isVisible()
