@@ -211,7 +211,7 @@ class Menus:
         free: Condition = lambda: self._data() and not jobs.busy  # noqa: E731
         steerable: Condition = lambda: training.running or free()  # noqa: E731
         self.extract = self._add(
-            menu, "&Extract", training.extract, "F4", lambda: free() and not training.extracted
+            menu, "&Extract", training.extract, "F4", lambda: free() and self._can_extract()
         )
         self.train = self._add(menu, "&Train", training.train, "F5", free)
         further = partial(training.train, further=True)
@@ -232,6 +232,12 @@ class Menus:
         idle: Condition = lambda: self._model() and not jobs.busy  # noqa: E731
         self._add(menu, "&Measure on a folder…", do.measure_on_folder, when=idle)
         self._add(menu, "Measure on a ta&ble…", do.measure_on_table, when=idle)
+
+    def _can_extract(self) -> bool:
+        """Detectors and models of defects cut their patches only while they learn."""
+        catalogue, settings = self._session.workspace.catalogue, self._session.workspace.settings
+        work = catalogue and self._session.tasks.of(settings).extracting(catalogue.splits, settings)
+        return bool(work) and not self._session.training.extracted
 
     def _recent(self) -> list[str]:
         return list(self._memory.value("recent", [], list))  # type: ignore[call-overload]

@@ -56,6 +56,7 @@ def test_new_parts_can_be_added_and_called_defective(user, shapes):
     small = changed(preset("anomaly-sift"), {"image.size": 64, "centres": 32})
     user.open(shapes / "train" / "rings", small)
     user.click(user.window.view("Sort").status.offers["These are all good parts"])
+    assert not user.window.toolbar.extract.isEnabled()
     user.do("Train")
     user.do("Runs")
     assert not user.window.view("Runs").plot.isVisible()
@@ -65,6 +66,16 @@ def test_new_parts_can_be_added_and_called_defective(user, shapes):
     user.answer(shapes / "test" / "stripes")
     user.pick(tab.more, "Choose a folder…")
     assert len(tab.listed) == 10
+
+
+def test_no_image_of_the_project_before_stays_in_view(user, shapes, quick, tmp_path):
+    user.open(shapes, quick)
+    user.do("Train")
+    user.do("Save model", model := tmp_path / "model.llmm")
+    user.do("Classify a folder", shapes / "test" / "rings")
+    user.do("Results")
+    user.drop(model)
+    assert user.window.tab == "Classify" and user.viewer.file is None
 
 
 def test_the_playground_is_not_shown_beside_settings_that_it_ignores(user, shapes, baseline):
