@@ -39,10 +39,6 @@ class Feed(QObject):
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    @property
-    def holds_device(self) -> bool:
-        return self._thread is not None and self._thread.is_alive()
-
     def start(self, earlier: "Feed | None" = None) -> None:
         """Once the `earlier` feed has let go, as a camera has only one reader."""
         awaited = earlier._thread if earlier else None

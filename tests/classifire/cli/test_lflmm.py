@@ -304,7 +304,7 @@ def test_files_that_do_not_fit_are_named(lflmm, capsys):
 @pytest.mark.parametrize("changes", [{"silent": True}, {"silent": True, "power": 2}])
 def test_a_model_that_lflmm_would_score_otherwise_is_refused(lflmm, shapes, quick, changes):
     train(shapes, quick, changes | {"fisher_densities": 0, "steps": 1}).save("silent.llmm")
-    assert "has a silent density" in lflmm(f"{START} load=silent.llmm", code=1)
+    assert "cannot use a silent density" in lflmm(f"{START} load=silent.llmm", code=1)
 
 
 def test_help_lists_options_and_commands(lflmm):

@@ -87,7 +87,7 @@ def test_the_camera_opens_only_when_asked_and_closes_when_out_of_sight(user, vie
     play(user, view, videos["rings"])
     assert view.pane.canvas.overlays[-1].text.startswith("●") and view.switch.text() == "Turn off"
     user.do("Results")
-    user.qtbot.waitUntil(lambda: not view.camera.feed.holds_device)
+    user.qtbot.waitUntil(lambda: not view.camera.feed._thread.is_alive())
     user.do("Classify")
     assert view.off.isVisible() and not view.camera.on and cameras == [0]
 

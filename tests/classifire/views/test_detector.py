@@ -289,7 +289,7 @@ def test_a_detector_is_stopped_replayed_swept_and_tuned(user, scenes, quick_dete
     assert runs.sweep.table.model().index(1, 2).data().endswith(f"{figure:.3f}")
     user.session.sweeps.tune(0.01)
     user.wait()
-    assert "best on validation" in user.notice and user.workspace.result is not stopped
+    assert "best on the validation" in user.notice and user.workspace.result is not stopped
 
 
 def test_a_detector_without_test_images_marks_its_mistakes(user, scenes, quick_detector, tmp_path):

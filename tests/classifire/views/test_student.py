@@ -164,7 +164,7 @@ def test_a_sweep_is_plotted_exported_and_used(student, tmp_path):
     assert student.workspace.settings.model.densities == 2
     student.session.sweeps.tune(0.01)
     student.wait()
-    assert "best on validation" in student.notice and student.workspace.result.evaluations
+    assert "best on the validation" in student.notice and student.workspace.result.evaluations
 
 
 def test_deep_says_how_to_get_it_when_its_runtime_is_missing(student, baseline, monkeypatch):
