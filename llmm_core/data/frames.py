@@ -56,6 +56,37 @@ class VideoFrame(Unfiled):
         return cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
+@dataclass(frozen=True, eq=False)
+class Footage(VideoFrame):
+    """A frame that also stands for the later ones, whose times only reading the video can tell."""
+
+    every: float = field(kw_only=True)
+
+    @classmethod
+    def starting(cls, video: Path, seconds: float, every: float) -> "Footage":
+        every = max(every, _TICK)
+        name = f"{video.name} from {time_text(seconds)} s, every {every:g} s"
+        return cls(name, video, seconds, every=every)
+
+    def frames(self) -> Iterator[VideoFrame]:
+        """With their pixels. Where the video is damaged, a last one that cannot be read."""
+        due, every = self.seconds, self.every
+        with suppress(InputError), Video(self.video) as video:
+            while (seconds := video.go_to(due)) is not None:
+                yield VideoFrame.of(self.video, seconds, video.pixels())
+                due = round((math.floor((seconds + _TICK / 2) / every) + 1) * every, 3)
+            if due and due >= video.seconds - max(_SLACK, _SLACK_SHARE * video.seconds):
+                return
+        yield VideoFrame.of(self.video, due)
+
+    def expected(self) -> int:
+        """About how many frames it has, by the length that the video states."""
+        with suppress(InputError), Video(self.video) as video:
+            stretches = (video.seconds - self.seconds) / max(self.every, 1 / video.rate)
+            return max(0, math.ceil(round(stretches, 3)))
+        return 0
+
+
 def time_text(seconds: float) -> str:
     return f"{seconds:.3f}"
 
@@ -75,27 +106,16 @@ def check_interval(every: float) -> None:
         raise InputError(f"The time between frames must be 0 seconds or more, not {every:g}.")
 
 
-def with_frames(sources: Iterable[Source], every: float, pixels: bool = True) -> Iterator[Source]:
+def with_frames(sources: Iterable[Source], every: float) -> Iterator[Source]:
     """In the place of each video, its first frame in every stretch of `every` seconds.
 
     With 0, all its frames. Where a video is damaged, a last frame is given that cannot be read.
     """
     for source in sources:
         if isinstance(source, Path) and is_video(source):
-            yield from _frames(source, max(every, _TICK), pixels)
+            yield from Footage.starting(source, 0, every).frames()
         else:
             yield source
-
-
-def _frames(file: Path, every: float, pixels: bool) -> Iterator[VideoFrame]:
-    due = 0.0
-    with suppress(InputError), Video(file) as video:
-        while (seconds := video.go_to(due)) is not None:
-            yield VideoFrame.of(file, seconds, video.pixels() if pixels else None)
-            due = round((math.floor((seconds + _TICK / 2) / every) + 1) * every, 3)
-        if due and due >= video.seconds - max(_SLACK, _SLACK_SHARE * video.seconds):
-            return
-    yield VideoFrame.of(file, due)
 
 
 def with_pixels(sources: Iterable[Source]) -> Iterator[Source]:
