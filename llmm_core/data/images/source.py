@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from llmm_core.cache import content_digest, stage_key
+from llmm_core.data.images.finding import is_video
 from llmm_core.data.images.formats import PILLOW_FORMATS, unsupported, unsupported_by_name
 from llmm_core.data.images.pillow_settings import without_warnings
 from llmm_core.data.limits import MAX_FILE_BYTES
@@ -18,6 +19,8 @@ from llmm_core.errors import InputError
 
 #: What a source holds: a file's bytes, or grey or RGB pixels.
 Contents: TypeAlias = bytes | np.ndarray
+
+_A_VIDEO = "a video, not an image: 'classifire predict' and 'run_batch' classify its frames"
 
 
 class Rendered(np.ndarray):
@@ -74,8 +77,11 @@ def file_contents(path: Path | str) -> bytes:
             raise UnreadableImageError("a folder that cannot be opened")
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableImageError("not a file")
-        if (kind := unsupported_by_name(Path(path).name)) and not _pillow_knows(path):
+        named = Path(path)
+        if (kind := unsupported_by_name(named.name)) and not _pillow_knows(path):
             raise UnreadableImageError(unsupported(kind))
+        if is_video(named) and not _pillow_knows(path):
+            raise UnreadableImageError(_A_VIDEO)
         if status.st_size > MAX_FILE_BYTES:
             raise UnreadableImageError(f"larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from llmm_core.data.frames import VideoFrame, with_frames, with_pixels
-from llmm_core.data.images.source import UnreadableImageError
+from llmm_core.data.images.source import UnreadableImageError, contents_of
 from llmm_core.data.video import Video
 
 
@@ -39,3 +39,9 @@ def test_a_damaged_video_ends_in_a_frame_that_says_so(write_video, tmp_path, kep
     assert bool(whole) == bool(kept) and all(frame.contents().ndim == 3 for frame in whole)
     with pytest.raises(UnreadableImageError, match=reason):
         last.contents()
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "CLIP.AVI"])
+def test_a_video_in_the_place_of_an_image_is_called_a_video(write_video, tmp_path, name):
+    with pytest.raises(UnreadableImageError, match="a video, not an image"):
+        contents_of(write_video(tmp_path / name, ["rings"] * 2, rate=10))
