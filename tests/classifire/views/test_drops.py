@@ -69,8 +69,8 @@ def test_a_cancelled_list_says_so_and_stays_as_it_is_shown(trained, new, monkeyp
     inbox, gate = trained.session.predictions, threading.Event()
     filling = predictions._filling
 
-    def held(classifier, paths, rows):
-        for progress in filling(classifier, paths, rows):
+    def held(listing, paths, rows, ended):
+        for progress in filling(listing, paths, rows, ended):
             yield progress
             if len(rows) == 2:
                 gate.wait()

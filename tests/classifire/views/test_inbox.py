@@ -47,7 +47,7 @@ def test_a_video_is_listed_saved_and_learned_from(trained, write_video, tmp_path
     assert [group for group in groups if group] == [groups[-1]] * 2
 
     user.drop(moved / "clip.avi")
-    assert len(rows()) == 4
+    assert [row.file.seconds for row in rows()] == [0, 1]
 
 
 def test_a_watched_folder_fills_the_list_once(trained, shapes, tmp_path, monkeypatch):
