@@ -172,6 +172,11 @@ class DefectEvaluation(Evaluation):
                 "None of these images shows a defect, so it is not known how many defects the "
                 "model misses."
             )
+        if not self.false_alarms.of:
+            notes.append(
+                "None of these images is labelled as good, so all of them count as defects. To "
+                "measure false alarms, put the good parts into a folder called 'good'."
+            )
         if self.pixel_roc:
             notes.append(
                 "Compared with the masks pixel by pixel, the heat maps have an AUC of "

@@ -210,7 +210,8 @@ def _leak_warnings(
     if look_alikes := copies.count(Likeness.LOOK_ALIKE):
         yield (
             f"{look_alikes} images look alike, as from a fixed camera, and only the most similar "
-            "ones count as duplicates. If several show the same object, put them in one group."
+            "ones count as duplicates. If several show the same object, give them the same value "
+            "in the column 'group' of a table of labels."
         )
     if cut := copies.count(Likeness.CUT):
         yield (

@@ -105,6 +105,13 @@ def test_the_figures_are_those_of_the_predictions_and_the_masks(fitted):
     assert (test.metrics["auc"], test.metrics["pointing_rate"], test.mistakes()) == (1, 1, [])
 
 
+def test_figures_on_images_of_one_kind_say_what_they_cannot_tell(fitted, mvtec):
+    for folder, note in (("good", "shows a defect"), ("stain", "is labelled as good")):
+        notes = fitted.predictor.evaluate(mvtec / "test" / folder).notes
+        assert sum("None of these" in each for each in notes) == 1
+        assert any(note in each for each in notes)
+
+
 def test_a_defect_is_outlined_and_warm_and_a_good_part_stays_clear(fitted):
     bad, good = (fitted.predictor.illustrate(surface(99, flaw), "good") for flaw in ("stain", ""))
     assert bad.defects[0].box == pytest.approx((56, 28, 28, 28), abs=14)

@@ -21,6 +21,7 @@ from llmm_core.data.readers.tables.columns import (
 from llmm_core.data.readers.tables.labels import read_label_column, read_tag_columns
 from llmm_core.data.readers.tables.records import NamedImage, Record, records_of, sequence_columns
 from llmm_core.data.readers.tables.sheet import Sheet
+from llmm_core.errors import InputError
 from llmm_core.wording import counted, listed
 
 
@@ -123,6 +124,8 @@ def _read(sheet: Sheet, row_images: list[NamedImage], gathering: Gathering) -> N
 def _without_suggestions(sheet: Sheet, records: list[Record], gathering: Gathering) -> list[Record]:
     """In a table that `suggest` wrote, the model's guesses are no labels."""
     source, confidence = sheet.named("source"), sheet.named("confidence")
+    if sheet.columns["label"] == source:
+        raise InputError(f"{sheet.name}: is a table of suggestions, but has no column 'label'")
     answers = []
     for record in records:
         if record.cells[source].lower() == "model" and record.cells[confidence]:

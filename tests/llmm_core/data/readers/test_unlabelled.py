@@ -46,6 +46,10 @@ def test_suggestions_are_no_labels(files):
     assert files.counts("sorted.csv") == {"train": {"cat": 1, "dog": 2}}
     (warning,) = files.open("sorted.csv").warnings
     assert "1 suggestion" in warning
+    without_labels = [",".join(row.split(",", 2)[::2]) for row in rows]
+    files.text("cut.csv", "file,source,confidence,ask", *without_labels)
+    with pytest.raises(InputError, match="no column 'label'"):
+        files.open("cut.csv")
 
 
 @pytest.fixture
