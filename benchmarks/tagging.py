@@ -7,7 +7,7 @@ from pathlib import Path
 from timing import data_folder, print_table, run_timed
 
 from llmm_core import open_data
-from llmm_core.data.writers.table import write_table
+from llmm_core.data.writers.table import table_bytes
 
 
 def seconds(table, scratch):
@@ -24,9 +24,8 @@ if __name__ == "__main__":
     first = data.classes[:1]
     samples = tuple(replace(s, labels=tuple(set(s.labels) & set(first))) for s in data.samples)
     with tempfile.TemporaryDirectory() as folder:
-        write_table(
-            replace(data, samples=samples, classes=first), single := Path(folder, "one.csv")
-        )
+        single = Path(folder, "one.csv")
+        single.write_bytes(table_bytes(replace(data, samples=samples, classes=first)))
         one, many = seconds(single, Path(folder)), seconds(every, Path(folder))
     rows = [[f"{one:.1f}", f"{many:.1f}", f"{many / one:.2f}×"]]
     print_table(["One tag, s", f"{len(data.classes)} tags", "Ratio"], rows)

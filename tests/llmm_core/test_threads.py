@@ -5,7 +5,7 @@ import sys
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from llmm_core import train
+from llmm_core import Cache, train
 from llmm_core.threads import map_threads, stream_threads, thread_count
 
 
@@ -42,6 +42,18 @@ def test_a_callers_loop_over_training_or_predicting_keeps_its_blas_threads(shape
         for _ in model.predict_files(shapes / "test"):
             seen.update(blas_threads())
     assert seen == {2}
+
+
+def test_a_whole_training_gives_the_same_model_with_any_number_of_threads(
+    shapes, tmp_path, monkeypatch
+):
+    models = []
+    for count in (1, 5):
+        monkeypatch.setattr("llmm_core.threads.thread_count", lambda count=count: count)
+        models.append(train(shapes, "accurate", cache=Cache(tmp_path / str(count))))
+    alone, shared = models
+    assert (alone.model.parameters() == shared.model.parameters()).all()
+    assert alone.validation == shared.validation
 
 
 @pytest.mark.parametrize("blas", [1, 2])

@@ -17,13 +17,11 @@ _PLACE = ("x", "y", "width", "height")
 _RESERVED = {*ROW_NUMBERS, *ID_HEADINGS, *(name for own in HEADINGS.values() for name in own)}
 
 
-def write_table(dataset: Dataset, path: Path | str) -> None:
-    """Write the CSV that reads back as `dataset`. Files below its folder are named from there."""
-    _save(Path(path), table_bytes(dataset, Path(path)))
-
-
 def table_bytes(dataset: Dataset, path: Path | None = None, roles: Sequence[str] = ()) -> bytes:
-    """For a table at `path`, or else with absolute names. `roles` gives each image a split."""
+    """The CSV that reads back as `dataset`. `roles` gives each image a split.
+
+    Files below the folder of its `path` are named from there, and all others absolutely.
+    """
     grouped = any(sample.group for sample in dataset.samples)
     if dataset.has_boxes:
         header = ["label", *_PLACE, "difficult"]
@@ -75,7 +73,8 @@ def write_reading(splits: Splits, path: Path) -> None:
 
 def write_lines(path: Path, lines: Iterable[list[str]]) -> None:
     """Users' text must have gone through `file_cell` or `name_cell`."""
-    _save(path, spreadsheet_bytes(csv_text(lines)))
+    with replacing(path) as output:
+        output.write(spreadsheet_bytes(csv_text(lines)))
 
 
 def _refuse_joined(dataset: Dataset, path: Path | None) -> None:
@@ -83,11 +82,6 @@ def _refuse_joined(dataset: Dataset, path: Path | None) -> None:
         raise InputError(
             f"{path or dataset.name}: the class {label!r} would be read as several tags; rename it"
         )
-
-
-def _save(path: Path, contents: bytes) -> None:
-    with replacing(path) as output:
-        output.write(contents)
 
 
 def file_cell(file: Path, table: Path | None) -> str:

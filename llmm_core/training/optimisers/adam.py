@@ -12,7 +12,8 @@ from llmm_core.training.optimisers.base import BaseOptimiser
 if TYPE_CHECKING:
     from llmm_core.training.objective import Objective, Point
 
-MEAN_DECAY, SQUARE_DECAY, DAMPING = _CONSTANTS = 0.9, 0.999, 1e-8
+_MEAN_DECAY, _SQUARE_DECAY, _DAMPING = 0.9, 0.999, 1e-8
+_CONSTANTS = _MEAN_DECAY, _SQUARE_DECAY, _DAMPING
 _WARM_UP = 0.1
 _LEAST_BATCHES = 4
 
@@ -54,7 +55,7 @@ class Adam(BaseOptimiser):
                 point = batch.at(theta)
                 updates += 1
                 rate = self.rate * _envelope((updates - 0.5) / (steps * batches))
-                rate *= math.sqrt(1 - SQUARE_DECAY**updates) / (1 - MEAN_DECAY**updates)
+                rate *= math.sqrt(1 - _SQUARE_DECAY**updates) / (1 - _MEAN_DECAY**updates)
                 theta = adam_update(point.theta, batch.gradient(point), moments, rate, _CONSTANTS)
                 seen.append((rows, point.scores, point.denominator))
                 yield None

@@ -4,7 +4,10 @@ import pytest
 
 from llmm_core import changed, detect, load, train
 from llmm_core.classifier.explaining import explanation as explaining
+from llmm_core.classifier.small_signs import _trials_promise
 from llmm_core.features import describing, picture
+from llmm_core.features.bags import Bags
+from llmm_core.models.corpus import Corpus
 from llmm_core.progress import Progress, finish
 
 
@@ -65,6 +68,19 @@ def test_signs_stay_when_training_goes_on_and_can_be_declined(stains, inspector)
     assert further.predict(surface(np.random.default_rng(2), stain=(90, 90))).label == "stain"
     declined = train(images, "accurate", {"choose_signs": False}, labels=labels)
     assert declined.settings.training.start == "gmd"
+
+
+@pytest.mark.parametrize(("stained", "searched"), [(1, False), (15, True)])
+def test_many_classes_are_searched_for_signs_only_if_ordinary_ones_have_them(stained, searched):
+    random = np.random.default_rng(0)
+    truth = np.arange(16 * 9) % 16
+    bags = random.normal(size=(len(truth), 200, 24)).astype(np.float32)
+    for image in np.flatnonzero(truth < stained):
+        bags[image, :3, truth[image]] += 12
+    corpus = Corpus((Bags.of(bags, 24),), truth[:, None], 16)
+    ranked = [(c, 0.6 if c < 3 else 0.95) for c in range(16)]
+    assert _trials_promise(corpus, ranked[:3], 0)
+    assert _trials_promise(corpus, ranked, 0) == searched
 
 
 def test_a_tag_can_be_a_small_sign(stains):

@@ -7,7 +7,7 @@ import pytest
 
 from llmm_core import Cache, evaluate_boxes, open_data, train
 from llmm_core.data.audit.scan import scan
-from llmm_core.data.writers.table import write_table
+from llmm_core.data.writers.table import table_bytes
 from llmm_core.detection.annotated import annotated_images
 from llmm_core.detection.examples import first_windows, tiles_to_search
 from llmm_core.detection.sliding.lattice import Lattice
@@ -65,7 +65,7 @@ def test_finding_it_is_no_mistake(spoilt, detector, scenes, fault):
 
 def test_another_box_of_its_class_does_not_hide_the_loss(spoilt, tmp_path):
     data = spoilt("outside", 1, extra="train-0.png,ring,1,1,30,30,train")
-    write_table(data, tmp_path / "again.csv")
+    (tmp_path / "again.csv").write_bytes(table_bytes(data, tmp_path / "again.csv"))
     for each in (data, open_data(tmp_path / "again.csv").train):
         assert [set(sample.unboxed) for sample in each.samples] == [{"ring"}] + [set()] * 11
         assert each.truth().min() == 1

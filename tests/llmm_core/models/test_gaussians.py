@@ -114,6 +114,26 @@ def test_a_soft_reestimation_is_one_step_of_scikit_learn():
     np.testing.assert_allclose(growing.classes[0].variances, peer.covariances_, rtol=1e-3)
 
 
+@pytest.mark.parametrize("soft", [False, True])
+@pytest.mark.parametrize("split", ["all", "largest"])
+def test_classes_that_share_no_variances_grow_together_as_they_would_alone(soft, split):
+    """The first is cut into several chunks, and the last has too few patches to be split."""
+    classes = [np.tile(blobs(), (5, 1)), 2 * blobs()[::3] + 5, blobs()[:6]]
+    settings = GmdSettings(pooling="none", split=split, least_variance=0.01, epsilon=0.05)
+
+    def grown(vectors):
+        growing = GrowingMixtures(Bags.of(vectors, 2), settings)
+        for _ in range(2):
+            growing.split(3)
+            growing.reestimate(soft=soft)
+        return growing.classes
+
+    assert [len(g) for g in grown(classes)] == [3, 3, 1]
+    for together, vectors in zip(grown(classes), classes, strict=True):
+        for name, alone in vars(grown([vectors])[0]).items():
+            np.testing.assert_allclose(getattr(together, name), alone, rtol=5e-3, atol=5e-3)
+
+
 def test_variances_survive_data_far_from_the_origin():
     x = blobs(offset=30_000)
     (single,) = GrowingMixtures(Bags.single(x.copy()), GmdSettings()).classes

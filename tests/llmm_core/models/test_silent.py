@@ -81,3 +81,11 @@ def test_the_pooling_is_saved_and_checked(reference):
         tree["parts"][0] |= damage
         with pytest.raises(ValueError, match="pooling"):
             model_from(tree, 3, columns, {})
+
+
+def test_many_images_are_pooled_in_blocks_with_the_same_scores(reference, monkeypatch):
+    model, corpus = reference.problem()
+    mixture = model.parts[0].pooled_by(2)
+    whole = mixture.scores(corpus)
+    monkeypatch.setattr("llmm_core.models.mixture._MOST_POOLED", 100)
+    assert whole.any() and (mixture.scores(corpus) == whole).all()

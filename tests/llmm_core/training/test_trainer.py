@@ -143,3 +143,25 @@ def test_showing_each_step_of_em_changes_nothing_that_is_learned(reference):
     assert [len(step.gaussians[0][0]) for step in shown[:-1]] == [1, 2, 2, 2, 2]
     assert [step.errors for step in shown if step.event] == [step.errors for step in plain]
     assert np.array_equal(shown[-1].model.parameters(), plain[-1].model.parameters())
+
+
+@pytest.mark.parametrize("patience", [None, 2])
+def test_a_training_that_nobody_watches_ends_with_the_same_step(reference, patience):
+    corpus, schedule = reference.clusters(60, 4), [*START, Optimise(TrainingSettings(steps=20))]
+
+    def trained(watched):
+        fold, seen = Fold(learner_of(corpus.subset(slice(40))), corpus.subset(slice(40, None))), []
+        steering = Steering(watched=watched)
+        trainer = Trainer(learner_of(corpus), [fold], patience=patience, steering=steering)
+        last = finish(trainer.run(schedule), seen.append)
+        return last, sum(isinstance(each, Step) for each in seen)
+
+    (watched, all_steps), (alone, steps) = trained(True), trained(False)
+    assert steps < all_steps and (steps == 0) == (patience is None)
+    assert (alone.number, alone.criterion, alone.errors) == (
+        watched.number,
+        watched.criterion,
+        watched.errors,
+    )
+    assert (alone.model.parameters() == watched.model.parameters()).all()
+    assert (alone.held_out[0] == watched.held_out[0]).all()

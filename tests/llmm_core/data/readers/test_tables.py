@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from llmm_core.data.dataset import Box, Dataset, Sample
 from llmm_core.data.names import cell_text, folder_names, spreadsheet_text
 from llmm_core.data.opening import open_data, open_test_data
-from llmm_core.data.writers.table import write_table
+from llmm_core.data.writers.table import table_bytes
 from llmm_core.errors import InputError
 
 HOSTILE = [
@@ -137,7 +137,7 @@ def test_what_a_column_of_labels_means(table, cells, labelling, labels):
 def test_classes_that_would_read_back_as_tags_are_not_written(tmp_path):
     samples = tuple(Sample(tmp_path / "a.png", (name,)) for name in ("a", "a;b"))
     with pytest.raises(InputError, match="'a;b' would be read as several tags"):
-        write_table(Dataset(samples, ("a", "a;b")), tmp_path / "out.csv")
+        table_bytes(Dataset(samples, ("a", "a;b")), tmp_path / "out.csv")
 
 
 @pytest.mark.parametrize("spellings", [("P1", "p1"), ("12", "12.0"), ("é", "e\u0301")])
@@ -216,7 +216,7 @@ def test_what_is_written_reads_back(odd_files, data, kind):
     classes = tuple(sorted({name for s in samples for name in s.labels + s.undecided}))
     path = odd_files[0].with_name("out.csv")
     dataset = Dataset(tuple(samples), classes, "classes" if kind == "classes" else "tags", (), path)
-    write_table(dataset, path)
+    path.write_bytes(table_bytes(dataset, path))
     assert open_data(path).train == dataset
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
