@@ -161,7 +161,7 @@ def _filling(
     reached = {row.file.video: row.file.seconds for row in rows if isinstance(row.file, VideoFrame)}
     runs: list[tuple[Footage | None, Iterable[Source], int]] = []
     for footage, run in groupby(files, lambda file: file if isinstance(file, Footage) else None):
-        if footage:
+        if isinstance(footage, Footage):
             runs.append((footage, *_rest_of(footage, reached.get(footage.video))))
         else:
             images = list(run)
