@@ -1,6 +1,7 @@
 """Small pictures of files, read behind the window when they are first drawn."""
 
 from collections import OrderedDict, deque
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QObject, QRectF, Signal
@@ -9,6 +10,7 @@ from PySide6.QtGui import QImage, QPainter
 from classifire.views.kit.painting import CENTRE, as_image, draw_rounded, fill, write
 from classifire.views.kit.theme import colour
 from classifire.workspace.session import Session
+from llmm_core.data.frames import VideoFrame, with_pixels
 from llmm_core.data.images.reading import DecodingSettings
 from llmm_core.data.images.source import Source, UnreadableImageError
 from llmm_core.inspection.glyphs import read_photo
@@ -40,7 +42,10 @@ class Thumbnails(QObject):
         if file in self._kept:
             self._kept.move_to_end(file)
             return self._kept[file]
-        if file not in self._waiting and file not in self._under_way:
+        if file not in self._under_way:
+            # What is in view is asked for last, and so overtakes what is only read ahead.
+            with suppress(ValueError):
+                self._waiting.remove(file)
             self._waiting.append(file)
             self._read_next()
         return None
@@ -58,8 +63,9 @@ class Thumbnails(QObject):
     def _read_next(self) -> None:
         if self._waiting and not self._under_way:
             files = [self._waiting.pop() for _ in range(min(_A_BATCH, len(self._waiting)))]
-            self._under_way, read = files, partial(_read, side=self._side, reading=self._reading)
-            self._lane.submit("batch", lambda: {file: read(file) for file in files}, self._keep)
+            self._under_way = files
+            read = partial(_read_all, files, self._side, self._reading)
+            self._lane.submit("batch", read, self._keep)
 
     def _keep(self, images: dict[Source, QImage]) -> None:
         self._kept.update(images)
@@ -80,6 +86,13 @@ class Thumbnails(QObject):
         self._waiting.clear()
         self._under_way = []
         self.arrived.emit()
+
+
+def _read_all(files: list[Source], side: int, reading: DecodingSettings) -> dict[Source, QImage]:
+    """A video is opened once for all its frames, and read forwards."""
+    files = sorted(files, key=lambda f: (f.video, f.seconds) if isinstance(f, VideoFrame) else ())
+    images = (_read(file, side, reading) for file in with_pixels(files))
+    return dict(zip(files, images, strict=True))
 
 
 def _read(file: Source, side: int, reading: DecodingSettings) -> QImage:
