@@ -17,11 +17,12 @@ from llmm_core.detection.sliding.lattice import NodeBlock
 from llmm_core.detection.sliding.pyramid import Pyramid
 from llmm_core.detection.sliding.search import Candidates, Search
 from llmm_core.detection.task import detection_of
+from llmm_core.errors import InputError
 from llmm_core.features.picture import Picture
 from llmm_core.features.tiling import in_rounds
 from llmm_core.measures.calibration import sigmoid
 from llmm_core.progress import Work, finish
-from llmm_core.task.predictor import reading
+from llmm_core.task.predictor import Predictor, reading
 from llmm_core.threads import single_blas
 
 if TYPE_CHECKING:
@@ -173,6 +174,11 @@ def searching(
     detector: "ObjectDetector", image: ImageLike, floor: float | None = None
 ) -> Work[Findings]:
     """`find`, step by step, perhaps to a lower `floor`. Raises `InputError` for a bad image."""
+    if not isinstance(detector, Predictor):
+        raise InputError(
+            f"the detector must be a model, not a {type(detector).__name__}; "
+            "open a model's file with 'load' first"
+        )
     detection_of(detector.settings)
     search = Search(detector.windows)
     with reading(image) as contents:
