@@ -4,8 +4,9 @@ import threading
 
 import pytest
 
+from classifire.views.browser.thumbnails import Thumbnails
 from classifire.workspace.predicting import predictions
-from llmm_core.data.frames import with_frames
+from llmm_core.data.frames import VideoFrame, with_frames
 from llmm_core.data.video import Video
 
 EVERY = 0.25
@@ -130,3 +131,17 @@ def test_a_video_that_is_added_again_has_its_frames_replaced(trained, clip, stop
     trained.drop(clip)
     assert verdicts(trained) == expected(trained, clip, every=1)
     assert told == ["clip.avi was in the list already. Its frames are replaced."]
+
+
+def test_thumbnails_share_the_opening_of_their_video(trained, clip, image, monkeypatch):
+    frames = [VideoFrame.of(clip, seconds) for seconds in (0.5, 3.0, 0.0, 99.0, 9.0)]
+    thumbnails, openings = Thumbnails(trained.session), calls(monkeypatch, "__init__")
+    for file in (image, *frames):
+        thumbnails.get(file)
+    trained.wait()
+    # The frame past the end opens it again, to learn why it cannot be read.
+    assert len(openings) == 2
+    assert [thumbnails.get(frame).isNull() for frame in frames] == [False] * 3 + [True, False]
+    assert thumbnails.get(frames[0]).pixelColor(9, 9).getRgb()[:3] == tuple(
+        frames[0].contents()[9, 9]
+    )
