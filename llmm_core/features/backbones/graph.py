@@ -61,7 +61,8 @@ class Transformer:
         # (x/255 − mean)/spread is linear, so it moves into the projection and the offsets.
         projection, bias = self._parameters("embeddings.patch_embeddings.projection")
         projection = projection.transpose(2, 3, 1, 0) / _SPREAD[:, None]
-        bias = bias - _MEAN @ projection.sum((0, 1))
+        # Not by BLAS: its rounding differs between machines, and 8-bit layers magnify that.
+        bias = bias - (_MEAN[:, None] * projection.sum((0, 1))).sum(0)
         positions = weights["embeddings.position_embeddings"][0]
         width, side = backbone.width, math.isqrt(len(positions) - 1)
         leading = [positions[0] + weights["embeddings.cls_token"].reshape(width)]

@@ -8,7 +8,7 @@ from llmm_core.detection.crops import window_crops
 from llmm_core.experiments.fitting import fit
 from llmm_core.experiments.report import write_report
 from llmm_core.inspection.bank import gather_banks
-from llmm_core.inspection.densities import chart_densities
+from llmm_core.inspection.densities import describe_densities
 from llmm_core.training.step import Steering
 
 
@@ -78,4 +78,4 @@ def test_densities_are_described_by_crops_of_the_objects(data, detector, brief):
     )
     assert set(said) == set(detector.classes)
     bank = finish(gather_banks(detector.windows.pipeline, crops, Cache()))[0]
-    assert finish(chart_densities(bank, detector.windows, "ring", 0)).profiles
+    assert finish(describe_densities(bank, detector.windows, "ring", 0)).profiles

@@ -16,7 +16,7 @@ from llmm_core.detection.examples import first_windows
 from llmm_core.detection.sliding.lattice import Lattice
 from llmm_core.experiments.fitting import fit
 from llmm_core.progress import finish
-from llmm_core.training.trainer import Step
+from llmm_core.training.step import Steering, Step
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_learns_from_boxes(detector, scenes):
 
 def test_learns_from_crops_and_reports_every_step(crops, scenes, quick_detector):
     data, seen = Splits(open_data(crops).train, test=open_data(scenes / "test.csv").train), []
-    fitted = finish(fit(data, quick_detector), seen.append)
+    fitted = finish(fit(data, quick_detector, steering=Steering()), seen.append)
     assert fitted.predictor.classes == ("cross", "ring", "BackGround")
     assert fitted.evaluations["test"].mean_average_precision > 0.9
     assert fitted.evaluations["validation"].measures().objects == 6

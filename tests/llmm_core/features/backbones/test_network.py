@@ -1,4 +1,7 @@
 import hashlib
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import cv2
@@ -228,3 +231,19 @@ def test_weights_cannot_saturate_sixteen_bits():
     for extreme in (np.maximum(steps, 0), np.minimum(steps, 0)):
         assert 255 * abs(extreme.astype(int).reshape(32, 2, -1).sum(1)).max() < 2**15
     assert (abs(steps * scale - weight.T) <= 0.501 * scale).all()
+
+
+def test_the_prepared_network_does_not_depend_on_the_kernels_of_blas(published_weights):
+    """Or a cached graph would give other answers than an ONNX file that is exported later."""
+    code = f"""
+import hashlib, safetensors.numpy
+from llmm_core.features.backbones import DINOV2_SMALL, graph
+prepared = graph.prepare(DINOV2_SMALL, safetensors.numpy.load_file({str(published_weights)!r}))
+print([hashlib.sha256(array.tobytes()).hexdigest() for array in prepared.values()])
+"""
+    native = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
+    environments = native, native | {"OPENBLAS_CORETYPE": "Nehalem"}
+    usual, old = (
+        subprocess.check_output([sys.executable, "-c", code], env=e) for e in environments
+    )
+    assert usual == old
