@@ -2,7 +2,7 @@
 
 Name presets or sets to run only those: `python benchmarks/detection.py deep-detector raccoons`.
 
-A full run also times the search beside classifying each of its windows alone, on all cores: once
+On the cars, it also times the search beside classifying each window alone, on all cores: once
 through `Classifier.predict`, and once in batches, which leaves only the shared work.
 """
 
@@ -142,7 +142,7 @@ def main():
         for set_name in [name for name in SETS if name in asked] or SETS:
             with tempfile.TemporaryDirectory() as scratch:
                 detector, file = measure(preset_name, set_name, Path(scratch))
-            if (preset_name, set_name) == ("detector", "cars") and not asked:
+            if (preset_name, set_name) == ("detector", "cars"):
                 print_speed(detector, file)
 
 

@@ -6,7 +6,6 @@ have done their imports and loaded their kernels, and the command is a whole pro
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -150,7 +149,7 @@ def by_command(job, path, model, out):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         list(islice(process.stdout, 1 + count(path)))
         seconds = time.perf_counter() - begun
-        process.send_signal(signal.SIGINT)
+        process.terminate()
     return seconds
 
 
