@@ -169,6 +169,9 @@ def _class_counts(dataset: Dataset) -> dict[str, int]:
 
 
 def _class_warnings(parts: dict[str, Dataset]) -> Iterator[str]:
+    if parts.get("test") and not (parts["train"] or parts["train"].rejected):
+        yield "There are no training images. This data can test a model, but cannot train one."
+        return
     counts = _class_counts(parts["train"])
     present = [name for name, count in counts.items() if count]
     # Good parts alone are enough to find defects, of whatever kinds the test images show.

@@ -8,6 +8,7 @@ from llmm_core.cache import Cache
 from llmm_core.data.audit.check import check, data_warnings
 from llmm_core.data.audit.duplicates import copies_in
 from llmm_core.data.audit.shortcuts import shortcut_warnings
+from llmm_core.data.dataset import Dataset, Splits
 from llmm_core.data.opening import open_data
 from llmm_core.progress import finish
 
@@ -55,6 +56,15 @@ def test_copies_frames_and_bursts_are_called_what_they_are(touch, photo, cache):
 def test_nothing_readable_is_still_a_report(touch, cache):
     report = finish(check(open_data(touch("a/1.png", "b/2.png")), cache))
     assert (report.images, len(report.rejected)) == (0, 2)
+
+
+@pytest.mark.parametrize("known", [(), ("a", "b")])
+def test_test_images_alone_get_no_advice_on_their_training_classes(touch, photo, cache, known):
+    for seed, name in enumerate(("a/1.png", "b/2.png")):
+        photo(seed).save(touch(name) / name)
+    splits = Splits(Dataset((), known), test=open_data(touch()).train)
+    (warning,) = finish(check(splits, cache)).warnings
+    assert warning.startswith("There are no training images.")
 
 
 def test_greyness_gives_the_class_away(touch, photo, cache):
