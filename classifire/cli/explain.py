@@ -59,7 +59,7 @@ def explain(
 
     predictor = open_model(model)
     if label is not None and (label := class_name(label)) not in predictor.classes:
-        raise InputError(f"{model}: has no class {label!r}, but {listed(predictor.classes)}")
+        raise InputError(f"{model}: has no class {label!r}, only {listed(predictor.classes)}")
     if image.is_dir() or is_video(image):
         raise InputError(
             f"{image}: explain takes one image. 'classifire predict' takes folders and videos."
@@ -92,10 +92,8 @@ def _illustrate(predictor: "Predictor", image: Path, out: Path | None, json: boo
 
     prediction, table = run(predictor.illustrating(image)), predictor.table
     if out:
-        _save(
-            painted(read_image(image, predictor.settings.image.reading).pixels, prediction.layers),
-            out,
-        )
+        pixels = read_image(image, predictor.settings.image.reading).pixels
+        _save(painted(pixels, prediction.layers), out)
     # The first three columns are the file, the label and the status.
     figures = dict(zip(table.header[3:], table.rows(prediction)[0][3:], strict=True))
     if json:

@@ -28,7 +28,7 @@ class DefectExporter(Exporter):
                 "train with task.align=false"
             )
         if self._finder.pipeline.marks:
-            yield ("it uses marks that were painted for all images; train without those marks")
+            yield "it uses marks that were painted for all images; train without those marks"
 
     def metadata(self) -> dict[str, Any]:
         return {"threshold": self._finder.threshold}

@@ -41,9 +41,8 @@ class HeldOut(NamedTuple):
             what, errors = counted(count, "held-out good image"), "false alarms"
         bound = highest_rate(int(wrong), count)
         needed = math.ceil(1 / rate - 1 - 1e-9)
-        advice = f" The rate that you asked for needs {needed:,} or more of them." * (
-            count < needed
-        )
+        too_few = count < needed
+        advice = f" The rate that you asked for needs {needed:,} or more of them." * too_few
         return (
             f"The threshold was set on {what}. With 95 % confidence, the rate of {errors} on new "
             f"parts is below {percent(bound, 0 if bound > 0.1 else 1)}.{advice}"

@@ -26,9 +26,9 @@ class ClassifierExporter(Exporter):
     def obstacles(self) -> Iterator[str]:
         pipeline, mixtures = self._classifier.pipeline, self._model.mixtures
         if pipeline.sieve:
-            yield ("it uses the marks that were painted on the images; train without marks")
+            yield "it uses the marks that were painted on the images; train without marks"
         if pipeline.templates:
-            yield ("it looks for the object before it classifies; set model.positions to 'place'")
+            yield "it looks for the object before it classifies; set model.positions to 'place'"
         if self._classifier.switches.off:
             yield "some of its densities are switched off; switch them on again"
         if pipeline.features[0].whiten:

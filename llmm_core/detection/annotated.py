@@ -129,9 +129,7 @@ def _pages(crops: Sequence[Sample], size: float) -> list[_Page]:
     gap = 2 * round(_BORDER * size)
     pages: list[_Page] = []
     x, y, bottom = math.inf, 0.0, math.inf
-    for sample in sorted(
-        crops, key=lambda s: round(math.log2(s.scanned.size[0] / s.scanned.size[1]))
-    ):
+    for sample in sorted(crops, key=lambda s: round(math.log2(s.scanned.width / s.scanned.height))):
         box = _scaled(_whole(sample), size / math.sqrt(math.prod(sample.scanned.size)))
         if x > _SIZES_A_ROW * size:
             x, y = 0, bottom

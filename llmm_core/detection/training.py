@@ -47,6 +47,9 @@ from llmm_core.training.step import Steering
 #: Calibration wants about this many held-out objects.
 _HELD_OUT = 60
 _ALARMS_A_ROUND = 4000
+_GUESSED = (
+    "The model found no object in images that it had not learned from, so the threshold is a guess."
+)
 
 
 def fit(job: Job) -> Work[Fit]:
@@ -81,15 +84,7 @@ def fit(job: Job) -> Work[Fit]:
         evaluations["test"] = yield from evaluating(detector, data.test, store.cache)
     if validation:
         evaluations["validation"] = validation
-    warnings = (
-        ()
-        if validation
-        else (
-            "The model found no object in images that it had not learned from, so the threshold is "
-            "a guess.",
-        )
-    )
-    return Fit(detector, data, evaluations, warnings, last.step)
+    return Fit(detector, data, evaluations, () if validation else (_GUESSED,), last.step)
 
 
 def _checked_classes(data: Splits, region: Sequence[float]) -> tuple[str, ...]:

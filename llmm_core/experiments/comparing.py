@@ -95,15 +95,8 @@ def compare(first: Evaluation, second: Evaluation, cache: Cache | None = None) -
     names = renamings(first.data.samples, second.data.samples)
     rows, notes = _shared_rows(first, second, names)
     if not rows:
-        raise InputError(
-            " ".join(
-                [
-                    "The two models were not tested on any of the same images with the same "
-                    "labels.",
-                    *notes,
-                ]
-            )
-        )
+        cause = "The two models were not tested on any of the same images with the same labels."
+        raise InputError(" ".join([cause, *notes]))
     faults = [{each.row: each for each in own.mistakes()} for own in (first, second)]
     pairs = tuple(
         Pair(

@@ -49,14 +49,8 @@ def fit(
     if hold_out and data.train and not data.test:
         train, held = splits.hold_out(data.train, settings.seed, store.copies(data.train))
         data = replace(data, train=train, test=held or None)
-        warnings += (
-            []
-            if held
-            else [
-                "The classes have too few images to set any aside for testing, so none was held "
-                "out."
-            ]
-        )
+        if not held:
+            warnings.append("The classes have too few images to spare any, so none was held out.")
     fitted = yield from settings.task.fit(
         replace(job, data=data if test else replace(data, test=None))
     )

@@ -15,8 +15,8 @@ from llmm_core.measures.calibration import sigmoid
 
 #: What each of the `Signs` adds to the log odds, and where these begin.
 SIGN_WEIGHTS, _BASE = np.array([4.6, 5.3, 1.0]), -3.8
-#: A class is compared with at most so many of its answers.
 _DRAWS = 2000
+#: A class is compared with at most so many of its answers.
 _MOST_EXEMPLARS = 200
 #: The prior of the shift and of the log of the slope is Student's, with these scales. Its heavy
 #: tails allow for piles whose labels have little to do with their looks.

@@ -87,11 +87,8 @@ def rank_suspects(pile: Pile, labels: Sequence[str | None]) -> Suspects:
     scores = scores @ mixing + offsets
     noise = _Noise.fit(scores, truth)
     own = log_softmax(noise.sharpness * scores)[np.arange(len(rows)), truth]
-    wrong = (
-        noise.classes(scores, truth)
-        .sum(1, where=truth[:, None] != np.arange(len(classes)))
-        .tolist()
-    )
+    others = truth[:, None] != np.arange(len(classes))
+    wrong = noise.classes(scores, truth).sum(1, where=others).tolist()
     best = scores.argmax(1).tolist()
     ranked = [
         Suspect(int(rows[at]), classes[truth[at]], classes[best[at]], wrong[at])
