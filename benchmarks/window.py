@@ -36,11 +36,9 @@ print(time.time(), flush=True)
 os._exit(0)
 """
 OURS = """
-import gc, os, time
-gc.disable()  # As `run` does.
-from PySide6.QtWidgets import QApplication
-from classifire.views.app import launch
-application = QApplication([])
+import os, time
+from classifire.views.app import launch, new_application
+application = new_application()
 window = launch(None)
 window.repaint()
 print(time.time(), flush=True)

@@ -6,12 +6,14 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from classifire.desktop.fault_log import keep_log
 
 if TYPE_CHECKING:
+    from classifire.views.shell.application import Application
     from classifire.views.shell.window import Window
 
 _SECONDS_TO_END = 1.5
@@ -31,10 +33,7 @@ def run(path: Path | None) -> int:
         if problem := obstacle():
             print(f"classifire: {problem}", file=sys.stderr)
             return 1
-    gc.disable()
-    from classifire.views.shell.application import Application
-
-    application = Application()
+    application = new_application()
     try:
         window = launch(path)
     except Exception:
@@ -48,6 +47,18 @@ def run(path: Path | None) -> int:
         os._exit(code)
     gc.freeze()
     return code
+
+
+def new_application() -> "Application":
+    gc.disable()
+    # Before Qt, which reads the source of every module that is imported after it. An import that
+    # fails here fails again in `launch`, when a dialog can say so.
+    with suppress(ImportError):
+        import llmm_core.data.opening
+        import llmm_core.registry  # noqa: F401
+    from classifire.views.shell.application import Application
+
+    return Application()
 
 
 def launch(path: Path | None) -> "Window":

@@ -83,3 +83,19 @@ def test_a_log_that_cannot_be_opened_stops_nothing():
 def test_only_the_user_can_read_it():
     without_console("")
     assert log_path().stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("library", ["cv2", "pydantic", "PIL"])
+def test_a_broken_library_is_named_in_a_dialog(library, monkeypatch):
+    pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    code = f"""
+import os, sys
+sys.modules[{library!r}] = None
+from PySide6.QtWidgets import QDialog
+QDialog.exec = lambda _: os._exit(5)
+from classifire.views.app import run
+run(None)
+"""
+    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 5
+    assert f"import of {library} halted" in read_log()
