@@ -101,9 +101,9 @@ class _Reader(QTextBrowser):
             self.renew()
 
     def _picture(self, name: str) -> QImage:
-        """No wider than the page."""
-        image, sharpness = QImage(MANUAL / name), self.devicePixelRatioF()
-        room = self.viewport().width() - 3 * self.document().documentMargin()
+        """No wider than the page, even inside a list."""
+        image, sharpness, page = QImage(MANUAL / name), self.devicePixelRatioF(), self.document()
+        room = self.viewport().width() - 3 * page.documentMargin() - page.indentWidth()
         width = round(min(image.width(), room) * sharpness)
         image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
         image.setDevicePixelRatio(sharpness)

@@ -27,6 +27,14 @@ def test_every_link_and_picture_of_every_page_is_there(manual):
             assert 0 < image.width() <= manual.reader.width(), (name, picture)
 
 
+def test_no_picture_makes_its_page_scroll_sideways(manual, qtbot):
+    manual.resize(1100, 600)
+    for name in (name for name, page in manual.pages.items() if "![" in page.markdown):
+        manual.open_at(name)
+        qtbot.wait(1)
+        assert manual.reader.horizontalScrollBar().maximum() == 0, name
+
+
 def test_the_list_and_the_menu_are_ordered_by_what_people_come_to_do(user, manual):
     items = [manual.contents.item(at) for at in range(manual.contents.count())]
     headings = [item.text() for item in items if not item.flags()]
