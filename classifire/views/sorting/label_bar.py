@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 
 from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QCompleter,
     QFrame,
     QLineEdit,
     QListWidget,
-    QListWidgetItem,
     QMenu,
     QSizePolicy,
 )
@@ -42,13 +41,14 @@ class ClassKeys(QListWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def present(self, texts: Sequence[tuple[str, str]]) -> None:
-        """Each class's words and tooltip."""
-        while self.count() > len(texts):
+    def present(self, classes: Sequence[tuple[str, str, str]]) -> None:
+        """Each class's words, its tooltip, and the theme's colour if it has one of those."""
+        while self.count() > len(classes):
             self.takeItem(self.count() - 1)
-        for key, (text, help) in enumerate(texts):
+        for key, (text, help, ink) in enumerate(classes):
             if key == self.count():
-                self.addItem(QListWidgetItem(_key_icon(key), ""))
+                self.addItem("")
+            self.item(key).setIcon(_key_icon(key, class_ink(key, ink).name()))
             self.item(key).setText(text)
             self.item(key).setToolTip(tip(help))
         self._fit()
@@ -65,7 +65,7 @@ class ClassKeys(QListWidget):
 
 
 @lru_cache(64)
-def _key_icon(key: int) -> QIcon:
+def _key_icon(key: int, ground: str) -> QIcon:
     picture, box = QPixmap(_ICON_SIDE, _ICON_SIDE), QRectF(0, 0, _ICON_SIDE, _ICON_SIDE)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
@@ -74,8 +74,8 @@ def _key_icon(key: int) -> QIcon:
         font.setPixelSize(3 * _ICON_SIDE // 4)
         font.setBold(True)
         painter.setFont(font)
-        fill(painter, box, ground := class_ink(key), _ICON_SIDE / 5)
-        write(painter, box, NUMBER_KEYS[key : key + 1], ink_on(ground), CENTRE)
+        fill(painter, box, QColor(ground), _ICON_SIDE / 5)
+        write(painter, box, NUMBER_KEYS[key : key + 1], ink_on(QColor(ground)), CENTRE)
     return QIcon(picture)
 
 
@@ -102,14 +102,21 @@ class LabelBar(QFrame):
         self.field.returnPressed.connect(self._take_name)
         self.keys.clicked.connect(lambda index: self._choose(index.row()))
 
-    def present(self, names: Sequence[str], counts: Mapping[str, tuple[str, str]]) -> None:
+    def present(
+        self,
+        names: Sequence[str],
+        counts: Mapping[str, tuple[str, str]],
+        ink_of: Callable[[str], str] | None = None,
+    ) -> None:
         """The classes in the order of their keys, each with a figure and what that means."""
         if names != self.names:
             self.names = names
             self._known.setStringList(sorted(names, key=len))
-        notes = (counts.get(name, ("", "")) for name in names)
-        pairs = zip(names, notes, strict=True)
-        self.keys.present([(f"{name}  {figure}".rstrip(), help) for name, (figure, help) in pairs])
+        classes = []
+        for name in names:
+            figure, help = counts.get(name, ("", ""))
+            classes.append((f"{name}  {figure}".rstrip(), help, ink_of(name) if ink_of else ""))
+        self.keys.present(classes)
 
     def offer_page(self, sure: int) -> None:
         self.confirm.setText(f"Confirm {sure} sure (Enter)")
@@ -125,7 +132,8 @@ class LabelBar(QFrame):
         menu.addAction("Accept", self._grid.selection_accepted.emit)
         classes = menu.addMenu("Label as")
         for key, name in enumerate(self.names):
-            classes.addAction(_key_icon(key), menu_text(name), partial(self._choose, key))
+            icon = self.keys.item(key).icon()
+            classes.addAction(icon, menu_text(name), partial(self._choose, key))
         return menu
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -108,7 +108,7 @@ class SuspectsPane(Lazy):
             self.empty.say("Looking at the images…", "The suspects appear when that is done.")
         else:
             self.empty.say("Some images have not been analysed", "Click Groups to continue.")
-        self.keys.present([(name, f"Label it {name}") for name in self._answers.keyed])
+        self.keys.present([(name, f"Label it {name}", "") for name in self._answers.keyed])
         self.again.setVisible(self.review.stale)
         self._follow_grid()
         self.grid.viewport().update()

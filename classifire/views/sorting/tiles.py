@@ -16,6 +16,9 @@ _WHITE, _BLACK, _SMOKE = QColor("white"), QColor("black"), QColor(0, 0, 0, 175)
 _DOUBT = QColor("#ffd43b")
 #: Black reads better than white on a colour whose grey is lighter than this.
 _LIGHT = 135
+#: The series colour of each number key. The evidence's blue and orange come late, and grey, which
+#: looks like no class, comes last.
+_KEY_SERIES = (2, 6, 3, 4, 1, 0, 5, 7)
 
 
 class Standing(Enum):
@@ -39,11 +42,14 @@ class Caption(NamedTuple):
 
     @property
     def colour(self) -> QColor:
-        return colour(self.ink) if self.ink else class_ink(self.key)
+        return class_ink(self.key, self.ink)
 
 
-def class_ink(key: int | None) -> QColor:
-    return colour("faint") if key is None else series_colour(key)
+def class_ink(key: int | None, ink: str = "") -> QColor:
+    """The colour of a class's number key, unless `ink` names one of the theme."""
+    if ink or key is None:
+        return colour(ink or "faint")
+    return series_colour(_KEY_SERIES[key % len(_KEY_SERIES)])
 
 
 def ink_on(ground: QColor) -> QColor:

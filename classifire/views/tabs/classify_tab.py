@@ -224,7 +224,8 @@ class ClassifyTab(Lazy):
         answers = (
             as_named_now(self._session.workspace, listing.predictor.classes) if listing else ()
         )
-        self.bar.present(tuple(dict.fromkeys([*self._session.answers.keyed, *answers])), {})
+        names = tuple(dict.fromkeys([*self._session.answers.keyed, *answers]))
+        self.bar.present(names, {}, listing.ink if listing else None)
         self._offer_confirming()
 
     def _offer_confirming(self) -> None:

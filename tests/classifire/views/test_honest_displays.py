@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel
 from classifire.views.kit import dialogs
 from classifire.views.kit.legend import LegendBar
 from classifire.views.kit.theme import colour
+from classifire.views.sorting.tiles import class_ink
 from llmm_core.classifier.evaluation import LabelEvaluation
 from llmm_core.classifier.overrides import changed
 from llmm_core.data.dataset import Dataset
@@ -85,6 +86,13 @@ def test_classify_shows_the_final_model_also_for_a_training_image(user, photos, 
     user.do("Classify images", [stray])
     assert user.viewer.file == stray
     assert user.panel.judgement.classifier.model is user.workspace.result.predictor.model
+
+
+@pytest.mark.parametrize("evidence", ["for", "against"])
+def test_the_first_classes_do_not_look_like_evidence(qapp, evidence):
+    for key in range(3):
+        assert abs((class_ink(key).hue() - colour(evidence).hue() + 180) % 360 - 180) > 30
+    assert len({class_ink(key).name() for key in range(8)}) == 8
 
 
 def test_a_reopened_project_says_whose_picture_it_shows(user, photos, quick, tmp_path):

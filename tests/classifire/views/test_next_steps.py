@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from classifire.views.kit.theme import colour
 from classifire.workspace.project.form import sections
 from llmm_core import changed, preset
 from llmm_core.classifier.explaining.explanation import Explanation
@@ -63,6 +64,8 @@ def test_new_parts_can_be_added_and_called_defective(user, shapes):
     user.do("Classify a folder", shapes / "test" / "rings")
     tab = user.window.view("Classify")
     assert tab.bar.names == ("good", "defect")
+    for key, ink in enumerate(("against", "for")):
+        assert tab.bar.keys.item(key).icon().pixmap(48).toImage().pixelColor(4, 24) == colour(ink)
     user.answer(shapes / "test" / "stripes")
     user.pick(tab.more, "Choose a folder…")
     assert len(tab.listed) == 10
